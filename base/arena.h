@@ -1,0 +1,19 @@
+// Small allocations that never move and are freed together. A zeroed arena is empty.
+#pragma once
+
+#include <stddef.h>
+
+struct sj_arena {
+	struct sj_arena_block *blocks;
+	char *next;
+	size_t left;
+	size_t bytes; // taken from the allocator
+};
+
+void sj_arena_deinit(struct sj_arena *arena);
+
+// Unaligned memory, or NULL.
+char *sj_arena_alloc(struct sj_arena *arena, size_t size);
+
+// A copy of `length` bytes with a NUL after them, or NULL.
+char *sj_arena_copy(struct sj_arena *arena, const char *text, size_t length);

@@ -1,0 +1,73 @@
+#include "base/hash.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+uint64_t sj_hash_bytes(uint64_t seed, const void *data, size_t size)
+{
+	const char *bytes = data;
+	// Two lanes, so that one multiplication need not wait for the other.
+	uint64_t even = sj_hash_mix(seed, size), odd = ~seed, words[2];
+	for (; size >= sizeof words; bytes += sizeof words, size -= sizeof words) {
+		memcpy(words, bytes, sizeof words);
+		even = sj_hash_mix(even, words[0]);
+		odd = sj_hash_mix(odd, words[1]);
+	}
+	words[0] = words[1] = 0;
+	if (size)
+		memcpy(words, bytes, size);
+	return sj_hash_mix(sj_hash_mix(even, words[0]), sj_hash_mix(odd, words[1]) << 1);
+}
+
+void sj_map_deinit(struct sj_map *map)
+{
+	free(map->entries);
+	*map = (struct sj_map){0};
+}
+
+static bool grow(struct sj_map *map)
+{
+	struct sj_map grown = {.count = map->count,
+			       .capacity = map->capacity ? 2 * map->capacity : 16};
+	grown.entries = calloc(grown.capacity, sizeof *grown.entries);
+	if (!grown.entries)
+		return false;
+	for (size_t i = 0; i < map->capacity; i++)
+		if (map->entries[i].value)
+			*sj_map_probe(&grown, map->entries[i].key) = map->entries[i];
+	free(map->entries);
+	*map = grown;
+	return true;
+}
+
+// Entries that probed past the hole move back, so no tombstone is needed.
+static void erase(struct sj_map *map, struct sj_map_entry *hole)
+{
+	*hole = (struct sj_map_entry){0};
+	map->count--;
+	for (size_t i = (size_t)(hole - map->entries) + 1;; i++) {
+		struct sj_map_entry *entry = &map->entries[i & (map->capacity - 1)];
+		struct sj_map_entry moved = *entry;
+		if (!moved.value)
+			return;
+		*entry = (struct sj_map_entry){0};
+		*sj_map_probe(map, moved.key) = moved;
+	}
+}
+
+bool sj_map_set(struct sj_map *map, uint64_t key, uint64_t value)
+{
+	struct sj_map_entry *entry = map->count ? sj_map_probe(map, key) : NULL;
+	if (entry && entry->value) {
+		if (value)
+			entry->value = value;
+		else
+			erase(map, entry);
+	} else if (value) {
+		if (2 * map->count >= map->capacity && !grow(map))
+			return false;
+		*sj_map_probe(map, key) = (struct sj_map_entry){key, value};
+		map->count++;
+	}
+	return true;
+}

@@ -1,0 +1,20 @@
+// Every stated limit. docs/limits.md says what happens past each.
+#pragma once
+
+#include <stddef.h>
+
+#define SJ_KIB ((size_t)1 << 10)
+#define SJ_MIB ((size_t)1 << 20)
+
+#define SJ_MAX_LINE SJ_MIB
+#define SJ_MAX_NAME SJ_MIB
+#define SJ_MAX_DEMANGLED (64 * SJ_KIB)
+#define SJ_MAX_SYMBOLS ((size_t)1 << 25)
+#define SJ_MAX_NAME_BYTES (2048 * SJ_MIB)
+#define SJ_MAX_SECTION_BYTES (2048 * SJ_MIB)
+#define SJ_MAX_SECTIONS ((size_t)1 << 20)
+#define SJ_MAX_SEGMENTS 1024
+#define SJ_MAX_INFLATED (512 * SJ_MIB)
+#define SJ_MAX_MAPS ((size_t)1 << 22)
+#define SJ_MAX_IDLE_DSOS 16384
+#define SJ_MAX_THREADS 1024

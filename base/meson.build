@@ -1,0 +1,10 @@
+library_sources += files(
+  'arena.c',
+  'build_id.c',
+  'hash.c',
+  'result.c',
+  'sort.c',
+  'symbol.c',
+  'text.c',
+  'vec.c',
+)

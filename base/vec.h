@@ -1,0 +1,36 @@
+// Growable arrays. A zeroed one is empty; free(vec.at) ends it.
+#pragma once
+
+#include "base/result.h"
+
+#define SJ_VEC(type) \
+	struct { \
+		type *at; /* NOLINT(bugprone-macro-parentheses) */ \
+		size_t count, capacity; \
+	}
+
+// `at` is first, so a vec can be guarded like a pointer.
+#define SJ_AUTO_VEC(type) SJ_AUTO_FREE SJ_VEC(type)
+
+// Makes room for `extra` more items. False when memory runs out.
+#define sj_vec_reserve(vec, extra) \
+	((vec)->capacity - (vec)->count >= (extra) || \
+	 sj_vec_grow(&(vec)->at, &(vec)->capacity, (vec)->count, extra, sizeof *(vec)->at))
+
+#define sj_vec_push(vec, ...) \
+	(sj_vec_reserve(vec, 1) && ((vec)->at[(vec)->count++] = (__VA_ARGS__), true))
+
+#define sj_vec_sort(vec, compare) \
+	((vec)->count ? qsort((vec)->at, (vec)->count, sizeof *(vec)->at, compare) : (void)0)
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SJ_EACH(item, vec) \
+	for (__typeof__(*(vec)->at) *item = (vec)->at; item && item < (vec)->at + (vec)->count; \
+	     item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+bool sj_vec_grow(void *at, size_t *capacity, size_t count, size_t extra, size_t item_size);
+
+typedef SJ_VEC(char) sj_bytes;
+
+bool sj_bytes_append(sj_bytes *bytes, const void *data, size_t size);

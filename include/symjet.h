@@ -1,0 +1,539 @@
+/* SPDX-License-Identifier: MIT */
+/**
+ * symjet turns instruction addresses into symbols, in bulk.
+ *
+ * Create an engine, tell it what is mapped where, and resolve batches of
+ * addresses into frames. A frame holds ids; names are fetched by id.
+ *
+ * Addresses. A DSO is a file's symbols, and a map is where it was loaded. The
+ * same instruction has an address in each of three spaces:
+ *
+ *   runtime  what the CPU executed, and what a profiler samples;
+ *   offset   its position in the file: runtime - map start + pgoff;
+ *   objdump  the ELF virtual address, which objdump, nm and addr2line print.
+ *
+ * Offset and objdump differ by an amount that each PT_LOAD segment sets for
+ * itself. In a kernel module, objdump counts from the start of the section. In
+ * vmlinux it is runtime - slide. kallsyms and JIT maps have no file behind
+ * them, so all three are equal.
+ *
+ * Time. Events and queries may carry a time, on any one clock (jitdump files
+ * need CLOCK_MONOTONIC nanoseconds). A query sees its process as it was at that
+ * time. Time 0 means now.
+ *
+ * Threads. Any thread may make any call at any moment, without registering;
+ * only destroying an object must not race with its use. Callbacks must not call
+ * the engine that called them unless their description allows it. No call is
+ * async-signal-safe. The library never prints, exits, installs a signal handler
+ * or opens a socket, and its own threads block all signals.
+ *
+ * Fork. A child must neither use nor destroy an engine of its parent. It may
+ * create its own. The library registers liburcu-bp's fork handlers, so the
+ * program must not call urcu_bp_before_fork() itself.
+ *
+ * Ids. A DSO id, or a DSO id and a symbol id together, never comes to mean
+ * anything else within one engine. An id can expire: see symjet_retire() and
+ * symjet_names_acquire(). Strings and arrays passed in are copied.
+ *
+ * Errors. A call that fails returns why, describes it in symjet_last_error(),
+ * and leaves the engine usable. An address without a name is not an error.
+ *
+ * ABI. Structs that begin with `size` take their sizeof there; zero in any other
+ * field means the default. Enum values are permanent. The soname changes with
+ * every incompatible release; the ABI freezes at version 1.0.
+ */
+#ifndef SYMJET_H
+#define SYMJET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SYMJET_API __attribute__((visibility("default")))
+
+/* ---- Results ---- */
+
+enum symjet_result {
+	SYMJET_OK = 0,
+	SYMJET_NO_MEMORY = 1,
+	SYMJET_NO_RESOURCES = 2, /* descriptors or threads ran out: try again later */
+	SYMJET_INVALID = 3,      /* the call's arguments are wrong */
+	SYMJET_NOT_FOUND = 4,
+	SYMJET_IO_ERROR = 5,
+	SYMJET_BAD_DATA = 6,
+	SYMJET_TOO_LARGE = 7, /* past a stated limit */
+	SYMJET_STOPPED = 8,   /* for a callback to end a run */
+};
+
+/** Describes this thread's latest failure. Valid until its next symjet call. */
+SYMJET_API const char *symjet_last_error(void);
+
+/** The library's version, as "MAJOR.MINOR.PATCH". */
+SYMJET_API const char *symjet_version(void);
+
+/* ---- The engine ---- */
+
+struct symjet_engine;
+
+/** Search kernels. All give the same answers. */
+enum symjet_search {
+	SYMJET_SEARCH_AUTO = 0, /* the fastest that this CPU runs */
+	SYMJET_SEARCH_SCALAR = 1,
+	SYMJET_SEARCH_AVX2 = 2,
+	SYMJET_SEARCH_AVX512 = 3,
+	SYMJET_SEARCH_NEON = 4,
+};
+
+SYMJET_API bool symjet_search_supported(enum symjet_search search);
+
+/** "auto", "scalar", "avx2", "avx512" or "neon"; NULL past the last. */
+SYMJET_API const char *symjet_search_name(enum symjet_search search);
+
+#define SYMJET_BUILD_ID_MAX 64
+
+struct symjet_build_id {
+	uint32_t length; /* 0 if unknown */
+	uint8_t bytes[SYMJET_BUILD_ID_MAX];
+};
+
+/** Parses `length` hex digits of either case. False if they are no build-id. */
+SYMJET_API bool symjet_build_id_parse(const char *hex, size_t length, struct symjet_build_id *id);
+
+/** Writes lower-case hex and a NUL, and returns `hex`. */
+SYMJET_API char *symjet_build_id_format(const struct symjet_build_id *id,
+					char hex[2 * SYMJET_BUILD_ID_MAX + 1]);
+
+/**
+ * Supplies a file from the caller's own storage, before any directory is
+ * searched: the DSO's split debug file if `debug`, else the file that was
+ * mapped. `path` may be "" and `id` may be empty. Returns a descriptor of a
+ * regular file or memfd, which the engine checks, reads and closes, or -1.
+ * Runs on any thread, several at once.
+ */
+typedef int symjet_supply_fn(void *context, const char *path, const struct symjet_build_id *id,
+			     bool debug);
+
+struct symjet_options {
+	size_t size;
+	/** The profiled machine's root. No path can lead out of it. Needs Linux 5.6. */
+	const char *symfs;
+	/** Further trees that hold .build-id/ab/rest[.debug]. Ends with NULL. */
+	const char *const *debug_dirs;
+	/** perf's cache. The default is ~/.debug, or .debug under `symfs`. */
+	const char *buildid_dir;
+	/** vDSO images, matched to processes by class. Ends with NULL. */
+	const char *const *vdsos;
+	symjet_supply_fn *supply;
+	void *supply_context;
+	/**
+	 * Bytes of symbol tables above which cold ones are evicted; 0 is no limit.
+	 * It stretches by up to a quarter when that stops tables from being
+	 * reloaded in turn. Tables that are held, kernel images and JIT tables
+	 * count towards it but stay.
+	 */
+	size_t memory_budget;
+	/** Tables loaded at once. The default is symjet_default_threads(). */
+	uint32_t threads;
+	/** How long a missing file is believed to stay missing. The default is 30 s. */
+	uint32_t retry_ms;
+	enum symjet_search search;
+	uint32_t reserved;
+};
+
+/** `options` may be NULL. Fails if a directory or vDSO that it names is unusable. */
+SYMJET_API enum symjet_result symjet_engine_create(const struct symjet_options *options,
+						   struct symjet_engine **engine);
+
+/** Release all names first. Accepts NULL. */
+SYMJET_API void symjet_engine_destroy(struct symjet_engine *engine);
+
+/** The number of CPUs that this process may use. */
+SYMJET_API unsigned symjet_default_threads(void);
+
+/* ---- Processes and their maps ---- */
+
+/** The pid of the kernel's maps, which every process shares. */
+#define SYMJET_KERNEL_PID UINT32_MAX
+
+enum symjet_event_kind {
+	/** `path` is mapped at [start, start + length), over whatever was there. */
+	SYMJET_EVENT_MAP = 1,
+	SYMJET_EVENT_UNMAP = 2,
+	/** `pid` starts with a copy of `parent`'s maps. Not for threads: they share a pid. */
+	SYMJET_EVENT_FORK = 3,
+	/** Drops every map. */
+	SYMJET_EVENT_EXEC = 4,
+	/** Later samples still resolve, until the process is retired or its pid reused. */
+	SYMJET_EVENT_EXIT = 5,
+	/** The range is one function, named `path`: a BPF program or trampoline. */
+	SYMJET_EVENT_SYMBOL = 6,
+};
+
+enum symjet_map_flag {
+	SYMJET_MAP_DATA = 1 << 0, /* not executable */
+	/** The process runs on this machine: /proc/PID may serve its files. */
+	SYMJET_MAP_LIVE = 1 << 1,
+	/** It ran on this machine's kernel, so this machine's vDSO is its own. */
+	SYMJET_MAP_HOST_KERNEL = 1 << 2,
+	/** Times are not CLOCK_MONOTONIC, so addresses that a jitdump reuses miss. */
+	SYMJET_MAP_OTHER_CLOCK = 1 << 3,
+	/** `pgoff` is the objdump address of `start`. */
+	SYMJET_MAP_OBJDUMP = 1 << 4,
+};
+
+struct symjet_event {
+	enum symjet_event_kind kind;
+	uint32_t pid;
+	uint64_t time; /* 0: after everything known of the process */
+	uint64_t start, length, pgoff;
+	/** As in /proc/PID/maps. NULL, "", "//anon" and memfds are JIT code. */
+	const char *path;
+	/** What is known of the file. A file that contradicts it is never used. */
+	const struct symjet_build_id *build_id;
+	uint64_t inode;
+	uint32_t generation;
+	uint32_t flags;  /* of enum symjet_map_flag */
+	uint32_t parent; /* for SYMJET_EVENT_FORK */
+	uint32_t dso;    /* instead of `path`: from symjet_dso_open() */
+	uint32_t uid;    /* a user besides the caller and root who may own the JIT map */
+	uint32_t reserved[3];
+};
+
+/**
+ * Applies `count` events and publishes them together: all, or on failure none.
+ * They take effect in time order, equal times in the order given. An event that
+ * is older than others of its process costs a replay of everything since.
+ * Never blocks readers, and opens no file but the executable of a process whose
+ * vDSO lies below 4 GiB.
+ */
+SYMJET_API enum symjet_result symjet_update(struct symjet_engine *engine,
+					    const struct symjet_event *events, size_t count);
+
+/** Replaces `pid`'s maps, from `time` on, with those in a copy of /proc/PID/maps. */
+SYMJET_API enum symjet_result symjet_add_maps(struct symjet_engine *engine, uint32_t pid,
+					      uint64_t time, const char *path);
+
+/** The same for a running process, whose files may be deleted or in another namespace. */
+SYMJET_API enum symjet_result symjet_add_process(struct symjet_engine *engine, uint32_t pid,
+						 uint64_t time);
+
+/**
+ * Promises that no later event or query is older than `watermark`, and frees
+ * what only older ones could see: replaced maps, and processes that have exited.
+ * Ids of their JIT code expire, and so do those of the oldest unmapped files
+ * beyond 16,384. Takes time in proportion to the processes and DSOs known.
+ */
+SYMJET_API enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermark);
+
+/* ---- The kernel ---- */
+
+struct symjet_kernel {
+	size_t size;
+	const char *kallsyms; /* a copy of /proc/kallsyms, or System.map */
+	/** With `kallsyms` too, sizes come from here, and the slide and modules from there. */
+	const char *vmlinux;
+	const char *modules;         /* a copy of /proc/modules */
+	const char *module_sections; /* lines of /sys/module/NAME/sections/SECTION:ADDRESS */
+	uint64_t slide;              /* added to the addresses in `vmlinux`, else in `kallsyms` */
+	uint64_t has_slide;          /* nonzero if `slide` is given */
+};
+
+/**
+ * Reads the files now and replaces the kernel's maps. NULL means the running
+ * kernel. Fails on a kallsyms that kptr_restrict has zeroed, and on a vmlinux
+ * and a kallsyms of different builds.
+ */
+SYMJET_API enum symjet_result symjet_add_kernel(struct symjet_engine *engine,
+						const struct symjet_kernel *kernel);
+
+enum symjet_difference_kind {
+	SYMJET_MOVED = 1,
+	SYMJET_RENAMED = 2,
+	SYMJET_MISSING = 3,
+};
+
+struct symjet_difference {
+	enum symjet_difference_kind kind;
+	const char *name;       /* in vmlinux */
+	uint64_t expected_addr; /* its runtime address by vmlinux and the slide */
+	const char *found_name; /* in kallsyms; NULL if missing */
+	uint64_t found_addr;
+};
+
+typedef void symjet_difference_fn(void *context, const struct symjet_difference *difference);
+
+/** Reports each function of `vmlinux` that `kallsyms` lacks, and counts those compared. */
+SYMJET_API enum symjet_result symjet_check_kernel(const char *vmlinux, const char *kallsyms,
+						  symjet_difference_fn *report, void *context,
+						  size_t *compared);
+
+/* ---- Resolving ---- */
+
+enum symjet_space {
+	SYMJET_SPACE_RUNTIME = 0,
+	SYMJET_SPACE_OFFSET = 1,
+	SYMJET_SPACE_OBJDUMP = 2,
+};
+
+enum symjet_addr_flag {
+	/** With neither of these two, the kernel's maps are tried, then the process's. */
+	SYMJET_ADDR_KERNEL = 1 << 0,
+	SYMJET_ADDR_USER = 1 << 1,
+	SYMJET_ADDR_GUEST = 1 << 2, /* never resolved against the host's maps */
+	/**
+	 * A caller in a stack. In user code the byte before it is looked up first;
+	 * in the kernel, second. Offsets still count to the address as given.
+	 */
+	SYMJET_ADDR_RETURN = 1 << 3,
+};
+
+enum symjet_batch_option {
+	/** Answer SYMJET_PENDING where a table must load first, and load it in the background. */
+	SYMJET_NO_WAIT = 1 << 0,
+};
+
+/** Columns of `count` rows. Where a column is NULL, the value beside it serves every row. */
+struct symjet_batch {
+	size_t size;
+	size_t count;
+	const uint64_t *addrs;
+	enum symjet_space space;
+	uint32_t options; /* of enum symjet_batch_option */
+	/* Runtime addresses belong to a process at a time, and the other two to a DSO. */
+	const uint32_t *pids;
+	const uint32_t *dsos;
+	const uint32_t *flags; /* of enum symjet_addr_flag */
+	const uint64_t *times;
+	uint32_t pid;
+	uint32_t dso;
+	uint32_t flag;
+	uint32_t reserved;
+	uint64_t time;
+};
+
+enum symjet_status {
+	SYMJET_RESOLVED = 0,
+	SYMJET_NO_MAP = 1,      /* nothing was mapped there then, or the DSO id is unknown */
+	SYMJET_NO_FILE = 2,     /* the mapped file was not found */
+	SYMJET_WRONG_BUILD = 3, /* only another build of it was */
+	SYMJET_BAD_FILE = 4,    /* it is damaged, or no ELF file */
+	SYMJET_NO_SYMBOL = 5,   /* no symbol covers the address */
+	SYMJET_BAD_INPUT = 6,   /* never from the library: for rows that a caller could not parse */
+	SYMJET_PENDING = 7,     /* see SYMJET_NO_WAIT */
+};
+#define SYMJET_STATUS_COUNT 8
+
+/** "ok", "no-map", "no-file", "wrong-build", "bad-file", "no-symbol", "bad-input", "pending". */
+SYMJET_API const char *symjet_status_name(enum symjet_status status);
+
+#define SYMJET_FIRST_SYMBOL 16
+#define SYMJET_NO_OFFSET UINT64_MAX
+
+struct symjet_frame {
+	/** From the symbol's start. After a miss, the file offset or SYMJET_NO_OFFSET. */
+	uint64_t offset;
+	/** A symbol id within `dso`. Values below SYMJET_FIRST_SYMBOL are a symjet_status. */
+	uint32_t symbol;
+	uint32_t dso; /* 0 if none */
+};
+
+static inline enum symjet_status symjet_frame_status(const struct symjet_frame *frame)
+{
+	return frame->symbol < SYMJET_FIRST_SYMBOL ? (enum symjet_status)frame->symbol
+						   : SYMJET_RESOLVED;
+}
+
+/**
+ * Resolves a batch: `frames[i]` answers row i. Loads the tables that it reaches,
+ * in parallel; once they are loaded it allocates nothing and takes no lock, but
+ * for a stat() and a shared lock per process with JIT frames. After a failure
+ * the frames are unspecified. Batches of a few thousand rows are fastest.
+ */
+SYMJET_API enum symjet_result symjet_resolve(struct symjet_engine *engine,
+					     const struct symjet_batch *batch,
+					     struct symjet_frame *frames);
+
+/* ---- Names ---- */
+
+/** A hold on one DSO's names. */
+struct symjet_names;
+
+struct symjet_symbol {
+	const char *name; /* any bytes but NUL, then a NUL */
+	size_t length;
+	uint64_t objdump_addr; /* of its first byte */
+	uint64_t reserved;
+};
+
+/**
+ * Keeps `dso`'s table in memory, and its ids and names valid, until released.
+ * An evicted table is loaded again; if its files have changed since, the old
+ * symbol ids have expired. Threads may share the hold.
+ */
+SYMJET_API enum symjet_result symjet_names_acquire(struct symjet_engine *engine, uint32_t dso,
+						   struct symjet_names **names);
+SYMJET_API void symjet_names_release(struct symjet_names *names);
+
+/**
+ * Fetches a symbol, or returns SYMJET_NOT_FOUND for an expired id. C++ and Rust
+ * names are demangled once, without parameters, if `demangle`.
+ */
+SYMJET_API enum symjet_result symjet_names_get(struct symjet_names *names, uint32_t symbol,
+					       bool demangle, struct symjet_symbol *out);
+
+/** Copies a frame's demangled name or "[unknown]", cut to fit. Convenient, not fast. */
+SYMJET_API enum symjet_result symjet_frame_name(struct symjet_engine *engine,
+						const struct symjet_frame *frame, char *name,
+						size_t capacity);
+
+/* ---- DSOs ---- */
+
+/**
+ * Gives the id of a file, for queries by offset or objdump address. `path` is
+ * used as given, outside `symfs`; with only `id`, the file is looked for by
+ * build-id. Nothing is read yet. The id is valid until closed as often as opened.
+ */
+SYMJET_API enum symjet_result symjet_dso_open(struct symjet_engine *engine, const char *path,
+					      const struct symjet_build_id *id, uint32_t *dso);
+SYMJET_API void symjet_dso_close(struct symjet_engine *engine, uint32_t dso);
+
+/** Loads tables now, in parallel. A missing file is no error: see symjet_dso_info(). */
+SYMJET_API enum symjet_result symjet_preload(struct symjet_engine *engine, const uint32_t *dsos,
+					     size_t count);
+
+/** Makes the next use of each missing file, and of each stripped one, look again. */
+SYMJET_API void symjet_rescan(struct symjet_engine *engine);
+
+enum symjet_dso_kind {
+	SYMJET_DSO_FILE = 0,
+	SYMJET_DSO_KERNEL = 1,
+	SYMJET_DSO_MODULE = 2,
+	SYMJET_DSO_VDSO = 3,
+	SYMJET_DSO_JIT = 4,
+	SYMJET_DSO_BPF = 5,
+	SYMJET_DSO_OTHER = 6, /* [stack], [vsyscall] and the like */
+};
+
+struct symjet_segment {
+	uint64_t file_offset, file_size;
+	uint64_t objdump_addr, memory_size;
+	uint32_t flags; /* PF_R, PF_W, PF_X */
+	uint32_t reserved;
+};
+
+/** Pointers stay valid while the id does, or while its names are held. */
+struct symjet_dso_info {
+	size_t size;
+	const char *name;
+	enum symjet_dso_kind kind;
+	enum symjet_status status; /* SYMJET_RESOLVED unless its files are known to be unusable */
+	/* ELFCLASS*, ELFDATA* and EM_* values; each 0 when no file was found. */
+	uint8_t elf_class, byte_order;
+	uint16_t machine;
+	struct symjet_build_id build_id;
+	const struct symjet_segment *segments;
+	size_t segment_count;
+	bool has_offsets; /* false with only a split debug file, whose file offsets are lost */
+	bool loaded;      /* the next two hold only if so */
+	bool stripped;    /* no full symbol table was found */
+	size_t symbol_count;
+	char problem[256]; /* what stands in the way of names, or "" */
+};
+
+/** Describes a DSO. Reads its headers if that has not happened, but never its symbols. */
+SYMJET_API enum symjet_result symjet_dso_info(struct symjet_engine *engine, uint32_t dso,
+					      struct symjet_dso_info *info);
+
+struct symjet_place {
+	const char *path;
+	enum symjet_status status; /* SYMJET_RESOLVED if the file there is used */
+	const char *finding;       /* in words */
+};
+
+typedef void symjet_place_fn(void *context, const struct symjet_place *place);
+
+/** Searches for an ELF DSO's files afresh, and reports every place tried, in order. */
+SYMJET_API enum symjet_result symjet_dso_places(struct symjet_engine *engine, uint32_t dso,
+						symjet_place_fn *report, void *context);
+
+/* ---- Converting addresses ---- */
+
+/** perf's map_ip, for a map that starts at `start` with file offset `pgoff`. */
+static inline uint64_t symjet_map_ip(uint64_t start, uint64_t pgoff, uint64_t runtime_addr)
+{
+	return runtime_addr - start + pgoff;
+}
+
+/** perf's unmap_ip: the inverse. */
+static inline uint64_t symjet_unmap_ip(uint64_t start, uint64_t pgoff, uint64_t file_offset)
+{
+	return file_offset - pgoff + start;
+}
+
+struct symjet_location {
+	uint64_t addr;
+	enum symjet_status status; /* SYMJET_NO_SYMBOL if the address has no equal in that space */
+	uint32_t dso;
+};
+
+/**
+ * Converts a batch to the space `to`, from headers alone: no table is loaded.
+ * Offset to objdump is perf's map__rip_2objdump, the reverse map__objdump_2rip,
+ * and objdump to runtime map__objdump_2mem. Towards runtime, rows need a process
+ * as well as a DSO, and each costs a walk over that process's maps; where several
+ * hold the offset, the map of its own segment is used.
+ */
+SYMJET_API enum symjet_result symjet_convert(struct symjet_engine *engine,
+					     const struct symjet_batch *batch, enum symjet_space to,
+					     struct symjet_location *locations);
+
+/** Finds the DSO that `pid` or the kernel maps at `time` with this name, path or build. */
+SYMJET_API enum symjet_result symjet_dso_find(struct symjet_engine *engine, uint32_t pid,
+					      uint64_t time, const char *path, uint32_t *dso);
+
+/* ---- Counters ---- */
+
+struct symjet_stats {
+	size_t size;
+	uint64_t frames[SYMJET_STATUS_COUNT]; /* answers of symjet_resolve(), by status */
+	uint64_t loads, failed_loads, evictions;
+	uint64_t table_bytes; /* in memory now, names included */
+	uint64_t name_bytes;  /* the names' share of that, for all but JIT tables */
+	uint64_t symbols;     /* in those tables */
+	uint64_t dsos, processes;
+};
+
+SYMJET_API enum symjet_result symjet_engine_stats(struct symjet_engine *engine,
+						  struct symjet_stats *stats);
+
+/* ---- The worker pool ---- */
+
+/** Chunks in flight: the caller keeps one set of buffers for each slot below this. */
+#define SYMJET_POOL_SLOTS(threads) (2 * (size_t)(threads))
+
+/** Streams chunks through three stages, which may call the engine. */
+struct symjet_pool {
+	size_t size;
+	void *context;
+	/** Fills a slot, one call at a time. Sets `*end` instead when input is over. */
+	enum symjet_result (*read)(void *context, unsigned slot, bool *end);
+	/** Runs on many slots at once. `worker` is below `threads`, and unique among them. */
+	enum symjet_result (*work)(void *context, unsigned slot, unsigned worker);
+	/** Runs one call at a time, in the order read, without waiting for more input. */
+	enum symjet_result (*write)(void *context, unsigned slot);
+	uint32_t threads; /* 1 to 1,024, counting the caller's */
+	uint32_t reserved;
+};
+
+/** Runs to the end or the first failure. Chunks before a failed one are still written. */
+SYMJET_API enum symjet_result symjet_pool_run(const struct symjet_pool *pool);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
