@@ -1,0 +1,100 @@
+#include "index/code_log.h"
+
+#include <string.h>
+
+// A range that code has left. It stays, so that whatever comes next is contested.
+enum {
+	VACANT = 1
+};
+
+static struct sj_node *root_of(const void *value)
+{
+	return *(struct sj_node *const *)value;
+}
+
+static void acquire_root(const void *value)
+{
+	sj_tree_acquire(root_of(value));
+}
+
+static void release_root(const void *value)
+{
+	sj_tree_release(root_of(value), NULL);
+}
+
+static const struct sj_value_type root_type = {acquire_root, release_root};
+
+void sj_code_store_deinit(struct sj_code_store *store)
+{
+	free(store->codes.at);
+	sj_arena_deinit(&store->names);
+}
+
+void sj_code_log_deinit(struct sj_code_log *log)
+{
+	sj_tree_release(log->ranges, NULL);
+	sj_tree_release(log->replaced, &root_type);
+	*log = (struct sj_code_log){0};
+}
+
+static uint64_t last_of(uint64_t start, uint64_t size)
+{
+	return start + SJ_MIN(size - 1, UINT64_MAX - start);
+}
+
+// Keeps the present ranges for queries before `time`. Threads of a JIT may log
+// slightly out of order; the file's order counts.
+static bool keep_version(struct sj_code_log *log, uint64_t time)
+{
+	if (time <= log->last_time)
+		return true;
+	if (!sj_tree_put(&log->replaced, &root_type, time, &log->ranges, sizeof(struct sj_node *)))
+		return false;
+	log->last_time = time;
+	log->replaced_count++;
+	return true;
+}
+
+bool sj_code_log_vacate(struct sj_code_log *log, uint64_t start, uint64_t size, uint64_t time)
+{
+	struct sj_range range = {.last = last_of(start, size), .flags = VACANT};
+	return keep_version(log, time) && sj_ranges_assign(&log->ranges, NULL, start, &range);
+}
+
+bool sj_code_log_add(struct sj_code_log *log, struct sj_code_store *store, struct sj_code code,
+		     uint64_t size)
+{
+	struct sj_range range = {.last = last_of(code.start, size),
+				 .id = (uint32_t)store->codes.count};
+	const struct sj_range *old = sj_tree_floor(log->ranges, range.last).value;
+	if (old && old->last >= code.start) {
+		const struct sj_code *before =
+			old->flags & VACANT ? NULL : &store->codes.at[old->id];
+		code.contested = !before || before->contested || before->start != code.start ||
+				 strcmp(before->name, code.name) != 0;
+		if (!keep_version(log, code.time))
+			return false;
+	}
+	return sj_vec_push(&store->codes, code) &&
+	       sj_ranges_assign(&log->ranges, NULL, code.start, &range);
+}
+
+const struct sj_code *sj_code_log_find(const struct sj_code_log *log,
+				       const struct sj_code_store *store, uint64_t addr,
+				       uint64_t time)
+{
+	const void *earlier =
+		time < log->last_time ? sj_tree_after(log->replaced, time).value : NULL;
+	const struct sj_range *range =
+		sj_ranges_find(earlier ? root_of(earlier) : log->ranges, addr);
+	return range && !(range->flags & VACANT) && store->codes.at[range->id].time <= time
+		       ? &store->codes.at[range->id]
+		       : NULL;
+}
+
+const struct sj_code *sj_code_log_sole(const struct sj_code_log *log,
+				       const struct sj_code_store *store, uint64_t addr)
+{
+	const struct sj_code *code = sj_code_log_find(log, store, addr, UINT64_MAX);
+	return code && !code->contested ? code : NULL;
+}

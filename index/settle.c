@@ -1,0 +1,115 @@
+// One sweep in address order, with a stack of the symbols still open. The one on
+// top, which started last or is the shortest of those that started together, owns
+// the addresses; when it ends, the one below resumes. Splitting ranges here lets
+// a lookup stop after one search.
+#include "index/settle.h"
+
+#include "base/sort.h"
+
+#define NO_SPAN UINT32_MAX
+
+struct open_symbol {
+	uint64_t last;
+	uint32_t symbol, origin;
+};
+
+struct sweep {
+	const struct sj_symbol *symbols;
+	SJ_VEC(struct open_symbol) open;
+	uint64_t next; // the first address not yet given out
+	bool any_sized;
+	uint64_t sized_last; // the furthest that a sized symbol has reached
+	sj_spans *spans;
+};
+
+// Gives out every address up to `last`.
+static bool advance(struct sweep *sweep, uint64_t last)
+{
+	while (sweep->open.count) {
+		struct open_symbol *top = &sweep->open.at[sweep->open.count - 1];
+		if (top->last >= sweep->next) {
+			uint64_t end = SJ_MIN(top->last, last);
+			if (top->origin == NO_SPAN)
+				top->origin = (uint32_t)sweep->spans->count;
+			if (!sj_vec_push(sweep->spans, (struct sj_span){sweep->next, end,
+									top->symbol, top->origin}))
+				return false;
+			sweep->next = end + 1;
+			if (end == last)
+				break;
+		}
+		sweep->open.count--;
+	}
+	while (sweep->open.count && sweep->open.at[sweep->open.count - 1].last <= last)
+		sweep->open.count--;
+	return true;
+}
+
+static uint64_t last_of(const struct sj_symbol *symbol)
+{
+	return symbol->start + SJ_MIN(symbol->size - 1, UINT64_MAX - symbol->start);
+}
+
+// Sized ones first, the longest leading; then the better name.
+static int compare_in_group(const void *left, const void *right, void *symbols)
+{
+	const struct sj_symbol *a = (const struct sj_symbol *)symbols + *(const uint32_t *)left;
+	const struct sj_symbol *b = (const struct sj_symbol *)symbols + *(const uint32_t *)right;
+	if (!a->size != !b->size)
+		return a->size ? -1 : 1;
+	if (a->flags & b->flags & SJ_SYMBOL_SIZED && last_of(a) != last_of(b))
+		return SJ_ORDER(last_of(b), last_of(a));
+	int order = sj_symbol_compare_aliases(a, b);
+	return order ? order : SJ_ORDER(a->size, b->size);
+}
+
+// Opens the symbols that share one start. A sizeless one may reach `limit`.
+static bool open_group(struct sweep *sweep, uint32_t *group, size_t count, uint64_t limit)
+{
+	if (count > 1)
+		qsort_r(group, count, sizeof *group, compare_in_group, (void *)sweep->symbols);
+	const struct sj_symbol *best = &sweep->symbols[group[0]];
+	bool sized = best->flags & SJ_SYMBOL_SIZED;
+	if (!best->size)
+		return true;
+	// A label inside a sized symbol must not even split it.
+	if (!sized && sweep->any_sized && sweep->sized_last >= best->start)
+		return true;
+	if (best->start > sweep->next && !advance(sweep, best->start - 1))
+		return false;
+	sweep->next = best->start;
+	if (!sized)
+		return sj_vec_push(&sweep->open, (struct open_symbol){SJ_MIN(last_of(best), limit),
+								      group[0], NO_SPAN});
+	sweep->any_sized = true;
+	sweep->sized_last = SJ_MAX(sweep->sized_last, last_of(best));
+	for (size_t i = 0; i < count; i++) {
+		const struct sj_symbol *symbol = &sweep->symbols[group[i]];
+		if (!(symbol->flags & SJ_SYMBOL_SIZED) || !symbol->size)
+			break;
+		if (i && last_of(symbol) == last_of(&sweep->symbols[group[i - 1]]))
+			continue;
+		if (!sj_vec_push(&sweep->open,
+				 (struct open_symbol){last_of(symbol), group[i], NO_SPAN}))
+			return false;
+	}
+	return true;
+}
+
+bool sj_settle(const struct sj_symbol *symbols, size_t count, sj_spans *spans)
+{
+	SJ_AUTO_FREE uint32_t *order = sj_sorted_order(symbols, count, sizeof *symbols);
+	struct sweep sweep = {.symbols = symbols, .spans = spans};
+	bool ok = order && sj_vec_reserve(spans, count);
+	for (size_t first = 0, end; ok && first < count; first = end) {
+		__builtin_prefetch(&symbols[order[SJ_MIN(first + 16, count)]]);
+		uint64_t start = symbols[order[first]].start;
+		for (end = first + 1; end < count && symbols[order[end]].start == start;)
+			end++;
+		ok = open_group(&sweep, order + first, end - first,
+				end < count ? symbols[order[end]].start - 1 : UINT64_MAX);
+	}
+	ok = ok && advance(&sweep, UINT64_MAX);
+	free(sweep.open.at);
+	return ok;
+}

@@ -1,0 +1,84 @@
+#include "index/table.h"
+
+#include "base/hash.h"
+
+void sj_table_deinit(struct sj_table *table)
+{
+	free(table->starts);
+	free(table->names);
+	free(table->buckets);
+	free(table->zones.at);
+	free(table->pieces.at);
+	*table = (struct sj_table){0};
+}
+
+static int compare_piece(const void *range, const void *piece)
+{
+	return SJ_ORDER(*(const uint32_t *)range, ((const struct sj_piece *)piece)->range);
+}
+
+// The piece behind an empty range.
+static const struct sj_piece *piece_of(const struct sj_table *table, uint32_t range)
+{
+	return bsearch(&range, table->pieces.at, table->pieces.count, sizeof *table->pieces.at,
+		       compare_piece);
+}
+
+// The last zone that begins at or before an address, or else a range number.
+static const struct sj_zone *zone_of(const struct sj_table *table, uint64_t key, bool by_range)
+{
+	const struct sj_zone *zone = table->zones.at;
+	for (size_t count = table->zones.count; count > 1; count -= count / 2)
+		if ((by_range ? zone[count / 2].first : zone[count / 2].base) <= key)
+			zone += count / 2;
+	return zone;
+}
+
+bool sj_table_find(const struct sj_table *table, uint64_t addr, struct sj_hit *hit)
+{
+	if (!table->symbol_count || addr < table->first_addr)
+		return false;
+	const struct sj_zone *zone = zone_of(table, addr, false);
+	uint32_t key = (uint32_t)SJ_MIN(addr - zone->base, UINT32_MAX);
+	uint32_t first = zone->first, count = zone->count;
+	if (first == table->hot.first && key < table->hot_span) {
+		const uint32_t *bucket = &table->buckets[key >> table->shift];
+		first += bucket[0];
+		count = bucket[1] - bucket[0] + 1;
+	}
+	uint32_t range = first + sj_starts_floor(table->starts + first, count, key);
+	if (table->starts[range] != table->ends[range]) {
+		*hit = (struct sj_hit){range, zone->base + table->starts[range]};
+		return key < table->ends[range];
+	}
+	const struct sj_piece *piece = piece_of(table, range);
+	*hit = (struct sj_hit){piece->symbol, piece->symbol_start};
+	return addr <= piece->last;
+}
+
+bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symjet_symbol *out)
+{
+	if (symbol >= table->range_count)
+		return false;
+	uint32_t name = table->name_offsets[symbol], size = table->name_offsets[symbol + 1] - name;
+	if (!size)
+		return false;
+	*out = (struct symjet_symbol){
+		.name = table->names + name,
+		.length = size - 1,
+		.objdump_addr =
+			table->starts[symbol] == table->ends[symbol]
+				? piece_of(table, symbol)->symbol_start
+				: zone_of(table, symbol, true)->base + table->starts[symbol],
+	};
+	return true;
+}
+
+uint64_t sj_table_fingerprint(const struct sj_table *table)
+{
+	uint64_t hash = sj_hash_bytes(0, table->names, table->name_bytes);
+	hash = sj_hash_bytes(hash, table->starts, table->range_count * sizeof *table->starts);
+	hash = sj_hash_bytes(hash, table->zones.at, table->zones.count * sizeof *table->zones.at);
+	return sj_hash_bytes(hash, table->pieces.at,
+			     table->pieces.count * sizeof *table->pieces.at);
+}
