@@ -1,0 +1,83 @@
+#include "io/demangle.h"
+
+#if SJ_HAVE_LIBIBERTY
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+
+// libiberty refuses a longer C++ name. What makes one that long is mostly its
+// parameters, which are not parsed, so the start of it is tried.
+enum {
+	LONGEST_CXX = 1023
+};
+
+enum {
+	TOO_LONG = 1,
+	OUT_OF_MEMORY = 2
+};
+
+struct output {
+	sj_bytes *bytes;
+	bool is_rust;
+	int fault;
+	jmp_buf stop;
+};
+
+// Back-references let a short name print without end, and the callback has no
+// way to refuse. Jumping out is safe because the demanglers keep their state on
+// the stack, except while Rust's prints a decoded Unicode identifier.
+static void append(const char *text, size_t length, void *context)
+{
+	struct output *output = context;
+	if (output->bytes->count + length > SJ_MAX_DEMANGLED)
+		output->fault = TOO_LONG;
+	else if (!output->fault && !sj_bytes_append(output->bytes, text, length))
+		output->fault = OUT_OF_MEMORY;
+	if (output->fault && (!output->is_rust || (length <= 2 && !(*text & 0x80))))
+		longjmp(output->stop, 1);
+}
+
+// Rust first: its older scheme is also valid C++, with a hash as the last name.
+static bool run(char *mangled, size_t length, struct output *output)
+{
+	if (setjmp(output->stop))
+		return false;
+	output->is_rust = true;
+	if (rust_demangle_callback(mangled, 0, append, output) || output->fault)
+		return !output->fault;
+	output->is_rust = false;
+	output->bytes->count = 0;
+	mangled[SJ_MIN(length, LONGEST_CXX)] = '\0';
+	return cplus_demangle_v3_callback(mangled, 0, append, output);
+}
+
+enum symjet_result sj_demangle(const char *name, sj_bytes *out)
+{
+	struct sj_text text = sj_text_of(name);
+	bool stub = sj_text_drop(&text, "@plt");
+	if (!sj_may_be_mangled(name) || sj_text_length(text) > SJ_MAX_DEMANGLED)
+		return SYMJET_OK;
+	SJ_AUTO_FREE char *mangled = strndup(name, sj_text_length(text));
+	SJ_TRY_ALLOC(mangled);
+	struct output output = {.bytes = out};
+	if (!run(mangled, sj_text_length(text), &output))
+		out->count = 0;
+	SJ_TRY_ALLOC(output.fault != OUT_OF_MEMORY);
+	SJ_TRY_ALLOC(!stub || !out->count || sj_bytes_append(out, "@plt", 4));
+	return SYMJET_OK;
+}
+
+#else
+
+enum symjet_result sj_demangle(const char *name, sj_bytes *out)
+{
+	(void)name;
+	(void)out;
+	return SYMJET_OK;
+}
+
+#endif

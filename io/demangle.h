@@ -1,0 +1,13 @@
+// C++ and Rust names, without parameters.
+#pragma once
+
+#include "base/vec.h"
+
+static inline bool sj_may_be_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+// Fills the empty `out`, with no NUL. It stays empty if the name is not mangled,
+// would be longer than SJ_MAX_DEMANGLED, or demangling was left out of the build.
+enum symjet_result sj_demangle(const char *name, sj_bytes *out);

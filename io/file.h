@@ -1,0 +1,28 @@
+// Opening files that somebody else named.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/result.h"
+
+// Opens `path` for reading only if it is a regular file, so that a FIFO cannot
+// block and a device is never touched. With `root`, the path is resolved as if
+// that directory were "/": neither ".." nor a link leads out.
+enum symjet_result sj_open_regular(const char *root, const char *path, int *fd,
+				   struct stat *status);
+
+// The same confinement, for any open(2) flags.
+enum symjet_result sj_open_in(const char *root, const char *path, int flags, int *fd);
+
+// Fails if the file ends first. `name` is for the message.
+enum symjet_result sj_read_at(int fd, const char *name, uint64_t offset, void *data, size_t size);
+
+// The inode's generation, or 0 where the file system keeps none.
+uint32_t sj_file_generation(int fd);
+
+// Formats a path. One that is too long becomes "", which opens nothing.
+#define SJ_PATH_MAX 4096
+SJ_PRINTF(2) const char *sj_path(char path[SJ_PATH_MAX], const char *format, ...);
+
+// What follows the last slash.
+const char *sj_base_name(const char *path);

@@ -1,0 +1,28 @@
+// Facts about this machine and its running processes.
+#pragma once
+
+#include "base/vec.h"
+
+// The running kernel's build-id; empty where it is not published.
+enum symjet_result sj_host_kernel_id(struct symjet_build_id *id);
+
+// Copy a vDSO into the empty `image`: this process's own, or another's.
+enum symjet_result sj_host_vdso(sj_bytes *image);
+enum symjet_result sj_process_vdso(uint32_t pid, uint64_t start, uint64_t length, sj_bytes *image);
+
+struct sj_process_status {
+	uint32_t uid;       // the one that its files get
+	uint32_t inner_pid; // in its own pid namespace
+};
+
+enum symjet_result sj_process_status(uint32_t pid, struct sj_process_status *status);
+
+// SYMJET_NOT_FOUND unless the process maps `addr`: the sign that a pid still means
+// the process that was sampled.
+enum symjet_result sj_process_maps_addr(uint32_t pid, uint64_t addr);
+
+// SYMJET_NOT_FOUND if the process has exited, or is a kernel thread.
+enum symjet_result sj_process_has_maps(uint32_t pid);
+
+// A clock that is cheap to read, in milliseconds.
+uint64_t sj_coarse_ms(void);

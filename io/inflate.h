@@ -1,0 +1,15 @@
+// gzip, xz and zstd, up to SJ_MAX_INFLATED bytes; and gzip's CRC.
+#pragma once
+
+#include "base/vec.h"
+
+#define SJ_COMPRESSION_MAGIC 4
+
+// Whether data that starts with these SJ_COMPRESSION_MAGIC bytes can be inflated.
+bool sj_is_compressed(const void *magic);
+
+// Fills the empty `out`. The message does not name the data.
+enum symjet_result sj_inflate(const void *data, size_t size, sj_bytes *out);
+
+// The CRC that .gnu_debuglink records.
+enum symjet_result sj_file_crc(int fd, const char *name, uint64_t size, uint32_t *crc);

@@ -1,0 +1,29 @@
+// What JIT compilers say of their code: perf-PID.map and jitdump files.
+//
+// Both files grow while they are read. A reader starts at `*offset`, passes on
+// every whole record, and leaves `*offset` where the next call should start.
+#pragma once
+
+#include "base/result.h"
+#include "base/text.h"
+
+struct sj_jit_code {
+	uint64_t start, size;
+	uint64_t time; // 0 in a map file
+	struct sj_text name;
+	bool moved; // from `old_start`, whose name it keeps
+	uint64_t old_start;
+	bool counts_cycles; // `time` is a CPU counter, which no sample's time can be compared with
+};
+
+typedef enum symjet_result sj_jit_code_fn(void *context, const struct sj_jit_code *code);
+
+typedef enum symjet_result sj_jit_read_fn(int fd, const char *name, uint64_t *offset,
+					  sj_jit_code_fn *add, void *context);
+
+// Skips lines that it cannot parse: a name with a newline in it makes those.
+sj_jit_read_fn sj_perf_map_read;
+sj_jit_read_fn sj_jitdump_read;
+
+// Whether a mapped file is named jit-PID.dump, and for which PID.
+bool sj_is_jitdump_path(const char *path, uint32_t *pid);

@@ -1,0 +1,16 @@
+library_sources += files(
+  'demangle.c',
+  'elf.c',
+  'elf_plt.c',
+  'elf_sections.c',
+  'elf_symbols.c',
+  'file.c',
+  'host.c',
+  'inflate.c',
+  'jit_files.c',
+  'kallsyms.c',
+  'modules.c',
+  'plt_stubs.c',
+  'proc_maps.c',
+  'reader.c',
+)

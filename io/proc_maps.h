@@ -1,0 +1,20 @@
+// /proc/PID/maps. smaps works too.
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+struct sj_mapping {
+	uint64_t start, end, pgoff, inode;
+	const char *path;
+	bool executable;
+};
+
+struct sj_proc_maps {
+	SJ_VEC(struct sj_mapping) mappings;
+	struct sj_arena paths;
+};
+
+// Fills a zeroed struct, which needs deinit either way.
+enum symjet_result sj_proc_maps_read(const char *path, struct sj_proc_maps *maps);
+void sj_proc_maps_deinit(struct sj_proc_maps *maps);
