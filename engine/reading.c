@@ -1,0 +1,89 @@
+#include "engine/reading.h"
+
+#include <stdio.h>
+
+void sj_reading_deinit(struct sj_reading *reading)
+{
+	sj_facts_destroy(reading->facts);
+	sj_loaded_destroy(&reading->loaded);
+}
+
+static void blame_last_error(struct sj_reading *reading)
+{
+	snprintf(reading->problem, sizeof reading->problem, "%.*s", SJ_PROBLEM_MAX - 1,
+		 symjet_last_error());
+}
+
+// A part that is damaged costs only the symbols that it would have added.
+static enum symjet_result tolerate(struct sj_reading *reading, sj_symbols *symbols, size_t before,
+				   enum symjet_result result)
+{
+	if (result == SYMJET_OK || sj_is_passing(result))
+		return result;
+	symbols->count = before;
+	blame_last_error(reading);
+	return SYMJET_OK;
+}
+
+static enum symjet_result read_symbols(const struct sj_found *found, const char *section,
+				       struct sj_reading *reading)
+{
+	SJ_AUTO_FREE sj_symbols symbols = {0};
+	struct sj_elf *first = found->main ? found->main : found->debug;
+	SJ_TRY(sj_elf_symbols(first, found->main, section, &symbols));
+	bool full = first->has_symtab;
+	if (found->main && found->debug) {
+		size_t before = symbols.count;
+		SJ_TRY(tolerate(reading, &symbols, before,
+				sj_elf_symbols(found->debug, found->main, section, &symbols)));
+		full |= symbols.count > before;
+	}
+	if (found->main) {
+		size_t before = symbols.count;
+		SJ_TRY(tolerate(reading, &symbols, before,
+				sj_elf_embedded_symbols(found->main, section, &symbols)));
+		before = symbols.count;
+		SJ_TRY(tolerate(reading, &symbols, before, sj_elf_plt(found->main, &symbols)));
+	}
+	SJ_TRY(sj_loaded_create(symbols.at, symbols.count, &reading->loaded));
+	reading->loaded->stripped = !full;
+	return SYMJET_OK;
+}
+
+static enum symjet_result read_found(const struct sj_found *found, const struct sj_wanted *wanted,
+				     struct sj_reading *reading)
+{
+	SJ_TRY(sj_facts_of_elf(found->main ? found->main : found->debug, wanted->identity.section,
+			       &reading->facts));
+	for (size_t i = 0; i < wanted->sighting_count && !reading->facts->has_offsets; i++) {
+		const struct sj_sighting *seen = &wanted->sightings[i];
+		if (!(seen->flags & SYMJET_MAP_DATA))
+			sj_facts_infer_offsets(reading->facts, seen->pgoff, seen->length);
+	}
+	if (!found->main && !reading->facts->has_offsets)
+		snprintf(reading->problem, sizeof reading->problem,
+			 "only its debug file was found, which answers objdump addresses but not "
+			 "file offsets");
+	else if (found->main && !found->debug && !found->main->has_symtab)
+		snprintf(reading->problem, sizeof reading->problem, "%s", found->problem);
+	return wanted->headers_only ? SYMJET_OK
+				    : read_symbols(found, wanted->identity.section, reading);
+}
+
+enum symjet_result sj_read_dso(const struct sj_search_paths *paths, const struct sj_wanted *wanted,
+			       struct sj_reading *reading)
+{
+	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
+	SJ_TRY(sj_find_files(paths, wanted, &found));
+	if (!found.main && !found.debug) {
+		reading->failure = found.status;
+		snprintf(reading->problem, sizeof reading->problem, "%s", found.problem);
+		return SYMJET_OK;
+	}
+	enum symjet_result result = read_found(&found, wanted, reading);
+	if (result == SYMJET_OK || sj_is_passing(result))
+		return result;
+	reading->failure = SYMJET_BAD_FILE;
+	blame_last_error(reading);
+	return SYMJET_OK;
+}
