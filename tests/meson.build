@@ -1,0 +1,21 @@
+subdir('support')
+
+criterion = dependency('criterion', required: get_option('tests'))
+if not criterion.found()
+  subdir_done()
+endif
+
+library_tests = executable(
+  'symjet-tests',
+  'support/harness.c',
+  'batches.c',
+  'containers.c',
+  'history.c',
+  'symbols.c',
+  c_args: '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
+  dependencies: [test_support_dep, criterion],
+)
+test('library', library_tests, timeout: 600)
+
+search_check = executable('search-check', 'search_check.c', dependencies: test_support_dep)
+test('search kernels', search_check, timeout: 300)

@@ -1,0 +1,161 @@
+// The tree, the hash map and the sort, each against a plain array.
+#include "base/hash.h"
+#include "base/sort.h"
+#include "index/tree.h"
+#include "support/harness.h"
+#include "support/rng.h"
+
+enum {
+	KEYS = 1500
+};
+
+// Ascending, from 0 to UINT64_MAX, with room between them.
+static uint64_t key_of(size_t index)
+{
+	return index == KEYS - 1 ? UINT64_MAX : (uint64_t)index << 40;
+}
+
+struct version {
+	struct sj_node *root;
+	uint64_t values[KEYS]; // 0 if absent
+};
+
+static long live_values;
+
+static void acquire_value(const void *value)
+{
+	(void)value;
+	live_values++;
+}
+
+static void release_value(const void *value)
+{
+	(void)value;
+	live_values--;
+}
+
+static const struct sj_value_type counted = {acquire_value, release_value};
+
+// `index` is KEYS for no entry.
+static bool is_entry(const struct version *version, struct sj_entry entry, size_t index)
+{
+	if (index == KEYS || !entry.value)
+		return index == KEYS && !entry.value;
+	return entry.key == key_of(index) &&
+	       *(const uint64_t *)entry.value == version->values[index];
+}
+
+static bool tree_equals_array(const struct version *version)
+{
+	const struct sj_node *root = version->root;
+	bool equal = true;
+	for (size_t i = 0, floor = KEYS; i < KEYS; i++) {
+		equal &= !i || is_entry(version, sj_tree_floor(root, key_of(i) - 1), floor);
+		floor = version->values[i] ? i : floor;
+		equal &= is_entry(version, sj_tree_floor(root, key_of(i)), floor);
+	}
+	for (size_t i = KEYS, ceiling = KEYS; i--;) {
+		equal &= is_entry(version, sj_tree_after(root, key_of(i)), ceiling);
+		ceiling = version->values[i] ? i : ceiling;
+		equal &= is_entry(version, sj_tree_ceiling(root, key_of(i)), ceiling);
+	}
+	return equal;
+}
+
+// Fills or empties a run of keys, going up, down or at random.
+static void change_tree(struct version *version, struct rng *rng)
+{
+	size_t index = rng_below(rng, KEYS), step = (size_t[]){1, KEYS - 1, 0}[rng_below(rng, 3)];
+	bool removes = rng_one_in(rng, 2), done = true;
+	for (size_t count = rng_below(rng, 2 * KEYS); count--;) {
+		index = (index + (step ? step : rng_below(rng, KEYS))) % KEYS;
+		uint64_t value = version->values[index] = removes ? 0 : rng_next(rng) | 1;
+		done &= removes ? sj_tree_remove(&version->root, &counted, key_of(index))
+				: sj_tree_put(&version->root, &counted, key_of(index), &value,
+					      sizeof value);
+	}
+	cr_assert(done);
+}
+
+Test(containers, tree_and_its_snapshots_equal_sorted_arrays)
+{
+	static struct version current, snapshot;
+	struct rng rng = {1};
+	for (int round = 0; round < 200; round++) {
+		change_tree(&current, &rng);
+		cr_assert(tree_equals_array(&current), "round %d", round);
+		cr_assert(tree_equals_array(&snapshot), "round %d", round);
+		if (rng_one_in(&rng, 3)) {
+			sj_tree_release(snapshot.root, &counted);
+			snapshot = current;
+			sj_tree_acquire(snapshot.root);
+		}
+	}
+	sj_tree_release(snapshot.root, &counted);
+	sj_tree_release(current.root, &counted);
+	cr_expect_eq(live_values, 0);
+}
+
+Test(containers, hash_map_equals_an_array)
+{
+	static uint64_t values[KEYS];
+	struct sj_map map = {0};
+	struct rng rng = {2};
+	for (unsigned round = 0; round < 200; round++) {
+		bool equal = true;
+		for (int i = 0; i < 300; i++) {
+			size_t index = rng_below(&rng, KEYS);
+			values[index] = rng_below(&rng, 10) < round / 20 ? 0 : rng_next(&rng);
+			equal &= sj_map_set(&map, key_of(index), values[index]);
+		}
+		size_t count = 0;
+		for (size_t i = 0; i < KEYS; i++) {
+			equal &= sj_map_get(&map, key_of(i)) == values[i];
+			count += values[i] != 0;
+		}
+		cr_assert(equal && count == map.count, "round %u", round);
+	}
+	sj_map_deinit(&map);
+}
+
+struct item {
+	uint64_t key;
+	char padding[16];
+};
+
+static bool sorts_stably(const struct item *items, size_t count)
+{
+	SJ_AUTO_FREE uint32_t *order = sj_sorted_order(items, count, sizeof *items);
+	for (size_t i = 0; i < count; i++)
+		if (order[i] >= count)
+			return false;
+	// Strictly ascending by key and then index, so no index is there twice.
+	for (size_t i = 1; i < count; i++) {
+		uint64_t left = items[order[i - 1]].key, right = items[order[i]].key;
+		if (left > right || (left == right && order[i - 1] >= order[i]))
+			return false;
+	}
+	return true;
+}
+
+Test(containers, sort_is_stable_whichever_bits_differ)
+{
+	static const uint64_t masks[] = {0,
+					 7,
+					 0x7ff800,
+					 0xffffffff,
+					 0x300000003,
+					 0xffc0000000000000,
+					 0xffffffff00000000,
+					 UINT64_MAX};
+	static const size_t counts[] = {0, 1, 2, 47, 48, 49, 5000};
+	static struct item items[5000];
+	struct rng rng = {3};
+	for (size_t mask = 0; mask < SJ_COUNT(masks); mask++) {
+		for (size_t i = 0; i < SJ_COUNT(items); i++)
+			items[i].key = (rng_next(&rng) & masks[mask]) ^ 0x123456789abcdef0;
+		for (size_t i = 0; i < SJ_COUNT(counts); i++)
+			cr_expect(sorts_stably(items, counts[i]), "mask %zu, %zu items", mask,
+				  counts[i]);
+	}
+}

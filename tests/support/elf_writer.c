@@ -1,0 +1,260 @@
+// The layout is: headers in the first page, the sections in order, and their headers.
+#include "support/elf_writer.h"
+
+#include <string.h>
+
+#include "support/files.h"
+#include "support/require.h"
+
+enum {
+	PAGE = 4096,
+	MAX_SECTIONS = 32,
+};
+
+struct writer {
+	const struct elf_file *file;
+	size_t word; // the size of an address
+	struct blob body;
+	Elf64_Shdr headers[MAX_SECTIONS];
+	const char *names[MAX_SECTIONS];
+	size_t count;
+};
+
+static struct blob empty_blob(const struct writer *writer)
+{
+	return (struct blob){.big_endian = writer->file->is_big_endian};
+}
+
+static Elf64_Shdr *add_section(struct writer *writer, const struct elf_section *section)
+{
+	REQUIRE(writer->count < MAX_SECTIONS);
+	struct blob *body = &writer->body;
+	bool is_loaded = section->flags & SHF_ALLOC, emptied = is_loaded && writer->file->is_debug;
+	Elf64_Shdr header = {
+		.sh_type = emptied         ? SHT_NOBITS
+			   : section->type ? section->type
+					   : SHT_PROGBITS,
+		.sh_flags = section->flags,
+		.sh_addr = section->addr,
+		.sh_offset = body->size + (is_loaded ? (section->addr - body->size) % PAGE : 0),
+		.sh_size = section->size,
+		.sh_addralign = is_loaded ? 1 : 4,
+	};
+	if (section->offset)
+		header.sh_offset = section->offset;
+	if (header.sh_type != SHT_NOBITS && !section->is_hollow) {
+		REQUIRE(header.sh_offset >= body->size);
+		blob_append(body, NULL, header.sh_offset - body->size);
+		blob_append(body, section->data, section->size);
+	}
+	writer->names[writer->count] = section->name;
+	writer->headers[writer->count] = header;
+	return &writer->headers[writer->count++];
+}
+
+// Frees `contents`.
+static Elf64_Shdr *add_blob(struct writer *writer, const char *name, uint32_t type,
+			    struct blob contents)
+{
+	blob_align(&writer->body, 8);
+	Elf64_Shdr *header = add_section(writer, &(struct elf_section){.name = name,
+								       .type = type,
+								       .size = contents.size,
+								       .data = contents.bytes});
+	free(contents.bytes);
+	return header;
+}
+
+static size_t section_of(const struct writer *writer, const struct elf_symbol *symbol)
+{
+	for (size_t i = 1; i < writer->count; i++)
+		if (symbol->section ? !strcmp(symbol->section, writer->names[i])
+				    : symbol->value - writer->headers[i].sh_addr <
+					      writer->headers[i].sh_size)
+			return i;
+	REQUIRE(symbol->section && *symbol->section == '*');
+	return strcmp(symbol->section, "*ABS*") ? SHN_UNDEF : SHN_ABS;
+}
+
+static void put_symbol(const struct writer *writer, const struct elf_symbol *symbol, size_t name,
+		       struct blob *table)
+{
+	unsigned binding = symbol->is_local ? STB_LOCAL : symbol->is_weak ? STB_WEAK : STB_GLOBAL;
+	blob_number(table, name, 4);
+	if (writer->file->is_32_bit) {
+		blob_number(table, symbol->value, 4);
+		blob_number(table, symbol->size, 4);
+	}
+	blob_number(table, ELF64_ST_INFO(binding, symbol->type), 1);
+	blob_number(table, STV_DEFAULT, 1);
+	blob_number(table, section_of(writer, symbol), 2);
+	if (!writer->file->is_32_bit) {
+		blob_number(table, symbol->value, 8);
+		blob_number(table, symbol->size, 8);
+	}
+}
+
+// Symbols keep the order given, although the format wants local ones first.
+static void add_symbols(struct writer *writer, const struct elf_symbol *symbols, bool dynamic)
+{
+	struct blob table = empty_blob(writer), strings = {0};
+	size_t entry_size = writer->file->is_32_bit ? sizeof(Elf32_Sym) : sizeof(Elf64_Sym);
+	blob_append(&table, NULL, entry_size);
+	blob_string(&strings, "");
+	for (; symbols->name; symbols++)
+		put_symbol(writer, symbols, blob_string(&strings, symbols->name), &table);
+	Elf64_Shdr *header = add_blob(writer, dynamic ? ".dynsym" : ".symtab",
+				      dynamic ? SHT_DYNSYM : SHT_SYMTAB, table);
+	header->sh_link = (uint32_t)writer->count;
+	header->sh_info = 1;
+	header->sh_entsize = entry_size;
+	add_blob(writer, dynamic ? ".dynstr" : ".strtab", SHT_STRTAB, strings);
+}
+
+static void add_build_id(struct writer *writer, const char *hex)
+{
+	struct blob note = empty_blob(writer);
+	blob_number(&note, sizeof "GNU", 4);
+	blob_number(&note, strlen(hex) / 2, 4);
+	blob_number(&note, NT_GNU_BUILD_ID, 4);
+	blob_string(&note, "GNU");
+	for (; hex[0] && hex[1]; hex += 2)
+		blob_number(&note, strtoul((char[]){hex[0], hex[1], 0}, NULL, 16), 1);
+	blob_align(&note, 4);
+	add_blob(writer, ".note.gnu.build-id", SHT_NOTE, note);
+}
+
+static void add_debuglink(struct writer *writer)
+{
+	struct blob link = empty_blob(writer);
+	blob_string(&link, writer->file->debuglink);
+	blob_align(&link, 4);
+	blob_number(&link, writer->file->debuglink_crc, 4);
+	add_blob(writer, ".gnu_debuglink", SHT_PROGBITS, link);
+}
+
+// Returns the offset of the section headers.
+static size_t finish_sections(struct writer *writer)
+{
+	struct blob names = {0}, *body = &writer->body;
+	size_t offsets[MAX_SECTIONS + 1];
+	for (size_t i = 0; i <= writer->count; i++)
+		offsets[i] =
+			blob_string(&names, i < writer->count ? writer->names[i] : ".shstrtab");
+	add_blob(writer, ".shstrtab", SHT_STRTAB, names);
+	blob_align(body, 8);
+	size_t start = body->size;
+	for (size_t i = 0; i < writer->count; i++) {
+		const Elf64_Shdr *header = &writer->headers[i];
+		blob_number(body, offsets[i], 4);
+		blob_number(body, header->sh_type, 4);
+		blob_number(body, header->sh_flags, writer->word);
+		blob_number(body, header->sh_addr, writer->word);
+		blob_number(body, header->sh_offset, writer->word);
+		blob_number(body, header->sh_size, writer->word);
+		blob_number(body, header->sh_link, 4);
+		blob_number(body, header->sh_info, 4);
+		blob_number(body, header->sh_addralign, writer->word);
+		blob_number(body, header->sh_entsize, writer->word);
+	}
+	return start;
+}
+
+static void put_segment(const struct writer *writer, struct elf_segment segment, struct blob *table)
+{
+	if (writer->file->is_debug)
+		segment.offset = segment.file_size = 0;
+	blob_number(table, PT_LOAD, 4);
+	if (!writer->file->is_32_bit)
+		blob_number(table, segment.flags, 4);
+	blob_number(table, segment.offset, writer->word);
+	blob_number(table, segment.addr, writer->word);
+	blob_number(table, segment.addr, writer->word);
+	blob_number(table, segment.file_size, writer->word);
+	blob_number(table, segment.memory_size, writer->word);
+	if (writer->file->is_32_bit)
+		blob_number(table, segment.flags, 4);
+	blob_number(table, PAGE, writer->word);
+}
+
+static struct blob segment_table(const struct writer *writer)
+{
+	const struct elf_file *file = writer->file;
+	struct blob table = empty_blob(writer);
+	for (const struct elf_segment *given = file->segments; given && given->flags; given++)
+		put_segment(writer, *given, &table);
+	for (size_t i = 1; i < writer->count && !file->segments && file->type != ET_REL; i++) {
+		const Elf64_Shdr *header = &writer->headers[i];
+		struct elf_segment segment = {
+			.offset = header->sh_offset,
+			.addr = header->sh_addr,
+			.file_size = header->sh_type == SHT_NOBITS ? 0 : header->sh_size,
+			.memory_size = header->sh_size,
+			.flags = PF_R | (header->sh_flags & SHF_WRITE ? PF_W : 0) |
+				 (header->sh_flags & SHF_EXECINSTR ? PF_X : 0),
+		};
+		if (header->sh_flags & SHF_ALLOC)
+			put_segment(writer, segment, &table);
+	}
+	return table;
+}
+
+static void fill_first_page(struct writer *writer, size_t section_headers)
+{
+	const struct elf_file *file = writer->file;
+	size_t header_size = file->is_32_bit ? sizeof(Elf32_Ehdr) : sizeof(Elf64_Ehdr),
+	       segment_size = file->is_32_bit ? sizeof(Elf32_Phdr) : sizeof(Elf64_Phdr);
+	struct blob page = empty_blob(writer), segments = segment_table(writer);
+	blob_append(&page, ELFMAG, SELFMAG);
+	blob_number(&page, file->is_32_bit ? ELFCLASS32 : ELFCLASS64, 1);
+	blob_number(&page, file->is_big_endian ? ELFDATA2MSB : ELFDATA2LSB, 1);
+	blob_number(&page, EV_CURRENT, 1);
+	blob_align(&page, EI_NIDENT);
+	blob_number(&page, file->type ? file->type : ET_DYN, 2);
+	blob_number(&page, file->machine ? file->machine : EM_X86_64, 2);
+	blob_number(&page, EV_CURRENT, 4);
+	blob_number(&page, 0, writer->word); // entry
+	blob_number(&page, segments.size ? header_size : 0, writer->word);
+	blob_number(&page, section_headers, writer->word);
+	blob_number(&page, 0, 4); // flags
+	blob_number(&page, header_size, 2);
+	blob_number(&page, segment_size, 2);
+	blob_number(&page, segments.size / segment_size, 2);
+	blob_number(&page, file->is_32_bit ? sizeof(Elf32_Shdr) : sizeof(Elf64_Shdr), 2);
+	blob_number(&page, writer->count, 2);
+	blob_number(&page, writer->count - 1, 2);
+	blob_append(&page, segments.bytes, segments.size);
+	REQUIRE(page.size <= PAGE);
+	memcpy(writer->body.bytes, page.bytes, page.size);
+	free(page.bytes);
+	free(segments.bytes);
+}
+
+struct blob elf_build(const struct elf_file *file)
+{
+	struct writer writer = {
+		.file = file, .word = file->is_32_bit ? 4 : 8, .names = {""}, .count = 1};
+	writer.body = empty_blob(&writer);
+	blob_append(&writer.body, NULL, PAGE);
+	const struct elf_section *section =
+		file->sections ? file->sections : SECTIONS(CODE(".text", TEXT_ADDR, TEXT_SIZE));
+	for (; section->name; section++)
+		add_section(&writer, section);
+	if (file->symbols)
+		add_symbols(&writer, file->symbols, false);
+	if (file->dynamic_symbols)
+		add_symbols(&writer, file->dynamic_symbols, true);
+	if (file->build_id)
+		add_build_id(&writer, file->build_id);
+	if (file->debuglink)
+		add_debuglink(&writer);
+	fill_first_page(&writer, finish_sections(&writer));
+	return writer.body;
+}
+
+void elf_write(const char *path, const struct elf_file *file)
+{
+	struct blob image = elf_build(file);
+	file_write(path, "w", image.bytes, image.size);
+	free(image.bytes);
+}

@@ -1,0 +1,17 @@
+# Free of Criterion, so that any program can use it. Include it as "support/NAME.h".
+support_includes = include_directories('..')
+test_support_dep = declare_dependency(
+  include_directories: support_includes,
+  dependencies: internal_dep,
+  link_with: static_library(
+    'test_support',
+    'blob.c',
+    'elf_writer.c',
+    'files.c',
+    'jitdump_writer.c',
+    'map_model.c',
+    'random_table.c',
+    include_directories: [includes, support_includes],
+    build_by_default: false,
+  ),
+)
