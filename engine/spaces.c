@@ -264,7 +264,8 @@ enum symjet_result sj_change_commit(struct sj_change *change)
 static enum symjet_result retire_process(struct sj_change *change, uint32_t pid,
 					 const struct sj_process *process, uint64_t watermark)
 {
-	struct sj_entry current = sj_tree_floor(process->history, watermark);
+	// A late event at the watermark itself is replayed from the version before it.
+	struct sj_entry current = sj_tree_floor(process->history, watermark - (watermark > 0));
 	const struct sj_version *version = current.value;
 	if (process->last_time < watermark && (!version || version->exited)) {
 		change->process_count--;
