@@ -1,0 +1,1 @@
+"""The benchmark's driver: rows of measurements, and their reports."""

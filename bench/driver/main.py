@@ -1,0 +1,70 @@
+"""Runs the selected rows, and writes the reports."""
+import json
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from . import chart, machine, options, table
+from .bench import Bench
+from .result import Failed, Result, Skipped
+from .rows import ROWS
+
+
+def write_reports(bench: Bench, results: Mapping[str, Result], missing: Mapping[str, str]) -> None:
+    out = bench.options.out
+    host = machine.describe()
+    document = {
+        "context": host | {"sizes": asdict(bench.sizes), "inputs": bench.options.inputs},
+        "rows": {name: asdict(result) | {"ratio": result.ratio(), "met": result.met()}
+                 for name, result in results.items()},
+        "missing": missing,
+        "benchmarks": bench.harness_rows,
+    }
+    markdown = table.render(results, missing, host)
+    if bench.options.quick:
+        markdown += "\nThis was a quick run: its figures say nothing of the targets.\n"
+    (out / "results.json").write_text(json.dumps(document, indent=1, default=str) + "\n")
+    (out / "results.md").write_text(markdown, encoding="utf-8")
+    (out / "results.svg").write_text(chart.render(results, host), encoding="utf-8")
+    print(markdown)
+    print(f"wrote results.json, results.md and results.svg in {out}", file=sys.stderr)
+
+
+def run(bench: Bench, names: list[str]) -> int:
+    results: dict[str, Result] = {}
+    missing: dict[str, str] = {}
+    failures = 0
+    for name in names:
+        try:
+            result = results[name] = ROWS[name](bench)
+            print(f"{name}: {table.with_ratio(result, result.subject)}", file=sys.stderr)
+        except Skipped as reason:
+            missing[name] = f"skipped, {reason}"
+        except (Failed, OSError) as error:
+            missing[name] = "failed"
+            failures += 1
+            print(f"{name}: {error}", file=sys.stderr)
+    write_reports(bench, results, missing)
+    return 1 if failures or not results else 0
+
+
+def main() -> int:
+    given = options.parse()
+    names = [name for name in ROWS if given.filter.search(name)]
+    if not names:
+        print(f"no row matches '{given.filter.pattern}'; try --list", file=sys.stderr)
+        return 2
+    if given.list_rows:
+        print("\n".join(names))
+        return 0
+    try:
+        given.out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="symjet-bench-") as scratch:
+            return run(Bench(given, Path(scratch)), names)
+    except OSError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

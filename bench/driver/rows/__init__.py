@@ -1,0 +1,35 @@
+"""The rows of the table, by name, in order."""
+from collections.abc import Callable
+from functools import partial
+
+from ..bench import Bench
+from ..result import Result
+from . import addresses, library, recording, stream
+
+FILES = ("vmlinux", "kallsyms", "elf")
+SCENES = (*FILES, "processes")
+
+Row = Callable[[Bench], Result]
+
+
+def each(name: str, row: Callable[[str, Bench], Result], cases: tuple[str, ...]) -> dict[str, Row]:
+    return {f"{name}/{case}": partial(row, case) for case in cases}
+
+
+ROWS: dict[str, Row] = {
+    **each("batch", library.uniform, SCENES),
+    **each("skewed", library.skewed, SCENES),
+    **each("binary", addresses.binary, FILES),
+    **each("text", addresses.text, ("vmlinux", "elf")),
+    "perf/script": recording.script,
+    "perf/folded": recording.folded,
+    **each("start", addresses.start, ("vmlinux", "elf")),
+    **each("load", library.load, SCENES),
+    **each("threads", library.resolving_threads, ("vmlinux", "processes")),
+    "threads/command": addresses.threads,
+    "threads/load": library.loading_threads,
+    "writer": library.writer,
+    **each("maps", library.maps, ("descending", "scattered")),
+    **each("memory", library.memory, SCENES),
+    "memory/stream": stream.peak,
+}
