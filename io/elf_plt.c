@@ -13,6 +13,7 @@ struct plt {
 	sj_stubs stubs;
 	struct sj_map by_slot, by_index; // to a stub's number plus one
 	struct sj_map ifuncs;            // a resolver's address to its symbol's number plus one
+	struct sj_map sizeless;          // the same for functions without a size
 	struct sj_symtab dynsym;
 	struct sj_section got;
 	struct sj_cursor got_bytes;
@@ -24,6 +25,7 @@ static void plt_deinit(struct plt *plt)
 	sj_map_deinit(&plt->by_slot);
 	sj_map_deinit(&plt->by_index);
 	sj_map_deinit(&plt->ifuncs);
+	sj_map_deinit(&plt->sizeless);
 }
 
 static enum symjet_result find_stubs(struct plt *plt)
@@ -52,15 +54,19 @@ static enum symjet_result find_stubs(struct plt *plt)
 	return SYMJET_OK;
 }
 
+// Where an IFUNC's address is taken, lld makes it a sizeless function at its own stub.
 static enum symjet_result index_ifuncs(struct plt *plt)
 {
 	const struct sj_symbol *symbols = plt->symbols->at;
 	for (size_t i = 0; i < plt->symbols->count; i++) {
-		if (!(symbols[i].flags & SJ_SYMBOL_IFUNC))
+		unsigned kind = symbols[i].flags & (SJ_SYMBOL_TYPED | SJ_SYMBOL_SIZED);
+		bool is_ifunc = symbols[i].flags & SJ_SYMBOL_IFUNC;
+		if (!is_ifunc && kind != SJ_SYMBOL_TYPED)
 			continue;
-		uint64_t rival = sj_map_get(&plt->ifuncs, symbols[i].start);
+		struct sj_map *map = is_ifunc ? &plt->ifuncs : &plt->sizeless;
+		uint64_t rival = sj_map_get(map, symbols[i].start);
 		if (!rival || sj_symbol_compare_aliases(&symbols[i], &symbols[rival - 1]) < 0)
-			SJ_TRY_ALLOC(sj_map_set(&plt->ifuncs, symbols[i].start, i + 1));
+			SJ_TRY_ALLOC(sj_map_set(map, symbols[i].start, i + 1));
 	}
 	return SYMJET_OK;
 }
@@ -111,8 +117,11 @@ static enum symjet_result apply(struct plt *plt, const GElf_Rela *relocation, bo
 			sj_take(&slot, relocation->r_offset - plt->got.header.sh_addr);
 			resolver = sj_take_u32(&slot);
 		}
+		uint64_t stub = sj_map_get(&plt->by_slot, relocation->r_offset),
+			 ifunc = stub ? sj_map_get(&plt->sizeless, plt->stubs.at[stub - 1].start)
+				      : 0;
+		ifunc = ifunc ? ifunc : sj_map_get(&plt->ifuncs, resolver);
 		// Where the IFUNC has been stripped, its stub is named as objdump names it.
-		uint64_t ifunc = sj_map_get(&plt->ifuncs, resolver);
 		target = ifunc ? plt->symbols->at[ifunc - 1]
 			       : (struct sj_symbol){.name = unnamed,
 						    .length = (uint32_t)sprintf(
