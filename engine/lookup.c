@@ -125,7 +125,7 @@ struct symjet_frame sj_lookup_frame(const struct sj_lookup *lookup, enum symjet_
 	if (target.dso && caller.dso != target.dso)
 		return frame;
 	struct symjet_frame before = probe(lookup, &caller);
-	return before.symbol == SYMJET_PENDING ? before : choose(frame, before, caller.in_kernel);
+	return before.symbol == SYMJET_PENDING ? before : choose(frame, before, target.in_kernel);
 }
 
 struct symjet_frame sj_lookup_jit_frame(const struct sj_jit *jit, const struct sj_query *query)

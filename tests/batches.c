@@ -129,7 +129,7 @@ static struct answer scan(struct row row)
 	struct answer before = scan_once(row);
 	before.offset++;
 	bool same_file = !at.dso || at.dso == before.dso;
-	return same_file && before.symbol && !(before.in_kernel && at.symbol) ? before : at;
+	return same_file && before.symbol && !(at.in_kernel && at.symbol) ? before : at;
 }
 
 static struct row random_row(enum symjet_space space, const struct symjet_event *map,

@@ -257,3 +257,12 @@ Test(symbols, flags_part_kernel_user_and_guest_at_one_address)
 	EXPECT_TEXT(NAME(BASE, .flag = SYMJET_ADDR_GUEST), "(no-map)");
 	EXPECT_TEXT(in_process(BASE), "kernel");
 }
+
+Test(symbols, return_address_is_the_kernels_by_where_it_lies_itself)
+{
+	const char *path = PUT_ELF(
+		"a.so", .symbols = SYMBOLS(FUNC("first", T, 0x10), FUNC("last", T + 0xff0, 0x10)));
+	MAP(.path = path, .start = BASE - TEXT_SIZE);
+	MAP(.path = path, .pid = SYMJET_KERNEL_PID);
+	EXPECT_TEXT(NAME(BASE, .flag = SYMJET_ADDR_RETURN), "first");
+}
