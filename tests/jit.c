@@ -70,7 +70,7 @@ Test(jit, map_of_a_stranger_is_refused)
 	const uid_t stranger = geteuid() + 1;
 	append_to_map("10000 10 f\n");
 	if (chown(PERF_MAP, stranger, (gid_t)-1))
-		cr_skip_test("only root can give a file away");
+		SKIP("only root can give a file away");
 	EXPECT_TEXT(in_process(J), "(no-file)");
 	EXPECT_MENTION(info_of(FRAME(J, 0).dso).problem, "belongs to user");
 	EVENT(EXEC, 0);

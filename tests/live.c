@@ -34,7 +34,7 @@ static void compile(const char *flags)
 {
 	put_text("a.c", source);
 	if (system(format("cc %s a.c -ldl -o program 2>/dev/null", flags)))
-		cr_skip_test("needs cc %s", flags);
+		SKIP("needs cc %s", flags);
 }
 
 static struct child start(const char *command)
@@ -42,7 +42,7 @@ static struct child start(const char *command)
 	const char *line;
 	struct child child = {.pid = start_child(command, &line)};
 	if (!child.pid)
-		cr_skip_test("cannot run %s", command);
+		SKIP("cannot run %s", command);
 	cr_assert_eq(sscanf(line, "%" SCNx64 " %" SCNx64 " %" SCNx64, &child.main, &child.vdso,
 			    &child.jit),
 		     3);
@@ -52,7 +52,7 @@ static struct child start(const char *command)
 static void expect_vdso(struct child child, unsigned elf_class)
 {
 	if (!child.vdso)
-		cr_skip_test("the vDSO has no __vdso_clock_gettime");
+		SKIP("the vDSO has no __vdso_clock_gettime");
 	EXPECT_TEXT(NAME(child.vdso, .pid = child.pid), "__vdso_clock_gettime");
 	cr_expect_eq(info_of(FRAME(child.vdso, .pid = child.pid).dso).elf_class, elf_class);
 }

@@ -22,7 +22,7 @@ static const char *fetch(const char *name, bool demangle)
 static const char *demangled(const char *name)
 {
 	if (!SJ_HAVE_LIBIBERTY)
-		cr_skip_test("built without demangling");
+		SKIP("built without demangling");
 	return fetch(name, true);
 }
 

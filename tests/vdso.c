@@ -65,7 +65,7 @@ Test(vdso, unusable_image_fails_the_engine)
 Test(vdso, this_machines_serves_only_when_shown_to_be_the_same)
 {
 	if (!getauxval(AT_SYSINFO_EHDR))
-		cr_skip_test("this process has no vDSO");
+		SKIP("this process has no vDSO");
 	MAP_VDSO(.start = BASE, .flags = SYMJET_MAP_HOST_KERNEL);
 	struct symjet_dso_info host = info_of(FRAME(BASE, 0).dso);
 	cr_assert_gt(host.symbol_count, 0);

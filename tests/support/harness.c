@@ -26,6 +26,12 @@ void set_up(void)
 	REQUIRE(symjet_engine_create(NULL, &engine) == SYMJET_OK);
 }
 
+void remove_directory(void)
+{
+	if (directory)
+		temp_dir_destroy(SJ_TAKE(directory));
+}
+
 void tear_down(void)
 {
 	if (child) {
@@ -33,7 +39,7 @@ void tear_down(void)
 		waitpid(child, NULL, 0);
 	}
 	symjet_engine_destroy(SJ_TAKE(engine));
-	temp_dir_destroy(directory);
+	remove_directory();
 	sj_arena_deinit(&strings);
 }
 
@@ -106,7 +112,7 @@ const char *shell(const char *pattern, ...)
 void need_tools(const char *tools)
 {
 	if (system(format("for tool in %s; do command -v $tool >/dev/null || exit 1; done", tools)))
-		cr_skip_test("needs %s", tools);
+		SKIP("needs %s", tools);
 }
 
 uint64_t readelf_value(const char *path, const char *symbol)

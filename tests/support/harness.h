@@ -15,6 +15,14 @@
 void set_up(void);
 void tear_down(void);
 
+// Criterion does not tear down a test that it skips.
+#define SKIP(...) \
+	do { \
+		remove_directory(); \
+		cr_skip_test(__VA_ARGS__); \
+	} while (0)
+void remove_directory(void);
+
 #define OK(...) cr_assert((__VA_ARGS__) == SYMJET_OK, "%s: %s", #__VA_ARGS__, symjet_last_error())
 
 #define EXPECT_TEXT(actual, expected) expect_text(actual, expected, true, __FILE__, __LINE__)
