@@ -94,6 +94,7 @@ internal_dep = declare_dependency(
   dependencies: library_deps,
 )
 
+subdir('cli')
 if is_top
   subdir('tests')
   subdir('bench')

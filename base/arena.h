@@ -15,5 +15,12 @@ void sj_arena_deinit(struct sj_arena *arena);
 // Unaligned memory, or NULL.
 char *sj_arena_alloc(struct sj_arena *arena, size_t size);
 
+// Returns the last `size` bytes of the latest allocation.
+static inline void sj_arena_give_back(struct sj_arena *arena, size_t size)
+{
+	arena->next -= size;
+	arena->left += size;
+}
+
 // A copy of `length` bytes with a NUL after them, or NULL.
 char *sj_arena_copy(struct sj_arena *arena, const char *text, size_t length);

@@ -17,6 +17,13 @@ bool sj_vec_grow(void *at, size_t *capacity, size_t count, size_t extra, size_t 
 	return true;
 }
 
+void *sj_zeroed_lines(size_t size)
+{
+	size = (size + 63) & ~(size_t)63;
+	void *memory = aligned_alloc(64, size);
+	return memory ? memset(memory, 0, size) : NULL;
+}
+
 bool sj_bytes_append(sj_bytes *bytes, const void *data, size_t size)
 {
 	if (!sj_vec_reserve(bytes, size))

@@ -31,6 +31,9 @@
 
 bool sj_vec_grow(void *at, size_t *capacity, size_t count, size_t extra, size_t item_size);
 
+// Zeroed memory in cache lines of its own, or NULL.
+void *sj_zeroed_lines(size_t size);
+
 typedef SJ_VEC(char) sj_bytes;
 
 bool sj_bytes_append(sj_bytes *bytes, const void *data, size_t size);

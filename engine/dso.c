@@ -6,18 +6,11 @@
 #include "engine/engine.h"
 #include "engine/jit.h"
 
-static void *zeroed_lines(size_t size)
-{
-	size = (size + 63) & ~(size_t)63;
-	void *memory = aligned_alloc(64, size);
-	return memory ? memset(memory, 0, size) : NULL;
-}
-
 struct sj_dso *sj_dso_create(struct symjet_engine *engine, const struct sj_identity *identity,
 			     uint32_t id)
 {
 	size_t name = strlen(identity->name) + 1, section = strlen(identity->section) + 1;
-	struct sj_dso *dso = zeroed_lines(sizeof *dso + name + section);
+	struct sj_dso *dso = sj_zeroed_lines(sizeof *dso + name + section);
 	if (!dso)
 		return NULL;
 	char *strings = (char *)(dso + 1);
@@ -64,7 +57,7 @@ enum symjet_status sj_dso_absence(const struct sj_dso *dso, uint64_t now_ms)
 enum symjet_result sj_loaded_create(const struct sj_symbol *symbols, size_t count,
 				    struct sj_loaded **loaded)
 {
-	SJ_AUTO(sj_loaded_destroy) struct sj_loaded *made = zeroed_lines(sizeof *made);
+	SJ_AUTO(sj_loaded_destroy) struct sj_loaded *made = sj_zeroed_lines(sizeof *made);
 	SJ_TRY_ALLOC(made);
 	SJ_TRY(sj_table_init(&made->table, symbols, count));
 	*loaded = SJ_TAKE(made);

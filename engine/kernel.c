@@ -218,6 +218,8 @@ static enum symjet_result plan_module_files(struct plan *plan)
 					       .name = module->name,
 					       .section = module->section,
 					       .build_id = module->build_id};
+		if (plan->kernel->is_foreign && !module->build_id.length)
+			module->path = NULL;
 		if (module->path)
 			identity.version = sj_hash_bytes(0, module->path, strlen(module->path));
 		uint64_t size = module->size ? module->size : 64 * SJ_MIB;

@@ -7,6 +7,9 @@
 
 #define SJ_KERNEL_NAME "[kernel.kallsyms]"
 
+// What follows a kernel's build-id in the name of its kallsyms, given its reference address.
+#define SJ_BOOT_KALLSYMS ".kallsyms-%jx"
+
 // A zeroed struct has nothing.
 struct sj_kernel {
 	struct sj_kallsyms kallsyms; // empty if there is none
@@ -18,6 +21,8 @@ struct sj_kernel {
 	uint64_t slide;
 
 	// What a recording tells.
+	struct symjet_build_id build_id;
+	bool is_foreign; // so a module's file here is its own only if their build-ids match
 	const char *release;
 	const char *reference; // a symbol that was at `reference_addr`, unless that is 0
 	uint64_t reference_addr;

@@ -67,6 +67,17 @@ enum symjet_result sj_read_at(int fd, const char *name, uint64_t offset, void *d
 	return SYMJET_OK;
 }
 
+enum symjet_result sj_write_all(int fd, const char *name, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = write(fd, (const char *)data + done, size - done);
+		if (count < 0 && errno != EINTR)
+			return sj_fail_errno(errno, name);
+		done += count > 0 ? (size_t)count : 0;
+	}
+	return SYMJET_OK;
+}
+
 uint32_t sj_file_generation(int fd)
 {
 	// The request is declared with a long, and file systems write an int.

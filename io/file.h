@@ -17,6 +17,8 @@ enum symjet_result sj_open_in(const char *root, const char *path, int flags, int
 // Fails if the file ends first. `name` is for the message.
 enum symjet_result sj_read_at(int fd, const char *name, uint64_t offset, void *data, size_t size);
 
+enum symjet_result sj_write_all(int fd, const char *name, const void *data, size_t size);
+
 // The inode's generation, or 0 where the file system keeps none.
 uint32_t sj_file_generation(int fd);
 

@@ -1,0 +1,348 @@
+// The source for address streams: text, u64, sample and build-id.
+//
+// Reading only cuts the input at a line or record; parsing is the workers' job.
+// Whatever one read returns is a chunk, so rows come out as soon as input pauses.
+#include <inttypes.h>
+
+#include "base/limits.h"
+#include "cli/address_text.h"
+#include "cli/job.h"
+#include "cli/messages.h"
+
+enum {
+	READ_SIZE = 64 << 10, // with its frames and its text, a chunk stays in L2
+	SAMPLE_SIZE = 16,
+	KNOWN_FLAGS = 2 * SYMJET_ADDR_RETURN - 1,
+	MAX_COMPLAINTS = 100,
+};
+
+struct piece {
+	_Alignas(64) sj_bytes bytes;
+	size_t skip; // the header, and what is before it
+	uint64_t end_offset;
+	bool parsed;
+	size_t lines;
+	struct chunk chunk;
+	SJ_VEC(uint64_t) addrs;
+	SJ_VEC(uint32_t) given_pids, owners, flags; // owners are pids to look up, or DSOs
+	SJ_VEC(struct bad_row) bad;
+	struct sj_map dsos; // a hash of a build-id's text to its DSO
+};
+
+struct stream {
+	struct job *job;
+	struct piece *pieces;
+	size_t record_size; // 0 for text
+	// The reader's.
+	struct address_syntax syntax; // settled before any worker has a row
+	sj_bytes carry;
+	uint64_t offset, rows;
+	bool past_header, ended;
+	// The writer's.
+	uint64_t lines;
+};
+
+static void stream_deinit(struct stream *stream)
+{
+	for (size_t i = 0; stream->pieces && i < SYMJET_POOL_SLOTS(stream->job->options->threads);
+	     i++) {
+		struct piece *piece = &stream->pieces[i];
+		free(piece->bytes.at);
+		free(piece->addrs.at);
+		free(piece->given_pids.at);
+		free(piece->owners.at);
+		free(piece->flags.at);
+		free(piece->bad.at);
+		sj_map_deinit(&piece->dsos);
+	}
+	free(stream->pieces);
+	free(stream->carry.at);
+}
+
+static enum symjet_result make_columns(struct piece *piece, size_t rows)
+{
+	SJ_TRY_ALLOC(sj_vec_reserve(&piece->addrs, rows) &&
+		     sj_vec_reserve(&piece->given_pids, rows) &&
+		     sj_vec_reserve(&piece->owners, rows) && sj_vec_reserve(&piece->flags, rows));
+	piece->chunk.batch.addrs = piece->addrs.at;
+	return SYMJET_OK;
+}
+
+static enum symjet_result find_dso(struct job *job, struct piece *piece, struct sj_text hex,
+				   uint32_t *dso)
+{
+	struct symjet_build_id id;
+	uint64_t hash = sj_hash_bytes(0, hex.at, sj_text_length(hex));
+	if ((*dso = (uint32_t)sj_map_get(&piece->dsos, hash)) ||
+	    !symjet_build_id_parse(hex.at, sj_text_length(hex), &id))
+		return SYMJET_OK;
+	SJ_TRY(symjet_dso_open(job->engine, NULL, &id, dso));
+	SJ_TRY_ALLOC(sj_map_set(&piece->dsos, hash, *dso));
+	return SYMJET_OK;
+}
+
+// Turns the pids as given into those to look up.
+static void use_pids(const struct job *job, struct piece *piece)
+{
+	struct chunk *chunk = &piece->chunk;
+	chunk->pids = piece->given_pids.at;
+	if (!job->known_pids.count || (job->has_fallback && job->known_pids.count == 1))
+		return;
+	for (size_t i = 0; i < chunk->batch.count; i++) {
+		uint32_t pid = chunk->pids[i];
+		bool is_default =
+			pid == NO_PID || (job->has_fallback && !sj_map_get(&job->known_pids, pid));
+		piece->owners.at[i] = is_default ? job->default_pid : pid;
+	}
+	chunk->batch.pids = piece->owners.at;
+}
+
+// The common line is one hex number and nothing else.
+static bool take_plain_line(struct sj_text *text, uint64_t *addr)
+{
+	// Lines end with a newline, so the scan needs no other bound.
+	const char *at = text->at + (text->at[0] == '0' && text->at[1] == 'x' ? 2 : 0), *first = at;
+	uint64_t sum = 0;
+	for (unsigned digit; (digit = sj_digit_values[(uint8_t)*at]); at++)
+		sum = (sum << 4) + digit - 1;
+	if (*at != '\n' || (size_t)(at - first - 1) >= 16)
+		return false;
+	text->at = at + 1;
+	*addr = sum;
+	return true;
+}
+
+static enum symjet_result parse_text(struct stream *stream, struct piece *piece)
+{
+	struct sj_text text = {piece->bytes.at + piece->skip, piece->bytes.at + piece->bytes.count};
+	if (text.at == text.end)
+		return SYMJET_OK;
+	const struct address_syntax syntax = stream->syntax;
+	SJ_TRY(make_columns(piece, sj_text_length(text) / 2));
+	bool any_pid = false, may_be_plain = !syntax.decimal && !syntax.by_build_id;
+	size_t row = 0, lines = piece->lines;
+	for (; text.at < text.end; lines++) {
+		piece->given_pids.at[row * any_pid] = NO_PID;
+		if (may_be_plain && take_plain_line(&text, &piece->addrs.at[row])) {
+			row++;
+			continue;
+		}
+		struct address_line line;
+		const char *newline = memchr(text.at, '\n', sj_text_length(text));
+		enum line_kind kind =
+			address_line_parse(&syntax, (struct sj_text){text.at, newline}, &line);
+		text.at = newline + 1;
+		if (kind == LINE_EMPTY)
+			continue;
+		if (kind == LINE_BAD) {
+			SJ_TRY_ALLOC(sj_vec_push(
+				&piece->bad,
+				(struct bad_row){(uint32_t)row, (uint32_t)lines + 1, line.fault}));
+			line = (struct address_line){0};
+		}
+		if (line.has_pid && !any_pid)
+			memset(piece->given_pids.at, 0, row * sizeof(uint32_t));
+		if ((any_pid |= line.has_pid))
+			piece->given_pids.at[row] = line.pid;
+		if (syntax.by_build_id)
+			SJ_TRY(find_dso(stream->job, piece, line.build_id, &piece->owners.at[row]));
+		piece->addrs.at[row++] = line.addr;
+	}
+	piece->lines = lines;
+	piece->chunk.batch.count = row;
+	if (syntax.by_build_id)
+		piece->chunk.batch.dsos = piece->owners.at;
+	else if (any_pid)
+		use_pids(stream->job, piece);
+	return SYMJET_OK;
+}
+
+static enum symjet_result parse_samples(struct stream *stream, struct piece *piece)
+{
+	size_t count = piece->lines = piece->chunk.batch.count = piece->bytes.count / SAMPLE_SIZE;
+	SJ_TRY(make_columns(piece, count));
+	const struct {
+		uint32_t pid, flags;
+		uint64_t addr;
+	} *samples = (const void *)piece->bytes.at;
+	uint32_t all_flags = 0;
+	for (size_t i = 0; i < count; i++) {
+		piece->given_pids.at[i] = le32toh(samples[i].pid);
+		all_flags |= piece->flags.at[i] = le32toh(samples[i].flags);
+		piece->addrs.at[i] = le64toh(samples[i].addr);
+	}
+	for (uint32_t i = 0; all_flags > KNOWN_FLAGS && i < count; i++)
+		if (piece->flags.at[i] > KNOWN_FLAGS)
+			SJ_TRY_ALLOC(sj_vec_push(&piece->bad,
+						 (struct bad_row){i, i + 1, "unknown flags"}));
+	piece->chunk.batch.flags = all_flags ? piece->flags.at : NULL;
+	use_pids(stream->job, piece);
+	return SYMJET_OK;
+}
+
+static enum symjet_result parse(struct stream *stream, struct piece *piece)
+{
+	const struct job *job = stream->job;
+	piece->parsed = true;
+	piece->bad.count = 0;
+	piece->chunk = (struct chunk){.batch = {.size = sizeof(struct symjet_batch),
+						.space = job->options->from,
+						.pid = job->default_pid,
+						.dso = job->dso}};
+	if (stream->record_size == sizeof(uint64_t)) {
+		uint64_t *addrs = (void *)piece->bytes.at;
+		piece->chunk.batch.addrs = addrs;
+		piece->chunk.batch.count = piece->bytes.count / sizeof *addrs;
+		for (size_t i = 0; i < piece->chunk.batch.count; i++)
+			addrs[i] = le64toh(addrs[i]);
+		return SYMJET_OK;
+	}
+	SJ_TRY((stream->record_size ? parse_samples : parse_text)(stream, piece));
+	piece->chunk.bad = piece->bad.at;
+	piece->chunk.bad_count = piece->bad.count;
+	return SYMJET_OK;
+}
+
+// How many of the bytes are whole lines or records, given that the first `old` hold none.
+static size_t whole_part(const struct stream *stream, const sj_bytes *bytes, size_t old)
+{
+	if (stream->record_size)
+		return bytes->count - bytes->count % stream->record_size;
+	const char *newline = memrchr(bytes->at + old, '\n', bytes->count - old);
+	return newline ? (size_t)(newline + 1 - bytes->at) : 0;
+}
+
+static enum symjet_result fill(struct stream *stream, sj_bytes *bytes)
+{
+	const struct input *input = &stream->job->input;
+	bytes->count = 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(bytes, READ_SIZE) &&
+		     sj_bytes_append(bytes, stream->carry.at, stream->carry.count));
+	size_t whole = whole_part(stream, bytes, 0);
+	while (!whole && !stream->ended) {
+		size_t old = bytes->count, count;
+		if (old > SJ_MAX_LINE)
+			return sj_fail(
+				SYMJET_TOO_LARGE,
+				"%s: the line at offset %" PRIu64
+				" is longer than %zu MiB; for binary input, give --input-format",
+				input->name, stream->offset, SJ_MAX_LINE / SJ_MIB);
+		SJ_TRY_ALLOC(sj_vec_reserve(bytes, READ_SIZE));
+		SJ_TRY(input_read(input, bytes->at + old, READ_SIZE, &count));
+		bytes->count += count;
+		stream->ended = !count;
+		if (stream->ended && old && !stream->record_size)
+			bytes->at[bytes->count++] = '\n';
+		whole = whole_part(stream, bytes, old);
+	}
+	if (!whole && bytes->count)
+		return sj_fail(SYMJET_BAD_DATA,
+			       "%s: cut short: the record at offset %" PRIu64
+			       " has %zu of its %zu bytes",
+			       input->name, stream->offset, bytes->count, stream->record_size);
+	stream->carry.count = 0;
+	SJ_TRY_ALLOC(sj_bytes_append(&stream->carry, bytes->at + whole, bytes->count - whole));
+	bytes->count = whole;
+	return SYMJET_OK;
+}
+
+static enum symjet_result skip_header(struct stream *stream, struct piece *piece)
+{
+	const char *bytes = piece->bytes.at;
+	if (!stream->offset &&
+	    sj_text_is_utf16((struct sj_text){bytes, bytes + piece->bytes.count}))
+		return sj_fail(SYMJET_BAD_DATA, "%s: UTF-16 text; save it as UTF-8",
+			       stream->job->input.name);
+	while (!stream->past_header && piece->skip < piece->bytes.count) {
+		struct sj_text text = {
+			bytes + piece->skip,
+			memchr(bytes + piece->skip, '\n', piece->bytes.count - piece->skip)};
+		struct address_line line;
+		stream->past_header =
+			address_line_parse(&stream->syntax, text, &line) != LINE_EMPTY;
+		if (stream->past_header && !address_line_is_header(&stream->syntax, text))
+			break;
+		piece->skip += sj_text_length(text) + 1;
+		piece->lines++;
+	}
+	return SYMJET_OK;
+}
+
+static enum symjet_result read_piece(void *context, unsigned slot, bool *end)
+{
+	struct stream *stream = context;
+	struct piece *piece = &stream->pieces[slot];
+	piece->skip = piece->lines = 0;
+	piece->parsed = false;
+	SJ_TRY(fill(stream, &piece->bytes));
+	*end = !piece->bytes.count;
+	if (!stream->record_size)
+		SJ_TRY(skip_header(stream, piece));
+	piece->end_offset = stream->offset += piece->bytes.count;
+	// Numbers, and the ids that binary output shows, must not depend on which worker comes
+	// first.
+	if (stream->job->wants_numbers ||
+	    (stream->syntax.by_build_id && stream->job->options->format == BINARY)) {
+		SJ_TRY(parse(stream, piece));
+		piece->chunk.first_number = stream->rows;
+		stream->rows += piece->chunk.batch.count;
+	}
+	return SYMJET_OK;
+}
+
+static enum symjet_result work_on_piece(void *context, unsigned slot, unsigned worker)
+{
+	struct stream *stream = context;
+	struct piece *piece = &stream->pieces[slot];
+	if (!piece->parsed) {
+		SJ_TRY(parse(stream, piece));
+		// Not a count, but it orders rows just as well.
+		piece->chunk.first_number = piece->end_offset - piece->bytes.count;
+	}
+	return job_work(stream->job, &piece->chunk, slot, worker);
+}
+
+static enum symjet_result write_piece(void *context, unsigned slot)
+{
+	struct stream *stream = context;
+	struct job *job = stream->job;
+	const struct piece *piece = &stream->pieces[slot];
+	job_write(job, slot, piece->end_offset);
+	SJ_EACH (bad, &piece->bad) {
+		uint64_t line = stream->lines + bad->line;
+		if (job->bad_rows++ >= MAX_COMPLAINTS)
+			continue;
+		if (stream->record_size)
+			say("%s: offset %" PRIu64 ": %s", job->input.name,
+			    (line - 1) * stream->record_size, bad->fault);
+		else
+			say("%s: line %" PRIu64 ": %s", job->input.name, line, bad->fault);
+	}
+	stream->lines += piece->lines;
+	return SYMJET_OK;
+}
+
+enum symjet_result read_addresses(struct job *job)
+{
+	enum input_format format = job->input.format;
+	size_t size = SYMJET_POOL_SLOTS(job->options->threads) * sizeof(struct piece);
+	SJ_AUTO(stream_deinit)
+	struct stream stream = {
+		.job = job,
+		.pieces = sj_zeroed_lines(size),
+		.record_size = format == INPUT_U64      ? sizeof(uint64_t)
+			       : format == INPUT_SAMPLE ? SAMPLE_SIZE
+							: 0,
+		.syntax = {.decimal = job->options->decimal,
+			   .by_build_id = format == INPUT_BUILD_ID},
+	};
+	SJ_TRY_ALLOC(stream.pieces &&
+		     sj_bytes_append(&stream.carry, job->input.prefix, job->input.prefix_size));
+	enum symjet_result result = symjet_pool_run(
+		&(struct symjet_pool){sizeof(struct symjet_pool), &stream, read_piece,
+				      work_on_piece, write_piece, job->options->threads, 0});
+	if (job->bad_rows > MAX_COMPLAINTS)
+		say("%s: and %" PRIu64 " more bad rows, which have the status bad-input",
+		    job->input.name, job->bad_rows - MAX_COMPLAINTS);
+	return result;
+}

@@ -1,0 +1,123 @@
+#include "cli/escape.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define INVALID UINT32_MAX
+
+// Decodes one character, or gives INVALID for one byte.
+static uint32_t decode(const uint8_t *bytes, size_t left, size_t *size)
+{
+	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+	*size = 1;
+	if (*bytes < 0x80)
+		return *bytes;
+	size_t count = *bytes >= 0xf0 ? 4 : *bytes >= 0xe0 ? 3 : 2;
+	if (*bytes < 0xc0 || *bytes > 0xf4 || count > left)
+		return INVALID;
+	uint32_t code = *bytes & 0x7fU >> count;
+	for (size_t i = 1; i < count; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return INVALID;
+		code = code << 6 | (bytes[i] & 0x3f);
+	}
+	if (code < least[count] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return INVALID;
+	*size = count;
+	return code;
+}
+
+// Controls, line separators, marks that reorder text, and what XML forbids.
+static bool is_unsafe(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
+	       code == 0xfffe || code == 0xffff || code == INVALID;
+}
+
+static const char *replacement(uint32_t code, enum escape style)
+{
+	switch (code) {
+	case '\\':
+		return "\\\\";
+	case '\t':
+		return "\\t";
+	case '\n':
+		return "\\n";
+	case '\r':
+		return "\\r";
+	case ';':
+		return style == ESCAPE_FOLDED ? ":" : NULL;
+	case '"':
+		return style == ESCAPE_JSON ? "\\\"" : style == ESCAPE_XML ? "&quot;" : NULL;
+	case '\'':
+		return style == ESCAPE_XML ? "&#39;" : NULL;
+	case '&':
+		return style == ESCAPE_XML ? "&amp;" : NULL;
+	case '<':
+		return style == ESCAPE_XML ? "&lt;" : NULL;
+	case '>':
+		return style == ESCAPE_XML ? "&gt;" : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static char *put_code(char *out, const char *prefix, uint32_t code, int digits)
+{
+	out = mempcpy(out, prefix, 2);
+	while (digits--)
+		*out++ = "0123456789abcdef"[code >> 4 * digits & 15];
+	return out;
+}
+
+char *escape(char *out, const char *text, size_t length, enum escape style)
+{
+	const uint8_t *bytes = (const uint8_t *)text;
+	if (style == ESCAPE_JSON)
+		*out++ = '"';
+	for (size_t at = 0, size; at < length; at += size) {
+		uint32_t code = decode(bytes + at, length - at, &size);
+		const char *other = replacement(code, style);
+		if (other)
+			out = mempcpy(out, other, strlen(other));
+		else if (style == ESCAPE_JSON && is_unsafe(code))
+			out = put_code(out, "\\u", code == INVALID ? 0xfffd : code, 4);
+		else
+			for (size_t i = at; i < at + size; i++)
+				if (is_unsafe(code))
+					out = put_code(out, "\\x", bytes[i], 2);
+				else
+					*out++ = text[i];
+	}
+	if (style == ESCAPE_JSON)
+		*out++ = '"';
+	return out;
+}
+
+bool append_escaped(sj_bytes *out, const char *string, enum escape style)
+{
+	size_t length = strlen(string);
+	if (!sj_vec_reserve(out, ESCAPED_MAX(length)))
+		return false;
+	out->count = (size_t)(escape(out->at + out->count, string, length, style) - out->at);
+	return true;
+}
+
+bool append_format(sj_bytes *out, const char *format, ...)
+{
+	for (size_t room = 128;;) {
+		if (!sj_vec_reserve(out, room))
+			return false;
+		va_list args;
+		va_start(args, format);
+		size_t length = (size_t)vsnprintf(out->at + out->count, room, format, args);
+		va_end(args);
+		if (length < room) {
+			out->count += length;
+			return true;
+		}
+		room = length + 1;
+	}
+}

@@ -1,0 +1,83 @@
+#include "cli/help.h"
+
+#include <stdio.h>
+
+#include "cli/options.h"
+
+// clang-format off
+const char *const help_text[] = {
+"symjet turns instruction addresses into symbols, in bulk.\n"
+"\n"
+"Usage:\n"
+"  symjet resolve [OPTIONS] [INPUT]    a row for each address\n"
+"  symjet report [OPTIONS] [INPUT]     totals, as a table, a flame graph or for other tools\n"
+"  symjet convert --from SPACE --to SPACE [--dso PATH] [OPTIONS] [INPUT]\n"
+"                                      between runtime, offset and objdump addresses\n"
+"  symjet collect -o DIR [OPTIONS] [INPUT]\n"
+"                                      copy what a recording or a process needs elsewhere\n"
+"  symjet check-kernel --vmlinux FILE --kallsyms FILE\n"
+"                                      do the two describe the same kernel?\n"
+"  symjet info FILE                    an ELF file's headers, and where its symbols are\n"
+"\n"
+"INPUT is a file, or standard input: a perf.data recording, or lines of ADDR or PID ADDR.\n"
+"\n"
+"Examples:\n"
+"  perf record -g -o - make | symjet report\n"
+"  symjet report --format svg -o flame.svg perf.data\n"
+"  symjet resolve --format perf-script --symfs /mnt/host perf.data\n"
+"  echo 0x1139 | symjet resolve --elf ./a.out\n"
+"  symjet resolve --pid 4242 addresses.txt\n"
+"  symjet resolve --vmlinux vmlinux --kaslr-offset 0x4800000 --input-format u64 ips.bin\n"
+"  symjet resolve --fields build_id,objdump perf.data > pairs.tsv\n"
+"  symjet resolve --input-format build-id --from objdump --debug-dir store pairs.tsv\n"
+"\n",
+"Where symbols come from (with none of these, and no recording: the running kernel):\n"
+"  --elf FILE              addresses are FILE's own, as for addr2line\n"
+"  --maps [PID=]FILE       a copy of /proc/PID/maps; repeatable\n"
+"  --pid PID               a running process, and the running kernel; repeatable\n"
+"  --kallsyms FILE         a copy of /proc/kallsyms, or System.map\n"
+"  --vmlinux FILE          the kernel image, with symbols\n"
+"  --kaslr-offset N        its slide, unless the recording or kallsyms tells\n"
+"  --modules FILE          a copy of /proc/modules\n"
+"  --module-sections FILE  the output of: grep -r . /sys/module/*/sections/\n"
+"  --vdso FILE             a vDSO image; repeatable\n"
+"  --symfs DIR             the profiled machine's root, or a directory made by collect\n"
+"  --debug-dir DIR         a tree with .build-id/ab/rest.debug; repeatable\n"
+"  --buildid-dir DIR       perf's cache (default ~/.debug)\n"
+"\n"
+"Input:\n"
+"  --input-format FORMAT   text or perf (no flag needed), u64, sample, build-id\n"
+"  --radix 10              text addresses are decimal, not hex\n"
+"  --from SPACE            with --elf or build-id input: offset or objdump\n"
+"  --pid PID, --comm NAME  of a recording, keep only these processes; repeatable\n"
+"  --time START,END        keep only these seconds; either may be left out\n"
+"  --event NAME            keep only this event (report's default: the first with samples)\n"
+"\n",
+"Output:\n"
+"  --format FORMAT         resolve: tsv (default), jsonl, binary, perf-script\n"
+"                          report: top (default), folded, pprof, svg\n"
+"  --fields LIST           of sample,pid,tid,cpu,time,comm,event,period,depth,addr,dso,\n"
+"                          build_id,file_offset,objdump,symbol,offset,status\n"
+"  --header                name the columns of tsv\n"
+"  --weight WEIGHT         report counts samples (default) or period\n"
+"  --by KEY                top's rows: symbol (default), dso or comm\n"
+"  --sort ORDER            top's order: self (default) or total\n"
+"  --limit N               print only N rows of top\n"
+"  --no-demangle           leave C++ and Rust names as they are\n"
+"  -o, --output FILE       replace FILE once the output is whole\n"
+"  -q, --quiet             no progress and no summary\n"
+"  -j, --jobs N            threads (default: the CPUs available)\n"
+"  --search KERNEL         force scalar, avx2, avx512 or neon\n"
+"\n"
+"Exit status: 0 when all input was read, even if some addresses have no name;\n"
+"1 for bad input, an unusable file, a failed write or a failed check; 2 for wrong usage.\n",
+NULL,
+};
+// clang-format on
+
+void exit_with_text(const char *const *parts)
+{
+	while (*parts)
+		fputs(*parts++, stdout);
+	_exit(fflush(stdout) ? EXIT_FAULT : EXIT_OK);
+}

@@ -1,0 +1,50 @@
+#include "cli/input.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "base/limits.h"
+
+enum symjet_result input_read(const struct input *input, char *data, size_t size, size_t *count)
+{
+	ssize_t got;
+	while ((got = read(input->fd, data, size)) < 0)
+		if (errno == EAGAIN)
+			poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, -1);
+		else if (errno != EINTR)
+			return sj_fail_errno(errno, input->name);
+	*count = (size_t)got;
+	return SYMJET_OK;
+}
+
+enum symjet_result input_open(struct input *input, const struct options *options)
+{
+	*input = (struct input){.fd = STDIN_FILENO,
+				.name = options->input ? options->input : "standard input",
+				.format = options->input_format};
+	struct stat status;
+	if ((options->input &&
+	     (input->fd = open(options->input, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0) ||
+	    fstat(input->fd, &status))
+		return sj_fail_errno(errno, input->name);
+	if (S_ISREG(status.st_mode))
+		input->size = (uint64_t)status.st_size;
+	else if (S_ISFIFO(status.st_mode))
+		fcntl(input->fd, F_SETPIPE_SZ,
+		      (int)SJ_MIB); // fewer switches between writer and reader
+	if (input->format != INPUT_ANY)
+		return SYMJET_OK;
+
+	// A co-process may send one short line and wait for the answer.
+	for (size_t count = 1; count && input->prefix_size < SYMJET_MAGIC_SIZE &&
+			       symjet_may_be_recording(input->prefix, input->prefix_size);
+	     input->prefix_size += count)
+		SJ_TRY(input_read(input, input->prefix + input->prefix_size,
+				  SYMJET_MAGIC_SIZE - input->prefix_size, &count));
+	input->format = input->prefix_size == SYMJET_MAGIC_SIZE &&
+					symjet_may_be_recording(input->prefix, SYMJET_MAGIC_SIZE)
+				? INPUT_PERF
+				: INPUT_TEXT;
+	return SYMJET_OK;
+}

@@ -1,0 +1,116 @@
+#include "cli/labels.h"
+
+#include "base/build_id.h"
+
+enum symjet_result labels_render(struct labels *labels, const char *text, size_t length,
+				 const struct label **out)
+{
+	// Room for the worst case, of which all but the aligned rest goes back to the arena.
+	struct sj_arena *arena = &labels->arena;
+	size_t most =
+		sizeof(struct label) + _Alignof(struct label) + ESCAPED_MAX(length) + DIGITS_SLACK;
+	char *memory = sj_arena_alloc(arena, most);
+	SJ_TRY_ALLOC(memory);
+	struct label *label = (void *)(memory + -(uintptr_t)memory % _Alignof(struct label));
+	char *end = escape(label->text, text, length, labels->style);
+	label->length = (uint32_t)(end - label->text);
+	sj_arena_give_back(arena, (size_t)(memory + most - end));
+	*out = label;
+	return SYMJET_OK;
+}
+
+static enum symjet_result describe(struct labels *labels, struct dso_labels *dso)
+{
+	struct symjet_dso_info *info = &dso->info;
+	char hex[SJ_BUILD_ID_HEX];
+	*info = (struct symjet_dso_info){
+		.size = sizeof *info, .name = UNKNOWN_NAME, .kind = SYMJET_DSO_OTHER};
+	if (dso->id)
+		SJ_TRY(symjet_dso_info(labels->engine, dso->id, info));
+	info->segments = NULL;
+	SJ_TRY_ALLOC(info->name = sj_arena_copy(&labels->arena, info->name, strlen(info->name)));
+	if (*symjet_build_id_format(&info->build_id, hex))
+		SJ_TRY(labels_render(labels, hex, strlen(hex), &dso->build_id));
+	return labels_render(labels, info->name, strlen(info->name), &dso->name);
+}
+
+enum symjet_result labels_find_dso(struct labels *labels, uint32_t id, struct dso_labels **dso)
+{
+	if (!sj_map_get(&labels->numbers, id)) {
+		SJ_AUTO_FREE struct dso_labels *made = calloc(1, sizeof *made);
+		SJ_TRY_ALLOC(made);
+		made->id = id;
+		SJ_TRY(describe(labels, made));
+		SJ_TRY_ALLOC(sj_vec_reserve(&labels->dsos, 1) &&
+			     sj_map_set(&labels->numbers, id, labels->dsos.count + 1));
+		labels->dsos.at[labels->dsos.count++] = SJ_TAKE(made);
+	}
+	*dso = labels->recent[id % RECENT_DSOS] =
+		labels->dsos.at[sj_map_get(&labels->numbers, id) - 1];
+	return SYMJET_OK;
+}
+
+enum symjet_result labels_init(struct labels *labels, struct symjet_engine *engine,
+			       enum escape style, bool demangle)
+{
+	struct dso_labels *none;
+	*labels = (struct labels){.engine = engine, .style = style, .demangle = demangle};
+	SJ_TRY(labels_find_dso(labels, 0, &none));
+	for (size_t i = 0; i < RECENT_DSOS; i++)
+		labels->recent[i] = none;
+	labels->unknown = none->name;
+	return SYMJET_OK;
+}
+
+void labels_deinit(struct labels *labels)
+{
+	SJ_EACH (dso, &labels->dsos) {
+		symjet_names_release((*dso)->names);
+		free((*dso)->by_symbol);
+		free(*dso);
+	}
+	free(labels->dsos.at);
+	sj_map_deinit(&labels->numbers);
+	sj_arena_deinit(&labels->arena);
+}
+
+enum symjet_result labels_make_room(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
+				    size_t size)
+{
+	// Now, since the names may be fetched only after the DSO is retired.
+	if (dso->id && !dso->names && !labels->without_names)
+		SJ_TRY(symjet_names_acquire(labels->engine, dso->id, &dso->names));
+	if (symbol < dso->symbol_limit)
+		return SYMJET_OK;
+	// Fresh zeroed memory, so that pages of symbols that nobody samples are never touched.
+	size_t limit = SJ_MAX((size_t)symbol + 1,
+			      SJ_MAX(2 * dso->symbol_limit,
+				     dso->info.symbol_count + 2 * (size_t)SYMJET_FIRST_SYMBOL));
+	void *grown = calloc(limit, size);
+	SJ_TRY_ALLOC(grown);
+	if (dso->by_symbol)
+		memcpy(grown, dso->by_symbol, dso->symbol_limit * size);
+	free(dso->by_symbol);
+	dso->by_symbol = grown;
+	dso->symbol_limit = limit;
+	return SYMJET_OK;
+}
+
+enum symjet_result labels_fetch(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
+				struct symjet_symbol *out)
+{
+	if (symbol < SYMJET_FIRST_SYMBOL) {
+		*out = (struct symjet_symbol){.name = UNKNOWN_NAME, .length = strlen(UNKNOWN_NAME)};
+		return SYMJET_OK;
+	}
+	return symjet_names_get(dso->names, symbol, labels->demangle, out);
+}
+
+enum symjet_result labels_add_symbol(struct labels *labels, struct dso_labels *dso, uint32_t symbol)
+{
+	struct symjet_symbol plain;
+	SJ_TRY(labels_make_room(labels, dso, symbol, sizeof(struct label *)));
+	SJ_TRY(labels_fetch(labels, dso, symbol, &plain));
+	return labels_render(labels, plain.name, plain.length,
+			     (const struct label **)dso->by_symbol + symbol);
+}

@@ -1,0 +1,85 @@
+// One worker's names, each rendered once for the output format.
+#pragma once
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "cli/digits.h"
+#include "cli/escape.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+// Followed by DIGITS_SLACK readable bytes.
+struct label {
+	uint32_t length;
+	char text[];
+};
+
+struct dso_labels {
+	uint32_t id;
+	// What a verb keeps for each symbol, by id: an entry is 0 until it is filled.
+	void *by_symbol;
+	size_t symbol_limit;
+	const struct label *name;
+	const struct label *build_id; // NULL if unknown
+	uint64_t misses[SYMJET_STATUS_COUNT];
+	struct symjet_names *names; // held from the first name on
+	// A copy, since a JIT DSO may be retired before the summary. It has no segments.
+	struct symjet_dso_info info;
+};
+
+#define RECENT_DSOS 256
+
+struct labels {
+	struct symjet_engine *engine;
+	enum escape style;
+	bool demangle;
+	bool without_names; // so no table is to be loaded
+	const struct label *unknown;
+	struct dso_labels *recent[RECENT_DSOS]; // by id modulo their number; never NULL
+	SJ_VEC(struct dso_labels *) dsos;       // the first is for id 0, which is no DSO
+	struct sj_map numbers;                  // an id to its index in `dsos` plus one
+	struct sj_arena arena;
+};
+
+// Needs deinit even if it fails.
+enum symjet_result labels_init(struct labels *labels, struct symjet_engine *engine,
+			       enum escape style, bool demangle);
+void labels_deinit(struct labels *labels);
+
+enum symjet_result labels_render(struct labels *labels, const char *text, size_t length,
+				 const struct label **label);
+enum symjet_result labels_find_dso(struct labels *labels, uint32_t id, struct dso_labels **dso);
+
+static inline enum symjet_result labels_dso(struct labels *labels, uint32_t id,
+					    struct dso_labels **dso)
+{
+	*dso = labels->recent[id % RECENT_DSOS];
+	return SJ_UNLIKELY((*dso)->id != id) ? labels_find_dso(labels, id, dso) : SYMJET_OK;
+}
+
+// Makes `by_symbol`, whose entries are of `size` bytes, long enough for `symbol`.
+enum symjet_result labels_make_room(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
+				    size_t size);
+
+// After that, a symbol's plain name: UNKNOWN_NAME for a miss. It lasts as long as `labels`.
+enum symjet_result labels_fetch(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
+				struct symjet_symbol *out);
+
+enum symjet_result labels_add_symbol(struct labels *labels, struct dso_labels *dso,
+				     uint32_t symbol);
+
+// For verbs that keep a label in `by_symbol`.
+static inline enum symjet_result labels_symbol(struct labels *labels, struct dso_labels *dso,
+					       uint32_t symbol, const struct label **label)
+{
+	if (SJ_UNLIKELY(symbol >= dso->symbol_limit ||
+			!((const struct label **)dso->by_symbol)[symbol]))
+		SJ_TRY(labels_add_symbol(labels, dso, symbol));
+	*label = ((const struct label **)dso->by_symbol)[symbol];
+	return SYMJET_OK;
+}
+
+static inline char *put_label(char *out, const struct label *label)
+{
+	return put_padded_text(out, label->text, label->length);
+}

@@ -1,0 +1,50 @@
+protobuf = dependency('libprotobuf-c', required: get_option('cli'))
+protoc = find_program('protoc-c', required: get_option('cli'))
+has_cli = protobuf.found() and protoc.found()
+if not has_cli
+  subdir_done()
+endif
+
+pprof = custom_target(
+  'pprof',
+  input: 'pprof.proto',
+  output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
+  command: [protoc, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+)
+
+# Apart, for the tests and fuzzers to link.
+cli_text_sources = files('address_text.c', 'escape.c')
+
+symjet = executable(
+  'symjet',
+  cli_text_sources,
+  pprof,
+  'addresses.c',
+  'binary.c',
+  'check_kernel.c',
+  'convert.c',
+  'flame_page.c',
+  'help.c',
+  'info.c',
+  'input.c',
+  'job.c',
+  'labels.c',
+  'main.c',
+  'messages.c',
+  'options.c',
+  'output.c',
+  'perf_script.c',
+  'recording.c',
+  'report.c',
+  'report_flame.c',
+  'report_folded.c',
+  'report_pprof.c',
+  'report_top.c',
+  'rows.c',
+  'sources.c',
+  'summary.c',
+  'tally.c',
+  'worker.c',
+  dependencies: [internal_dep, allocator, protobuf],
+  install: true,
+)

@@ -1,0 +1,85 @@
+#include "cli/messages.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "cli/escape.h"
+
+enum {
+	FIRST_UPDATE_MS = 500,
+	UPDATE_MS = 200
+};
+
+// Guarded by the lock of stderr.
+static struct {
+	bool enabled, shown;
+	uint64_t total_bytes, next_ms;
+} progress;
+
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static void erase_progress(void)
+{
+	if (progress.shown)
+		fputs("\r\033[K", stderr);
+	progress.shown = false;
+}
+
+void say(const char *format, ...)
+{
+	char text[2 * SJ_MESSAGE_MAX], escaped[ESCAPED_MAX(sizeof text)];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	*escape(escaped, text, strlen(text), ESCAPE_TEXT) = '\0';
+	flockfile(stderr);
+	erase_progress();
+	fprintf(stderr, "symjet: %s\n", escaped);
+	funlockfile(stderr);
+}
+
+bool succeeds(enum symjet_result result)
+{
+	if (result != SYMJET_OK)
+		say("%s", symjet_last_error());
+	return result == SYMJET_OK;
+}
+
+void progress_start(uint64_t total_bytes)
+{
+	progress.enabled = isatty(STDERR_FILENO);
+	progress.total_bytes = total_bytes;
+	progress.next_ms = now_ms() + FIRST_UPDATE_MS;
+}
+
+void progress_update(uint64_t addresses, uint64_t bytes)
+{
+	if (!progress.enabled)
+		return;
+	flockfile(stderr);
+	if (now_ms() >= progress.next_ms) {
+		progress.next_ms = now_ms() + UPDATE_MS;
+		progress.shown = true;
+		fprintf(stderr, "\r\033[Ksymjet: %.1f million addresses, %" PRIu64 " MiB",
+			(double)addresses / 1e6, bytes >> 20);
+		if (progress.total_bytes)
+			fprintf(stderr, " (%.0f%%)",
+				100 * (double)bytes / (double)progress.total_bytes);
+	}
+	funlockfile(stderr);
+}
+
+void progress_stop(void)
+{
+	erase_progress();
+	progress.enabled = false;
+}

@@ -1,0 +1,16 @@
+// Standard error: messages, and a progress line on a terminal. Any thread may call.
+#pragma once
+
+#include "base/result.h"
+
+// Prints "symjet: MESSAGE", escaped.
+SJ_PRINTF(1) void say(const char *format, ...);
+
+// Says what went wrong, if anything did.
+bool succeeds(enum symjet_result result);
+
+// Progress shows only on a terminal, and only once a run has lasted a moment.
+// `total_bytes` is 0 if unknown.
+void progress_start(uint64_t total_bytes);
+void progress_update(uint64_t addresses, uint64_t bytes);
+void progress_stop(void);

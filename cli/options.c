@@ -1,0 +1,450 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/help.h"
+#include "cli/messages.h"
+
+const char *const field_names[] = {"sample", "pid",      "tid",         "cpu",     "time",
+				   "comm",   "event",    "period",      "depth",   "addr",
+				   "dso",    "build_id", "file_offset", "objdump", "symbol",
+				   "offset", "status",   NULL};
+
+static const char *const verbs[] = {"resolve", "report",  "convert", "check-kernel",
+				    "info",    "collect", NULL};
+static const char *const spaces[] = {"runtime", "offset", "objdump", NULL};
+
+enum key {
+	KEY_ELF = 256,
+	KEY_DSO,
+	KEY_KALLSYMS,
+	KEY_VMLINUX,
+	KEY_KASLR_OFFSET,
+	KEY_MODULES,
+	KEY_MODULE_SECTIONS,
+	KEY_MAPS,
+	KEY_PID,
+	KEY_VDSO,
+	KEY_SYMFS,
+	KEY_DEBUG_DIR,
+	KEY_BUILDID_DIR,
+	KEY_INPUT_FORMAT,
+	KEY_RADIX,
+	KEY_FROM,
+	KEY_TO,
+	KEY_COMM,
+	KEY_EVENT,
+	KEY_TIME,
+	KEY_FORMAT,
+	KEY_FIELDS,
+	KEY_HEADER,
+	KEY_NO_DEMANGLE,
+	KEY_WEIGHT,
+	KEY_BY,
+	KEY_SORT,
+	KEY_LIMIT,
+	KEY_SEARCH,
+};
+
+// Which verbs take an option.
+enum {
+	ROWS = 1 << RESOLVE,
+	TOTALS = 1 << REPORT,
+	NAMES = ROWS | TOTALS,
+	SOURCES = NAMES | 1 << CONVERT | 1 << COLLECT,
+	KERNEL = SOURCES | 1 << CHECK_KERNEL,
+	SEARCHES = SOURCES | 1 << INFO,
+	ALL = KERNEL | SEARCHES,
+};
+
+static const struct {
+	const char *name;
+	int has_value, key, verbs;
+} table[] = {
+	{"elf", 1, KEY_ELF, SOURCES},
+	{"dso", 1, KEY_DSO, 1 << CONVERT},
+	{"kallsyms", 1, KEY_KALLSYMS, KERNEL},
+	{"vmlinux", 1, KEY_VMLINUX, KERNEL},
+	{"kaslr-offset", 1, KEY_KASLR_OFFSET, SOURCES},
+	{"modules", 1, KEY_MODULES, SOURCES},
+	{"module-sections", 1, KEY_MODULE_SECTIONS, SOURCES},
+	{"maps", 1, KEY_MAPS, SOURCES},
+	{"pid", 1, KEY_PID, SOURCES},
+	{"vdso", 1, KEY_VDSO, SOURCES},
+	{"symfs", 1, KEY_SYMFS, SEARCHES},
+	{"debug-dir", 1, KEY_DEBUG_DIR, SEARCHES},
+	{"buildid-dir", 1, KEY_BUILDID_DIR, SEARCHES},
+	{"input-format", 1, KEY_INPUT_FORMAT, NAMES | 1 << CONVERT},
+	{"radix", 1, KEY_RADIX, NAMES | 1 << CONVERT},
+	{"from", 1, KEY_FROM, NAMES | 1 << CONVERT},
+	{"to", 1, KEY_TO, 1 << CONVERT},
+	{"comm", 1, KEY_COMM, NAMES},
+	{"event", 1, KEY_EVENT, NAMES},
+	{"time", 1, KEY_TIME, NAMES},
+	{"format", 1, KEY_FORMAT, NAMES},
+	{"fields", 1, KEY_FIELDS, ROWS},
+	{"header", 0, KEY_HEADER, ROWS},
+	{"no-demangle", 0, KEY_NO_DEMANGLE, NAMES},
+	{"weight", 1, KEY_WEIGHT, TOTALS},
+	{"by", 1, KEY_BY, TOTALS},
+	{"sort", 1, KEY_SORT, TOTALS},
+	{"limit", 1, KEY_LIMIT, TOTALS},
+	{"search", 1, KEY_SEARCH, NAMES},
+	{"jobs", 1, 'j', ALL},
+	{"output", 1, 'o', ALL},
+	{"quiet", 0, 'q', ALL},
+	{"help", 0, 'h', ALL},
+};
+
+void usage_error(const char *format, ...)
+{
+	char text[SJ_MESSAGE_MAX];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	say("%s; see symjet --help", text);
+	_exit(EXIT_USAGE);
+}
+
+static void require_memory(bool allocated)
+{
+	if (!allocated) {
+		say("out of memory");
+		_exit(EXIT_FAULT);
+	}
+}
+
+static unsigned choose(const char *what, const char *value, const char *const *choices)
+{
+	char list[256] = "";
+	for (unsigned i = 0; choices[i]; i++) {
+		if (!strcasecmp(value, choices[i]))
+			return i;
+		snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", i ? ", " : "",
+			 choices[i]);
+	}
+	usage_error("%s \"%s\" is not one of %s", what, value, list);
+}
+
+#define CHOOSE(what, value, ...) choose(what, value, (const char *const[]){__VA_ARGS__, NULL})
+
+static uint64_t number(const char *what, const char *value, uint64_t least, uint64_t most)
+{
+	struct sj_text text = sj_text_of(value);
+	uint64_t parsed;
+	if (!sj_text_decimal(&text, &parsed) || text.at < text.end || parsed < least ||
+	    parsed > most)
+		usage_error("%s takes a number from %ju to %ju, not \"%s\"", what, (uintmax_t)least,
+			    (uintmax_t)most, value);
+	return parsed;
+}
+
+// Slides are multiples of a page, which settles the radix of bare digits.
+static uint64_t parse_slide(const char *value)
+{
+	struct sj_text hex = sj_text_of(value);
+	bool negative = sj_text_take(&hex, "-");
+	struct sj_text decimal = hex;
+	uint64_t as_hex = 0, as_decimal = 0;
+	bool is_hex = sj_text_hex(&hex, &as_hex) && hex.at == hex.end;
+	bool is_decimal = sj_text_decimal(&decimal, &as_decimal) && decimal.at == decimal.end;
+	if (!is_hex && !is_decimal)
+		usage_error("--kaslr-offset takes a number such as 0x4800000, not \"%s\"", value);
+	if (is_hex && is_decimal && as_hex && !(as_hex % 4096) == !(as_decimal % 4096))
+		usage_error("--kaslr-offset %s could be hex or decimal: write it in hex, with 0x",
+			    value);
+	uint64_t slide = is_hex && (!is_decimal || as_decimal % 4096) ? as_hex : as_decimal;
+	return negative ? -slide : slide;
+}
+
+// Seconds, with up to nine decimals. An empty text leaves `*time` alone.
+static bool take_seconds(struct sj_text *text, uint64_t *time)
+{
+	uint64_t seconds, scale = 1000000000;
+	if (!sj_text_decimal(text, &seconds))
+		return true;
+	if (seconds >= UINT64_MAX / scale)
+		return false;
+	*time = seconds * scale;
+	if (sj_text_take(text, "."))
+		for (; scale > 1 && text->at < text->end && *text->at >= '0' && *text->at <= '9';
+		     text->at++)
+			*time += (uint64_t)(*text->at - '0') * (scale /= 10);
+	return true;
+}
+
+static void parse_time(struct options *options, const char *value)
+{
+	struct sj_text text = sj_text_of(value);
+	if (!take_seconds(&text, &options->first_time) || !sj_text_take(&text, ",") ||
+	    !take_seconds(&text, &options->last_time) || text.at < text.end ||
+	    options->first_time > options->last_time)
+		usage_error(
+			"--time takes START,END in seconds, as perf-script prints them, not \"%s\"",
+			value);
+}
+
+static void parse_fields(struct options *options, char *list)
+{
+	options->field_count = 0;
+	for (const char *name; (name = strsep(&list, ", "));) {
+		if (!*name)
+			continue;
+		if (options->field_count == FIELD_COUNT)
+			usage_error("--fields takes at most %d fields", FIELD_COUNT);
+		options->fields[options->field_count++] = choose("the field", name, field_names);
+	}
+	if (!options->field_count)
+		usage_error("--fields names no field");
+}
+
+static void parse_maps(struct options *options, const char *value)
+{
+	struct sj_text given = sj_text_of(value), in_proc = given;
+	struct maps_option maps = {NO_PID, value};
+	uint64_t pid;
+	if (sj_text_decimal(&given, &pid) && sj_text_take(&given, "="))
+		maps.path = given.at;
+	else if (!sj_text_take(&in_proc, "/proc/") || !sj_text_decimal(&in_proc, &pid))
+		pid = NO_PID;
+	if (pid > INT32_MAX)
+		usage_error("--maps %s: no process has that pid", value);
+	maps.pid = (uint32_t)pid;
+	SJ_EACH (other, &options->maps)
+		if (other->pid == maps.pid)
+			usage_error("two --maps are of the same process: give each as PID=FILE");
+	require_memory(sj_vec_push(&options->maps, maps));
+}
+
+static void parse_source(struct options *options, int key, char *value)
+{
+	switch (key) {
+	case KEY_ELF:
+	case KEY_DSO:
+		options->elf = value;
+		break;
+	case KEY_KALLSYMS:
+		options->kernel.kallsyms = value;
+		break;
+	case KEY_VMLINUX:
+		options->kernel.vmlinux = value;
+		break;
+	case KEY_KASLR_OFFSET:
+		options->kernel.slide = parse_slide(value);
+		options->kernel.has_slide = true;
+		break;
+	case KEY_MODULES:
+		options->kernel.modules = value;
+		break;
+	case KEY_MODULE_SECTIONS:
+		options->kernel.module_sections = value;
+		break;
+	case KEY_MAPS:
+		parse_maps(options, value);
+		break;
+	case KEY_PID:
+		for (const char *pid; (pid = strsep(&value, ","));)
+			require_memory(sj_vec_push(&options->pids,
+						   (uint32_t)number("--pid", pid, 0, INT32_MAX)));
+		break;
+	case KEY_VDSO:
+		require_memory(sj_vec_push(&options->vdsos, value));
+		break;
+	case KEY_SYMFS:
+		options->symfs = value;
+		break;
+	case KEY_DEBUG_DIR:
+		require_memory(sj_vec_push(&options->debug_dirs, value));
+		break;
+	default:
+		options->buildid_dir = value;
+	}
+}
+
+static void parse_option(struct options *options, int key, char *value)
+{
+	switch (key) {
+	case KEY_INPUT_FORMAT:
+		options->input_format = INPUT_TEXT + CHOOSE("--input-format", value, "text", "perf",
+							    "u64", "sample", "build-id");
+		break;
+	case KEY_RADIX:
+		options->decimal = CHOOSE("--radix", value, "16", "10");
+		break;
+	case KEY_FROM:
+		options->from = choose("--from", value, spaces);
+		options->has_from = true;
+		break;
+	case KEY_TO:
+		options->to = choose("--to", value, spaces);
+		options->has_to = true;
+		break;
+	case KEY_COMM:
+		require_memory(sj_vec_push(&options->comms, value));
+		break;
+	case KEY_EVENT:
+		options->event = value;
+		break;
+	case KEY_TIME:
+		parse_time(options, value);
+		break;
+	case KEY_FORMAT:
+		options->format =
+			options->verb == REPORT
+				? TOP + CHOOSE("--format", value, "top", "folded", "pprof", "svg")
+				: TSV + CHOOSE("--format", value, "tsv", "jsonl", "binary",
+					       "perf-script");
+		break;
+	case KEY_FIELDS:
+		parse_fields(options, value);
+		break;
+	case KEY_HEADER:
+		options->header = true;
+		break;
+	case KEY_NO_DEMANGLE:
+		options->demangle = false;
+		break;
+	case KEY_WEIGHT:
+		options->by_period = CHOOSE("--weight", value, "samples", "period");
+		break;
+	case KEY_BY:
+		options->grouping = CHOOSE("--by", value, "symbol", "dso", "comm");
+		break;
+	case KEY_SORT:
+		options->by_total = CHOOSE("--sort", value, "self", "total");
+		break;
+	case KEY_LIMIT:
+		options->limit = number("--limit", value, 0, UINT32_MAX);
+		options->has_limit = true;
+		break;
+	case KEY_SEARCH:
+		options->search =
+			CHOOSE("--search", value, "auto", "scalar", "avx2", "avx512", "neon");
+		break;
+	case 'j':
+		options->threads = (unsigned)number("-j", value, 1, SJ_MAX_THREADS);
+		break;
+	case 'o':
+		options->output = strcmp(value, "-") ? value : NULL;
+		break;
+	case 'q':
+		options->quiet = true;
+		break;
+	case 'h':
+		exit_with_text(help_text);
+	default:
+		parse_source(options, key, value);
+	}
+}
+
+bool options_name_a_kernel(const struct options *options)
+{
+	const struct symjet_kernel *kernel = &options->kernel;
+	return kernel->kallsyms || kernel->vmlinux || kernel->modules || kernel->module_sections;
+}
+
+bool options_filter_samples(const struct options *options)
+{
+	return options->comms.count || options->event || options->first_time ||
+	       options->last_time != UINT64_MAX;
+}
+
+static void check_combination(const struct options *options)
+{
+	enum verb verb = options->verb;
+	bool has_maps =
+		options->maps.count || options->pids.count || options_name_a_kernel(options);
+	bool by_build_id = options->input_format == INPUT_BUILD_ID;
+	if (verb == CONVERT && (!options->has_from || !options->has_to))
+		usage_error("convert needs --from and --to");
+	if (verb == CONVERT && options->from != SYMJET_SPACE_RUNTIME && !options->elf &&
+	    !options->kernel.vmlinux && !by_build_id)
+		usage_error("--from %s needs --dso, to say which file the addresses are in",
+			    spaces[options->from]);
+	if (verb == CHECK_KERNEL &&
+	    (!options->kernel.vmlinux || !options->kernel.kallsyms || options->input))
+		usage_error("check-kernel needs --vmlinux and --kallsyms, and nothing else");
+	if (verb == INFO && !options->input)
+		usage_error("info needs a file");
+	if (verb == COLLECT && !options->output)
+		usage_error("collect needs -o DIRECTORY");
+	if (verb != CONVERT && verb != COLLECT && options->elf && has_maps)
+		usage_error("with --elf, addresses are that file's own, so maps and kernels cannot "
+			    "apply");
+	if (by_build_id && (options->elf || has_maps))
+		usage_error("build-id input names its own files, so --elf, maps and kernels cannot "
+			    "apply");
+	if (verb != CONVERT && options->has_from &&
+	    (options->from == SYMJET_SPACE_RUNTIME) == (options->elf || by_build_id))
+		usage_error("--from offset and --from objdump go with --elf or build-id input, and "
+			    "--from runtime with neither");
+	if (options->format != TOP &&
+	    (options->grouping != BY_SYMBOL || options->by_total || options->has_limit))
+		usage_error("--by, --sort and --limit go with --format top");
+	if ((options->format == BINARY || options->format == PERF_SCRIPT) &&
+	    (options->field_count || options->header))
+		usage_error("that --format has a fixed layout, without --fields or --header");
+}
+
+static void parse_arguments(struct options *options, int argc, char **argv)
+{
+	struct option longs[SJ_COUNT(table) + 1] = {{0}};
+	for (size_t i = 0; i < SJ_COUNT(table); i++)
+		longs[i] = (struct option){table[i].name, table[i].has_value, NULL, table[i].key};
+	opterr = 0;
+	for (int key, index = -1; (key = getopt_long(argc, argv, ":j:o:qh", longs, &index)) != -1;
+	     index = -1) {
+		if (key == '?' || key == ':')
+			usage_error(key == '?' ? "unknown option %s" : "%s needs a value",
+				    argv[optind - 1]);
+		if (index >= 0 && !(table[index].verbs & 1 << options->verb))
+			usage_error("%s takes no --%s", verbs[options->verb], table[index].name);
+		parse_option(options, key, optarg);
+	}
+	if (argc - optind > 1)
+		usage_error("%s takes one input, but %s is a second", verbs[options->verb],
+			    argv[optind + 1]);
+	if (optind < argc && strcmp(argv[optind], "-") != 0)
+		options->input = argv[optind];
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+	if (argc < 2)
+		usage_error("a verb comes first, such as resolve or report");
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		exit_with_text(help_text);
+	if (!strcmp(argv[1], "--version"))
+		exit_with_text((const char *const[]){"symjet ", symjet_version(), "\n", NULL});
+	*options = (struct options){
+		.verb = choose("the verb", argv[1], verbs),
+		.kernel.size = sizeof options->kernel,
+		.last_time = UINT64_MAX,
+		.demangle = true,
+		.threads = symjet_default_threads(),
+	};
+	options->format = options->verb == REPORT ? TOP : TSV;
+	parse_arguments(options, argc - 1, argv + 1);
+	check_combination(options);
+	if (!options->has_from && options->verb != CONVERT)
+		options->from = options->elf                              ? SYMJET_SPACE_OBJDUMP
+				: options->input_format == INPUT_BUILD_ID ? SYMJET_SPACE_OFFSET
+									  : SYMJET_SPACE_RUNTIME;
+	require_memory(sj_vec_push(&options->vdsos, NULL) &&
+		       sj_vec_push(&options->debug_dirs, NULL));
+}
+
+void options_deinit(struct options *options)
+{
+	free(options->maps.at);
+	free(options->pids.at);
+	free(options->vdsos.at);
+	free(options->debug_dirs.at);
+	free(options->comms.at);
+}

@@ -1,0 +1,121 @@
+// The command line, parsed and checked.
+#pragma once
+
+#include "base/vec.h"
+
+enum verb {
+	RESOLVE,
+	REPORT,
+	CONVERT,
+	CHECK_KERNEL,
+	INFO,
+	COLLECT
+};
+
+enum input_format {
+	INPUT_ANY,
+	INPUT_TEXT,
+	INPUT_PERF,
+	INPUT_U64,
+	INPUT_SAMPLE,
+	INPUT_BUILD_ID
+};
+
+enum format {
+	TSV,
+	JSONL,
+	BINARY,
+	PERF_SCRIPT,
+	TOP,
+	FOLDED,
+	PPROF,
+	SVG
+};
+
+enum grouping {
+	BY_SYMBOL,
+	BY_DSO,
+	BY_COMM
+};
+
+enum field {
+	FIELD_SAMPLE,
+	FIELD_PID,
+	FIELD_TID,
+	FIELD_CPU,
+	FIELD_TIME,
+	FIELD_COMM,
+	FIELD_EVENT,
+	FIELD_PERIOD,
+	FIELD_DEPTH,
+	FIELD_ADDR,
+	FIELD_DSO,
+	FIELD_BUILD_ID,
+	FIELD_FILE_OFFSET,
+	FIELD_OBJDUMP,
+	FIELD_SYMBOL,
+	FIELD_OFFSET,
+	FIELD_STATUS,
+	FIELD_COUNT,
+};
+
+extern const char *const field_names[FIELD_COUNT + 1];
+
+enum exit_status {
+	EXIT_OK = 0,
+	EXIT_FAULT = 1,
+	EXIT_USAGE = 2
+};
+
+// The process of a --maps that names none, and of lines that name none.
+#define NO_PID 0
+
+struct maps_option {
+	uint32_t pid;
+	const char *path;
+};
+
+// Strings point into argv.
+struct options {
+	enum verb verb;
+	const char *input, *output; // NULL for the standard ones
+
+	const char *elf; // also --dso
+	struct symjet_kernel kernel;
+	SJ_VEC(struct maps_option) maps;
+	SJ_VEC(uint32_t) pids;
+	SJ_VEC(const char *) vdsos, debug_dirs; // each ends with NULL
+	const char *symfs, *buildid_dir;
+
+	enum input_format input_format;
+	bool decimal;
+	bool has_from, has_to;
+	enum symjet_space from, to;
+
+	SJ_VEC(const char *) comms;
+	const char *event;
+	uint64_t first_time, last_time;
+
+	enum format format;
+	enum field fields[FIELD_COUNT];
+	size_t field_count; // 0 for the default
+	bool header, demangle, quiet;
+	bool by_period;
+	enum grouping grouping;
+	bool by_total;
+	bool has_limit;
+	size_t limit; // of top's rows; 0 for none
+
+	unsigned threads;
+	enum symjet_search search;
+};
+
+// Exits on wrong usage, and after --help or --version.
+void options_parse(struct options *options, int argc, char **argv);
+void options_deinit(struct options *options);
+
+bool options_name_a_kernel(const struct options *options);
+bool options_filter_samples(const struct options *options); // by anything but pid
+
+// Says what is wrong with the command line, and exits.
+_Noreturn SJ_PRINTF(1) void usage_error(const char *format, ...);

@@ -1,0 +1,23 @@
+// The command's one output. A regular file is written under another name, and
+// takes its own only when it is whole.
+#pragma once
+
+#include "base/vec.h"
+
+// NULL is standard output. Also sets up the signals that must clean up after it.
+enum symjet_result output_open(const char *path);
+
+bool output_is_terminal(void);
+
+// A failure ends the process: other threads may be waiting for input that never comes.
+void output_write(const void *data, size_t size);
+
+// Writes the bytes out and empties them, once there are at least `least`.
+void output_flush(sj_bytes *bytes, size_t least);
+
+// Output that is not `whole` never replaces a file: it is kept beside it, if there is any.
+enum symjet_result output_close(bool whole);
+
+// While set, Ctrl-C leaves a moment for the input to end, as it will when the same
+// Ctrl-C stops `perf record`.
+void output_linger_on_interrupt(bool linger);

@@ -1,0 +1,71 @@
+// What report has counted, for its formats to write.
+//
+// Files, functions and locations are numbered as workers meet them, so a format
+// must not let those numbers show: its bytes would depend on the threads.
+#pragma once
+
+#include "cli/job.h"
+#include "cli/tally.h"
+
+// The keys of the tallies.
+struct profile_file {
+	enum symjet_dso_kind kind;
+	struct symjet_build_id build_id;
+	char name[];
+};
+
+struct profile_function {
+	uint32_t file;
+	char name[];
+};
+
+struct profile_location {
+	uint64_t file_offset; // SYMJET_NO_OFFSET if there is none
+	uint64_t function;
+};
+
+struct profile_stack {
+	char comm[16]; // "" outside a recording
+	uint32_t event;
+	uint32_t frames[]; // the sampled one first: locations for pprof, else functions
+};
+
+struct profile {
+	const struct options *options;
+	const char *event; // NULL outside a recording
+	struct tallies files, functions, locations;
+	SJ_VEC(const struct tally *) stacks; // of that event, in the order first seen
+	uint64_t samples, weight;
+};
+
+static inline const struct profile_file *profile_file(const struct profile *profile,
+						      uint32_t number)
+{
+	return (const void *)profile->files.list.at[number]->key;
+}
+
+static inline const struct profile_function *profile_function(const struct profile *profile,
+							      size_t number)
+{
+	return (const void *)profile->functions.list.at[number]->key;
+}
+
+static inline const struct profile_stack *stack_of(const struct tally *tally)
+{
+	return (const void *)tally->key;
+}
+
+static inline size_t stack_depth(const struct tally *tally)
+{
+	return (tally->size - sizeof(struct profile_stack)) / sizeof(uint32_t);
+}
+
+static inline uint64_t stack_weight(const struct profile *profile, const struct tally *tally)
+{
+	return profile->options->by_period ? tally->period : tally->samples;
+}
+
+enum symjet_result write_top(const struct profile *profile);
+enum symjet_result write_folded(const struct profile *profile);
+enum symjet_result write_pprof(const struct profile *profile);
+enum symjet_result write_flame_graph(const struct profile *profile);

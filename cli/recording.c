@@ -1,0 +1,133 @@
+// The source for perf.data, with the filters.
+#include "cli/job.h"
+#include "cli/output.h"
+
+// One worker's samples that passed, and their rows.
+struct kept {
+	_Alignas(64) SJ_VEC(struct symjet_sample) samples;
+	SJ_VEC(uint64_t) addrs, times;
+	SJ_VEC(uint32_t) pids, flags;
+};
+
+struct source {
+	struct job *job;
+	struct kept *kept; // NULL without filters
+};
+
+static void source_deinit(struct source *source)
+{
+	for (unsigned i = 0; source->kept && i < source->job->options->threads; i++) {
+		struct kept *kept = &source->kept[i];
+		free(kept->samples.at);
+		free(kept->addrs.at);
+		free(kept->times.at);
+		free(kept->pids.at);
+		free(kept->flags.at);
+	}
+	free(source->kept);
+}
+
+static enum symjet_result passes(struct worker *worker, const struct symjet_sample *sample,
+				 bool *pass)
+{
+	const struct options *options = worker->job->options;
+	bool pid_matches = !options->pids.count, comm_matches = !options->comms.count;
+	SJ_EACH (pid, &options->pids)
+		pid_matches |= *pid == sample->pid;
+	// The kernel cuts names to fit.
+	SJ_EACH (comm, &options->comms)
+		comm_matches |= !strncmp(*comm, sample->comm, sizeof sample->comm - 1);
+	*pass = pid_matches && comm_matches && sample->time >= options->first_time &&
+		sample->time <= options->last_time;
+	if (!*pass || !options->event)
+		return SYMJET_OK;
+	const struct event_labels *event;
+	SJ_TRY(worker_event(worker, sample->event, &event));
+	*pass = event->is_chosen;
+	return SYMJET_OK;
+}
+
+static enum symjet_result filter(struct worker *worker, struct kept *kept, struct chunk *chunk)
+{
+	struct symjet_batch *batch = &chunk->batch;
+	kept->samples.count = 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(&kept->samples, chunk->sample_count) &&
+		     sj_vec_reserve(&kept->addrs, batch->count) &&
+		     sj_vec_reserve(&kept->times, batch->count) &&
+		     sj_vec_reserve(&kept->pids, batch->count) &&
+		     sj_vec_reserve(&kept->flags, batch->count));
+	uint32_t rows = 0;
+	for (size_t i = 0; i < chunk->sample_count; i++) {
+		struct symjet_sample sample = chunk->samples[i];
+		bool pass;
+		SJ_TRY(passes(worker, &sample, &pass));
+		if (!pass)
+			continue;
+		memcpy(kept->addrs.at + rows, batch->addrs + sample.first,
+		       sample.depth * sizeof(uint64_t));
+		memcpy(kept->times.at + rows, batch->times + sample.first,
+		       sample.depth * sizeof(uint64_t));
+		memcpy(kept->pids.at + rows, batch->pids + sample.first,
+		       sample.depth * sizeof(uint32_t));
+		memcpy(kept->flags.at + rows, batch->flags + sample.first,
+		       sample.depth * sizeof(uint32_t));
+		sample.first = rows;
+		rows += sample.depth;
+		kept->samples.at[kept->samples.count++] = sample;
+	}
+	chunk->samples = kept->samples.at;
+	chunk->sample_count = kept->samples.count;
+	batch->count = rows;
+	batch->addrs = kept->addrs.at;
+	batch->times = kept->times.at;
+	batch->pids = kept->pids.at;
+	batch->flags = kept->flags.at;
+	return SYMJET_OK;
+}
+
+static enum symjet_result work(void *context, const struct symjet_samples *samples, unsigned slot,
+			       unsigned worker)
+{
+	struct source *source = context;
+	struct chunk chunk = {
+		.batch = samples->batch, .samples = samples->at, .sample_count = samples->count};
+	if (source->kept)
+		SJ_TRY(filter(&source->job->workers[worker], &source->kept[worker], &chunk));
+	return job_work(source->job, &chunk, slot, worker);
+}
+
+static enum symjet_result write_out(void *context, unsigned slot)
+{
+	struct job *job = ((struct source *)context)->job;
+	struct symjet_recording_info info = {.size = sizeof info};
+	SJ_TRY(symjet_recording_info(job->recording, &info));
+	job_write(job, slot, info.bytes_read);
+	return SYMJET_OK;
+}
+
+static enum symjet_result check_event_exists(struct job *job)
+{
+	SJ_AUTO_FREE sj_bytes names = {0};
+	const struct event_labels *event;
+	for (uint32_t i = 0; !worker_event(job->workers, i, &event); i++) {
+		if (event->is_chosen)
+			return SYMJET_OK;
+		SJ_TRY_ALLOC(append_format(&names, "%s%s", i ? ", " : "", event->type.name));
+	}
+	return sj_fail(SYMJET_INVALID, "%s has no event %s; it has %.*s", job->input.name,
+		       job->options->event, (int)names.count, names.count ? names.at : "");
+}
+
+enum symjet_result read_recording(struct job *job)
+{
+	const struct options *options = job->options;
+	SJ_AUTO(source_deinit) struct source source = {.job = job};
+	if (options_filter_samples(options) || options->pids.count)
+		SJ_TRY_ALLOC(source.kept = sj_zeroed_lines(options->threads * sizeof *source.kept));
+	output_linger_on_interrupt(!job->input.size && options->verb != RESOLVE);
+	enum symjet_result result = symjet_recording_replay(
+		job->recording, &(struct symjet_replay){sizeof(struct symjet_replay), &source, work,
+							write_out, options->threads, 0});
+	output_linger_on_interrupt(false);
+	return result == SYMJET_OK && options->event ? check_event_exists(job) : result;
+}

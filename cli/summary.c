@@ -1,0 +1,153 @@
+#include "cli/summary.h"
+
+#include <inttypes.h>
+
+#include "cli/messages.h"
+
+enum {
+	MAX_CAUSES = 5
+};
+
+struct cause {
+	uint64_t count;
+	const struct dso_labels *dso;
+	enum symjet_status status;
+};
+
+typedef SJ_VEC(struct cause) cause_list;
+
+static const char *advise_on_missing(const struct job *job, const struct symjet_dso_info *info)
+{
+	switch (info->kind) {
+	case SYMJET_DSO_KERNEL:
+		return "give that kernel's --kallsyms or --vmlinux";
+	case SYMJET_DSO_MODULE:
+		return "give that boot's --kallsyms, or a --symfs that holds its /lib/modules";
+	case SYMJET_DSO_VDSO:
+		return "give that kernel's vDSO with --vdso or --buildid-dir";
+	case SYMJET_DSO_JIT:
+		if (!strcmp(info->name, "/tmp/perf-0.map"))
+			return "this is anonymous memory; give --maps PID=FILE, so that its JIT "
+			       "map can be found";
+		return "have the runtime write a perf map or a jitdump, as node --perf-basic-prof "
+		       "does";
+	case SYMJET_DSO_OTHER:
+		return "";
+	default:
+		if (job->input.format == INPUT_BUILD_ID)
+			return info->elf_class ? "produce pairs with --fields build_id,objdump, "
+						 "and give --from objdump"
+					       : "give a --debug-dir that holds this build-id";
+		return "give a --symfs or --debug-dir that holds the very file that ran";
+	}
+}
+
+static const char *advise(const struct job *job, const struct symjet_dso_info *info,
+			  enum symjet_status status)
+{
+	if (status == SYMJET_NO_MAP && job->recording)
+		return "mostly stacks through code built without frame pointers";
+	if (status == SYMJET_NO_MAP)
+		return *job->kernel_note
+			       ? job->kernel_note
+			       : "no map covers them; see --maps, --pid, --elf and --kallsyms";
+	if (status == SYMJET_BAD_INPUT)
+		return "see the messages above";
+	if (status != SYMJET_NO_SYMBOL)
+		return advise_on_missing(job, info);
+	if (job->names_nothing)
+		return "outside the file's segments";
+	if (info->stripped)
+		return info->kind == SYMJET_DSO_VDSO
+			       ? "the vDSO names only its entry points"
+			       : "it is stripped; install its debug symbols, or give --debug-dir";
+	if (info->kind == SYMJET_DSO_MODULE)
+		return "outside its known sections; give that boot's --kallsyms or "
+		       "--module-sections";
+	return "no symbol covers them";
+}
+
+static void print_cause(const struct job *job, const struct cause *cause)
+{
+	// Fresher than the worker's copy, unless the DSO has been retired.
+	struct symjet_dso_info info = cause->dso->info;
+	symjet_dso_info(job->engine, cause->dso->id, &info);
+	const char *advice = advise(job, &info, cause->status);
+	say("  %" PRIu64 " %s%s%s: %s%s%s", cause->count, symjet_status_name(cause->status),
+	    cause->dso->id ? " in " : "", cause->dso->id ? info.name : "", info.problem,
+	    *info.problem && *advice ? "; " : "", advice);
+}
+
+static int compare_causes(const void *a, const void *b)
+{
+	const struct cause *left = a, *right = b;
+	if (left->count != right->count)
+		return SJ_ORDER(right->count, left->count);
+	int order = strcmp(left->dso->info.name, right->dso->info.name);
+	return order ? order : SJ_ORDER(left->status, right->status);
+}
+
+static bool gather(const struct job *job, cause_list *causes)
+{
+	SJ_AUTO(sj_map_deinit) struct sj_map numbers = {0};
+	for (unsigned i = 0; i < job->options->threads; i++)
+		SJ_EACH (dso, &job->workers[i].labels.dsos)
+			for (enum symjet_status status = SYMJET_NO_MAP;
+			     status < SYMJET_STATUS_COUNT; status++) {
+				uint64_t key = (uint64_t)(*dso)->id << 8 | status,
+					 number = sj_map_get(&numbers, key),
+					 count = (*dso)->misses[status];
+				if (number)
+					causes->at[number - 1].count += count;
+				else if (count && !(sj_vec_push(causes, (struct cause){count, *dso,
+										       status}) &&
+						    sj_map_set(&numbers, key, causes->count)))
+					return false;
+			}
+	sj_vec_sort(causes, compare_causes);
+	return true;
+}
+
+static enum symjet_result print_recording_notes(struct symjet_recording *recording)
+{
+	struct symjet_recording_info info = {.size = sizeof info};
+	SJ_TRY(symjet_recording_info(recording, &info));
+	if (info.lost_records || info.lost_samples)
+		say("%" PRIu64 " records and %" PRIu64
+		    " samples were lost while recording; try a larger -m or a lower -F",
+		    info.lost_records, info.lost_samples);
+	if (info.raw_stacks)
+		say("%" PRIu64 " user stacks were saved for DWARF unwinding and were not unwound; "
+		    "record with --call-graph fp to see callers",
+		    info.raw_stacks);
+	if (info.late_samples)
+		say("%" PRIu64 " samples were recorded too late to be put in time order",
+		    info.late_samples);
+	return SYMJET_OK;
+}
+
+enum symjet_result print_summary(struct job *job)
+{
+	SJ_AUTO_FREE cause_list causes = {0};
+	SJ_TRY_ALLOC(gather(job, &causes));
+	uint64_t total = 0, missed = 0, shown = 0;
+	for (unsigned i = 0; i < job->options->threads; i++)
+		total += job->workers[i].addresses;
+	SJ_EACH (cause, &causes)
+		missed += cause->count;
+	// Rounded down, so that 100% means all.
+	uint64_t permille =
+		total ? (uint64_t)((double)(total - missed) * 1000 / (double)total) : 1000;
+	if (total || !job->written_rows)
+		say("%s %" PRIu64 " of %" PRIu64 " addresses (%.1f%%)",
+		    job->names_nothing ? "located" : "named", total - missed, total,
+		    (double)permille / 10);
+	for (size_t i = 0; i < SJ_MIN(causes.count, MAX_CAUSES); i++) {
+		print_cause(job, &causes.at[i]);
+		shown += causes.at[i].count;
+	}
+	if (shown < missed)
+		say("  %" PRIu64 " more in %zu other places", missed - shown,
+		    causes.count - MAX_CAUSES);
+	return job->recording ? print_recording_notes(job->recording) : SYMJET_OK;
+}

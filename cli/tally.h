@@ -1,0 +1,45 @@
+// Counts by key, where a key is any bytes. A zeroed table is empty.
+#pragma once
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/vec.h"
+
+struct tally {
+	uint64_t first; // the number of the first sample counted
+	uint64_t samples, period;
+	uint32_t number; // its place in `list`
+	uint32_t size;
+	_Alignas(8) char key[]; // and then a NUL
+};
+
+struct tally_slot {
+	uint64_t hash;
+	struct tally *tally;
+};
+
+struct tallies {
+	SJ_VEC(struct tally *) list; // in the order added
+	struct tally_slot *slots;
+	size_t capacity;
+	struct sj_arena arena;
+};
+
+void tallies_deinit(struct tallies *tallies);
+
+static inline uint64_t tally_hash(const void *key, size_t size)
+{
+	return sj_hash_bytes(0, key, size);
+}
+
+static inline void tallies_prefetch(const struct tallies *tallies, uint64_t hash)
+{
+	if (tallies->capacity)
+		__builtin_prefetch(&tallies->slots[hash & (tallies->capacity - 1)]);
+}
+
+// Finds the key's tally, or adds one of zero. NULL when memory runs out.
+struct tally *tallies_get(struct tallies *tallies, uint64_t hash, const void *key, size_t size);
+
+// Adds the counts of `other`, which must outlive `tallies`: its keys are not copied.
+bool tallies_merge(struct tallies *tallies, const struct tallies *other);

@@ -1,0 +1,90 @@
+// What a sink asks of its worker: frames, locations and labels for a chunk.
+#include "cli/job.h"
+
+static enum symjet_result count_miss(struct worker *worker, uint32_t id, enum symjet_status status)
+{
+	struct dso_labels *dso;
+	SJ_TRY(labels_dso(&worker->labels, id, &dso));
+	dso->misses[status]++;
+	return SYMJET_OK;
+}
+
+enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chunk,
+				  struct symjet_frame *frames)
+{
+	SJ_TRY(symjet_resolve(worker->job->engine, &chunk->batch, frames));
+	for (size_t i = 0; i < chunk->bad_count; i++)
+		frames[chunk->bad[i].row] =
+			(struct symjet_frame){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};
+	worker->addresses += chunk->batch.count;
+	for (size_t i = 0, count = worker->job->options->quiet ? 0 : chunk->batch.count; i < count;
+	     i++)
+		if (SJ_UNLIKELY(frames[i].symbol < SYMJET_FIRST_SYMBOL))
+			SJ_TRY(count_miss(worker, frames[i].dso, frames[i].symbol));
+	return SYMJET_OK;
+}
+
+enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,
+				  enum symjet_space to, bool counted,
+				  struct symjet_location *locations)
+{
+	SJ_TRY(symjet_convert(worker->job->engine, &chunk->batch, to, locations));
+	for (size_t i = 0; i < chunk->bad_count; i++)
+		locations[chunk->bad[i].row] =
+			(struct symjet_location){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};
+	return counted ? worker_count_locations(worker, locations, chunk->batch.count) : SYMJET_OK;
+}
+
+enum symjet_result worker_count_locations(struct worker *worker,
+					  const struct symjet_location *locations, size_t count)
+{
+	worker->addresses += count;
+	for (size_t i = 0; i < count; i++)
+		if (locations[i].status)
+			SJ_TRY(count_miss(worker, locations[i].dso, locations[i].status));
+	return SYMJET_OK;
+}
+
+enum symjet_result worker_label_frames(struct worker *worker, size_t count)
+{
+	SJ_TRY_ALLOC(sj_vec_reserve(&worker->labelled, count + LABEL_LOOKAHEAD));
+	const struct symjet_frame *frames = worker->frames.at;
+	struct labelled_frame *labelled = worker->labelled.at;
+	for (size_t i = 0; i < count; i++) {
+		struct dso_labels *dso;
+		SJ_TRY(labels_dso(&worker->labels, frames[i].dso, &dso));
+		SJ_TRY(labels_symbol(&worker->labels, dso, frames[i].symbol, &labelled[i].symbol));
+		labelled[i].dso = dso;
+	}
+	memset(labelled + count, 0, LABEL_LOOKAHEAD * sizeof *labelled);
+	return SYMJET_OK;
+}
+
+// "cycles" also means "cycles:P", unless some event has just that name.
+static bool is_chosen(const struct job *job, const char *name)
+{
+	const char *wanted = job->options->event;
+	size_t length = wanted ? strlen(wanted) : 0;
+	bool chosen = wanted && !strncmp(name, wanted, length) && strchr(":/", name[length]);
+	struct symjet_event_type other = {.size = sizeof other};
+	for (uint32_t i = 0;
+	     chosen && name[length] && !symjet_recording_event(job->recording, i, &other); i++)
+		chosen = strcmp(other.name, wanted) != 0;
+	return chosen;
+}
+
+enum symjet_result worker_event(struct worker *worker, uint32_t event,
+				const struct event_labels **labels)
+{
+	while (worker->events.count <= event) {
+		struct event_labels made = {.type.size = sizeof made.type};
+		SJ_TRY(symjet_recording_event(worker->job->recording,
+					      (uint32_t)worker->events.count, &made.type));
+		SJ_TRY(labels_render(&worker->labels, made.type.name, strlen(made.type.name),
+				     &made.name));
+		made.is_chosen = is_chosen(worker->job, made.type.name);
+		SJ_TRY_ALLOC(sj_vec_push(&worker->events, made));
+	}
+	*labels = &worker->events.at[event];
+	return SYMJET_OK;
+}

@@ -1,0 +1,57 @@
+// The threads of a recording: their names, and when a process is over.
+//
+// A process lasts until its last thread exits, which need not be its first.
+#pragma once
+
+#include "base/hash.h"
+#include "base/vec.h"
+
+struct sj_task {
+	uint32_t pid, tid;
+	char comm[16];
+	bool alive;
+	uint64_t seen;     // when it last did anything
+	uint64_t lifetime; // numbers each life of a pid: threads count only for their own
+	uint32_t threads;  // of a process's first thread: how many are alive
+};
+
+// A zeroed struct is empty.
+struct sj_tasks {
+	SJ_VEC(struct sj_task) list;
+	struct sj_map numbers; // a tid to its index plus one
+	uint64_t lifetimes;
+};
+
+void sj_tasks_deinit(struct sj_tasks *tasks);
+
+// Pointers last until the next call that adds a task.
+static inline struct sj_task *sj_tasks_find(const struct sj_tasks *tasks, uint32_t tid)
+{
+	uint64_t number = sj_map_get(&tasks->numbers, tid);
+	return number ? &tasks->list.at[number - 1] : NULL;
+}
+
+// Starts a thread, or with `tid` equal to `pid` a process. NULL when memory runs out.
+struct sj_task *sj_tasks_start(struct sj_tasks *tasks, uint32_t pid, uint32_t tid, uint64_t time);
+
+// Finds a thread, or starts one that was not announced.
+static inline struct sj_task *sj_tasks_get(struct sj_tasks *tasks, uint32_t pid, uint32_t tid,
+					   uint64_t time)
+{
+	struct sj_task *task = sj_tasks_find(tasks, tid);
+	// An exiting task may have lost its pid already.
+	if (!task || (task->pid != pid && pid != UINT32_MAX))
+		return sj_tasks_start(tasks, pid, tid, time);
+	task->seen = time;
+	return task;
+}
+
+void sj_tasks_exit(struct sj_tasks *tasks, uint32_t tid, uint64_t time);
+
+// Whether every thread of a known process has exited.
+bool sj_tasks_is_over(const struct sj_tasks *tasks, uint32_t pid);
+
+typedef SJ_VEC(uint32_t) sj_pids;
+
+// Forgets what exited before `time`, and appends the pids of the processes among that.
+bool sj_tasks_sweep(struct sj_tasks *tasks, uint64_t time, sj_pids *ended);

@@ -1,0 +1,80 @@
+// The numbers of the perf.data format. They are spelled out here because they
+// must not depend on the kernel headers of the machine that builds symjet.
+#pragma once
+
+#include "io/cursor.h"
+
+enum sj_perf_type {
+	SJ_PERF_MMAP = 1,
+	SJ_PERF_LOST = 2,
+	SJ_PERF_COMM = 3,
+	SJ_PERF_EXIT = 4,
+	SJ_PERF_FORK = 7,
+	SJ_PERF_SAMPLE = 9,
+	SJ_PERF_MMAP2 = 10,
+	SJ_PERF_LOST_SAMPLES = 13,
+	SJ_PERF_KSYMBOL = 17,
+	SJ_PERF_ATTR = 64,
+	SJ_PERF_TRACING_DATA = 66,
+	SJ_PERF_BUILD_ID = 67,
+	SJ_PERF_FINISHED_ROUND = 68,
+	SJ_PERF_AUXTRACE = 71,
+	SJ_PERF_EVENT_UPDATE = 78,
+	SJ_PERF_FEATURE = 80,
+	SJ_PERF_COMPRESSED = 81,
+	SJ_PERF_COMPRESSED2 = 83,
+};
+
+enum sj_perf_misc {
+	SJ_PERF_MODE = 7,
+	SJ_PERF_MODE_KERNEL = 1,
+	SJ_PERF_MODE_USER = 2,
+	// MMAP: not executable. COMM: from exec. FORK: made up for a running process.
+	SJ_PERF_MISC_VARIANT = 1 << 13,
+	SJ_PERF_MISC_HAS_BUILD_ID = 1 << 14,
+	SJ_PERF_MISC_HAS_ID_LENGTH = 1 << 15,
+};
+
+// Fields of a sample, in the order in which they are stored, but for the first.
+enum sj_perf_field {
+	SJ_PERF_IDENTIFIER = 1 << 16,
+	SJ_PERF_IP = 1 << 0,
+	SJ_PERF_TID = 1 << 1,
+	SJ_PERF_TIME = 1 << 2,
+	SJ_PERF_ADDR = 1 << 3,
+	SJ_PERF_ID = 1 << 6,
+	SJ_PERF_STREAM_ID = 1 << 9,
+	SJ_PERF_CPU = 1 << 7,
+	SJ_PERF_PERIOD = 1 << 8,
+	SJ_PERF_READ = 1 << 4,
+	SJ_PERF_CALLCHAIN = 1 << 5,
+	SJ_PERF_STACK_USER = 1 << 13,
+};
+
+enum sj_perf_feature {
+	SJ_PERF_FEATURE_BUILD_IDS = 2,
+	SJ_PERF_FEATURE_HOST_NAME = 3,
+	SJ_PERF_FEATURE_RELEASE = 4,
+	SJ_PERF_FEATURE_EVENT_NAMES = 12,
+	SJ_PERF_FEATURE_DIRECTORY = 24,
+};
+
+#define SJ_PERF_RECORD_HEADER 8
+
+struct sj_perf_record {
+	uint32_t type;
+	uint16_t misc, size;
+	struct sj_cursor body;
+};
+
+// The header's 8 bytes must be there. The body is only as sound as `size`.
+static inline struct sj_perf_record sj_perf_record_at(const char *bytes, bool swap)
+{
+	struct sj_perf_record record = {.body = sj_cursor_of(bytes, SJ_PERF_RECORD_HEADER, swap)};
+	record.type = sj_take_u32(&record.body);
+	record.misc = sj_take_u16(&record.body);
+	record.size = sj_take_u16(&record.body);
+	if (record.size > SJ_PERF_RECORD_HEADER)
+		record.body.end = bytes + record.size;
+	return record;
+}

@@ -1,0 +1,41 @@
+// Puts records in time order, stably.
+//
+// perf empties each CPU's buffer in turn, and marks the end of each round. A record
+// of the next round may be older than some of this one, but not than any of the
+// round before.
+#pragma once
+
+#include "base/vec.h"
+
+struct sj_perf_entry {
+	uint64_t time; // 0 applies at once
+	const char *record;
+	// The rest are a sample's; `rows` is 0 for any other record.
+	uint32_t pid, tid;
+	uint32_t event;
+	uint32_t rows; // the most that its stack can have
+};
+
+// A zeroed struct is empty.
+struct sj_perf_order {
+	SJ_VEC(struct sj_perf_entry) entries, spare;
+	size_t taken, ready; // entries before `ready` are in their final order
+	uint64_t latest, safe;
+};
+
+void sj_perf_order_deinit(struct sj_perf_order *order);
+
+static inline bool sj_perf_order_add(struct sj_perf_order *order, struct sj_perf_entry entry)
+{
+	order->latest = SJ_MAX(order->latest, entry.time);
+	return sj_vec_push(&order->entries, entry);
+}
+
+// Ends a round, or with `all` the recording. Every ready entry must have been taken.
+bool sj_perf_order_release(struct sj_perf_order *order, bool all);
+
+// NULL if none is ready.
+static inline const struct sj_perf_entry *sj_perf_order_take(struct sj_perf_order *order)
+{
+	return order->taken < order->ready ? &order->entries.at[order->taken++] : NULL;
+}
