@@ -11,6 +11,10 @@ enum sj_symbol_flag {
 	SJ_SYMBOL_SIZED = 1 << 3,
 	SJ_SYMBOL_CODE = 1 << 4,
 	SJ_SYMBOL_IFUNC = 1 << 5,
+	// Labels inside it name their code, as they do in kallsyms. This is for the
+	// kernel's untyped entry code, and for modules, whose names must not depend on
+	// whether they come from the file or from kallsyms.
+	SJ_SYMBOL_YIELDS = 1 << 6,
 };
 
 struct sj_symbol {

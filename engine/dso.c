@@ -64,6 +64,28 @@ enum symjet_result sj_loaded_create(const struct sj_symbol *symbols, size_t coun
 	return SYMJET_OK;
 }
 
+// How much of the hot zone one difference maps to file offsets. Code may lie in
+// several segments; the gaps between them do no harm if no symbol is there.
+static uint64_t linear_span(const struct sj_table *table, const struct sj_facts *facts,
+			    uint64_t base_offset)
+{
+	uint64_t base = table->hot.base, span = sj_facts_linear_span(facts, base);
+	for (size_t i = 0; span && i < facts->segment_count; i++) {
+		const struct symjet_segment *next = &facts->segments[i];
+		uint64_t distance = next->objdump_addr - base;
+		if (next->objdump_addr < base || distance < span || distance >= table->hot_span)
+			continue;
+		uint64_t more = sj_facts_linear_span(facts, next->objdump_addr);
+		if (!more || next->file_offset - base_offset != distance ||
+		    (distance > span &&
+		     (sj_table_overlaps(table, base + span, next->objdump_addr - 1) ||
+		      sj_facts_claim(facts, base_offset + span, next->file_offset - 1))))
+			break;
+		span = distance + SJ_MIN(more, table->hot_span);
+	}
+	return span;
+}
+
 void sj_loaded_bind(struct sj_loaded *loaded, const struct sj_facts *facts, uint32_t first_id,
 		    uint32_t dso)
 {
@@ -76,7 +98,7 @@ void sj_loaded_bind(struct sj_loaded *loaded, const struct sj_facts *facts, uint
 	loaded->views[SJ_BY_OBJDUMP] =
 		sj_view_of(table, base, UINT64_MAX, first_id, dso, facts->is_identity);
 	loaded->views[SJ_BY_OFFSET] =
-		sj_view_of(table, offset, sj_facts_linear_span(facts, base), first_id, dso, true);
+		sj_view_of(table, offset, linear_span(table, facts, offset), first_id, dso, true);
 }
 
 void sj_loaded_destroy(struct sj_loaded **loaded)

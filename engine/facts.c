@@ -101,6 +101,16 @@ bool sj_objdump_to_offset(const struct sj_facts *facts, uint64_t objdump_addr,
 	return true;
 }
 
+bool sj_facts_claim(const struct sj_facts *facts, uint64_t first, uint64_t last)
+{
+	for (const struct symjet_segment *at = facts->segments;
+	     at < facts->segments + facts->segment_count; at++)
+		if (at->file_size && at->file_offset <= last &&
+		    at->file_offset + at->file_size > first)
+			return true;
+	return false;
+}
+
 uint64_t sj_facts_linear_span(const struct sj_facts *facts, uint64_t objdump_addr)
 {
 	uint64_t offset;

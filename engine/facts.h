@@ -34,5 +34,8 @@ bool sj_offset_to_objdump(const struct sj_facts *facts, uint64_t file_offset,
 bool sj_objdump_to_offset(const struct sj_facts *facts, uint64_t objdump_addr,
 			  uint64_t *file_offset);
 
+// Whether any segment holds part of the file's [first, last].
+bool sj_facts_claim(const struct sj_facts *facts, uint64_t first, uint64_t last);
+
 // How many bytes from `objdump_addr` on convert to offsets and back by one difference.
 uint64_t sj_facts_linear_span(const struct sj_facts *facts, uint64_t objdump_addr);

@@ -13,12 +13,17 @@ struct open_symbol {
 	uint32_t symbol, origin;
 };
 
+// The furthest that sized symbols of one sort have reached.
+struct reach {
+	bool any;
+	uint64_t last;
+};
+
 struct sweep {
 	const struct sj_symbol *symbols;
 	SJ_VEC(struct open_symbol) open;
 	uint64_t next; // the first address not yet given out
-	bool any_sized;
-	uint64_t sized_last; // the furthest that a sized symbol has reached
+	struct reach solid, yielding;
 	sj_spans *spans;
 };
 
@@ -73,22 +78,26 @@ static bool open_group(struct sweep *sweep, uint32_t *group, size_t count, uint6
 	if (!best->size)
 		return true;
 	// A label inside a sized symbol must not even split it.
-	if (!sized && sweep->any_sized && sweep->sized_last >= best->start)
+	if (!sized && sweep->solid.any && sweep->solid.last >= best->start)
 		return true;
+	if (sweep->yielding.any && sweep->yielding.last >= best->start)
+		limit = SJ_MIN(limit, sweep->yielding.last);
 	if (best->start > sweep->next && !advance(sweep, best->start - 1))
 		return false;
 	sweep->next = best->start;
 	if (!sized)
 		return sj_vec_push(&sweep->open, (struct open_symbol){SJ_MIN(last_of(best), limit),
 								      group[0], NO_SPAN});
-	sweep->any_sized = true;
-	sweep->sized_last = SJ_MAX(sweep->sized_last, last_of(best));
+
 	for (size_t i = 0; i < count; i++) {
 		const struct sj_symbol *symbol = &sweep->symbols[group[i]];
 		if (!(symbol->flags & SJ_SYMBOL_SIZED) || !symbol->size)
 			break;
 		if (i && last_of(symbol) == last_of(&sweep->symbols[group[i - 1]]))
 			continue;
+		struct reach *reach =
+			symbol->flags & SJ_SYMBOL_YIELDS ? &sweep->yielding : &sweep->solid;
+		*reach = (struct reach){true, SJ_MAX(reach->last, last_of(symbol))};
 		if (!sj_vec_push(&sweep->open,
 				 (struct open_symbol){last_of(symbol), group[i], NO_SPAN}))
 			return false;

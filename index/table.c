@@ -34,7 +34,9 @@ static const struct sj_zone *zone_of(const struct sj_table *table, uint64_t key,
 	return zone;
 }
 
-bool sj_table_find(const struct sj_table *table, uint64_t addr, struct sj_hit *hit)
+// Finds the last range that starts at or before `addr`, and where it ends.
+static inline bool find_floor(const struct sj_table *table, uint64_t addr, struct sj_hit *hit,
+			      uint64_t *last)
 {
 	if (!table->symbol_count || addr < table->first_addr)
 		return false;
@@ -49,11 +51,26 @@ bool sj_table_find(const struct sj_table *table, uint64_t addr, struct sj_hit *h
 	uint32_t range = first + sj_starts_floor(table->starts + first, count, key);
 	if (table->starts[range] != table->ends[range]) {
 		*hit = (struct sj_hit){range, zone->base + table->starts[range]};
-		return key < table->ends[range];
+		*last = zone->base + table->ends[range] - 1;
+		return true;
 	}
 	const struct sj_piece *piece = piece_of(table, range);
 	*hit = (struct sj_hit){piece->symbol, piece->symbol_start};
-	return addr <= piece->last;
+	*last = piece->last;
+	return true;
+}
+
+bool sj_table_find(const struct sj_table *table, uint64_t addr, struct sj_hit *hit)
+{
+	uint64_t last;
+	return find_floor(table, addr, hit, &last) && addr <= last;
+}
+
+bool sj_table_overlaps(const struct sj_table *table, uint64_t first, uint64_t last)
+{
+	struct sj_hit hit;
+	uint64_t reached;
+	return find_floor(table, last, &hit, &reached) && reached >= first;
 }
 
 bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symjet_symbol *out)

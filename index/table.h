@@ -58,6 +58,9 @@ void sj_table_deinit(struct sj_table *table);
 // The plain search, for any address.
 bool sj_table_find(const struct sj_table *table, uint64_t addr, struct sj_hit *hit);
 
+// Whether any symbol covers part of [first, last].
+bool sj_table_overlaps(const struct sj_table *table, uint64_t first, uint64_t last);
+
 // False if no symbol has that number.
 bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symjet_symbol *out);
 

@@ -11,6 +11,7 @@ struct home {
 struct source {
 	struct sj_elf *elf;
 	struct home *homes;
+	bool is_kernel, is_module;
 	struct sj_cursor descriptors; // .opd, on ppc64 ELFv1
 };
 
@@ -27,6 +28,9 @@ static enum symjet_result find_homes(struct source *source, const char *only)
 			wanted = wanted && !taken && !strcmp(section.name, only);
 			taken |= wanted;
 		}
+		source->is_module |=
+			relocatable && !strcmp(section.name, ".gnu.linkonce.this_module");
+		source->is_kernel |= !strcmp(section.name, ".init.text");
 		source->homes[i] = (struct home){
 			// In a relocatable file, values count from the section whatever it says.
 			.start = relocatable ? 0 : section.header.sh_addr,
@@ -85,6 +89,8 @@ static bool place(const struct source *source, const GElf_Sym *raw, const struct
 			 (home->is_code ? SJ_SYMBOL_CODE : 0) |
 			 (type == STT_GNU_IFUNC ? SJ_SYMBOL_IFUNC : 0),
 	};
+	if (home->is_code && (source->is_module || (source->is_kernel && type == STT_NOTYPE)))
+		symbol->flags |= SJ_SYMBOL_YIELDS;
 	if (function && home->is_descriptors)
 		return follow_descriptor(source, home, symbol);
 	uint64_t into = symbol->start - home->start;
@@ -142,7 +148,8 @@ enum symjet_result sj_elf_symbols(struct sj_elf *elf, struct sj_elf *code, const
 {
 	SJ_AUTO_FREE struct home *homes = calloc(elf->section_count + 1, sizeof *homes);
 	SJ_TRY_ALLOC(homes);
-	struct source source = {elf, homes, sj_cursor_of("", 0, false)};
+	struct source source = {
+		.elf = elf, .homes = homes, .descriptors = sj_cursor_of("", 0, false)};
 	SJ_TRY(find_homes(&source, section));
 	if (code && elf->header.machine == EM_PPC64) {
 		struct sj_section opd;
