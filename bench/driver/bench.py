@@ -31,20 +31,16 @@ class Bench:
         self.sizes = options.sizes
         self.scratch = scratch
         self.harness_rows: list[dict[str, Any]] = []
-        self._copies: dict[Path, Path] = {}
+        self._vmlinux: Path | None = None
         self._pools: dict[str, Pool] = {}
 
     def input(self, name: str) -> Path:
         if name not in self.options.inputs:
             raise Skipped(f"needs --{name}")
-        path = self.options.inputs[name]
-        return self._without_dwarf(path) if name == "vmlinux" else path
-
-    def _without_dwarf(self, path: Path) -> Path:
-        if path not in self._copies:
-            copy = names_only(path, self.scratch / f"{len(self._copies)}-{path.name}")
-            self._copies[path] = self._copies[copy] = copy
-        return self._copies[path]
+        if name == "vmlinux" and not self._vmlinux:
+            self._vmlinux = names_only(self.options.inputs[name], self.scratch / "vmlinux-with-id",
+                                       keep_build_id=True)
+        return self._vmlinux if name == "vmlinux" and self._vmlinux else self.options.inputs[name]
 
     def has_peer(self, program: str) -> bool:
         return self.options.peers and shutil.which(program) is not None
@@ -79,9 +75,10 @@ class Bench:
             export = self.harness(scene).plus(f"--export={scene}/uniform", f"--export-to={prefix}")
             source = Path(export.output().decode().removesuffix("\n"))
             names = prefix.with_suffix(".names").read_text(errors="replace").splitlines()
+            if scene != "kallsyms":
+                source = names_only(source, prefix, keep_build_id=False)
             self._pools[scene] = Pool(
-                source if scene == "kallsyms" else self._without_dwarf(source),
-                prefix.with_suffix(".u64").read_bytes(),
+                source, prefix.with_suffix(".u64").read_bytes(),
                 prefix.with_suffix(".txt").read_bytes().splitlines(keepends=True),
                 [line.split("\t") for line in names])
         return self._pools[scene]

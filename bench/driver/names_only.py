@@ -22,13 +22,18 @@ def note_arguments(path: Path, note: Path) -> list[str]:
     return [f"--add-section={NOTE_SECTION}={note}"]
 
 
-def names_only(path: Path, copy: Path) -> Path:
-    """Gives `copy`, or `path` itself if binutils cannot make one."""
+def names_only(path: Path, copy: Path, keep_build_id: bool) -> Path:
+    """Gives `copy`, or `path` itself if binutils cannot make one.
+
+    A build-id would lead the commands to the DWARF in /usr/lib/debug.
+    """
     if not shutil.which("objcopy") or not shutil.which("readelf"):
         return path
     try:
-        Command(["objcopy", "--strip-debug", "--remove-section=.gnu_debuglink",
-                 *note_arguments(path, copy.with_suffix(".note")), path, copy]).output()
+        notes = (note_arguments(path, copy.with_suffix(".note")) if keep_build_id
+                 else ["--remove-section=.note*"])
+        Command(["objcopy", "--strip-debug", "--remove-section=.gnu_debuglink", *notes, path,
+                 copy]).output()
     except Failed:
         return path
     return copy

@@ -8,7 +8,7 @@ from .library import title
 
 FRAME_BYTES = 16
 # Enough that a slow peer's start-up is a small part of its time.
-SLOW_FACTOR = 8
+SLOW_FACTOR = 2
 
 
 def kernel_target(scene: str, bound: float) -> Target | None:
