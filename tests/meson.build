@@ -8,6 +8,7 @@ endif
 library_tests = executable(
   'symjet-tests',
   'support/harness.c',
+  'support/replay.c',
   'batches.c',
   'containers.c',
   'convert.c',
@@ -18,6 +19,10 @@ library_tests = executable(
   'live.c',
   'modules.c',
   'names.c',
+  'perf_damage.c',
+  'perf_kernel.c',
+  'perf_processes.c',
+  'perf_reading.c',
   'plt.c',
   'pool.c',
   'races.c',

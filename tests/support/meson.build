@@ -10,8 +10,11 @@ test_support_dep = declare_dependency(
     'files.c',
     'jitdump_writer.c',
     'map_model.c',
+    'perf_records.c',
+    'perf_writer.c',
     'random_table.c',
     include_directories: [includes, support_includes],
+    dependencies: zstd,
     build_by_default: false,
   ),
 )
