@@ -96,13 +96,13 @@ static void release_old_root(struct symjet_engine *engine, struct sj_garbage *ga
 	sj_draft_destroy(&draft);
 }
 
-void sj_publish(struct symjet_engine *engine, struct sj_draft **draft, size_t changes)
+void sj_publish(struct symjet_engine *engine, struct sj_draft **draft, size_t bytes)
 {
 	struct sj_draft *old = SJ_TAKE(*draft);
 	old->root = atomic_exchange_explicit(old->tree, old->root, memory_order_release);
 	old->garbage.release = release_old_root;
-	// A change replaces a few leaves and the paths to them, which its neighbours share.
-	sj_rcu_defer(&engine->reclaimer, &old->garbage, 2 * SJ_KIB + changes * 256);
+
+	sj_rcu_defer(&engine->reclaimer, &old->garbage, 2 * SJ_KIB + bytes);
 }
 
 void sj_engine_collect(struct symjet_engine *engine)

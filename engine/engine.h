@@ -59,8 +59,12 @@ struct sj_draft *sj_draft_create(_Atomic(struct sj_node *) *tree, const struct s
 // Discards the changes. Accepts NULL, and clears the pointer.
 void sj_draft_destroy(struct sj_draft **draft);
 
+// A change replaces a few leaves and the paths to them, which its neighbours share.
+#define SJ_BYTES_PER_CHANGE 256
+
 // Cannot fail. Takes over the draft, to carry the old root through its grace period.
-void sj_publish(struct symjet_engine *engine, struct sj_draft **draft, size_t changes);
+// `bytes` estimates what that will free, beyond one path.
+void sj_publish(struct symjet_engine *engine, struct sj_draft **draft, size_t bytes);
 
 // Frees garbage if enough has piled up. Call it with no lock held.
 void sj_engine_collect(struct symjet_engine *engine);

@@ -63,6 +63,7 @@ struct sj_jit *sj_jit_create(struct sj_dso *dso, const struct sj_jit_owner *owne
 		return NULL;
 	jit->dso = dso;
 	jit->owner = *owner;
+	jit->store.search = dso->engine->search;
 	jit->uid = owner->uid;
 	jit->has_dump = sj_is_jitdump_path(dso->identity.name, &jit->dump_pid);
 	jit->inner_pid = jit->has_dump ? jit->dump_pid : owner->pid;
@@ -338,7 +339,7 @@ struct symjet_frame sj_jit_find(const struct sj_jit *jit, uint64_t addr, uint64_
 {
 	const struct sj_code_log *dump = &jit->sources[JITDUMP].log;
 	const struct sj_code *code = NULL;
-	bool dump_knows = sj_ranges_find(dump->ranges, addr);
+	bool dump_knows = dump->ranges && sj_ranges_find(dump->ranges, addr);
 	if (dump_knows && time != UINT64_MAX && clocks_differ(jit))
 		code = sj_code_log_sole(dump, &jit->store, addr);
 	else if (dump_knows)

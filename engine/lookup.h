@@ -39,7 +39,7 @@ void sj_lookup_end(struct sj_lookup *lookup);
 static inline const struct sj_process *sj_lookup_process(const struct sj_lookup *lookup,
 							 uint32_t pid)
 {
-	return lookup->engine->search->get(lookup->processes, pid);
+	return sj_search_get(lookup->engine->search, lookup->processes, pid);
 }
 
 // Where a query's address lies.

@@ -64,7 +64,7 @@ static enum symjet_result publish(struct symjet_engine *engine, struct sj_dso **
 		dso->same_hash = first_with_hash(engine, dso->hash);
 		SJ_TRY_ALLOC(sj_map_set(&engine->dsos_by_hash, dso->hash, dso->id));
 	}
-	sj_publish(engine, &draft, 1);
+	sj_publish(engine, &draft, 0);
 	engine->last_dso_id++;
 	engine->dso_count++;
 	*out = SJ_TAKE(*made);
@@ -266,7 +266,7 @@ enum symjet_result sj_registry_sweep(struct symjet_engine *engine)
 	SJ_EACH (dso, &doomed)
 		if ((*dso)->hash)
 			unhash(engine, *dso);
-	sj_publish(engine, &draft, doomed.count);
+	sj_publish(engine, &draft, doomed.count * SJ_BYTES_PER_CHANGE);
 	SJ_EACH (dso, &doomed) {
 		sj_loader_forget(engine, *dso);
 		(*dso)->garbage.release = release_forgotten;

@@ -7,7 +7,8 @@
 // Inside a read-side section. NULL for an unknown id.
 static inline struct sj_dso *sj_registry_peek(struct symjet_engine *engine, uint32_t id)
 {
-	struct sj_dso *const *found = engine->search->get(sj_published(&engine->dsos), id);
+	struct sj_dso *const *found =
+		sj_search_get(engine->search, sj_published(&engine->dsos), id);
 	return found ? *found : NULL;
 }
 

@@ -14,121 +14,103 @@ struct resolution {
 	struct symjet_batch batch;
 	struct symjet_frame *frames;
 	struct sj_chunk chunk;
+	uint32_t returns[SJ_CHUNK]; // a column of flags, if the batch is all return addresses
 	struct sj_waiting waiting;
 	uint64_t counts[SYMJET_STATUS_COUNT]; // of misses
 };
 
-static const struct sj_node *or_empty(const struct sj_node *node)
-{
-	return node ? node : &sj_empty_node;
-}
-
-static enum sj_retry retry_of(uint32_t flags, bool in_kernel)
-{
-	return flags & SYMJET_ADDR_RETURN ? SJ_RETRY_AFTER + in_kernel : SJ_RETRY_NONE;
-}
-
-// Whether the chunk's rows differ only in their addresses.
-static bool is_uniform(const struct symjet_batch *batch, size_t first, size_t count)
-{
-	const uint32_t *columns[] = {
-		batch->space == SYMJET_SPACE_RUNTIME ? batch->pids : batch->dsos, batch->flags};
-	for (size_t i = 0; i < SJ_COUNT(columns); i++)
-		if (columns[i] && memcmp(columns[i] + first, columns[i] + first + 1,
-					 (count - 1) * sizeof(uint32_t)) != 0)
-			return false;
-	return !batch->times || !memcmp(batch->times + first, batch->times + first + 1,
-					(count - 1) * sizeof(uint64_t));
-}
-
-// Picks each row's maps. Rows of one stack share their process and time, so those
-// are looked up only when they change.
-static void pick_maps(struct resolution *resolution, size_t first)
+// Splits the chunk into runs, and gives it flags only if a row is a return address.
+static void find_runs(struct resolution *resolution, size_t first, struct sj_columns columns)
 {
 	const struct symjet_batch *batch = &resolution->batch;
-	const struct sj_lookup *lookup = &resolution->lookup;
 	struct sj_chunk *chunk = &resolution->chunk;
-	// A column that is absent is read in place, with a stride of zero.
-	const uint32_t *pids = batch->pids ? batch->pids + first : &batch->pid,
-		       *flags = batch->flags ? batch->flags + first : &batch->flag;
-	const uint64_t *times = batch->times ? batch->times + first : &batch->time,
-		       *addrs = chunk->addrs;
-	const size_t pid_step = !!batch->pids, flag_step = !!batch->flags,
-		     time_step = !!batch->times, count = chunk->count;
-	for (size_t i = 0; i < count;) {
-		const uint32_t pid = *pids,
-			       forced = pid == SYMJET_KERNEL_PID ? SYMJET_ADDR_KERNEL : 0;
-		const uint64_t time = *times;
-		const struct sj_node *kernel =
-			or_empty(sj_maps_at(lookup->kernel, sj_query_time(time)));
-		const struct sj_node *maps[] = {
-			or_empty(sj_maps_at(sj_lookup_process(lookup, pid), sj_query_time(time))),
-			kernel, &sj_empty_node, &sj_empty_node};
-		const uint64_t kernel_start = kernel->keys[0];
-		__builtin_prefetch(maps[0]->keys);
-		__builtin_prefetch(maps[0]->keys + 8);
-		__builtin_prefetch(&maps[0]->height);
-		do {
-			uint32_t flag = *flags | forced;
-			bool in_kernel = (flag & SYMJET_ADDR_KERNEL) |
-					 (!(flag & SYMJET_ADDR_USER) & (addrs[i] >= kernel_start));
-			chunk->nodes[i] = maps[in_kernel + 2 * !!(flag & SYMJET_ADDR_GUEST)];
-			chunk->retries[i] = (uint8_t)retry_of(flag, in_kernel);
-			pids += pid_step;
-			flags += flag_step;
-			times += time_step;
-		} while (++i < count && *pids == pid && *times == time);
+	columns.flags = batch->flags ? batch->flags + first : NULL;
+	uint32_t any = columns.flags ? 0 : batch->flag,
+		 all = columns.flags ? UINT32_MAX : batch->flag;
+	for (size_t i = 0; columns.flags && i < chunk->count; i++) {
+		any |= columns.flags[i];
+		all &= columns.flags[i] | columns.flags[i] >> 1;
 	}
+	chunk->flags = !(any & SYMJET_ADDR_RETURN) ? NULL
+		       : columns.flags             ? columns.flags
+						   : resolution->returns;
+	if (all & SYMJET_ADDR_KERNEL || (!columns.flags && all & SYMJET_ADDR_USER))
+		columns.addrs = NULL; // every row says whose it is
+	if (columns.ids || columns.flags || columns.times || columns.addrs) {
+		resolution->search->find_runs(chunk, &columns);
+	} else {
+		chunk->runs[0] = (struct sj_run){.end = (uint16_t)chunk->count};
+		chunk->run_count = 1;
+	}
+}
+
+static void use_maps(struct sj_run *run, const struct sj_process *process, uint64_t time)
+{
+	run->flat = process && time >= process->since ? process->flat : NULL;
+	run->root = run->flat ? NULL : sj_maps_at(process, time);
+}
+
+static uint64_t start_of(const struct sj_node *maps)
+{
+	return maps ? maps->keys[0] : UINT64_MAX;
 }
 
 static void search_runtime(struct resolution *resolution, size_t first)
 {
-	struct sj_query query = sj_batch_row(&resolution->batch, first);
-	if (!(query.flags & (SYMJET_ADDR_RETURN | SYMJET_ADDR_GUEST)) &&
-	    is_uniform(&resolution->batch, first, resolution->chunk.count)) {
-		bool only_kernel =
-			query.flags & SYMJET_ADDR_KERNEL || query.pid == SYMJET_KERNEL_PID;
-		const struct sj_node *kernel =
-			only_kernel || !(query.flags & SYMJET_ADDR_USER)
-				? sj_maps_at(resolution->lookup.kernel, query.time)
-				: NULL;
-		const struct sj_node *user =
-			only_kernel ? NULL
-				    : sj_maps_at(sj_lookup_process(&resolution->lookup, query.pid),
-						 query.time);
-		if (!kernel || !user) {
-			resolution->search->in_maps(&resolution->chunk, kernel ? kernel : user);
-			return;
-		}
+	const struct symjet_batch *batch = &resolution->batch;
+	const struct sj_lookup *lookup = &resolution->lookup;
+	struct sj_chunk *chunk = &resolution->chunk;
+	// Rows with no mode are split at the kernel's start, unless there is only one side.
+	struct sj_query query = sj_batch_row(batch, first);
+	uint64_t kernel_start = start_of(sj_maps_at(lookup->kernel, query.time));
+	if (!batch->pids && !sj_lookup_process(lookup, batch->pid))
+		kernel_start = 0;
+	find_runs(resolution, first,
+		  (struct sj_columns){
+			  .ids = batch->pids ? batch->pids + first : NULL,
+			  .times = batch->times ? batch->times + first : NULL,
+			  .addrs = kernel_start && kernel_start != UINT64_MAX ? chunk->addrs : NULL,
+			  .kernel_start = kernel_start,
+		  });
+	for (struct sj_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+		query = sj_batch_row(batch, first + run->first);
+		bool has_mode = query.flags & (SYMJET_ADDR_KERNEL | SYMJET_ADDR_USER);
+		run->in_kernel =
+			query.flags & SYMJET_ADDR_KERNEL || query.pid == SYMJET_KERNEL_PID ||
+			(!has_mode && kernel_start != UINT64_MAX && query.addr >= kernel_start);
+		// At this run's time, the kernel may have started lower.
+		bool is_unsure = !has_mode && !run->in_kernel &&
+				 start_of(sj_maps_at(lookup->kernel, query.time)) < kernel_start;
+		if (is_unsure || query.flags & SYMJET_ADDR_GUEST)
+			use_maps(run, NULL, 0);
+		else
+			use_maps(run,
+				 run->in_kernel ? lookup->kernel
+						: sj_lookup_process(lookup, query.pid),
+				 query.time);
+		// Its header and the starts of 64 maps, or fewer for fewer rows.
+		for (size_t line = 0; run->flat && line < SJ_MIN(11, 3U + run->end - run->first);
+		     line++)
+			__builtin_prefetch((const char *)run->flat + 64 * line);
 	}
-	pick_maps(resolution, first);
-	resolution->search->in_nodes(&resolution->chunk);
-}
-
-static const struct sj_range *whole_of(const struct resolution *resolution, uint32_t id)
-{
-	const struct sj_dso *dso = sj_registry_peek(resolution->lookup.engine, id);
-	return dso ? &dso->whole[resolution->batch.space == SYMJET_SPACE_OBJDUMP] : &sj_empty_range;
+	resolution->search->in_runs(chunk);
 }
 
 static void search_dsos(struct resolution *resolution, size_t first)
 {
+	const struct symjet_batch *batch = &resolution->batch;
 	struct sj_chunk *chunk = &resolution->chunk;
-	struct sj_query last = sj_batch_row(&resolution->batch, first);
-	const struct sj_range *range = whole_of(resolution, last.dso);
-	if (!(last.flags & (SYMJET_ADDR_RETURN | SYMJET_ADDR_GUEST)) &&
-	    is_uniform(&resolution->batch, first, chunk->count)) {
-		resolution->search->in_range(chunk, range);
-		return;
-	}
-	for (size_t i = 0; i < chunk->count; i++) {
-		struct sj_query query = sj_batch_row(&resolution->batch, first + i);
-		if (query.dso != last.dso)
-			range = whole_of(resolution, query.dso);
-		last = query;
-		chunk->ranges[i] = query.flags & SYMJET_ADDR_GUEST ? &sj_empty_range : range;
-		chunk->retries[i] =
-			(uint8_t)retry_of(query.flags, query.flags & SYMJET_ADDR_KERNEL);
+	find_runs(resolution, first,
+		  (struct sj_columns){.ids = batch->dsos ? batch->dsos + first : NULL});
+	for (struct sj_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
+		struct sj_query query = sj_batch_row(batch, first + run->first);
+		const struct sj_dso *dso =
+			query.flags & SYMJET_ADDR_GUEST
+				? NULL
+				: sj_registry_peek(resolution->lookup.engine, query.dso);
+		run->in_kernel = query.flags & SYMJET_ADDR_KERNEL;
+		chunk->ranges[run->first] =
+			dso ? &dso->whole[batch->space == SYMJET_SPACE_OBJDUMP] : &sj_empty_range;
 	}
 	resolution->search->in_ranges(chunk);
 }
@@ -150,6 +132,45 @@ static void look_up(struct resolution *resolution, size_t row)
 	       sj_lookup_frame(&resolution->lookup, resolution->batch.space, &query));
 }
 
+// Most rows that kernels leave in a user stack are JIT code, or stray values from a
+// broken chain of frame pointers. What the kernel found settles both.
+static void finish_left(struct resolution *resolution, size_t first)
+{
+	const struct sj_chunk *chunk = &resolution->chunk;
+	struct sj_query last = {0};
+	const struct sj_version *version = NULL;
+	for (size_t i = 0; i < chunk->left_count; i++) {
+		const struct sj_range *range = chunk->ranges[chunk->left[i]];
+		size_t row = first + chunk->left[i];
+		struct sj_query query = sj_batch_row(&resolution->batch, row);
+		bool is_user = resolution->batch.space == SYMJET_SPACE_RUNTIME &&
+			       (query.flags & ~(uint32_t)SYMJET_ADDR_RETURN) == SYMJET_ADDR_USER &&
+			       query.addr + 1 > 1;
+		bool is_jit = range->flags & SJ_RANGE_JIT && query.addr <= range->last;
+		if (!is_user || !(is_jit || query.addr - 1 > range->last)) {
+			look_up(resolution, row);
+			continue;
+		}
+
+		if (query.pid != last.pid || query.time != last.time)
+			version = sj_version_at(sj_lookup_process(&resolution->lookup, query.pid),
+						query.time);
+		last = query;
+		const struct sj_range *next =
+			is_jit || !version
+				? NULL
+				: resolution->search->floor(version->maps, query.addr).value;
+		if (is_jit)
+			answer(resolution, row,
+			       (struct symjet_frame){query.addr, SYMJET_PENDING, version->jit->id});
+		else if (!next || next->last < query.addr)
+			answer(resolution, row,
+			       (struct symjet_frame){SYMJET_NO_OFFSET, SYMJET_NO_MAP, 0});
+		else
+			look_up(resolution, row);
+	}
+}
+
 static void search_slice(struct resolution *resolution, size_t first, size_t end)
 {
 	struct sj_chunk *chunk = &resolution->chunk;
@@ -162,8 +183,7 @@ static void search_slice(struct resolution *resolution, size_t first, size_t end
 		(resolution->batch.space == SYMJET_SPACE_RUNTIME ? search_runtime
 								 : search_dsos)(resolution, first);
 		resolution->counts[SYMJET_NO_SYMBOL] += chunk->misses;
-		for (size_t i = 0; i < chunk->left_count; i++)
-			look_up(resolution, first + chunk->left[i]);
+		finish_left(resolution, first);
 	}
 	sj_lookup_end(&resolution->lookup);
 }
@@ -247,6 +267,8 @@ enum symjet_result symjet_resolve(struct symjet_engine *engine, const struct sym
 	resolution.search = engine->search;
 	resolution.frames = frames;
 	memset(resolution.counts, 0, sizeof resolution.counts);
+	for (size_t i = 0; resolution.batch.flag & SYMJET_ADDR_RETURN && i < SJ_CHUNK; i++)
+		resolution.returns[i] = SYMJET_ADDR_RETURN;
 	for (size_t first = 0; first < resolution.batch.count; first += SJ_SLICE) {
 		sj_waiting_init(&resolution.waiting, first);
 		search_slice(&resolution, first,

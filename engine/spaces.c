@@ -48,14 +48,19 @@ static void release_version(const void *value)
 
 static const struct sj_value_type version_type = {acquire_version, release_version};
 
-static void acquire_process(const void *process)
+static void acquire_process(const void *value)
 {
-	sj_tree_acquire(((const struct sj_process *)process)->history);
+	const struct sj_process *process = value;
+	sj_tree_acquire(process->history);
+	if (process->flat)
+		process->flat->refs++;
 }
 
-static void release_process(const void *process)
+static void release_process(const void *value)
 {
-	sj_tree_release(((const struct sj_process *)process)->history, &version_type);
+	const struct sj_process *process = value;
+	sj_tree_release(process->history, &version_type);
+	sj_flat_release(process->flat);
 }
 
 static const struct sj_value_type process_type = {acquire_process, release_process};
@@ -89,8 +94,13 @@ static enum symjet_result store(struct sj_change *change, uint32_t pid, struct s
 {
 	struct sj_entry latest = sj_tree_floor(process->history, UINT64_MAX);
 	process->since = latest.key;
-	process->maps = latest.value ? ((const struct sj_version *)latest.value)->maps : NULL;
-	change->process_count += !find(change, pid);
+	const struct sj_node *maps =
+		latest.value ? ((const struct sj_version *)latest.value)->maps : NULL;
+	const struct sj_process *old = find(change, pid);
+	if (process->flat && process->flat->root != maps)
+		sj_flat_release(SJ_TAKE(process->flat));
+	SJ_TRY_ALLOC(process->flat || (old && !old->flat) || sj_vec_push(&change->touched, pid));
+	change->process_count += !old;
 	SJ_TRY_ALLOC(
 		sj_tree_put(&change->draft->root, &process_type, pid, process, sizeof *process));
 	return SYMJET_OK;
@@ -195,6 +205,7 @@ void sj_change_deinit(struct sj_change *change)
 	while (log->count > change->logged_before)
 		count_step(&log->at[--log->count], -1);
 	sj_draft_destroy(&change->draft);
+	free(change->touched.at);
 }
 
 static uint64_t last_time_of(const struct sj_change *change, uint32_t pid)
@@ -251,13 +262,24 @@ static enum symjet_result replay_log(struct sj_change *change)
 	return SYMJET_OK;
 }
 
+static enum symjet_result flatten(struct sj_change *change, uint32_t pid, size_t *bytes)
+{
+	SJ_AUTO(release_process) struct sj_process process = check_out(change, pid);
+	SJ_TRY_ALLOC(process.flat = sj_flat_create(sj_maps_at(&process, UINT64_MAX)));
+	*bytes += process.flat->bytes;
+	return store(change, pid, &process);
+}
+
 enum symjet_result sj_change_commit(struct sj_change *change)
 {
 	if (change->rewind_to)
 		SJ_TRY(replay_log(change));
+	size_t bytes = change->step_count * SJ_BYTES_PER_CHANGE;
+	for (size_t i = 0; i < change->touched.count; i++)
+		SJ_TRY(flatten(change, change->touched.at[i], &bytes));
 	change->logged_before = change->engine->log.count;
 	change->engine->process_count = change->process_count;
-	sj_publish(change->engine, &change->draft, change->step_count);
+	sj_publish(change->engine, &change->draft, bytes);
 	return SYMJET_OK;
 }
 

@@ -15,9 +15,9 @@ struct sj_version {
 };
 
 struct sj_process {
-	// The latest version, which most queries want, borrowed from `history`.
+	// The latest version, which most queries want. NULL in the middle of a change.
 	uint64_t since;
-	const struct sj_node *maps;
+	struct sj_flat *flat;
 	struct sj_node *history;
 	uint64_t last_time; // of its events and of forks from it
 };
@@ -50,8 +50,8 @@ static inline const struct sj_version *sj_version_at(const struct sj_process *pr
 
 static inline const struct sj_node *sj_maps_at(const struct sj_process *process, uint64_t time)
 {
-	if (process && time >= process->since)
-		return process->maps;
+	if (process && process->flat && time >= process->since)
+		return process->flat->root;
 	const struct sj_version *version = sj_version_at(process, time);
 	return version ? version->maps : NULL;
 }
@@ -63,7 +63,8 @@ struct sj_change {
 	struct sj_draft *draft;
 	size_t logged_before;
 	size_t process_count, step_count;
-	uint64_t rewind_to; // the time of the earliest late step, or 0
+	SJ_VEC(uint32_t) touched; // pids whose `flat` has been dropped
+	uint64_t rewind_to;       // the time of the earliest late step, or 0
 };
 
 enum symjet_result sj_change_init(struct sj_change *change, struct symjet_engine *engine);

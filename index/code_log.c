@@ -86,8 +86,9 @@ const struct sj_code *sj_code_log_find(const struct sj_code_log *log,
 	const void *earlier =
 		time < log->last_time ? sj_tree_after(log->replaced, time).value : NULL;
 	const struct sj_range *range =
-		sj_ranges_find(earlier ? root_of(earlier) : log->ranges, addr);
-	return range && !(range->flags & VACANT) && store->codes.at[range->id].time <= time
+		store->search->floor(earlier ? root_of(earlier) : log->ranges, addr).value;
+	return range && addr <= range->last && !(range->flags & VACANT) &&
+			       store->codes.at[range->id].time <= time
 		       ? &store->codes.at[range->id]
 		       : NULL;
 }

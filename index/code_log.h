@@ -6,7 +6,7 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
-#include "index/ranges.h"
+#include "index/search.h"
 
 struct sj_code {
 	uint64_t start, time;
@@ -17,6 +17,7 @@ struct sj_code {
 
 // Names and numbers, which outlive any index of them.
 struct sj_code_store {
+	const struct sj_search *search;
 	SJ_VEC(struct sj_code) codes;
 	struct sj_arena names;
 };

@@ -1,5 +1,6 @@
 library_sources += files(
   'code_log.c',
+  'flat.c',
   'ranges.c',
   'search.c',
   'settle.c',

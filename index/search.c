@@ -11,9 +11,6 @@ const struct sj_view sj_empty_view = {.buckets = no_buckets, .starts = no_starts
 sj_slot sj_empty_slot = &sj_empty_view;
 const struct sj_range sj_empty_range = {.slot = &sj_empty_slot};
 
-#define KEY4 UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX
-const struct sj_node sj_empty_node = {.keys = {KEY4, KEY4, KEY4, KEY4}};
-
 struct sj_view sj_view_of(const struct sj_table *table, uint64_t base, uint64_t span,
 			  uint32_t first_id, uint32_t dso, bool is_offsets)
 {
@@ -26,8 +23,7 @@ struct sj_view sj_view_of(const struct sj_table *table, uint64_t base, uint64_t 
 		.starts = table->starts + table->hot.first,
 		.ends = table->ends + table->hot.first,
 		.shift = table->shift,
-		.first_id = first_id + table->hot.first,
-		.dso = dso,
+		.ids = (uint64_t)dso << 32 | (first_id + table->hot.first),
 		.is_offsets = is_offsets,
 	};
 }

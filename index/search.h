@@ -4,7 +4,7 @@
 // range's table. It lists every other row as left over, for the plain search.
 #pragma once
 
-#include "index/ranges.h"
+#include "index/flat.h"
 #include "index/table.h"
 
 // Rows per call: enough to hide memory latency, few enough to stay in L1.
@@ -15,8 +15,8 @@ struct sj_view {
 	_Alignas(64) uint64_t base; // the address of distance 0
 	uint64_t span;
 	const uint32_t *buckets, *starts, *ends;
+	uint64_t ids; // the DSO's in the high half, and the first range's in the low
 	uint32_t shift;
-	uint32_t first_id, dso;
 	bool is_offsets; // so a miss already knows its file offset
 };
 
@@ -26,44 +26,60 @@ extern const struct sj_view sj_empty_view;
 struct sj_view sj_view_of(const struct sj_table *table, uint64_t base, uint64_t span,
 			  uint32_t first_id, uint32_t dso, bool is_offsets);
 
-// How a row treats a return address.
-enum sj_retry {
-	SJ_RETRY_NONE = 0,
-	SJ_RETRY_AFTER = 1,  // look up the byte before, then the address
-	SJ_RETRY_BEFORE = 2, // look up the address, then the byte before
+// Consecutive rows in the same maps.
+struct sj_run {
+	const struct sj_flat *flat; // NULL if there is no copy of them with ranges
+	const struct sj_node *root; // needed only without `flat`; may be NULL
+	uint16_t first, end;
+	bool in_kernel;
 };
 
 struct sj_chunk {
 	size_t count;
 	const uint64_t *addrs;
+	const uint32_t *flags; // of enum symjet_addr_flag; NULL if none matters
 	struct symjet_frame *frames;
-	// Inputs of the calls that say so. Kernels overwrite `nodes`.
-	const struct sj_node *nodes[SJ_CHUNK];
+	struct sj_run runs[SJ_CHUNK];
+	size_t run_count;
+	// The range at or before each row's first try, or one that holds nothing.
 	const struct sj_range *ranges[SJ_CHUNK];
-	uint8_t retries[SJ_CHUNK]; // of enum sj_retry
 	// Outputs, which kernels add to.
 	uint8_t left[SJ_CHUNK];
 	size_t left_count;
 	size_t misses; // rows answered SYMJET_NO_SYMBOL
 };
 
-struct sj_search {
-	// Every row is in the maps `root`, and none is a return address.
-	void (*in_maps)(struct sj_chunk *chunk, const struct sj_node *root);
-	// The same for one range that starts at 0.
-	void (*in_range)(struct sj_chunk *chunk, const struct sj_range *range);
-	// Each row has its own maps in `nodes`, and `retries`.
-	void (*in_nodes)(struct sj_chunk *chunk);
-	// Each row has its own range in `ranges`, and `retries`.
-	void (*in_ranges)(struct sj_chunk *chunk);
-	// sj_tree_get(), for a key below UINT64_MAX.
-	const void *(*get)(const struct sj_node *root, uint64_t key);
+// The columns that may change from row to row. Any may be NULL.
+struct sj_columns {
+	const uint32_t *ids, *flags;
+	const uint64_t *times;
+	// A row with no mode in its flags is the kernel's from this address on.
+	const uint64_t *addrs;
+	uint64_t kernel_start;
 };
+
+struct sj_search {
+	// Sets `first` and `end` of as few runs as keep different ids, times and modes apart.
+	void (*find_runs)(struct sj_chunk *chunk, const struct sj_columns *columns);
+	// Each row is in the maps of its run.
+	void (*in_runs)(struct sj_chunk *chunk);
+	// Each row of a run is in that run's first `ranges` entry, which starts at 0.
+	void (*in_ranges)(struct sj_chunk *chunk);
+	// sj_tree_floor().
+	struct sj_entry (*floor)(const struct sj_node *root, uint64_t key);
+};
+
+static inline const void *sj_search_get(const struct sj_search *search, const struct sj_node *root,
+					uint64_t key)
+{
+	struct sj_entry entry = search->floor(root, key);
+	return entry.key == key ? entry.value : NULL;
+}
 
 // NULL if this CPU cannot run it.
 const struct sj_search *sj_search_select(enum symjet_search search);
 
 // Stand-ins that hold no address, so that kernels need not test for NULL.
-extern const struct sj_node sj_empty_node;
+
 extern const struct sj_range sj_empty_range;
 extern sj_slot sj_empty_slot;

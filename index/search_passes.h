@@ -9,6 +9,9 @@
 // are slower than plain loads on AMD, and on Intel since the Downfall microcode.
 #pragma once
 
+#include <endian.h>
+#include <string.h>
+
 #include "index/search.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -24,6 +27,14 @@ INLINE uint32_t finish_search(const struct sj_view *view, uint32_t first, uint32
 	return first + count - 1;
 }
 
+// Two plain stores. `ids` has the symbol in its low half and the DSO in its high one.
+INLINE void put_frame(struct symjet_frame *frame, uint32_t offset, uint64_t ids)
+{
+	frame->offset = offset;
+	ids = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ids : ids << 32 | ids >> 32;
+	memcpy((char *)frame + offsetof(struct symjet_frame, symbol), &ids, sizeof ids);
+}
+
 INLINE void leave(struct sj_chunk *chunk, size_t row)
 {
 	chunk->left[chunk->left_count++] = (uint8_t)row;
@@ -37,111 +48,177 @@ INLINE void miss(struct sj_chunk *chunk, size_t row, const struct sj_view *view,
 		leave(chunk, row);
 		return;
 	}
-	chunk->frames[row] = (struct symjet_frame){view->base + key, SYMJET_NO_SYMBOL, view->dso};
+	chunk->frames[row] = (struct symjet_frame){view->base + key, SYMJET_NO_SYMBOL,
+						   (uint32_t)(view->ids >> 32)};
 	chunk->misses++;
 }
 
-INLINE uint64_t first_try(const struct sj_chunk *chunk, size_t row, bool retries)
+static void find_runs(struct sj_chunk *chunk, const struct sj_columns *columns)
 {
-	return chunk->addrs[row] - (retries ? chunk->retries[row] & SJ_RETRY_AFTER : 0);
+	// Plain loops, which the compiler vectorises.
+	const size_t count = chunk->count;
+	const uint32_t *ids = columns->ids, *flags = columns->flags;
+	const uint64_t *times = columns->times, *addrs = columns->addrs,
+		       kernel_start = columns->kernel_start;
+	uint32_t changes[SJ_CHUNK];
+	for (size_t i = 1; i < count; i++)
+		changes[i] = ids ? ids[i] ^ ids[i - 1] : 0;
+	for (size_t i = 1; flags && i < count; i++)
+		changes[i] |= (flags[i] ^ flags[i - 1]) & ~(uint32_t)SYMJET_ADDR_RETURN;
+	for (size_t i = 1; times && i < count; i++)
+		changes[i] |= times[i] != times[i - 1];
+	for (size_t i = 1; addrs && i < count; i++)
+		changes[i] |= (addrs[i] >= kernel_start) != (addrs[i - 1] >= kernel_start);
+
+	// Eight rows become eight bits, so that finding a run costs no branch for each row.
+	uint8_t marks[SJ_CHUNK + 64] = {0};
+	for (size_t i = 1; i < count; i++)
+		marks[i] = changes[i] != 0;
+	struct sj_run *run = chunk->runs;
+	run->first = 0;
+	for (size_t base = 0; base < count; base += 64) {
+		uint64_t bits = 0, eight;
+		for (size_t i = 0; i < 64; i += 8) {
+			memcpy(&eight, marks + base + i, sizeof eight);
+			bits |= le64toh(eight) * 0x0102040810204080 >> 56 << i;
+		}
+		for (; bits; bits &= bits - 1, run++)
+			run->end = run[1].first = (uint16_t)(base + (size_t)__builtin_ctzll(bits));
+	}
+	run->end = (uint16_t)count;
+	chunk->run_count = (size_t)(run + 1 - chunk->runs);
 }
 
-// The passes below work on `count` rows: `rows`, or without it the first ones.
+// `key` is below UINT64_MAX, the padding's value.
+INLINE struct sj_entry descend(const struct sj_node *node, uint64_t key)
+{
+	if (!node || key < node->keys[0])
+		return (struct sj_entry){0};
+	for (unsigned height = node->height; height; height--)
+		node = SJ_CHILDREN(node)[rank64(node->keys, key) - 1];
+	size_t index = rank64(node->keys, key) - 1;
+	return (struct sj_entry){node->keys[index], &node->values[index]};
+}
+
+static struct sj_entry tree_floor(const struct sj_node *root, uint64_t key)
+{
+	return key == UINT64_MAX ? sj_tree_floor(root, key) : descend(root, key);
+}
+
+// The passes below work on `rows`, or without it on consecutive ones.
 #define ROW(i) (rows ? rows[i] : (i))
 
-// From `nodes` to `ranges`. Keys stop short of the padding's value.
-INLINE void find_ranges(struct sj_chunk *chunk, const uint8_t *rows, size_t count, bool retries)
+// What each row looks up first: in user code, the byte before a return address.
+// The two addresses at which that wraps, or meets the padding, find no range.
+INLINE void find_tries(const struct sj_chunk *chunk, uint64_t *tries)
 {
-	const struct sj_node **nodes = chunk->nodes;
-	unsigned heights = 0;
-	for (size_t i = 0; i < count; i++)
-		heights |= nodes[i]->height;
-	while (heights) {
-		heights = 0;
-		for (size_t i = 0; i < count; i++) {
-			const struct sj_node *node = nodes[i];
-			unsigned rank = rank64(node->keys, SJ_MIN(first_try(chunk, ROW(i), retries),
-								  UINT64_MAX - 1));
-			const struct sj_node *child = SJ_CHILDREN(node)[rank - (rank > 0)];
-			heights |= node->height > 1;
-			nodes[i] = node = node->height ? child : node;
-			__builtin_prefetch(node->keys);
-			__builtin_prefetch(node->keys + 8);
-		}
+	const uint64_t *addrs = chunk->addrs;
+	const uint32_t *flags = chunk->flags;
+	const size_t count = chunk->count;
+	for (size_t i = 0; flags && i < count; i++)
+		tries[i] = SJ_MIN(addrs[i] - (flags[i] / SYMJET_ADDR_RETURN & 1), UINT64_MAX - 1);
+	for (size_t i = 0; !flags && i < count; i++)
+		tries[i] = SJ_MIN(addrs[i], UINT64_MAX - 1);
+	for (const struct sj_run *run = chunk->runs; flags && run < chunk->runs + chunk->run_count;
+	     run++)
+		for (size_t i = run->first; run->in_kernel && i < run->end; i++)
+			tries[i] = SJ_MIN(addrs[i], UINT64_MAX - 1);
+}
+
+INLINE void find_ranges(struct sj_chunk *chunk, const struct sj_run *run, const uint64_t *tries,
+			const uint8_t *rows, size_t first, size_t end)
+{
+	const struct sj_flat *flat = run->flat;
+	const struct sj_range *ranges = flat ? flat->ranges : NULL;
+	for (size_t i = first; ranges && i < end; i++) {
+		size_t group = (size_t)rank64(flat->tops, tries[ROW(i)]) * SJ_FANOUT;
+		const struct sj_range *range =
+			ranges - 1 + group + rank64(flat->starts + group, tries[ROW(i)]);
+		chunk->ranges[ROW(i)] = range;
+		__builtin_prefetch(range);
 	}
-	for (size_t i = 0; i < count; i++) {
-		unsigned rank = rank64(nodes[i]->keys,
-				       SJ_MIN(first_try(chunk, ROW(i), retries), UINT64_MAX - 1));
-		chunk->ranges[i] =
-			rank ? (const void *)&nodes[i]->values[rank - 1] : &sj_empty_range;
-		__builtin_prefetch(chunk->ranges[i]);
+	const struct sj_node *root = flat ? flat->root : run->root;
+	for (size_t i = first; !ranges && i < end; i++) {
+		const struct sj_range *range = descend(root, tries[ROW(i)]).value;
+		chunk->ranges[ROW(i)] = range ? range : &sj_empty_range;
 	}
+}
+
+// A row that missed. It has a second try if it is a return address: in user code
+// that can matter only at the very start of a symbol, but in the kernel anywhere.
+static void miss_or_retry(struct sj_chunk *chunk, size_t row, const struct sj_view *view,
+			  uint32_t range, uint32_t key, uint32_t given)
+{
+	bool is_return = chunk->flags && chunk->flags[row] & SYMJET_ADDR_RETURN;
+	if ((is_return && given == key) || given == view->starts[range + 1] || given == view->span)
+		leave(chunk, row);
+	else
+		miss(chunk, row, view, range, given);
 }
 
 // From `ranges` to frames.
-INLINE void find_symbols(struct sj_chunk *chunk, const uint8_t *rows, size_t count, bool retries)
+INLINE void find_symbols(struct sj_chunk *chunk, const uint64_t *tries, const uint8_t *rows,
+			 size_t count)
 {
-	const struct sj_view *views[SJ_CHUNK];
-	uint32_t keys[SJ_CHUNK], firsts[SJ_CHUNK];
+	const uint64_t *addrs = chunk->addrs;
+	struct symjet_frame *frames = chunk->frames;
+	// Rows that are in a view: most, but JIT code and stray addresses come at random.
+	struct {
+		const struct sj_view *view;
+		uint32_t key, first;
+	} found[SJ_CHUNK], *end = found;
+	uint8_t found_rows[SJ_CHUNK], *left = chunk->left + chunk->left_count;
+	size_t kept = 0;
 	for (size_t i = 0; i < count; i++) {
-		const struct sj_range *range = chunk->ranges[i];
+		const size_t row = ROW(i);
+		const struct sj_range *range = chunk->ranges[row];
 		// Pairs with the loader's release store to the slot.
 		const struct sj_view *view =
 			atomic_load_explicit(range->slot, memory_order_acquire);
-		uint64_t addr = chunk->addrs[ROW(i)];
-		uint64_t key = first_try(chunk, ROW(i), retries) - range->bias - view->base;
-		// Testing `addr` keeps both tries of a return address in one range. The
-		// two addresses at which that arithmetic wraps go the plain way.
-		bool inside = (addr <= range->last) & (key < view->span) & (addr + 1 > 1);
-		views[i] = view = inside ? view : &sj_empty_view;
-		keys[i] = inside ? (uint32_t)key : 0;
-		__builtin_prefetch(&view->buckets[keys[i] >> view->shift]);
+		uint64_t key = tries[row] - range->bias - view->base;
+		// Testing the address itself keeps both tries in one range.
+		bool inside =
+			(addrs[row] - 1 < SJ_MIN(range->last, UINT64_MAX - 1)) & (key < view->span);
+		__builtin_prefetch(view->buckets +
+				   (((uint32_t)key & -(uint32_t)inside) >> view->shift));
+		found[kept].view = view;
+		found[kept].key = (uint32_t)key;
+		found_rows[kept] = left[i - kept] = (uint8_t)row;
+		kept += inside;
 	}
-	for (size_t i = 0; i < count; i++) {
-		const struct sj_view *view = views[i];
-		firsts[i] = view->buckets[keys[i] >> view->shift];
-		__builtin_prefetch(view->starts + firsts[i]);
-		__builtin_prefetch(view->starts + firsts[i] + SJ_WINDOW - 1);
-		__builtin_prefetch(view->ends + firsts[i]);
+	chunk->left_count += count - kept;
+	end += kept;
+	for (__typeof__(end) at = found; at < end; at++) {
+		const struct sj_view *view = at->view;
+		at->first = view->buckets[at->key >> view->shift];
+		__builtin_prefetch(view->starts + at->first);
+		__builtin_prefetch(view->starts + at->first + SJ_WINDOW - 1);
+		__builtin_prefetch(view->ends + at->first + 1);
 	}
-	for (size_t i = 0; i < count; i++) {
-		const struct sj_view *view = views[i];
-		size_t row = ROW(i);
-		uint32_t key = keys[i], range = finish_search(view, firsts[i], key);
-		unsigned retry = retries ? chunk->retries[row] : SJ_RETRY_NONE;
-		uint32_t given = key + (retry & SJ_RETRY_AFTER);
-		if (key < view->ends[range])
-			chunk->frames[row] = (struct symjet_frame){
-				given - view->starts[range], view->first_id + range, view->dso};
-		else if (retry == SJ_RETRY_BEFORE || given == view->starts[range + 1] ||
-			 given == view->span)
-			leave(chunk, row);
+	for (size_t i = 0; i < kept; i++) {
+		const struct sj_view *view = found[i].view;
+		const size_t row = found_rows[i];
+		uint32_t key = found[i].key, range = finish_search(view, found[i].first, key);
+		uint32_t given = key + (uint32_t)(addrs[row] - tries[row]);
+		if (__builtin_expect(key < view->ends[range], 1))
+			put_frame(&frames[row], given - view->starts[range], view->ids + range);
 		else
-			miss(chunk, row, view, range, given);
+			miss_or_retry(chunk, row, view, range, key, given);
 	}
-}
-
-static void in_nodes(struct sj_chunk *chunk)
-{
-	find_ranges(chunk, NULL, chunk->count, true);
-	find_symbols(chunk, NULL, chunk->count, true);
-}
-
-static void in_ranges(struct sj_chunk *chunk)
-{
-	find_symbols(chunk, NULL, chunk->count, true);
 }
 
 // The runtime addresses that one range and its view both cover.
 struct window {
 	struct sj_view view;
+	const struct sj_range *range;
 	uint64_t origin;      // the address of key 0
 	uint64_t low, length; // keys
 };
 
 INLINE struct window window_of(uint64_t start, const struct sj_range *range)
 {
-	struct window window = {.view = *atomic_load_explicit(range->slot, memory_order_acquire)};
+	struct window window = {.view = *atomic_load_explicit(range->slot, memory_order_acquire),
+				.range = range};
 	window.origin = range->bias + window.view.base;
 	// The range begins either inside the view, or before it.
 	uint64_t extent = range->last - start, lead = window.origin - start;
@@ -176,30 +253,21 @@ INLINE size_t in_window(struct sj_chunk *chunk, const struct window *window, uin
 	}
 	for (size_t i = 0; i < count; i++)
 		firsts[i] = view.buckets[keys[i] >> view.shift];
-	const uint64_t ids = view.first_id | (uint64_t)view.dso << 32;
+
 	for (size_t i = 0; i < count; i++) {
 		uint32_t key = keys[i], range = finish_search(&view, firsts[i], key);
-		if (__builtin_expect(key < view.ends[range], 1))
-			frames[i] = (struct symjet_frame){key - view.starts[range],
-							  (uint32_t)(ids + range),
-							  (uint32_t)((ids + range) >> 32)};
-		else if (addrs[i] - first < length)
+		if (__builtin_expect(key < view.ends[range], 1)) {
+			put_frame(&frames[i], key - view.starts[range], view.ids + range);
+		} else if (addrs[i] - first < length) {
+			chunk->ranges[i] = window->range;
 			miss(chunk, i, &window->view, range, key);
+		}
 	}
 	for (size_t i = 0, listed = 0; listed < strays; i++) {
 		outside[listed] = (uint8_t)i;
 		listed += addrs[i] - first >= length;
 	}
 	return strays;
-}
-
-static void in_range(struct sj_chunk *chunk, const struct sj_range *range)
-{
-	struct window window = window_of(0, range);
-	uint8_t outside[SJ_CHUNK];
-	size_t count = in_window(chunk, &window, outside);
-	for (size_t i = 0; i < count; i++)
-		leave(chunk, outside[i]);
 }
 
 // Looks for a window that holds most of a sample of the rows.
@@ -212,7 +280,7 @@ static bool find_busy_window(const struct sj_chunk *chunk, const struct sj_node 
 		TRIES = 2
 	};
 	for (size_t row = 0; row < TRIES && chunk->count >= SAMPLE; row++) {
-		struct sj_entry entry = sj_tree_floor(root, chunk->addrs[row]);
+		struct sj_entry entry = tree_floor(root, chunk->addrs[row]);
 		if (!entry.value)
 			continue;
 		*window = window_of(entry.key, entry.value);
@@ -225,30 +293,51 @@ static bool find_busy_window(const struct sj_chunk *chunk, const struct sj_node 
 	return false;
 }
 
-static void in_maps(struct sj_chunk *chunk, const struct sj_node *root)
+// One run without return addresses, mostly in one map: a kernel, or one big program.
+static void in_busy_window(struct sj_chunk *chunk, const struct window *window, bool finds_ranges)
 {
 	uint8_t rows[SJ_CHUNK];
-	size_t count = chunk->count;
-	struct window window;
-	if (find_busy_window(chunk, root, &window))
-		count = in_window(chunk, &window, rows);
-	else
-		for (size_t i = 0; i < count; i++)
-			rows[i] = (uint8_t)i;
-	for (size_t i = 0; i < count; i++)
-		chunk->nodes[i] = root ? root : &sj_empty_node;
-	find_ranges(chunk, rows, count, false);
-	find_symbols(chunk, rows, count, false);
+	uint64_t tries[SJ_CHUNK];
+	size_t count = in_window(chunk, window, rows);
+	for (size_t i = 0; i < count; i++) {
+		tries[rows[i]] = SJ_MIN(chunk->addrs[rows[i]], UINT64_MAX - 1);
+		if (!finds_ranges)
+			chunk->ranges[rows[i]] = window->range;
+	}
+	if (finds_ranges)
+		find_ranges(chunk, chunk->runs, tries, rows, 0, count);
+	find_symbols(chunk, tries, rows, count);
 }
 
-static const void *get(const struct sj_node *node, uint64_t key)
+static void in_runs(struct sj_chunk *chunk)
 {
-	if (!node || key < node->keys[0])
-		return NULL;
-	while (node->height)
-		node = SJ_CHILDREN(node)[rank64(node->keys, key) - 1];
-	unsigned index = rank64(node->keys, key) - 1;
-	return node->keys[index] == key ? &node->values[index] : NULL;
+	const struct sj_run *run = chunk->runs;
+	struct window window;
+	if (chunk->run_count == 1 && !chunk->flags &&
+	    find_busy_window(chunk, run->flat ? run->flat->root : run->root, &window)) {
+		in_busy_window(chunk, &window, true);
+		return;
+	}
+	uint64_t tries[SJ_CHUNK];
+	find_tries(chunk, tries);
+	for (; run < chunk->runs + chunk->run_count; run++)
+		find_ranges(chunk, run, tries, NULL, run->first, run->end);
+	find_symbols(chunk, tries, NULL, chunk->count);
 }
 
-const struct sj_search SJ_SEARCH = {in_maps, in_range, in_nodes, in_ranges, get};
+static void in_ranges(struct sj_chunk *chunk)
+{
+	if (chunk->run_count == 1 && !chunk->flags) {
+		struct window window = window_of(0, chunk->ranges[0]);
+		in_busy_window(chunk, &window, false);
+		return;
+	}
+	uint64_t tries[SJ_CHUNK];
+	find_tries(chunk, tries);
+	for (const struct sj_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++)
+		for (size_t i = run->first + 1U; i < run->end; i++)
+			chunk->ranges[i] = chunk->ranges[run->first];
+	find_symbols(chunk, tries, NULL, chunk->count);
+}
+
+const struct sj_search SJ_SEARCH = {find_runs, in_runs, in_ranges, tree_floor};

@@ -26,7 +26,7 @@ struct sj_node {
 	uint16_t count;
 	uint16_t height; // 0 for a leaf
 	uint32_t refs;
-	struct sj_value values[]; // or, in an inner node, SJ_CHILDREN()
+	_Alignas(32) struct sj_value values[]; // or, in an inner node, SJ_CHILDREN()
 };
 
 #define SJ_CHILDREN(node) ((struct sj_node **)(node)->values)

@@ -15,11 +15,12 @@ enum {
 	MAX_MAPS = 400, // enough for a tree of three levels
 };
 
+// The odd ones have several runs, and return addresses.
 enum entry {
 	IN_MAPS,
+	IN_MIXED_MAPS,
 	IN_RANGE,
-	IN_NODES,
-	IN_RANGES,
+	IN_MIXED_RANGES,
 	ENTRY_COUNT
 };
 
@@ -31,6 +32,7 @@ struct scene {
 	sj_slot slot;
 	struct sj_range whole;
 	struct sj_node *root;
+	struct sj_flat *flat;
 	size_t map_count;
 	uint64_t starts[MAX_MAPS];
 	struct sj_range maps[MAX_MAPS];
@@ -38,7 +40,7 @@ struct scene {
 
 struct row {
 	uint64_t addr;
-	enum sj_retry retry;
+	bool is_return, in_kernel;
 };
 
 static void scene_init(struct scene *scene, enum shape shape, struct rng *rng)
@@ -63,10 +65,12 @@ static void scene_init(struct scene *scene, enum shape shape, struct rng *rng)
 						   .slot = &scene->slot};
 		REQUIRE(sj_ranges_assign(&scene->root, NULL, start, &scene->maps[i]));
 	}
+	REQUIRE((scene->flat = sj_flat_create(scene->root)));
 }
 
 static void scene_deinit(struct scene *scene)
 {
+	sj_flat_release(scene->flat);
 	sj_tree_release(scene->root, NULL);
 	sj_table_deinit(&scene->table);
 }
@@ -98,10 +102,10 @@ static bool is_right(const struct scene *scene, bool by_maps, struct row row,
 		     struct symjet_frame frame)
 {
 	const struct sj_symbol *at = scan(scene, by_maps, row.addr),
-			       *before = row.retry && row.addr ? scan(scene, by_maps, row.addr - 1)
-							       : NULL;
-	const struct sj_symbol *expected =
-		before && (row.retry == SJ_RETRY_AFTER || !at) ? before : at;
+			       *before = row.is_return && row.addr
+						 ? scan(scene, by_maps, row.addr - 1)
+						 : NULL;
+	const struct sj_symbol *expected = before && (!row.in_kernel || !at) ? before : at;
 	if (frame.dso != DSO || !translate(scene, by_maps, &row.addr))
 		return false;
 	if (!expected)
@@ -120,19 +124,17 @@ static bool plain_search_is_right(const struct scene *scene, uint64_t addr)
 	       hit.symbol_start == expected->start;
 }
 
-static void run(const struct sj_search *search, enum entry entry, const struct scene *scene,
-		struct sj_chunk *chunk)
+static void run(const struct sj_search *search, bool by_maps, const struct scene *scene,
+		struct sj_chunk *chunk, struct rng *rng)
 {
-	for (size_t i = 0; i < chunk->count; i++) {
-		chunk->nodes[i] = scene->root;
-		chunk->ranges[i] = &scene->whole;
+	search->find_runs(chunk, &(struct sj_columns){.flags = chunk->flags});
+	for (struct sj_run *at = chunk->runs; at < chunk->runs + chunk->run_count; at++) {
+		at->flat = rng_one_in(rng, 2) ? scene->flat : NULL;
+		at->root = at->flat ? NULL : scene->root;
+		at->in_kernel = chunk->flags && chunk->flags[at->first] & SYMJET_ADDR_KERNEL;
+		chunk->ranges[at->first] = &scene->whole;
 	}
-	if (entry == IN_MAPS)
-		search->in_maps(chunk, scene->root);
-	else if (entry == IN_RANGE)
-		search->in_range(chunk, &scene->whole);
-	else
-		(entry == IN_NODES ? search->in_nodes : search->in_ranges)(chunk);
+	(by_maps ? search->in_runs : search->in_ranges)(chunk);
 }
 
 // Returns how many rows the kernel answered, or -1 after reporting a wrong one.
@@ -140,20 +142,25 @@ static long check_chunk(const struct sj_search *search, enum entry entry, const 
 			struct rng *rng)
 {
 	uint64_t addrs[SJ_CHUNK];
+	uint32_t flags[SJ_CHUNK];
 	struct symjet_frame frames[SJ_CHUNK] = {{0}};
 	struct sj_chunk chunk = {.count = rng_one_in(rng, 2) ? SJ_CHUNK
 							     : 1 + rng_below(rng, SJ_CHUNK),
 				 .addrs = addrs,
+				 .flags = entry % 2 ? flags : NULL,
 				 .frames = frames};
-	bool by_maps = entry == IN_MAPS || entry == IN_NODES, skewed = rng_one_in(rng, 2);
+	bool by_maps = entry < IN_RANGE, skewed = rng_one_in(rng, 2);
 	for (size_t i = 0; i < chunk.count; i++) {
 		size_t map = skewed && !rng_one_in(rng, 8) ? 0 : rng_below(rng, scene->map_count);
 		addrs[i] = random_table_addr(&scene->raw, rng);
 		REQUIRE(plain_search_is_right(scene, addrs[i]));
 		addrs[i] += by_maps ? scene->maps[map].bias : 0;
-		chunk.retries[i] = entry >= IN_NODES ? (uint8_t)rng_below(rng, 3) : SJ_RETRY_NONE;
+		flags[i] = entry % 2 && rng_one_in(rng, 2) ? SYMJET_ADDR_RETURN : 0;
+		flags[i] |= entry % 2 && rng_one_in(rng, 8) ? (uint32_t)rng_below(rng, 2)
+			    : i                             ? flags[i - 1] & SYMJET_ADDR_KERNEL
+							    : 0;
 	}
-	run(search, entry, scene, &chunk);
+	run(search, by_maps, scene, &chunk, rng);
 
 	bool is_left[SJ_CHUNK] = {false};
 	for (size_t i = 0; i < chunk.left_count; i++) {
@@ -165,12 +172,13 @@ static long check_chunk(const struct sj_search *search, enum entry entry, const 
 		if (is_left[i])
 			continue;
 		misses += frames[i].symbol == SYMJET_NO_SYMBOL;
-		if (!is_right(scene, by_maps, (struct row){addrs[i], chunk.retries[i]},
+		if (!is_right(scene, by_maps,
+			      (struct row){addrs[i], flags[i] & SYMJET_ADDR_RETURN,
+					   flags[i] & SYMJET_ADDR_KERNEL},
 			      frames[i])) {
 			fprintf(stderr,
-				"entry %d, retry %d: %#" PRIx64 " gave symbol %u+%#" PRIx64 "\n",
-				entry, chunk.retries[i], addrs[i], frames[i].symbol,
-				frames[i].offset);
+				"entry %d, flags %u: %#" PRIx64 " gave symbol %u+%#" PRIx64 "\n",
+				entry, flags[i], addrs[i], frames[i].symbol, frames[i].offset);
 			return -1;
 		}
 	}
@@ -181,9 +189,9 @@ static long check_chunk(const struct sj_search *search, enum entry entry, const 
 static void check_get(const struct sj_search *search, const struct scene *scene)
 {
 	for (size_t i = 0; i < scene->map_count; i++) {
-		const struct sj_range *range = search->get(scene->root, scene->starts[i]);
+		const struct sj_range *range = sj_search_get(search, scene->root, scene->starts[i]);
 		REQUIRE(range && range->last == scene->maps[i].last);
-		REQUIRE(!search->get(scene->root, scene->starts[i] - 1));
+		REQUIRE(!sj_search_get(search, scene->root, scene->starts[i] - 1));
 	}
 }
 
