@@ -55,6 +55,22 @@ static uint64_t start_of(const struct sj_node *maps)
 	return maps ? maps->keys[0] : UINT64_MAX;
 }
 
+// The hardware falls behind, since a chunk reads each column in one burst.
+static void prefetch_rows(const struct symjet_batch *batch, size_t row)
+{
+	if (row + 8 >= batch->count || !batch->pids)
+		return;
+	__builtin_prefetch(batch->pids + row);
+	__builtin_prefetch(batch->addrs + row);
+	__builtin_prefetch(batch->addrs + row + 8);
+	if (batch->flags)
+		__builtin_prefetch(batch->flags + row);
+	if (batch->times) {
+		__builtin_prefetch(batch->times + row);
+		__builtin_prefetch(batch->times + row + 8);
+	}
+}
+
 static void search_runtime(struct resolution *resolution, size_t first)
 {
 	const struct symjet_batch *batch = &resolution->batch;
@@ -74,6 +90,7 @@ static void search_runtime(struct resolution *resolution, size_t first)
 		  });
 	for (struct sj_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
 		query = sj_batch_row(batch, first + run->first);
+		prefetch_rows(batch, first + SJ_CHUNK + run->first);
 		bool has_mode = query.flags & (SYMJET_ADDR_KERNEL | SYMJET_ADDR_USER);
 		run->in_kernel =
 			query.flags & SYMJET_ADDR_KERNEL || query.pid == SYMJET_KERNEL_PID ||
@@ -88,10 +105,6 @@ static void search_runtime(struct resolution *resolution, size_t first)
 				 run->in_kernel ? lookup->kernel
 						: sj_lookup_process(lookup, query.pid),
 				 query.time);
-		// Its header and the starts of 64 maps, or fewer for fewer rows.
-		for (size_t line = 0; run->flat && line < SJ_MIN(11, 3U + run->end - run->first);
-		     line++)
-			__builtin_prefetch((const char *)run->flat + 64 * line);
 	}
 	resolution->search->in_runs(chunk);
 }

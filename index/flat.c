@@ -40,7 +40,10 @@ struct sj_flat *sj_flat_create(const struct sj_node *root)
 	struct sj_flat *flat = aligned_alloc(64, bytes);
 	if (!flat)
 		return NULL;
-	*flat = (struct sj_flat){.root = root, .bytes = bytes, .refs = 1};
+	*flat = (struct sj_flat){.root = root,
+				 .bytes = bytes,
+				 .refs = 1,
+				 .group = count <= SJ_FLAT_MAX / 4 ? SJ_FANOUT / 2 : SJ_FANOUT};
 	if (count > SJ_FLAT_MAX)
 		return flat;
 
@@ -49,7 +52,7 @@ struct sj_flat *sj_flat_create(const struct sj_node *root)
 	copy_ranges(root, flat->starts, ranges);
 	for (size_t i = 1; i <= SJ_FANOUT; i++)
 		flat->tops[i - 1] =
-			i * SJ_FANOUT < count ? flat->starts[i * SJ_FANOUT] : UINT64_MAX;
+			i * flat->group < count ? flat->starts[i * flat->group] : UINT64_MAX;
 	ranges[-1] = sj_empty_range;
 	flat->ranges = ranges;
 	return flat;

@@ -14,8 +14,9 @@ struct sj_flat {
 	// tree is too large to copy, and then the block ends here.
 	const struct sj_range *ranges;
 	size_t bytes;
-	uint32_t refs; // plain, as a tree's are
-	// Both are padded with UINT64_MAX. `tops[i]` is `starts[(i + 1) * SJ_FANOUT]`.
+	uint32_t refs;  // plain, as a tree's are
+	uint32_t group; // 8 if that many groups of that many hold them all, else 16
+			// Both are padded with UINT64_MAX. `tops[i]` is `starts[(i + 1) * group]`.
 	_Alignas(64) uint64_t tops[SJ_FANOUT];
 	uint64_t starts[];
 };

@@ -3,11 +3,11 @@
 extern const struct sj_search sj_search_scalar, sj_search_avx2, sj_search_avx512, sj_search_neon;
 
 // A search that is sent here for want of a table reads these and finds nothing.
-static const uint32_t no_buckets[2], no_ends[SJ_WINDOW];
-#define PAD4 UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX
-static const uint32_t no_starts[SJ_WINDOW + 1] = {0, PAD4, PAD4, PAD4, PAD4};
+static const uint32_t no_buckets[2];
+static const struct sj_extent no_ranges[SJ_WINDOW] = {
+	{0, 0}, SJ_PADDING, SJ_PADDING, SJ_PADDING, SJ_PADDING, SJ_PADDING, SJ_PADDING, SJ_PADDING};
 
-const struct sj_view sj_empty_view = {.buckets = no_buckets, .starts = no_starts, .ends = no_ends};
+const struct sj_view sj_empty_view = {.buckets = no_buckets, .ranges = no_ranges};
 sj_slot sj_empty_slot = &sj_empty_view;
 const struct sj_range sj_empty_range = {.slot = &sj_empty_slot};
 
@@ -20,8 +20,7 @@ struct sj_view sj_view_of(const struct sj_table *table, uint64_t base, uint64_t 
 		.base = base,
 		.span = SJ_MIN(span, table->hot_span),
 		.buckets = table->buckets,
-		.starts = table->starts + table->hot.first,
-		.ends = table->ends + table->hot.first,
+		.ranges = table->ranges + table->hot.first,
 		.shift = table->shift,
 		.ids = (uint64_t)dso << 32 | (first_id + table->hot.first),
 		.is_offsets = is_offsets,

@@ -14,7 +14,8 @@
 struct sj_view {
 	_Alignas(64) uint64_t base; // the address of distance 0
 	uint64_t span;
-	const uint32_t *buckets, *starts, *ends;
+	const uint32_t *buckets;
+	const struct sj_extent *ranges;
 	uint64_t ids; // the DSO's in the high half, and the first range's in the low
 	uint32_t shift;
 	bool is_offsets; // so a miss already knows its file offset

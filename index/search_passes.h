@@ -1,28 +1,42 @@
 // The body of every search kernel. The including file defines SJ_SEARCH, the name
-// of its struct sj_search, and how many of 16 ascending keys are at most a key:
-//
-//   unsigned rank32(const uint32_t *keys, uint32_t key);
-//   unsigned rank64(const uint64_t *keys, uint64_t key);
+// of its struct sj_search, and the four primitives declared below.
 //
 // A lookup is a chain of dependent loads. Each link is one pass over the chunk,
 // so that the cache misses of different rows overlap. There are no gathers: they
 // are slower than plain loads on AMD, and on Intel since the Downfall microcode.
 #pragma once
 
-#include <endian.h>
 #include <string.h>
 
 #include "index/search.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
-// The range that a key falls in or after, given the first candidate.
-INLINE uint32_t finish_search(const struct sj_view *view, uint32_t first, uint32_t key)
+// Rows that one pass runs ahead of the next. 16 and 64 measure the same.
+#define STEP ((size_t)32)
+
+// How many of 8 ascending starts or keys are at most `key`.
+static inline size_t rank_ranges(const struct sj_extent *ranges, uint32_t key);
+static inline size_t rank_eight(const uint64_t *keys, uint64_t key);
+
+// Bit i of 8 is set if `values[i]` and the next differ, in the bits of `mask`.
+static inline unsigned changes32(const uint32_t *values, uint32_t mask);
+static inline unsigned changes64(const uint64_t *values);
+
+INLINE size_t rank_sixteen(const uint64_t *keys, uint64_t key)
 {
-	unsigned count = rank32(view->starts + first, key);
+	return rank_eight(keys, key) + rank_eight(keys + 8, key);
+}
+
+// The range that a key falls in or after, given the first candidate.
+INLINE size_t finish_search(const struct sj_view *view, uint32_t first, uint32_t key)
+{
+	size_t count = rank_ranges(view->ranges + first, key);
+	// One search in forty, on kernels and on libraries.
 	if (SJ_UNLIKELY(count == SJ_WINDOW)) {
-		uint32_t last = view->buckets[(key >> view->shift) + 1];
-		return first + sj_starts_floor(view->starts + first, last - first + 1, key);
+		uint32_t from = first + SJ_WINDOW - 1,
+			 last = view->buckets[(key >> view->shift) + 1];
+		return from + sj_extents_floor(view->ranges + from, last - from + 1, key);
 	}
 	return first + count - 1;
 }
@@ -41,10 +55,10 @@ INLINE void leave(struct sj_chunk *chunk, size_t row)
 }
 
 // A key that lies past the end of `range`: a gap, unless the range is a piece.
-INLINE void miss(struct sj_chunk *chunk, size_t row, const struct sj_view *view, uint32_t range,
+INLINE void miss(struct sj_chunk *chunk, size_t row, const struct sj_view *view, size_t range,
 		 uint32_t key)
 {
-	if (!view->is_offsets || view->starts[range] == view->ends[range]) {
+	if (!view->is_offsets || view->ranges[range].start == view->ranges[range].end) {
 		leave(chunk, row);
 		return;
 	}
@@ -53,39 +67,40 @@ INLINE void miss(struct sj_chunk *chunk, size_t row, const struct sj_view *view,
 	chunk->misses++;
 }
 
-static void find_runs(struct sj_chunk *chunk, const struct sj_columns *columns)
+// Bit i is set if row `row + i` and the next may not share a run.
+INLINE unsigned find_changes(const struct sj_columns *columns, size_t row)
 {
-	// Plain loops, which the compiler vectorises.
-	const size_t count = chunk->count;
-	const uint32_t *ids = columns->ids, *flags = columns->flags;
-	const uint64_t *times = columns->times, *addrs = columns->addrs,
-		       kernel_start = columns->kernel_start;
-	uint32_t changes[SJ_CHUNK];
-	for (size_t i = 1; i < count; i++)
-		changes[i] = ids ? ids[i] ^ ids[i - 1] : 0;
-	for (size_t i = 1; flags && i < count; i++)
-		changes[i] |= (flags[i] ^ flags[i - 1]) & ~(uint32_t)SYMJET_ADDR_RETURN;
-	for (size_t i = 1; times && i < count; i++)
-		changes[i] |= times[i] != times[i - 1];
-	for (size_t i = 1; addrs && i < count; i++)
-		changes[i] |= (addrs[i] >= kernel_start) != (addrs[i - 1] >= kernel_start);
+	unsigned bits = columns->ids ? changes32(columns->ids + row, UINT32_MAX) : 0;
+	bits |= columns->flags ? changes32(columns->flags + row, ~(uint32_t)SYMJET_ADDR_RETURN) : 0;
+	bits |= columns->times ? changes64(columns->times + row) : 0;
+	if (columns->addrs) {
+		unsigned high = 0;
+		for (unsigned i = 0; i <= 8; i++)
+			high |= (unsigned)(columns->addrs[row + i] >= columns->kernel_start) << i;
+		bits |= (high ^ high >> 1) & 0xff;
+	}
+	return bits;
+}
 
-	// Eight rows become eight bits, so that finding a run costs no branch for each row.
-	uint8_t marks[SJ_CHUNK + 64] = {0};
-	for (size_t i = 1; i < count; i++)
-		marks[i] = changes[i] != 0;
+static void find_runs(struct sj_chunk *chunk, const struct sj_columns *given)
+{
+	const struct sj_columns columns = *given;
+	const size_t pairs = chunk->count - 1;
 	struct sj_run *run = chunk->runs;
 	run->first = 0;
-	for (size_t base = 0; base < count; base += 64) {
-		uint64_t bits = 0, eight;
-		for (size_t i = 0; i < 64; i += 8) {
-			memcpy(&eight, marks + base + i, sizeof eight);
-			bits |= le64toh(eight) * 0x0102040810204080 >> 56 << i;
+	for (size_t base = 0; base < pairs; base += 64) {
+		// Too few rows for one comparison are each a run.
+		uint64_t bits = pairs < 8 ? (1U << pairs) - 1 : 0;
+		for (size_t row = base; pairs >= 8 && row < SJ_MIN(base + 64, pairs); row += 8) {
+			size_t from = SJ_MIN(row, pairs - 8);
+			bits |= (uint64_t)(find_changes(&columns, from) >> (row - from))
+				<< (row - base);
 		}
 		for (; bits; bits &= bits - 1, run++)
-			run->end = run[1].first = (uint16_t)(base + (size_t)__builtin_ctzll(bits));
+			run->end = run[1].first =
+				(uint16_t)(base + 1 + (size_t)__builtin_ctzll(bits));
 	}
-	run->end = (uint16_t)count;
+	run->end = (uint16_t)chunk->count;
 	chunk->run_count = (size_t)(run + 1 - chunk->runs);
 }
 
@@ -95,8 +110,8 @@ INLINE struct sj_entry descend(const struct sj_node *node, uint64_t key)
 	if (!node || key < node->keys[0])
 		return (struct sj_entry){0};
 	for (unsigned height = node->height; height; height--)
-		node = SJ_CHILDREN(node)[rank64(node->keys, key) - 1];
-	size_t index = rank64(node->keys, key) - 1;
+		node = SJ_CHILDREN(node)[rank_sixteen(node->keys, key) - 1];
+	size_t index = rank_sixteen(node->keys, key) - 1;
 	return (struct sj_entry){node->keys[index], &node->values[index]};
 }
 
@@ -125,18 +140,29 @@ INLINE void find_tries(const struct sj_chunk *chunk, uint64_t *tries)
 			tries[i] = SJ_MIN(addrs[i], UINT64_MAX - 1);
 }
 
+INLINE void find_flat_ranges(struct sj_chunk *chunk, const struct sj_flat *flat,
+			     const uint64_t *tries, const uint8_t *rows, size_t first, size_t end,
+			     size_t group)
+{
+	const struct sj_range *before_first = flat->ranges - 1;
+	for (size_t i = first; i < end; i++) {
+		uint64_t key = tries[ROW(i)];
+		size_t index = group * (group == 8 ? rank_eight : rank_sixteen)(flat->tops, key);
+		index += (group == 8 ? rank_eight : rank_sixteen)(flat->starts + index, key);
+		chunk->ranges[ROW(i)] = before_first + index;
+		__builtin_prefetch(before_first + index);
+	}
+}
+
 INLINE void find_ranges(struct sj_chunk *chunk, const struct sj_run *run, const uint64_t *tries,
 			const uint8_t *rows, size_t first, size_t end)
 {
 	const struct sj_flat *flat = run->flat;
 	const struct sj_range *ranges = flat ? flat->ranges : NULL;
-	for (size_t i = first; ranges && i < end; i++) {
-		size_t group = (size_t)rank64(flat->tops, tries[ROW(i)]) * SJ_FANOUT;
-		const struct sj_range *range =
-			ranges - 1 + group + rank64(flat->starts + group, tries[ROW(i)]);
-		chunk->ranges[ROW(i)] = range;
-		__builtin_prefetch(range);
-	}
+	if (ranges && flat->group == 8)
+		find_flat_ranges(chunk, flat, tries, rows, first, end, 8);
+	else if (ranges)
+		find_flat_ranges(chunk, flat, tries, rows, first, end, 16);
 	const struct sj_node *root = flat ? flat->root : run->root;
 	for (size_t i = first; !ranges && i < end; i++) {
 		const struct sj_range *range = descend(root, tries[ROW(i)]).value;
@@ -147,64 +173,103 @@ INLINE void find_ranges(struct sj_chunk *chunk, const struct sj_run *run, const 
 // A row that missed. It has a second try if it is a return address: in user code
 // that can matter only at the very start of a symbol, but in the kernel anywhere.
 static void miss_or_retry(struct sj_chunk *chunk, size_t row, const struct sj_view *view,
-			  uint32_t range, uint32_t key, uint32_t given)
+			  size_t range, uint32_t key, uint32_t given)
 {
 	bool is_return = chunk->flags && chunk->flags[row] & SYMJET_ADDR_RETURN;
-	if ((is_return && given == key) || given == view->starts[range + 1] || given == view->span)
+	if ((is_return && given == key) || given == view->ranges[range + 1].start ||
+	    given == view->span)
 		leave(chunk, row);
 	else
 		miss(chunk, row, view, range, given);
 }
 
-// From `ranges` to frames.
-INLINE void find_symbols(struct sj_chunk *chunk, const uint64_t *tries, const uint8_t *rows,
-			 size_t count)
-{
-	const uint64_t *addrs = chunk->addrs;
-	struct symjet_frame *frames = chunk->frames;
-	// Rows that are in a view: most, but JIT code and stray addresses come at random.
-	struct {
+// The rows that are in a view, on their way from `ranges` to frames. Each pass
+// takes up where it last stopped.
+struct pipeline {
+	const uint64_t *tries;
+	size_t viewed;                   // rows
+	size_t kept, bucketed, finished; // entries of `found`
+	struct found {
 		const struct sj_view *view;
 		uint32_t key, first;
-	} found[SJ_CHUNK], *end = found;
-	uint8_t found_rows[SJ_CHUNK], *left = chunk->left + chunk->left_count;
-	size_t kept = 0;
-	for (size_t i = 0; i < count; i++) {
+	} found[SJ_CHUNK];
+	uint8_t rows[SJ_CHUNK];
+};
+
+INLINE void find_views(struct sj_chunk *chunk, struct pipeline *pipeline, const uint8_t *rows,
+		       size_t end)
+{
+	const uint64_t *tries = pipeline->tries;
+	size_t kept = pipeline->kept;
+	uint8_t *left = chunk->left + chunk->left_count;
+	// No branch: JIT code and stray addresses come at random.
+	for (size_t i = pipeline->viewed; i < end; i++) {
 		const size_t row = ROW(i);
 		const struct sj_range *range = chunk->ranges[row];
 		// Pairs with the loader's release store to the slot.
 		const struct sj_view *view =
 			atomic_load_explicit(range->slot, memory_order_acquire);
 		uint64_t key = tries[row] - range->bias - view->base;
-		// Testing the address itself keeps both tries in one range.
-		bool inside =
-			(addrs[row] - 1 < SJ_MIN(range->last, UINT64_MAX - 1)) & (key < view->span);
-		__builtin_prefetch(view->buckets +
-				   (((uint32_t)key & -(uint32_t)inside) >> view->shift));
-		found[kept].view = view;
-		found[kept].key = (uint32_t)key;
-		found_rows[kept] = left[i - kept] = (uint8_t)row;
+		// Stopping short keeps both tries in one range, and leaves out tries that wrapped.
+		size_t inside = (tries[row] + 1 < range->last) & (key < view->span);
+		__builtin_prefetch(view->buckets + ((key & -inside) >> view->shift));
+		pipeline->found[kept].view = view;
+		pipeline->found[kept].key = (uint32_t)key;
+		pipeline->rows[kept] = *left = (uint8_t)row;
 		kept += inside;
+		left += 1 - inside;
 	}
-	chunk->left_count += count - kept;
-	end += kept;
-	for (__typeof__(end) at = found; at < end; at++) {
+	chunk->left_count = (size_t)(left - chunk->left);
+	pipeline->viewed = end;
+	pipeline->kept = kept;
+}
+
+INLINE void find_buckets(struct pipeline *pipeline)
+{
+	for (struct found *at = pipeline->found + pipeline->bucketed,
+			  *end = pipeline->found + pipeline->kept;
+	     at < end; at++) {
 		const struct sj_view *view = at->view;
-		at->first = view->buckets[at->key >> view->shift];
-		__builtin_prefetch(view->starts + at->first);
-		__builtin_prefetch(view->starts + at->first + SJ_WINDOW - 1);
-		__builtin_prefetch(view->ends + at->first + 1);
+		size_t first = at->first = view->buckets[at->key >> view->shift];
+		__builtin_prefetch(view->ranges + first);
+		__builtin_prefetch(view->ranges + first + SJ_WINDOW - 1);
 	}
-	for (size_t i = 0; i < kept; i++) {
-		const struct sj_view *view = found[i].view;
-		const size_t row = found_rows[i];
-		uint32_t key = found[i].key, range = finish_search(view, found[i].first, key);
+	pipeline->bucketed = pipeline->kept;
+}
+
+INLINE void find_symbols(struct sj_chunk *chunk, struct pipeline *pipeline)
+{
+	const uint64_t *addrs = chunk->addrs, *tries = pipeline->tries;
+	struct symjet_frame *frames = chunk->frames;
+	for (size_t i = pipeline->finished, end = pipeline->bucketed; i < end; i++) {
+		const struct sj_view *view = pipeline->found[i].view;
+		const size_t row = pipeline->rows[i];
+		uint32_t key = pipeline->found[i].key;
+		size_t range = finish_search(view, pipeline->found[i].first, key);
 		uint32_t given = key + (uint32_t)(addrs[row] - tries[row]);
-		if (__builtin_expect(key < view->ends[range], 1))
-			put_frame(&frames[row], given - view->starts[range], view->ids + range);
+		if (__builtin_expect(key < view->ranges[range].end, 1))
+			put_frame(&frames[row], given - view->ranges[range].start,
+				  view->ids + range);
 		else
 			miss_or_retry(chunk, row, view, range, key, given);
 	}
+	pipeline->finished = pipeline->bucketed;
+}
+
+INLINE void pipeline_init(struct pipeline *pipeline, const uint64_t *tries)
+{
+	pipeline->tries = tries;
+	pipeline->viewed = pipeline->kept = pipeline->bucketed = pipeline->finished = 0;
+}
+
+INLINE void run_passes(struct sj_chunk *chunk, const uint64_t *tries, const uint8_t *rows,
+		       size_t count)
+{
+	struct pipeline pipeline;
+	pipeline_init(&pipeline, tries);
+	find_views(chunk, &pipeline, rows, count);
+	find_buckets(&pipeline);
+	find_symbols(chunk, &pipeline);
 }
 
 // The runtime addresses that one range and its view both cover.
@@ -255,9 +320,10 @@ INLINE size_t in_window(struct sj_chunk *chunk, const struct window *window, uin
 		firsts[i] = view.buckets[keys[i] >> view.shift];
 
 	for (size_t i = 0; i < count; i++) {
-		uint32_t key = keys[i], range = finish_search(&view, firsts[i], key);
-		if (__builtin_expect(key < view.ends[range], 1)) {
-			put_frame(&frames[i], key - view.starts[range], view.ids + range);
+		uint32_t key = keys[i];
+		size_t range = finish_search(&view, firsts[i], key);
+		if (__builtin_expect(key < view.ranges[range].end, 1)) {
+			put_frame(&frames[i], key - view.ranges[range].start, view.ids + range);
 		} else if (addrs[i] - first < length) {
 			chunk->ranges[i] = window->range;
 			miss(chunk, i, &window->view, range, key);
@@ -306,7 +372,14 @@ static void in_busy_window(struct sj_chunk *chunk, const struct window *window, 
 	}
 	if (finds_ranges)
 		find_ranges(chunk, chunk->runs, tries, rows, 0, count);
-	find_symbols(chunk, tries, rows, count);
+	run_passes(chunk, tries, rows, count);
+}
+
+// Its header and the starts of 64 maps, or fewer for fewer rows.
+INLINE void prefetch_maps(const struct sj_run *run)
+{
+	for (size_t line = 0; run->flat && line < SJ_MIN(11, 3U + run->end - run->first); line++)
+		__builtin_prefetch((const char *)run->flat + 64 * line);
 }
 
 static void in_runs(struct sj_chunk *chunk)
@@ -320,9 +393,21 @@ static void in_runs(struct sj_chunk *chunk)
 	}
 	uint64_t tries[SJ_CHUNK];
 	find_tries(chunk, tries);
-	for (; run < chunk->runs + chunk->run_count; run++)
-		find_ranges(chunk, run, tries, NULL, run->first, run->end);
-	find_symbols(chunk, tries, NULL, chunk->count);
+	// Each pass runs a step behind the one before, so that what that prefetched has
+	// time to arrive, and fetching overlaps computing.
+	struct pipeline pipeline;
+	pipeline_init(&pipeline, tries);
+	const struct sj_run *fetched = run, *end = run + chunk->run_count;
+	for (size_t ranged = 0;
+	     pipeline.finished < pipeline.kept || pipeline.viewed < chunk->count;) {
+		for (; fetched < end && fetched->first < ranged + 2 * STEP; fetched++)
+			prefetch_maps(fetched);
+		find_symbols(chunk, &pipeline);
+		find_buckets(&pipeline);
+		find_views(chunk, &pipeline, NULL, ranged);
+		for (size_t goal = ranged + STEP; run < end && ranged < goal; ranged = run++->end)
+			find_ranges(chunk, run, tries, NULL, run->first, run->end);
+	}
 }
 
 static void in_ranges(struct sj_chunk *chunk)
@@ -337,7 +422,7 @@ static void in_ranges(struct sj_chunk *chunk)
 	for (const struct sj_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++)
 		for (size_t i = run->first + 1U; i < run->end; i++)
 			chunk->ranges[i] = chunk->ranges[run->first];
-	find_symbols(chunk, tries, NULL, chunk->count);
+	run_passes(chunk, tries, NULL, chunk->count);
 }
 
 const struct sj_search SJ_SEARCH = {find_runs, in_runs, in_ranges, tree_floor};

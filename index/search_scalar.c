@@ -1,22 +1,19 @@
-// The portable kernel: three independent comparisons pick a quarter, four finish.
-#include <stdint.h>
-
-#define RANK(keys, key) \
-	unsigned quarter = 4U * (unsigned)(((keys)[3] <= (key)) + ((keys)[7] <= (key)) + \
-					   ((keys)[11] <= (key))); \
-	(keys) += quarter; \
-	return quarter + (unsigned)(((keys)[0] <= (key)) + ((keys)[1] <= (key)) + \
-				    ((keys)[2] <= (key)) + ((keys)[3] <= (key)))
-
-static inline unsigned rank32(const uint32_t *keys, uint32_t key)
-{
-	RANK(keys, key);
-}
-
-static inline unsigned rank64(const uint64_t *keys, uint64_t key)
-{
-	RANK(keys, key);
-}
-
+// The portable kernel: one comparison picks a half, and four independent ones finish.
 #define SJ_SEARCH sj_search_scalar
 #include "index/search_passes.h"
+#include "index/search_portable.h"
+
+static inline size_t rank_ranges(const struct sj_extent *ranges, uint32_t key)
+{
+	size_t half = (size_t)(ranges[3].start <= key) * 4;
+	const struct sj_extent *at = ranges + half;
+	return half + (at[0].start <= key) + (at[1].start <= key) + (at[2].start <= key) +
+	       (at[3].start <= key);
+}
+
+static inline size_t rank_eight(const uint64_t *keys, uint64_t key)
+{
+	size_t half = (size_t)(keys[3] <= key) * 4;
+	const uint64_t *at = keys + half;
+	return half + (at[0] <= key) + (at[1] <= key) + (at[2] <= key) + (at[3] <= key);
+}

@@ -4,7 +4,7 @@
 
 void sj_table_deinit(struct sj_table *table)
 {
-	free(table->starts);
+	free(table->ranges);
 	free(table->names);
 	free(table->buckets);
 	free(table->zones.at);
@@ -48,10 +48,10 @@ static inline bool find_floor(const struct sj_table *table, uint64_t addr, struc
 		first += bucket[0];
 		count = bucket[1] - bucket[0] + 1;
 	}
-	uint32_t range = first + sj_starts_floor(table->starts + first, count, key);
-	if (table->starts[range] != table->ends[range]) {
-		*hit = (struct sj_hit){range, zone->base + table->starts[range]};
-		*last = zone->base + table->ends[range] - 1;
+	uint32_t range = first + sj_extents_floor(table->ranges + first, count, key);
+	if (table->ranges[range].start != table->ranges[range].end) {
+		*hit = (struct sj_hit){range, zone->base + table->ranges[range].start};
+		*last = zone->base + table->ranges[range].end - 1;
 		return true;
 	}
 	const struct sj_piece *piece = piece_of(table, range);
@@ -84,9 +84,9 @@ bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symje
 		.name = table->names + name,
 		.length = size - 1,
 		.objdump_addr =
-			table->starts[symbol] == table->ends[symbol]
+			table->ranges[symbol].start == table->ranges[symbol].end
 				? piece_of(table, symbol)->symbol_start
-				: zone_of(table, symbol, true)->base + table->starts[symbol],
+				: zone_of(table, symbol, true)->base + table->ranges[symbol].start,
 	};
 	return true;
 }
@@ -94,7 +94,7 @@ bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symje
 uint64_t sj_table_fingerprint(const struct sj_table *table)
 {
 	uint64_t hash = sj_hash_bytes(0, table->names, table->name_bytes);
-	hash = sj_hash_bytes(hash, table->starts, table->range_count * sizeof *table->starts);
+	hash = sj_hash_bytes(hash, table->ranges, table->range_count * sizeof *table->ranges);
 	hash = sj_hash_bytes(hash, table->zones.at, table->zones.count * sizeof *table->zones.at);
 	return sj_hash_bytes(hash, table->pieces.at,
 			     table->pieces.count * sizeof *table->pieces.at);

@@ -3,7 +3,7 @@
 // Ranges are stored as 32-bit distances from the base of their zone, which spans
 // less than 4 GiB. The hot zone, where the code is, also has a bucket table: the
 // high bits of a distance pick a bucket, the bucket gives the last range that
-// starts at or before it, and one comparison of the 16 starts from there almost
+// starts at or before it, and one comparison of the 8 ranges from there almost
 // always finishes the search.
 //
 // A symbol's number is that of its first range. A range that two distances cannot
@@ -13,8 +13,19 @@
 
 #include "base/symbol.h"
 
-// How many starts a search compares at once, and so the padding after a zone.
-#define SJ_WINDOW 16
+// How many ranges a search compares at once, and so the padding after a zone.
+#define SJ_WINDOW 8
+
+// Side by side, since a search needs both and cache lines are what it pays for.
+struct sj_extent {
+	uint32_t start, end;
+};
+
+// Starts above every key.
+#define SJ_PADDING \
+	{ \
+		UINT32_MAX, 0 \
+	}
 
 struct sj_zone {
 	uint64_t base;
@@ -27,7 +38,7 @@ struct sj_piece {
 };
 
 struct sj_table {
-	uint32_t *starts, *ends;
+	struct sj_extent *ranges;
 	uint32_t *name_offsets; // one more than there are ranges; names end with NUL
 	char *names;
 	uint32_t range_count; // with the padding
@@ -67,13 +78,14 @@ bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symje
 // Equal for tables whose numbers mean the same.
 uint64_t sj_table_fingerprint(const struct sj_table *table);
 
-// The last of `count` ascending starts that is at most `key`; the first one is.
-static inline uint32_t sj_starts_floor(const uint32_t *starts, uint32_t count, uint32_t key)
+// The last of `count` ascending ranges that starts by `key`; the first one is.
+static inline uint32_t sj_extents_floor(const struct sj_extent *ranges, uint32_t count,
+					uint32_t key)
 {
 	uint32_t index = 0;
 	while (count > 1) {
 		uint32_t half = count / 2;
-		index += starts[index + half] <= key ? half : 0;
+		index += ranges[index + half].start <= key ? half : 0;
 		count -= half;
 	}
 	return index;

@@ -58,14 +58,15 @@ static bool add_range(struct builder *builder, size_t index)
 			return false;
 	struct sj_zone *zone = &table->zones.at[table->zones.count - 1];
 	zone->count++;
-	table->starts[range] = table->ends[range] = (uint32_t)(span->start - zone->base);
+	table->ranges[range].start = table->ranges[range].end =
+		(uint32_t)(span->start - zone->base);
 
 	uint64_t symbol_start = builder->symbols[span->symbol].start;
 	if (span->start != symbol_start || span->last - zone->base >= MAX_DISTANCE)
 		return sj_vec_push(&table->pieces,
 				   (struct sj_piece){symbol_start, span->last, range,
 						     range_of(builder, span->origin)});
-	table->ends[range] = (uint32_t)(span->last - zone->base + 1);
+	table->ranges[range].end = (uint32_t)(span->last - zone->base + 1);
 	return true;
 }
 
@@ -117,10 +118,10 @@ static bool add_buckets(struct builder *builder)
 		return false;
 	table->bytes += buckets * sizeof *table->buckets;
 	// Mark the first bucket at or after each start, then carry marks forward.
-	const uint32_t *starts = table->starts + table->hot.first;
+	const struct sj_extent *ranges = table->ranges + table->hot.first;
 	uint64_t round_up = ((uint64_t)1 << table->shift) - 1;
 	for (uint32_t range = 0; range < count; range++)
-		table->buckets[(starts[range] + round_up) >> table->shift] = range;
+		table->buckets[(ranges[range].start + round_up) >> table->shift] = range;
 	for (size_t i = 1; i < buckets; i++)
 		table->buckets[i] = SJ_MAX(table->buckets[i], table->buckets[i - 1]);
 	return true;
@@ -132,12 +133,11 @@ static enum symjet_result lay_out(struct builder *builder)
 	size_t count = builder->spans.count, ranges = count + SJ_WINDOW;
 	choose_hot_zone(builder);
 	table->range_count = (uint32_t)ranges;
-	table->bytes = (3 * ranges + 1) * sizeof(uint32_t);
-	SJ_TRY_ALLOC(table->starts = malloc(table->bytes));
-	table->ends = table->starts + ranges;
-	table->name_offsets = table->ends + ranges;
-	memset(table->starts + builder->hot_end, 0xff, SJ_WINDOW * sizeof(uint32_t));
-	memset(table->ends + builder->hot_end, 0, SJ_WINDOW * sizeof(uint32_t));
+	table->bytes = ranges * sizeof *table->ranges + (ranges + 1) * sizeof *table->name_offsets;
+	SJ_TRY_ALLOC(table->ranges = malloc(table->bytes));
+	table->name_offsets = (uint32_t *)(table->ranges + ranges);
+	for (size_t i = 0; i < SJ_WINDOW; i++)
+		table->ranges[builder->hot_end + i] = (struct sj_extent)SJ_PADDING;
 
 	for (size_t i = 0; i < count; i++)
 		SJ_TRY_ALLOC(add_range(builder, i));
