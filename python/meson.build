@@ -1,0 +1,70 @@
+project(
+  'symjet',
+  'c',
+  version: run_command('tools/library', 'version', check: true).stdout().strip(),
+  license: 'MIT',
+  meson_version: '>= 1.0.0',
+  default_options: ['c_std=c11', 'warning_level=3'],
+)
+
+cc = meson.get_compiler('c')
+python = import('python').find_installation(pure: false)
+library_tool = find_program('tools/library')
+library_root = run_command(library_tool, 'root', check: true).stdout().strip()
+iberty = cc.find_library('iberty', has_headers: 'libiberty/demangle.h', required: false)
+
+# A build of its own, since Meson cannot take a parent directory as a subproject.
+archive = custom_target(
+  'libsymjet',
+  output: 'libsymjet.a',
+  command: [library_tool, 'build', '@PRIVATE_DIR@', '@OUTPUT@'],
+  build_always_stale: true,
+  console: true,
+)
+meson.add_dist_script(library_tool, 'bundle')
+
+# ctypes loads this, and it uses nothing of Python's. The suffix tells the wheel's
+# builder that it suits every later version.
+shared_module(
+  'libcolumns',
+  'native/columns.c',
+  'native/dictionary.c',
+  'native/encoder.c',
+  'native/rows.c',
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  c_args: ['-D_GNU_SOURCE', '-I' + library_root / 'include'],
+  override_options: ['optimization=3'],
+  gnu_symbol_visibility: 'hidden',
+  link_whole: archive,
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map',
+    '-Wl,--no-undefined,-Bsymbolic,-z,nodelete',
+  ],
+  dependencies: [
+    dependency('threads'),
+    dependency('zlib'),
+    dependency('libzstd'),
+    dependency('liblzma'),
+    dependency('libelf'),
+    dependency('liburcu-bp'),
+    iberty,
+  ],
+  install: true,
+  install_dir: python.get_install_dir() / 'symjet',
+)
+
+python.install_sources(
+  'symjet/__init__.py',
+  'symjet/_abi.py',
+  'symjet/_columns.py',
+  'symjet/_engine.py',
+  'symjet/_errors.py',
+  'symjet/_events.py',
+  'symjet/_query.py',
+  'symjet/_values.py',
+  'symjet/py.typed',
+  'symjet/spark.py',
+  'symjet/spark_job.py',
+  subdir: 'symjet',
+)

@@ -1,0 +1,58 @@
+// What the Python package calls besides symjet.h: whole columns in, Arrow buffers out.
+// symjet/_abi.py mirrors these declarations.
+#pragma once
+
+#include <symjet.h>
+
+// Integers of 1, 2, 4 or 8 bytes, in the caller's memory. A stride of 0 repeats one value.
+struct sjpy_column {
+	const char *values;
+	const uint8_t *validity; // Arrow's bitmap, or NULL
+	size_t first_bit;
+	ptrdiff_t stride;
+	size_t width;
+};
+
+struct sjpy_input {
+	size_t count;
+	struct sjpy_column addrs, owners, flags, times; // an owner is a pid or a DSO id
+};
+
+// Buffers for all rows of a query; NULL where not wanted. Bitmaps start out all set.
+struct sjpy_output {
+	int32_t *symbols, *dsos, *build_ids;
+	uint8_t *symbol_validity, *dso_validity, *build_id_validity;
+	uint64_t *offsets;
+	uint8_t *offset_validity;
+	int8_t *statuses;
+};
+
+// An Arrow string array, valid until the query's next call.
+struct sjpy_strings {
+	size_t count, size;
+	const int32_t *offsets;
+	const char *bytes;
+};
+
+enum sjpy_dictionary_kind {
+	SJPY_SYMBOLS,
+	SJPY_DSOS,
+	SJPY_BUILD_IDS,
+	SJPY_DICTIONARIES,
+};
+
+// One call from Python. Its rows may arrive in pieces, which share the dictionaries.
+struct sjpy_query;
+
+// NULL if memory ran out.
+SYMJET_API struct sjpy_query *sjpy_query_create(struct symjet_engine *engine,
+						enum symjet_space space, bool demangle,
+						const struct sjpy_output *output);
+SYMJET_API void sjpy_query_destroy(struct sjpy_query *query);
+
+// Resolves the next rows. After a failure, only the error may be asked for.
+SYMJET_API enum symjet_result sjpy_query_append(struct sjpy_query *query,
+						const struct sjpy_input *input);
+SYMJET_API const char *sjpy_query_error(const struct sjpy_query *query);
+SYMJET_API void sjpy_query_strings(const struct sjpy_query *query, enum sjpy_dictionary_kind kind,
+				   struct sjpy_strings *strings);

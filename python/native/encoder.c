@@ -1,0 +1,249 @@
+// Each DSO has a flat array from symbol id to dictionary index. It is only a cache in
+// front of the dictionary, and grows as lookups pay for it, so that a few rows in a
+// huge DSO do not cost an array of all its symbols.
+#include "encoder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define CACHE_ENTRIES_PER_LOOKUP 256
+
+// A code is an index plus this, which leaves 0 for "not looked up yet".
+#define CODE_BIAS 2
+#define UNKNOWN (-CODE_BIAS)
+
+// Names that are fetched into the CPU's cache together.
+#define GROUP 32
+
+struct sjpy_dso {
+	uint32_t id;
+	bool used, described;
+	int32_t *codes;
+	size_t code_count, lookups;
+	int32_t name, build_id;
+	struct symjet_names *names; // held for one batch at most, so that the budget can evict
+};
+
+bool sjpy_encoder_init(struct sjpy_encoder *encoder, struct symjet_engine *engine, bool demangle)
+{
+	*encoder = (struct sjpy_encoder){.engine = engine, .demangle = demangle};
+	encoder->dsos = calloc(16, sizeof *encoder->dsos);
+	encoder->slot_count = encoder->dsos ? 16 : 0;
+	return encoder->dsos != NULL;
+}
+
+void sjpy_encoder_deinit(struct sjpy_encoder *encoder)
+{
+	for (size_t i = 0; i < encoder->slot_count; i++)
+		free(encoder->dsos[i].codes);
+	free(encoder->dsos);
+	for (size_t i = 0; i < SJPY_DICTIONARIES; i++)
+		sjpy_dictionary_deinit(&encoder->dictionaries[i]);
+}
+
+static inline struct sjpy_dso *slot_for(struct sjpy_dso *dsos, size_t slot_count, uint32_t id)
+{
+	size_t at = id & (slot_count - 1);
+	while (dsos[at].id != id && dsos[at].used)
+		at = (at + 1) & (slot_count - 1);
+	return &dsos[at];
+}
+
+// Moves every other DSO if the table grows. NULL if memory ran out.
+static struct sjpy_dso *dso_for(struct sjpy_encoder *encoder, uint32_t id)
+{
+	struct sjpy_dso *dso = slot_for(encoder->dsos, encoder->slot_count, id);
+	if (dso->used)
+		return dso;
+	if (encoder->dso_count == encoder->slot_count / 2) {
+		size_t slot_count = 2 * encoder->slot_count;
+		struct sjpy_dso *dsos = calloc(slot_count, sizeof *dsos);
+		if (!dsos)
+			return NULL;
+		for (size_t i = 0; i < encoder->slot_count; i++)
+			if (encoder->dsos[i].used)
+				*slot_for(dsos, slot_count, encoder->dsos[i].id) = encoder->dsos[i];
+		free(encoder->dsos);
+		encoder->dsos = dsos;
+		encoder->slot_count = slot_count;
+		dso = slot_for(dsos, slot_count, id);
+	}
+	encoder->dso_count++;
+	*dso = (struct sjpy_dso){.id = id, .used = true, .name = SJPY_NULL, .build_id = SJPY_NULL};
+	return dso;
+}
+
+static void remember(struct sjpy_dso *dso, uint32_t symbol, int32_t index)
+{
+	dso->lookups++;
+	if (symbol >= dso->code_count) {
+		if (symbol / CACHE_ENTRIES_PER_LOOKUP > dso->lookups)
+			return;
+		size_t count = (size_t)symbol + symbol / 4 + SYMJET_FIRST_SYMBOL;
+		int32_t *codes = reallocarray(dso->codes, count, sizeof *codes);
+		if (!codes)
+			return;
+		memset(codes + dso->code_count, 0, (count - dso->code_count) * sizeof *codes);
+		dso->codes = codes;
+		dso->code_count = count;
+	}
+	dso->codes[symbol] = index + CODE_BIAS;
+}
+
+static inline int32_t cached(const struct sjpy_dso *dso, uint32_t symbol)
+{
+	return (symbol < dso->code_count ? dso->codes[symbol] : 0) - CODE_BIAS;
+}
+
+static enum symjet_result get_name(struct sjpy_encoder *encoder, struct sjpy_dso *dso, uint32_t id,
+				   bool demangle, struct symjet_symbol *symbol)
+{
+	if (!dso->names)
+		SJPY_TRY(symjet_names_acquire(encoder->engine, dso->id, &dso->names));
+	return symjet_names_get(dso->names, id, demangle, symbol);
+}
+
+static void prefetch_name(struct sjpy_encoder *encoder, const struct symjet_frame *frame)
+{
+	struct sjpy_dso *dso = slot_for(encoder->dsos, encoder->slot_count, frame->dso);
+	struct symjet_symbol symbol;
+	if (dso->names && symjet_frame_status(frame) == SYMJET_RESOLVED &&
+	    symjet_names_get(dso->names, frame->symbol, false, &symbol) == SYMJET_OK) {
+		__builtin_prefetch(symbol.name);
+		__builtin_prefetch(symbol.name + symbol.length);
+	}
+}
+
+static enum symjet_result look_up(struct sjpy_encoder *encoder, struct symjet_frame *frame,
+				  int32_t *index)
+{
+	struct sjpy_dso *dso = dso_for(encoder, frame->dso);
+	if (!dso)
+		return sjpy_no_memory(&encoder->failure);
+	if ((*index = cached(dso, frame->symbol)) != UNKNOWN)
+		return SYMJET_OK;
+	*index = SJPY_NULL;
+	if (symjet_frame_status(frame) == SYMJET_RESOLVED) {
+		struct symjet_symbol symbol;
+		enum symjet_result result =
+			get_name(encoder, dso, frame->symbol, encoder->demangle, &symbol);
+		if (result == SYMJET_NOT_FOUND) {
+			frame->symbol = SYMJET_NO_SYMBOL;
+			frame->offset = SYMJET_NO_OFFSET;
+			return SYMJET_OK;
+		}
+		SJPY_TRY(sjpy_check(&encoder->failure, result));
+		SJPY_TRY(sjpy_dictionary_add(&encoder->dictionaries[SJPY_SYMBOLS], symbol.name,
+					     symbol.length, &encoder->failure, index));
+	}
+	remember(dso, frame->symbol, *index);
+	return SYMJET_OK;
+}
+
+static enum symjet_result look_up_unknown(struct sjpy_encoder *encoder, struct symjet_frame *frames,
+					  size_t count, int32_t *indexes)
+{
+	for (size_t row = 0; row < count;) {
+		size_t rows[GROUP], found = 0;
+		for (; row < count && found < GROUP; row++) {
+			rows[found] = row;
+			found += indexes[row] == UNKNOWN;
+		}
+		for (size_t i = 0; i < found; i++)
+			prefetch_name(encoder, &frames[rows[i]]);
+		for (size_t i = 0; i < found; i++)
+			SJPY_TRY(look_up(encoder, &frames[rows[i]], &indexes[rows[i]]));
+	}
+	return SYMJET_OK;
+}
+
+// Writes what the cache has, or UNKNOWN, and returns the least. Rows of one DSO
+// get a loop of their own: a test for a change of DSO would be mispredicted in a mix.
+static int32_t encode_cached(const struct sjpy_encoder *encoder, const struct symjet_frame *frames,
+			     size_t count, int32_t *restrict indexes)
+{
+	const uint32_t id = frames->dso;
+	const struct sjpy_dso first = *slot_for(encoder->dsos, encoder->slot_count, id);
+	int32_t least = 0;
+	size_t row = 0;
+	for (; row < count && frames[row].dso == id; row++) {
+		int32_t index = indexes[row] = cached(&first, frames[row].symbol);
+		least = index < least ? index : least;
+	}
+	for (; row < count; row++) {
+		int32_t index = indexes[row] =
+			cached(slot_for(encoder->dsos, encoder->slot_count, frames[row].dso),
+			       frames[row].symbol);
+		least = index < least ? index : least;
+	}
+	return least;
+}
+
+static void release_names(struct sjpy_encoder *encoder)
+{
+	for (size_t i = 0; i < encoder->slot_count; i++) {
+		if (encoder->dsos[i].names)
+			symjet_names_release(encoder->dsos[i].names);
+		encoder->dsos[i].names = NULL;
+	}
+}
+
+enum symjet_result sjpy_encode_symbols(struct sjpy_encoder *encoder, struct symjet_frame *frames,
+				       size_t count, int32_t *indexes, bool *may_have_nulls)
+{
+	int32_t least = encode_cached(encoder, frames, count, indexes);
+	*may_have_nulls = least < 0;
+	if (least != UNKNOWN)
+		return SYMJET_OK;
+	enum symjet_result result = look_up_unknown(encoder, frames, count, indexes);
+	release_names(encoder);
+	return result;
+}
+
+static enum symjet_result add_unless_empty(struct sjpy_encoder *encoder,
+					   enum sjpy_dictionary_kind kind, const char *text,
+					   int32_t *index)
+{
+	if (!*text)
+		return SYMJET_OK;
+	return sjpy_dictionary_add(&encoder->dictionaries[kind], text, strlen(text),
+				   &encoder->failure, index);
+}
+
+// The hold keeps `info.name` alive if another thread retires the DSO.
+static enum symjet_result describe(struct sjpy_encoder *encoder, struct sjpy_dso *dso)
+{
+	struct symjet_dso_info info = {.size = sizeof info};
+	enum symjet_result result = symjet_names_acquire(encoder->engine, dso->id, &dso->names);
+	if (result == SYMJET_OK)
+		result = symjet_dso_info(encoder->engine, dso->id, &info);
+	if (result == SYMJET_NOT_FOUND)
+		return SYMJET_OK;
+	SJPY_TRY(sjpy_check(&encoder->failure, result));
+	char hex[2 * SYMJET_BUILD_ID_MAX + 1];
+	SJPY_TRY(add_unless_empty(encoder, SJPY_DSOS, info.name, &dso->name));
+	return add_unless_empty(encoder, SJPY_BUILD_IDS,
+				symjet_build_id_format(&info.build_id, hex), &dso->build_id);
+}
+
+enum symjet_result sjpy_encode_dsos(struct sjpy_encoder *encoder, enum sjpy_dictionary_kind kind,
+				    const struct symjet_frame *frames, size_t count,
+				    int32_t *indexes)
+{
+	for (size_t row = 0; row < count; row++) {
+		struct sjpy_dso *dso =
+			slot_for(encoder->dsos, encoder->slot_count, frames[row].dso);
+		if (!dso->used && !(dso = dso_for(encoder, frames[row].dso)))
+			return sjpy_no_memory(&encoder->failure);
+		if (dso->id && !dso->described) {
+			enum symjet_result result = describe(encoder, dso);
+			if (dso->names)
+				symjet_names_release(dso->names);
+			dso->names = NULL;
+			dso->described = true;
+			SJPY_TRY(result);
+		}
+		indexes[row] = kind == SJPY_DSOS ? dso->name : dso->build_id;
+	}
+	return SYMJET_OK;
+}

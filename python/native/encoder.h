@@ -1,0 +1,32 @@
+// Turns frames into dictionary indexes.
+#pragma once
+
+#include "columns.h"
+#include "dictionary.h"
+
+#define SJPY_NULL (-1)
+
+struct sjpy_dso;
+
+struct sjpy_encoder {
+	struct symjet_engine *engine;
+	bool demangle;
+	struct sjpy_dictionary dictionaries[SJPY_DICTIONARIES];
+	struct sjpy_dso *dsos; // open addressing, by id
+	size_t dso_count, slot_count;
+	struct sjpy_failure failure;
+};
+
+// Needs deinit even if it fails.
+bool sjpy_encoder_init(struct sjpy_encoder *encoder, struct symjet_engine *engine, bool demangle);
+void sjpy_encoder_deinit(struct sjpy_encoder *encoder);
+
+// Writes an index or SJPY_NULL for each frame. A frame whose symbol id has expired
+// since it was resolved is rewritten as a miss.
+enum symjet_result sjpy_encode_symbols(struct sjpy_encoder *encoder, struct symjet_frame *frames,
+				       size_t count, int32_t *indexes, bool *may_have_nulls);
+
+// The same for SJPY_DSOS or SJPY_BUILD_IDS.
+enum symjet_result sjpy_encode_dsos(struct sjpy_encoder *encoder, enum sjpy_dictionary_kind kind,
+				    const struct symjet_frame *frames, size_t count,
+				    int32_t *indexes);

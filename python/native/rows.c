@@ -1,0 +1,121 @@
+#include "rows.h"
+
+#include <string.h>
+
+// The rows of a batch that are usable: all of them, or those that `kept` lists.
+struct selection {
+	size_t first, count;
+	const uint16_t *kept;
+};
+
+static inline uint64_t value_at(const struct sjpy_column *column, size_t row)
+{
+	const char *at = column->values + (ptrdiff_t)row * column->stride;
+	uint16_t half;
+	uint32_t word;
+	uint64_t value;
+	switch (column->width) {
+	case 1:
+		return (uint8_t)*at;
+	case 2:
+		memcpy(&half, at, sizeof half);
+		return half;
+	case 4:
+		memcpy(&word, at, sizeof word);
+		return word;
+	default:
+		memcpy(&value, at, sizeof value);
+		return value;
+	}
+}
+
+static inline bool is_present(const struct sjpy_column *column, size_t row)
+{
+	size_t bit = column->first_bit + row;
+	return !column->validity || column->validity[bit / 8] >> bit % 8 & 1;
+}
+
+// Signed or not: a pid of -1 is the kernel's, at any width that can hold a pid.
+static inline bool fits_32_bits(const struct sjpy_column *column, size_t row)
+{
+	int64_t value = column->width == 8 ? (int64_t)value_at(column, row) : 0;
+	return value >= INT32_MIN && value <= (int64_t)UINT32_MAX;
+}
+
+static struct selection select_rows(const struct sjpy_input *input, size_t first, size_t count,
+				    uint16_t *kept)
+{
+	struct selection all = {first, count, NULL};
+	if (!input->addrs.validity && !input->owners.validity && !input->flags.validity &&
+	    !input->times.validity && input->owners.width < 8 && input->flags.width < 8)
+		return all;
+	size_t usable = 0;
+	for (size_t i = 0, row = first; i < count; i++, row++) {
+		kept[usable] = (uint16_t)i;
+		usable += is_present(&input->addrs, row) && is_present(&input->times, row) &&
+			  is_present(&input->owners, row) && fits_32_bits(&input->owners, row) &&
+			  is_present(&input->flags, row) && fits_32_bits(&input->flags, row);
+	}
+	return usable == count ? all : (struct selection){first, usable, kept};
+}
+
+static const void *gather(const struct sjpy_column *column, struct selection rows, size_t width,
+			  void *scratch)
+{
+	if (!rows.kept && column->width == width && column->stride == (ptrdiff_t)width &&
+	    (uintptr_t)column->values % width == 0)
+		return column->values + rows.first * width;
+	for (size_t i = 0; i < rows.count; i++) {
+		uint64_t value = value_at(column, rows.first + (rows.kept ? rows.kept[i] : i));
+		if (width == sizeof(uint64_t))
+			((uint64_t *)scratch)[i] = value;
+		else
+			((uint32_t *)scratch)[i] = (uint32_t)value;
+	}
+	return scratch;
+}
+
+static const void *gather_if_varying(const struct sjpy_column *column, struct selection rows,
+				     size_t width, void *scratch)
+{
+	return column->stride ? gather(column, rows, width, scratch) : NULL;
+}
+
+// Backwards, so that no frame is overwritten before it has moved.
+static void spread(struct symjet_frame *frames, size_t count, struct selection rows)
+{
+	const struct symjet_frame bad = {.offset = SYMJET_NO_OFFSET, .symbol = SYMJET_BAD_INPUT};
+	for (size_t left = rows.count; count--;)
+		frames[count] = left && rows.kept[left - 1] == count ? frames[--left] : bad;
+}
+
+enum symjet_result sjpy_resolve_rows(struct symjet_engine *engine, enum symjet_space space,
+				     const struct sjpy_input *input, size_t first, size_t count,
+				     struct sjpy_scratch *scratch, struct symjet_frame *frames)
+{
+	struct selection rows = select_rows(input, first, count, scratch->kept);
+	struct symjet_batch batch = {
+		.size = sizeof batch,
+		.count = rows.count,
+		.space = space,
+		.addrs = gather(&input->addrs, rows, sizeof(uint64_t), scratch->addrs),
+		.flags = gather_if_varying(&input->flags, rows, sizeof(uint32_t), scratch->flags),
+		.flag = (uint32_t)value_at(&input->flags, first),
+		.times = gather_if_varying(&input->times, rows, sizeof(uint64_t), scratch->times),
+		.time = value_at(&input->times, first),
+	};
+	const uint32_t *owners =
+		gather_if_varying(&input->owners, rows, sizeof(uint32_t), scratch->owners);
+	uint32_t owner = (uint32_t)value_at(&input->owners, first);
+	if (space == SYMJET_SPACE_RUNTIME) {
+		batch.pids = owners;
+		batch.pid = owner;
+	} else {
+		batch.dsos = owners;
+		batch.dso = owner;
+	}
+	enum symjet_result result = symjet_resolve(engine, &batch, frames);
+	if (rows.kept)
+		spread(frames, count, rows);
+	return result;
+}

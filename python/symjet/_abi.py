@@ -1,0 +1,186 @@
+"""symjet.h and native/columns.h for ctypes, which releases the GIL around every call.
+
+tests/test_abi.py compares these layouts with the compiler's.
+"""
+
+import ctypes
+import operator
+import os
+from ctypes import POINTER, Structure, c_bool, c_char, c_char_p, c_int, c_size_t, c_ssize_t
+from ctypes import c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
+from typing import Any, SupportsIndex
+
+from . import _errors
+
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+BUILD_ID_MAX = 64
+STATUS_COUNT = 8
+SPACE_RUNTIME, SPACE_OFFSET, SPACE_OBJDUMP = range(3)
+SYMBOLS, DSOS, BUILD_IDS = range(3)
+
+
+def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+class BuildId(Structure):
+    _fields_ = [("length", c_uint32), ("bytes", c_uint8 * BUILD_ID_MAX)]
+
+
+class Options(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("symfs", c_char_p),
+        ("debug_dirs", POINTER(c_char_p)),
+        ("buildid_dir", c_char_p),
+        ("vdsos", POINTER(c_char_p)),
+        *_fields(c_void_p, "supply supply_context"),
+        ("memory_budget", c_size_t),
+        *_fields(c_uint32, "threads retry_ms search reserved"),
+    ]
+
+
+class Event(Structure):
+    _fields_ = [
+        *_fields(c_uint32, "kind pid"),
+        *_fields(c_uint64, "time start length pgoff"),
+        ("path", c_char_p),
+        ("build_id", POINTER(BuildId)),
+        ("inode", c_uint64),
+        *_fields(c_uint32, "generation flags parent dso uid"),
+        ("reserved", c_uint32 * 3),
+    ]
+
+
+class Kernel(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        *_fields(c_char_p, "kallsyms vmlinux modules module_sections"),
+        *_fields(c_uint64, "slide has_slide"),
+    ]
+
+
+class DsoInfo(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("name", c_char_p),
+        *_fields(c_int, "kind status"),
+        *_fields(c_uint8, "elf_class byte_order"),
+        ("machine", c_uint16),
+        ("build_id", BuildId),
+        ("segments", c_void_p),
+        ("segment_count", c_size_t),
+        *_fields(c_bool, "has_offsets loaded stripped"),
+        ("symbol_count", c_size_t),
+        ("problem", c_char * 256),
+    ]
+
+
+COUNTERS = "loads failed_loads evictions table_bytes name_bytes symbols dsos processes"
+
+
+class Stats(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("frames", c_uint64 * STATUS_COUNT),
+        *_fields(c_uint64, COUNTERS),
+    ]
+
+
+class Column(Structure):
+    _fields_ = [
+        *_fields(c_void_p, "values validity"),
+        ("first_bit", c_size_t),
+        ("stride", c_ssize_t),
+        ("width", c_size_t),
+    ]
+
+
+class Input(Structure):
+    _fields_ = [("count", c_size_t), *_fields(Column, "addrs owners flags times")]
+
+
+class Output(Structure):
+    _fields_ = _fields(
+        c_void_p,
+        "symbols dsos build_ids symbol_validity dso_validity build_id_validity "
+        "offsets offset_validity statuses",
+    )
+
+
+class Strings(Structure):
+    _fields_ = [*_fields(c_size_t, "count size"), *_fields(c_void_p, "offsets bytes")]
+
+
+library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libcolumns.abi3.so"))
+
+
+def _check(result: int) -> None:
+    if result:
+        raise _errors.exception(result, library.symjet_last_error())
+
+
+def _declare(name: str, returns: Any, *arguments: Any) -> None:
+    function = getattr(library, name)
+    function.restype = returns
+    function.argtypes = arguments
+
+
+_declare("symjet_last_error", c_char_p)
+_declare("symjet_version", c_char_p)
+_declare("symjet_status_name", c_char_p, c_int)
+_declare("symjet_build_id_parse", c_bool, c_char_p, c_size_t, POINTER(BuildId))
+_declare("symjet_engine_create", _check, POINTER(Options), POINTER(c_void_p))
+_declare("symjet_engine_destroy", None, c_void_p)
+_declare("symjet_engine_stats", _check, c_void_p, POINTER(Stats))
+_declare("symjet_update", _check, c_void_p, POINTER(Event), c_size_t)
+_declare("symjet_add_maps", _check, c_void_p, c_uint32, c_uint64, c_char_p)
+_declare("symjet_add_process", _check, c_void_p, c_uint32, c_uint64)
+_declare("symjet_add_kernel", _check, c_void_p, POINTER(Kernel))
+_declare("symjet_retire", _check, c_void_p, c_uint64)
+_declare("symjet_rescan", None, c_void_p)
+_declare("symjet_dso_open", _check, c_void_p, c_char_p, POINTER(BuildId), POINTER(c_uint32))
+_declare("symjet_dso_close", None, c_void_p, c_uint32)
+_declare("symjet_dso_info", _check, c_void_p, c_uint32, POINTER(DsoInfo))
+_declare("symjet_preload", _check, c_void_p, POINTER(c_uint32), c_size_t)
+_declare("sjpy_query_create", c_void_p, c_void_p, c_int, c_bool, POINTER(Output))
+_declare("sjpy_query_destroy", None, c_void_p)
+_declare("sjpy_query_append", c_int, c_void_p, POINTER(Input))
+_declare("sjpy_query_error", c_char_p, c_void_p)
+_declare("sjpy_query_strings", None, c_void_p, c_int, POINTER(Strings))
+
+STATUSES: list[str] = [library.symjet_status_name(i).decode() for i in range(STATUS_COUNT)]
+
+
+# ctypes would cut a number that is too wide, and a path at its first NUL, in silence.
+
+
+def unsigned(value: SupportsIndex, bits: int, what: str) -> int:
+    number = operator.index(value)
+    if not 0 <= number < 1 << bits:
+        raise ValueError(f"{what} must be from 0 to 2**{bits} - 1, not {number}")
+    return number
+
+
+def word(value: SupportsIndex, bits: int, what: str) -> int:
+    """Also takes a negative number, as the signed reading of the same bits."""
+    number = operator.index(value)
+    return unsigned(number + (1 << bits) if -(1 << bits - 1) <= number < 0 else number, bits, what)
+
+
+def path(value: Path | None) -> bytes | None:
+    encoded = None if value is None else os.fsencode(value)
+    if encoded and b"\0" in encoded:
+        raise ValueError("embedded null byte")
+    return encoded
+
+
+def build_id(value: str | bytes) -> BuildId:
+    """From hex digits in a str, or from the id's own bytes."""
+    digits = value if isinstance(value, str) else value.hex()
+    encoded = digits.encode(errors="replace")
+    parsed = BuildId()
+    if not library.symjet_build_id_parse(encoded, len(encoded), parsed):
+        raise ValueError(f"not a build-id: {value!r}")
+    return parsed

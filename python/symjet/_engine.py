@@ -1,0 +1,302 @@
+"""The engine and its DSOs."""
+
+import contextlib
+import ctypes
+import math
+import os
+import weakref
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, SupportsIndex
+
+import pyarrow as pa
+
+from . import _abi, _events, _query
+from ._abi import Path, library
+from ._columns import BuildIds, Column, Integers, arrow_chunks, column_or_constant, pieces
+from ._query import Field
+from ._values import KERNEL_PID, DsoInfo, Stats
+
+Space = Literal["objdump", "offset"]
+
+_SPACES = {"objdump": _abi.SPACE_OBJDUMP, "offset": _abi.SPACE_OFFSET}
+
+
+def space_number(space: Space) -> int:
+    if space not in _SPACES:
+        raise ValueError(f"space must be 'objdump' or 'offset', not {space!r}")
+    return _SPACES[space]
+
+
+def _destroy(pointer: ctypes.c_void_p, pid: int) -> None:
+    if pid == os.getpid():
+        library.symjet_engine_destroy(pointer)
+
+
+class _Handle:
+    """Owns the C engine. Every running call refers to it, so none can race with its end."""
+
+    def __init__(self, options: _abi.Options) -> None:
+        self.pid = os.getpid()
+        self._as_parameter_ = ctypes.c_void_p()
+        library.symjet_engine_create(options, self._as_parameter_)
+        # Not at exit, when daemon threads may still be resolving.
+        weakref.finalize(self, _destroy, self._as_parameter_, self.pid).atexit = False
+
+
+def _path_list(paths: Path | Iterable[Path]) -> Any:
+    listed = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else list(paths)
+    return (ctypes.c_char_p * (len(listed) + 1))(*map(_abi.path, listed))
+
+
+class Engine:
+    """Knows what is mapped where, and keeps symbol tables. Threads may share one.
+
+    `symfs` is the profiled machine's root, `debug_dirs` are trees that hold
+    .build-id/ab/rest[.debug], and `buildid_dir` is perf's cache. Cold tables are evicted
+    above `memory_budget` bytes, `threads` tables load at once, and a missing file is
+    looked for again after `retry_seconds`. Zero means the default, and no budget.
+    """
+
+    def __init__(
+        self,
+        *,
+        symfs: Path | None = None,
+        debug_dirs: Path | Iterable[Path] = (),
+        buildid_dir: Path | None = None,
+        vdsos: Path | Iterable[Path] = (),
+        memory_budget: int = 0,
+        threads: int = 0,
+        retry_seconds: float = 0,
+    ) -> None:
+        self._handle: _Handle | None = _Handle(_abi.Options(
+            size=ctypes.sizeof(_abi.Options),
+            symfs=_abi.path(symfs),
+            debug_dirs=_path_list(debug_dirs),
+            buildid_dir=_abi.path(buildid_dir),
+            vdsos=_path_list(vdsos),
+            memory_budget=_abi.unsigned(memory_budget, 64, "memory_budget"),
+            threads=_abi.unsigned(threads, 32, "threads"),
+            retry_ms=_abi.unsigned(math.ceil(retry_seconds * 1000), 32, "retry_seconds, in ms,"),
+        ))
+
+    def close(self) -> None:
+        """Frees the engine, once calls on other threads have ended. Results stay valid."""
+        self._handle = None
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> str:
+        raise TypeError("an Engine cannot be copied or pickled: create one in each process")
+
+    def _use(self) -> _Handle:
+        handle = self._handle
+        if handle is None:
+            raise ValueError("the engine is closed")
+        if handle.pid != os.getpid():
+            raise RuntimeError("the engine was created before fork: create one in the child")
+        return handle
+
+    def add_kernel(
+        self,
+        *,
+        kallsyms: Path | None = None,
+        vmlinux: Path | None = None,
+        modules: Path | None = None,
+        module_sections: Path | None = None,
+        slide: int | None = None,
+    ) -> None:
+        """Replaces the kernel's maps: with no arguments, by the running kernel's."""
+        files = kallsyms, vmlinux, modules, module_sections
+        kernel = _abi.Kernel(
+            ctypes.sizeof(_abi.Kernel),
+            *map(_abi.path, files),
+            _abi.word(slide or 0, 64, "slide"),
+            slide is not None,
+        )
+        is_running = slide is None and all(file is None for file in files)
+        library.symjet_add_kernel(self._use(), None if is_running else kernel)
+
+    def add_maps(self, pid: int, path: Path, *, time: int = 0) -> None:
+        """Replaces `pid`'s maps, from `time` on, with those in a copy of /proc/PID/maps."""
+        library.symjet_add_maps(
+            self._use(),
+            _abi.word(pid, 32, "pid"),
+            _abi.unsigned(time, 64, "time"),
+            _abi.path(os.fspath(path)),
+        )
+
+    def add_process(self, pid: int, *, time: int = 0) -> None:
+        """The same for a running process."""
+        library.symjet_add_process(
+            self._use(), _abi.word(pid, 32, "pid"), _abi.unsigned(time, 64, "time")
+        )
+
+    def update(self, events: Iterable[_events.Event]) -> None:
+        """Applies events in time order and publishes them together: all, or on failure none."""
+        listed = list(events)
+        array = (_abi.Event * len(listed))()
+        for i, event in enumerate(listed):
+            _events.fill(array[i], event)
+        library.symjet_update(self._use(), array, len(listed))
+
+    def retire(self, watermark: int) -> None:
+        """Promises that no later event or query is older, and frees what only those could see."""
+        library.symjet_retire(self._use(), _abi.unsigned(watermark, 64, "watermark"))
+
+    def open_dso(self, path: Path | None = None, *, build_id: str | bytes | None = None) -> "Dso":
+        """Names a file by its path, its build-id or both. Nothing is read yet."""
+        parsed = None if build_id is None else _abi.build_id(build_id)
+        number = ctypes.c_uint32()
+        library.symjet_dso_open(self._use(), _abi.path(path), parsed, number)
+        return Dso(self, number.value)
+
+    def preload(self, dsos: Iterable["Dso"]) -> None:
+        """Loads tables now, in parallel. A missing file is no error: see Dso.info()."""
+        numbers = [dso._number_in(self) for dso in dsos]
+        array = (ctypes.c_uint32 * len(numbers))(*numbers)
+        library.symjet_preload(self._use(), array, len(numbers))
+
+    def rescan(self) -> None:
+        """Makes the next use of each missing file, and of each stripped one, look again."""
+        library.symjet_rescan(self._use())
+
+    def stats(self) -> Stats:
+        stats = _abi.Stats(ctypes.sizeof(_abi.Stats))
+        library.symjet_engine_stats(self._use(), stats)
+        counters = {name: getattr(stats, name) for name in _abi.COUNTERS.split()}
+        return Stats(frames=dict(zip(_abi.STATUSES, stats.frames)), **counters)
+
+    def resolve(
+        self,
+        addresses: Integers,
+        *,
+        pid: Integers | SupportsIndex = KERNEL_PID,
+        time: Integers | SupportsIndex = 0,
+        flags: Integers | SupportsIndex = 0,
+        fields: Sequence[Field] = ("symbol",),
+        demangle: bool = True,
+    ) -> pa.RecordBatch:
+        """Resolves runtime addresses into a column for each of `fields`. A miss is null.
+
+        `pid`, `time` and `flags` are each a column, or one value for all rows.
+        """
+        return self._run(_abi.SPACE_RUNTIME, addresses, pid, "pid", time, flags, fields, demangle)
+
+    def resolve_build_ids(
+        self,
+        build_ids: BuildIds,
+        addresses: Integers,
+        *,
+        space: Space = "objdump",
+        flags: Integers | SupportsIndex = 0,
+        fields: Sequence[Field] = ("symbol",),
+        demangle: bool = True,
+    ) -> pa.RecordBatch:
+        """Resolves pairs of a build-id, as hex text or raw bytes, and an address in that file."""
+        number = space_number(space)
+        if isinstance(build_ids, (str, bytes)):
+            raise TypeError("build_ids must be a column: for one file, use open_dso()")
+        with contextlib.ExitStack() as opened:
+            chunks = [self._open_all(chunk, opened) for chunk in arrow_chunks(build_ids)]
+            dsos = pa.chunked_array(chunks, pa.uint32())
+            return self._run(number, addresses, dsos, "build_ids", 0, flags, fields, demangle)
+
+    def _open_all(self, build_ids: Any, opened: contextlib.ExitStack) -> Any:
+        """Gives each row's DSO id, or null where there is no build-id."""
+        encoded = build_ids.dictionary_encode()
+        numbers: list[int | None] = []
+        for value in encoded.dictionary.to_pylist():
+            if not isinstance(value, (str, bytes, type(None))):
+                raise TypeError(f"build_ids must be strings or binary, not {build_ids.type}")
+            try:
+                numbers.append(opened.enter_context(self.open_dso(build_id=value))._number_in(self))
+            except ValueError:
+                numbers.append(None)
+        return pa.array(numbers, pa.uint32()).take(encoded.indices)
+
+    def _run(
+        self,
+        space: int,
+        addresses: Integers,
+        owners: Integers | SupportsIndex,
+        owners_name: str,
+        time: Integers | SupportsIndex,
+        flags: Integers | SupportsIndex,
+        fields: Sequence[Field],
+        demangle: bool,
+    ) -> pa.RecordBatch:
+        handle = self._use()
+        first = Column(addresses, 64, "addresses")
+        rows = len(first)
+        columns = (
+            first,
+            column_or_constant(owners, rows, 32, owners_name),
+            column_or_constant(flags, rows, 32, "flags"),
+            column_or_constant(time, rows, 64, "time"),
+        )
+        return _query.run(handle, space, rows, pieces(*columns), fields, demangle)
+
+
+class Dso:
+    """A file's symbols, from Engine.open_dso()."""
+
+    def __init__(self, engine: Engine, number: int) -> None:
+        self._engine = engine
+        self._number = number
+        self._is_open = True
+
+    def close(self) -> None:
+        """Lets Engine.retire() forget the file. Its table stays until then, or until evicted."""
+        was_open, self._is_open = self._is_open, False
+        handle = self._engine._handle
+        if was_open and handle and handle.pid == os.getpid():
+            library.symjet_dso_close(handle, self._number)
+
+    def __enter__(self) -> "Dso":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _number_in(self, engine: Engine) -> int:
+        if not self._is_open:
+            raise ValueError("the DSO is closed")
+        if engine is not self._engine:
+            raise ValueError("the DSO belongs to another engine")
+        return self._number
+
+    def resolve(
+        self,
+        addresses: Integers,
+        *,
+        space: Space = "objdump",
+        flags: Integers | SupportsIndex = 0,
+        fields: Sequence[Field] = ("symbol",),
+        demangle: bool = True,
+    ) -> pa.RecordBatch:
+        """Resolves this file's objdump addresses, or its file offsets."""
+        number = self._number_in(self._engine)
+        return self._engine._run(
+            space_number(space), addresses, number, "dso", 0, flags, fields, demangle
+        )
+
+    def info(self) -> DsoInfo:
+        """Reads the file's headers if that has not happened, but never its symbols."""
+        handle = self._engine._use()
+        info = _abi.DsoInfo(ctypes.sizeof(_abi.DsoInfo))
+        library.symjet_dso_info(handle, self._number_in(self._engine), info)
+        return DsoInfo(
+            name=os.fsdecode(info.name),
+            status=_abi.STATUSES[info.status],
+            build_id=bytes(info.build_id.bytes[:info.build_id.length]).hex() or None,
+            machine=info.machine,
+            has_offsets=info.has_offsets,
+            loaded=info.loaded,
+            stripped=info.stripped,
+            symbol_count=info.symbol_count,
+            problem=os.fsdecode(info.problem) or None,
+        )

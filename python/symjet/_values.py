@@ -1,0 +1,56 @@
+"""Constants and plain results."""
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+KERNEL_PID = 0xFFFFFFFF
+
+
+class AddressFlag(enum.IntFlag):
+    """With neither KERNEL nor USER, the kernel's maps are tried, then the process's."""
+
+    KERNEL = 1
+    USER = 2
+    GUEST = 4
+    RETURN = 8
+
+
+class MapFlag(enum.IntFlag):
+    """See enum symjet_map_flag in symjet.h."""
+
+    DATA = 1
+    LIVE = 2
+    HOST_KERNEL = 4
+    OTHER_CLOCK = 8
+    OBJDUMP = 16
+
+
+@dataclass(frozen=True)
+class Stats:
+    """`frames` counts answers by status. Bytes and symbols are those in memory now."""
+
+    frames: Mapping[str, int]
+    loads: int
+    failed_loads: int
+    evictions: int
+    table_bytes: int
+    name_bytes: int
+    symbols: int
+    dsos: int
+    processes: int
+
+
+@dataclass(frozen=True)
+class DsoInfo:
+    """`stripped` and `symbol_count` hold only if `loaded`."""
+
+    name: str
+    status: str
+    build_id: str | None
+    machine: int
+    has_offsets: bool
+    loaded: bool
+    stripped: bool
+    symbol_count: int
+    problem: str | None

@@ -1,0 +1,49 @@
+import ctypes
+import subprocess
+import unittest
+from importlib import metadata, resources
+from pathlib import Path
+
+import symjet
+from symjet import _abi, _errors, _events
+
+ROOT = Path(__file__).resolve().parents[2]
+STRUCTS = {
+    "symjet_build_id": _abi.BuildId, "symjet_options": _abi.Options, "symjet_event": _abi.Event,
+    "symjet_kernel": _abi.Kernel, "symjet_dso_info": _abi.DsoInfo, "symjet_stats": _abi.Stats,
+    "sjpy_column": _abi.Column, "sjpy_input": _abi.Input, "sjpy_output": _abi.Output,
+    "sjpy_strings": _abi.Strings,
+}
+
+
+def facts():
+    for tag, struct in STRUCTS.items():
+        yield f"sizeof(struct {tag})", ctypes.sizeof(struct)
+        for name, _ in struct._fields_:
+            yield f"offsetof(struct {tag}, {name})", getattr(struct, name).offset
+            yield f"sizeof(((struct {tag} *)0)->{name})", getattr(struct, name).size
+    for prefix, flags in ("ADDR", symjet.AddressFlag), ("MAP", symjet.MapFlag):
+        yield from ((f"SYMJET_{prefix}_{flag.name}", flag.value) for flag in flags)
+    for event, kind in _events._KINDS.items():
+        yield f"SYMJET_EVENT_{event.__name__.upper()}", kind
+    for name in "SPACE_RUNTIME", "SPACE_OFFSET", "SPACE_OBJDUMP":
+        yield f"SYMJET_{name}", getattr(_abi, name)
+    for name in "SYMBOLS", "DSOS", "BUILD_IDS":
+        yield f"SJPY_{name}", getattr(_abi, name)
+    yield "SYMJET_KERNEL_PID", symjet.KERNEL_PID
+    yield "SYMJET_TOO_LARGE", max(_errors._EXCEPTIONS)
+
+
+class Abi(unittest.TestCase):
+    def test_layouts_and_constants_are_those_of_the_headers(self):
+        checks = [f'_Static_assert({left} == {right}, "{left}");' for left, right in facts()]
+        subprocess.run(
+            ["gcc", "-fsyntax-only", "-I", ROOT / "include", "-include",
+             ROOT / "python/native/columns.h", "-x", "c", "-"],
+            input="\n".join(checks), text=True, check=True,
+        )
+
+    def test_wheel_is_typed_and_carries_the_library(self):
+        self.assertEqual(metadata.version("symjet"), symjet.__version__)
+        self.assertTrue(resources.files("symjet").joinpath("py.typed").is_file())
+        self.assertNotIn("libsymjet.so", Path("/proc/self/maps").read_text())
