@@ -36,8 +36,9 @@ static void find_runs(struct resolution *resolution, size_t first, struct sj_col
 						   : resolution->returns;
 	if (all & SYMJET_ADDR_KERNEL || (!columns.flags && all & SYMJET_ADDR_USER))
 		columns.addrs = NULL; // every row says whose it is
+	chunk->columns = columns;
 	if (columns.ids || columns.flags || columns.times || columns.addrs) {
-		resolution->search->find_runs(chunk, &columns);
+		resolution->search->find_runs(chunk);
 	} else {
 		chunk->runs[0] = (struct sj_run){.end = (uint16_t)chunk->count};
 		chunk->run_count = 1;
@@ -53,22 +54,6 @@ static void use_maps(struct sj_run *run, const struct sj_process *process, uint6
 static uint64_t start_of(const struct sj_node *maps)
 {
 	return maps ? maps->keys[0] : UINT64_MAX;
-}
-
-// The hardware falls behind, since a chunk reads each column in one burst.
-static void prefetch_rows(const struct symjet_batch *batch, size_t row)
-{
-	if (row + 8 >= batch->count || !batch->pids)
-		return;
-	__builtin_prefetch(batch->pids + row);
-	__builtin_prefetch(batch->addrs + row);
-	__builtin_prefetch(batch->addrs + row + 8);
-	if (batch->flags)
-		__builtin_prefetch(batch->flags + row);
-	if (batch->times) {
-		__builtin_prefetch(batch->times + row);
-		__builtin_prefetch(batch->times + row + 8);
-	}
 }
 
 static void search_runtime(struct resolution *resolution, size_t first)
@@ -90,7 +75,7 @@ static void search_runtime(struct resolution *resolution, size_t first)
 		  });
 	for (struct sj_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
 		query = sj_batch_row(batch, first + run->first);
-		prefetch_rows(batch, first + SJ_CHUNK + run->first);
+
 		bool has_mode = query.flags & (SYMJET_ADDR_KERNEL | SYMJET_ADDR_USER);
 		run->in_kernel =
 			query.flags & SYMJET_ADDR_KERNEL || query.pid == SYMJET_KERNEL_PID ||

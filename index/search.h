@@ -35,11 +35,21 @@ struct sj_run {
 	bool in_kernel;
 };
 
+// The columns that may change from row to row. Any may be NULL.
+struct sj_columns {
+	const uint32_t *ids, *flags;
+	const uint64_t *times;
+	// A row with no mode in its flags is the kernel's from this address on.
+	const uint64_t *addrs;
+	uint64_t kernel_start;
+};
+
 struct sj_chunk {
 	size_t count;
 	const uint64_t *addrs;
 	const uint32_t *flags; // of enum symjet_addr_flag; NULL if none matters
 	struct symjet_frame *frames;
+	struct sj_columns columns;
 	struct sj_run runs[SJ_CHUNK];
 	size_t run_count;
 	// The range at or before each row's first try, or one that holds nothing.
@@ -50,18 +60,9 @@ struct sj_chunk {
 	size_t misses; // rows answered SYMJET_NO_SYMBOL
 };
 
-// The columns that may change from row to row. Any may be NULL.
-struct sj_columns {
-	const uint32_t *ids, *flags;
-	const uint64_t *times;
-	// A row with no mode in its flags is the kernel's from this address on.
-	const uint64_t *addrs;
-	uint64_t kernel_start;
-};
-
 struct sj_search {
 	// Sets `first` and `end` of as few runs as keep different ids, times and modes apart.
-	void (*find_runs)(struct sj_chunk *chunk, const struct sj_columns *columns);
+	void (*find_runs)(struct sj_chunk *chunk);
 	// Each row is in the maps of its run.
 	void (*in_runs)(struct sj_chunk *chunk);
 	// Each row of a run is in that run's first `ranges` entry, which starts at 0.

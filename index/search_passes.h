@@ -6,6 +6,7 @@
 // are slower than plain loads on AMD, and on Intel since the Downfall microcode.
 #pragma once
 
+#include <endian.h>
 #include <string.h>
 
 #include "index/search.h"
@@ -26,6 +27,14 @@ static inline unsigned changes64(const uint64_t *values);
 INLINE size_t rank_sixteen(const uint64_t *keys, uint64_t key)
 {
 	return rank_eight(keys, key) + rank_eight(keys + 8, key);
+}
+
+// The same row of the next chunk. The hardware falls behind, since a chunk reads each
+// column in one burst. Past a batch's end there is often the next batch, and no harm.
+INLINE void prefetch_next(const void *column, size_t row, size_t size)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie in no object.
+	__builtin_prefetch((const void *)((uintptr_t)column + (SJ_CHUNK + row) * size));
 }
 
 // The range that a key falls in or after, given the first candidate.
@@ -82,9 +91,9 @@ INLINE unsigned find_changes(const struct sj_columns *columns, size_t row)
 	return bits;
 }
 
-static void find_runs(struct sj_chunk *chunk, const struct sj_columns *given)
+static void find_runs(struct sj_chunk *chunk)
 {
-	const struct sj_columns columns = *given;
+	const struct sj_columns columns = chunk->columns;
 	const size_t pairs = chunk->count - 1;
 	struct sj_run *run = chunk->runs;
 	run->first = 0;
@@ -310,30 +319,39 @@ INLINE size_t in_window(struct sj_chunk *chunk, const struct window *window, uin
 	struct symjet_frame *frames = chunk->frames;
 	uint32_t keys[SJ_CHUNK], firsts[SJ_CHUNK];
 
-	uint64_t strays = 0;
+	uint8_t strays[SJ_CHUNK] = {0};
 	for (size_t i = 0; i < count; i++) {
 		uint64_t distance = addrs[i] - first;
-		strays += distance >= length;
+		strays[i] = distance >= length;
 		keys[i] = distance < length ? (uint32_t)distance + low : 0;
 	}
 	for (size_t i = 0; i < count; i++)
 		firsts[i] = view.buckets[keys[i] >> view.shift];
 
 	for (size_t i = 0; i < count; i++) {
+		if (i % 8 == 0)
+			prefetch_next(addrs, i, sizeof *addrs);
 		uint32_t key = keys[i];
 		size_t range = finish_search(&view, firsts[i], key);
 		if (__builtin_expect(key < view.ranges[range].end, 1)) {
 			put_frame(&frames[i], key - view.ranges[range].start, view.ids + range);
-		} else if (addrs[i] - first < length) {
+		} else if (!strays[i]) {
 			chunk->ranges[i] = window->range;
 			miss(chunk, i, &window->view, range, key);
 		}
 	}
-	for (size_t i = 0, listed = 0; listed < strays; i++) {
-		outside[listed] = (uint8_t)i;
-		listed += addrs[i] - first >= length;
+	size_t listed = 0;
+	for (size_t base = 0; base < count; base += 64) {
+		// The multiplication gathers eight bytes into eight bits.
+		uint64_t bits = 0, eight;
+		for (size_t i = 0; i < 64; i += 8) {
+			memcpy(&eight, strays + base + i, sizeof eight);
+			bits |= le64toh(eight) * 0x0102040810204080 >> 56 << i;
+		}
+		for (; bits; bits &= bits - 1)
+			outside[listed++] = (uint8_t)(base + (size_t)__builtin_ctzll(bits));
 	}
-	return strays;
+	return listed;
 }
 
 // Looks for a window that holds most of a sample of the rows.
@@ -382,6 +400,23 @@ INLINE void prefetch_maps(const struct sj_run *run)
 		__builtin_prefetch((const char *)run->flat + 64 * line);
 }
 
+INLINE void prefetch_columns(const struct sj_chunk *chunk, size_t first, size_t end)
+{
+	const struct sj_columns *columns = &chunk->columns;
+	for (size_t row = (first + 15) / 16 * 16; row < end; row += 16) {
+		prefetch_next(chunk->addrs, row, sizeof(uint64_t));
+		prefetch_next(chunk->addrs, row + 8, sizeof(uint64_t));
+		if (columns->ids)
+			prefetch_next(columns->ids, row, sizeof(uint32_t));
+		if (columns->flags)
+			prefetch_next(columns->flags, row, sizeof(uint32_t));
+		if (columns->times) {
+			prefetch_next(columns->times, row, sizeof(uint64_t));
+			prefetch_next(columns->times, row + 8, sizeof(uint64_t));
+		}
+	}
+}
+
 static void in_runs(struct sj_chunk *chunk)
 {
 	const struct sj_run *run = chunk->runs;
@@ -402,6 +437,7 @@ static void in_runs(struct sj_chunk *chunk)
 	     pipeline.finished < pipeline.kept || pipeline.viewed < chunk->count;) {
 		for (; fetched < end && fetched->first < ranged + 2 * STEP; fetched++)
 			prefetch_maps(fetched);
+		prefetch_columns(chunk, pipeline.viewed, ranged);
 		find_symbols(chunk, &pipeline);
 		find_buckets(&pipeline);
 		find_views(chunk, &pipeline, NULL, ranged);

@@ -127,7 +127,8 @@ static bool plain_search_is_right(const struct scene *scene, uint64_t addr)
 static void run(const struct sj_search *search, bool by_maps, const struct scene *scene,
 		struct sj_chunk *chunk, struct rng *rng)
 {
-	search->find_runs(chunk, &(struct sj_columns){.flags = chunk->flags});
+	chunk->columns.flags = chunk->flags;
+	search->find_runs(chunk);
 	for (struct sj_run *at = chunk->runs; at < chunk->runs + chunk->run_count; at++) {
 		at->flat = rng_one_in(rng, 2) ? scene->flat : NULL;
 		at->root = at->flat ? NULL : scene->root;
