@@ -68,6 +68,18 @@ static const char *parse_owner(const struct address_syntax *syntax, struct sj_te
 	return text.at < text.end || pid > UINT32_MAX ? "the pid is not a decimal number" : NULL;
 }
 
+// A database exports a null address as "PID,", and that pid would pass for an address.
+static bool is_pid_alone(struct sj_text column, struct sj_text line)
+{
+	uint64_t pid;
+	if (!sj_text_decimal(&column, &pid) || column.at < column.end || pid > INT32_MAX)
+		return false;
+	for (const char *at = column.end; at < line.end && *at != '#'; at++)
+		if (*at == ',' || *at == ';' || *at == '|')
+			return true;
+	return false;
+}
+
 enum line_kind address_line_parse(const struct address_syntax *syntax, struct sj_text text,
 				  struct address_line *line)
 {
@@ -78,13 +90,16 @@ enum line_kind address_line_parse(const struct address_syntax *syntax, struct sj
 		return LINE_EMPTY;
 	bool addr_first = count == 1 || syntax->addr_first;
 	const char *return_at = memchr(columns[0].at, '\r', (size_t)(text.end - columns[0].at));
-	if (count > 1 && return_at && return_at < columns[1].at)
+	if (count > 1 && return_at &&
+	    (return_at < columns[1].at || (count > MAX_COLUMNS && text.end - return_at > 2)))
 		line->fault = "lines end in a lone CR; save the file with LF or CRLF";
 	else if (count > MAX_COLUMNS || (syntax->by_build_id && count == 1))
 		line->fault = syntax->by_build_id ? "expected BUILD-ID ADDRESS"
 						  : "expected ADDRESS, or PID ADDRESS";
 	else if (count == 2)
 		line->fault = parse_owner(syntax, columns[addr_first], line);
+	else if (!syntax->addr_first && is_pid_alone(columns[0], text))
+		line->fault = "a pid and a comma, but no address";
 	if (line->fault)
 		return LINE_BAD;
 	if (syntax->by_build_id && is_dash(columns[!addr_first]))

@@ -118,7 +118,7 @@ static enum symjet_result parse_text(struct stream *stream, struct piece *piece)
 	if (text.at == text.end)
 		return SYMJET_OK;
 	const struct address_syntax syntax = stream->syntax;
-	SJ_TRY(make_columns(piece, sj_text_length(text) / 2));
+	SJ_TRY(make_columns(piece, sj_text_length(text) / 2 + 1));
 	bool any_pid = false, may_be_plain = !syntax.decimal && !syntax.by_build_id;
 	size_t row = 0, lines = piece->lines;
 	for (; text.at < text.end; lines++) {
