@@ -1,8 +1,9 @@
 #include "cli/help.h"
 
-#include <stdio.h>
+#include <string.h>
 
 #include "cli/options.h"
+#include "cli/output.h"
 
 // clang-format off
 const char *const help_text[] = {
@@ -77,7 +78,7 @@ NULL,
 
 void exit_with_text(const char *const *parts)
 {
-	while (*parts)
-		fputs(*parts++, stdout);
-	_exit(fflush(stdout) ? EXIT_FAULT : EXIT_OK);
+	for (; *parts; parts++)
+		output_write(*parts, strlen(*parts));
+	_exit(EXIT_OK);
 }

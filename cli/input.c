@@ -18,6 +18,21 @@ enum symjet_result input_read(const struct input *input, char *data, size_t size
 	return SYMJET_OK;
 }
 
+static enum symjet_result check_input(const struct input *input, const struct stat *status,
+				      const char *output)
+{
+	struct stat target;
+	if (S_ISDIR(status->st_mode))
+		return sj_fail(SYMJET_INVALID,
+			       "%s is a directory; if perf record --threads wrote it, pipe in "
+			       "the output of perf inject -i DIR -o -",
+			       input->name);
+	if (S_ISREG(status->st_mode) && output && !stat(output, &target) &&
+	    target.st_dev == status->st_dev && target.st_ino == status->st_ino)
+		return sj_fail(SYMJET_INVALID, "-o %s would replace the input", output);
+	return SYMJET_OK;
+}
+
 enum symjet_result input_open(struct input *input, const struct options *options)
 {
 	*input = (struct input){.fd = STDIN_FILENO,
@@ -28,6 +43,7 @@ enum symjet_result input_open(struct input *input, const struct options *options
 	     (input->fd = open(options->input, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0) ||
 	    fstat(input->fd, &status))
 		return sj_fail_errno(errno, input->name);
+	SJ_TRY(check_input(input, &status, options->output));
 	if (S_ISREG(status.st_mode))
 		input->size = (uint64_t)status.st_size;
 	else if (S_ISFIFO(status.st_mode))

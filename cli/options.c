@@ -400,6 +400,9 @@ static void parse_arguments(struct options *options, int argc, char **argv)
 	opterr = 0;
 	for (int key, index = -1; (key = getopt_long(argc, argv, ":j:o:qh", longs, &index)) != -1;
 	     index = -1) {
+		// Within a cluster such as -xq, optind has not moved on.
+		if (key == '?' && optopt && optopt < KEY_ELF && !strchr("qh", optopt))
+			usage_error("unknown option -%c", optopt);
 		if (key == '?' || key == ':')
 			usage_error(key == '?' ? "unknown option %s" : "%s needs a value",
 				    argv[optind - 1]);

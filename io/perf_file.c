@@ -187,7 +187,7 @@ static enum symjet_result read_file_header(struct sj_perf_file *file, struct sj_
 	if (features >> SJ_PERF_FEATURE_DIRECTORY & 1)
 		return sj_fail(SYMJET_BAD_DATA,
 			       "%s: recorded with --threads, so its samples are in other files; "
-			       "merge them with perf inject",
+			       "pipe in the output of perf inject -i DIR -o -",
 			       file->name);
 	SJ_TRY(read_events(&loading, events, entry_size));
 	if (records.offset > loading.file_size)
