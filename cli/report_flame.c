@@ -219,19 +219,32 @@ static bool put_box(const struct graph *graph, const struct box *box, sj_bytes *
 	       put_caption(out, box->name, width) && append_format(out, "</text></g>\n");
 }
 
-static bool put_head(const struct graph *graph, sj_bytes *out)
+static size_t height_of(const struct graph *graph)
 {
-	const struct profile *profile = graph->profile;
-	size_t height = TOP_SPACE + graph->rows * FLAME_ROW + BOTTOM_SPACE;
+	return TOP_SPACE + graph->rows * FLAME_ROW + BOTTOM_SPACE;
+}
+
+static bool put_start(const struct graph *graph, sj_bytes *out)
+{
+	return append_format(out,
+			     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+			     "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
+			     "height=\"%zu\" viewBox=\"0 0 %d %zu\">\n<style>\n%s</style>\n"
+			     "<rect fill=\"#fff\" width=\"100%%\" height=\"100%%\"/>\n"
+			     "<g id=\"frames\">\n",
+			     FLAME_WIDTH, height_of(graph), FLAME_WIDTH, height_of(graph),
+			     flame_style);
+}
+
+// The header and footer come after the frames, to cover those that scroll beneath them.
+static bool put_header(const struct profile *profile, sj_bytes *out)
+{
 	bool ok = append_format(out,
-				"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-				"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
-				"height=\"%zu\" viewBox=\"0 0 %d %zu\">\n"
-				"<style>\n%s</style>\n<rect width=\"100%%\" height=\"100%%\" "
-				"fill=\"#fff\"/>\n"
+				"</g>\n<g id=\"header\">\n"
+				"<rect fill=\"#fff\" width=\"100%%\" height=\"%d\"/>\n"
 				"<text id=\"heading\" x=\"%d\" y=\"24\">%" PRIu64 " samples%s",
-				FLAME_WIDTH, height, FLAME_WIDTH, height, flame_style, FLAME_MARGIN,
-				profile->samples, profile->event ? " of " : "") &&
+				TOP_SPACE - 2, FLAME_MARGIN, profile->samples,
+				profile->event ? " of " : "") &&
 		  append_escaped(out, profile->event ? profile->event : "", ESCAPE_XML) &&
 		  append_format(out, "</text>\n");
 	for (enum colour colour = USER; ok && colour <= PLAIN; colour++) {
@@ -248,9 +261,19 @@ static bool put_head(const struct graph *graph, sj_bytes *out)
 		       "<foreignObject x=\"%d\" y=\"8\" width=\"260\" height=\"26\"><input "
 		       "xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" placeholder=\"search: "
 		       "text or regular expression\"/></foreignObject>\n"
-		       "<text id=\"matched\" x=\"%d\" y=\"48\" text-anchor=\"end\"></text>\n"
-		       "<text id=\"details\" x=\"%d\" y=\"%zu\"></text>\n<g id=\"frames\">\n",
-		       FLAME_MARGIN + SPAN - 260, FLAME_MARGIN + SPAN, FLAME_MARGIN, height - 10);
+		       "<text id=\"matched\" x=\"%d\" y=\"48\" text-anchor=\"end\"></text>\n</g>\n",
+		       FLAME_MARGIN + SPAN - 260, FLAME_MARGIN + SPAN);
+}
+
+static bool put_footer(const struct graph *graph, sj_bytes *out)
+{
+	return append_format(out,
+			     "<g id=\"footer\">\n"
+			     "<rect fill=\"#fff\" y=\"%zu\" width=\"100%%\" height=\"%d\"/>\n"
+			     "<text id=\"details\" x=\"%d\" y=\"%zu\"></text>\n</g>\n"
+			     "<script><![CDATA[\n%s]]></script>\n</svg>\n",
+			     height_of(graph) - BOTTOM_SPACE, BOTTOM_SPACE, FLAME_MARGIN,
+			     height_of(graph) - 10, flame_script);
 }
 
 enum symjet_result write_flame_graph(const struct profile *profile)
@@ -258,13 +281,12 @@ enum symjet_result write_flame_graph(const struct profile *profile)
 	SJ_AUTO(graph_deinit)
 	struct graph graph = {.profile = profile, .first_row = profile->event ? 2 : 1};
 	SJ_AUTO_FREE sj_bytes out = {0};
-	SJ_TRY_ALLOC(sort_stacks(&graph) && lay_out(&graph) && put_head(&graph, &out));
+	SJ_TRY_ALLOC(sort_stacks(&graph) && lay_out(&graph) && put_start(&graph, &out));
 	SJ_EACH (box, &graph.closed) {
 		SJ_TRY_ALLOC(put_box(&graph, box, &out));
 		output_flush(&out, 64 * SJ_KIB);
 	}
-	SJ_TRY_ALLOC(append_format(&out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
-				   flame_script));
+	SJ_TRY_ALLOC(put_header(profile, &out) && put_footer(&graph, &out));
 	output_flush(&out, 0);
 	return SYMJET_OK;
 }
