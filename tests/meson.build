@@ -35,3 +35,7 @@ test('library', library_tests, timeout: 600)
 
 search_check = executable('search-check', 'search_check.c', dependencies: test_support_dep)
 test('search kernels', search_check, timeout: 300)
+
+if has_cli
+  subdir('command')
+endif

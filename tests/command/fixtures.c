@@ -1,0 +1,149 @@
+// Writes the command's test files into the current directory, which is then a --symfs.
+#include <string.h>
+
+#include "support/elf_writer.h"
+#include "support/files.h"
+#include "support/perf_writer.h"
+#include "support/rng.h"
+
+#define ELF(path, ...) elf_write(path, &(struct elf_file){__VA_ARGS__})
+#define SAMPLE(...) perf_sample(writer, (struct perf_sample){__VA_ARGS__})
+
+#define BASE 0x7f0000000000
+#define K 0xffffffff81000000
+#define SLIDE 0x2000000
+#define SECOND 1000000000ULL
+#define HOSTILE "a\tb\nc;d\033[1m\xff<&\"'>]]>\\\xc3\xa9"
+
+static void put_text(const char *path, const char *text)
+{
+	file_write(path, "w", text, strlen(text));
+}
+
+static void put_symbol_files(void)
+{
+	ELF("lib/app", .build_id = "aa11",
+	    .symbols =
+		    SYMBOLS(FUNC("main", TEXT_ADDR, 0x100), FUNC("work", TEXT_ADDR + 0x100, 0x100),
+			    FUNC("_ZN2ns4leafEv", TEXT_ADDR + 0x200, 0x100)));
+	ELF("lib/stripped", .build_id = "bb22",
+	    .dynamic_symbols = SYMBOLS(FUNC("exported", TEXT_ADDR, 0x100)));
+	const struct elf_symbol *hidden = SYMBOLS(FUNC("hidden", TEXT_ADDR + 0x100, 0x100));
+	ELF("store/.build-id/bb/22.debug", .build_id = "bb22", .symbols = hidden, .is_debug = true);
+	ELF("cache/.build-id/bb/22/elf", .build_id = "bb22", .symbols = hidden);
+	ELF("lib/" HOSTILE, .symbols = SYMBOLS(FUNC(HOSTILE, TEXT_ADDR, 0x100)));
+	ELF("lib/s390", .is_big_endian = true, .is_32_bit = true, .machine = EM_S390);
+	ELF("vdso", .dynamic_symbols = SYMBOLS(FUNC("time", TEXT_ADDR, 0x100)));
+	ELF("vmlinux", .type = ET_EXEC, .sections = SECTIONS(CODE(".text", K, 0x1000)),
+	    .symbols = SYMBOLS(LABEL("_text", K, 0), FUNC("schedule", K + 0x100, 0x80),
+			       FUNC("idle", K + 0x200, 0x80)));
+	ELF("lib/modules/6.1/m.ko", .type = ET_REL,
+	    .sections = SECTIONS(CODE(".text", 0, 0x100), CODE(".text.cold", 0, 0x100)),
+	    .symbols = SYMBOLS(FUNC("probe", 0, 0x100, .section = ".text"),
+			       FUNC("cold", 0, 0x100, .section = ".text.cold")));
+	put_text("proc/kallsyms", "ffffffff83000000 T _text\n"
+				  "ffffffff83000100 T schedule\n"
+				  "ffffffff83000200 T idle\n");
+	put_text("tmp/perf-100.map", "7f0000001000 100 JS:*hot app.js:1\n");
+}
+
+static void map(struct perf_writer *writer, uint32_t pid, uint64_t page, const char *path)
+{
+	perf_map(writer, (struct perf_map){.pid = pid,
+					   .start = BASE + page * TEXT_SIZE,
+					   .length = TEXT_SIZE,
+					   .pgoff = TEXT_OFFSET,
+					   .path = path});
+}
+
+static void start(struct perf_writer *writer, uint32_t pid, const char *comm, const char *path)
+{
+	perf_comm(writer, (struct perf_task){.pid = pid, .comm = comm, .is_exec = true});
+	map(writer, pid, 0, path);
+}
+
+// Five samples of cycles and one of faults. The first event has none.
+static void put_small(const char *path, struct perf_writer *writer)
+{
+	static const char *const names[] = {"dummy:u", "cycles:P", "faults"};
+	for (size_t i = 0; i < 3; i++)
+		writer->events[i] =
+			(struct perf_event){.name = names[i], PERF_USUAL_FIELDS | PERF_SAMPLE_ID};
+	perf_kernel(writer, "_text", K + SLIDE);
+	start(writer, 100, "app", "/lib/app");
+	map(writer, 100, 1, "//anon");
+	start(writer, 200, "Web Content", "/lib/app");
+	map(writer, 200, 1, "/lib/missing");
+	SAMPLE(100, 101, .cpu = 1, .event = 1, .time = SECOND + 1234, .period = 10,
+	       .chain = CHAIN(BASE + 0x204, BASE + 0x110, BASE + 0x10));
+	SAMPLE(100, .event = 1, .time = 2 * SECOND, .period = 20,
+	       .chain = CHAIN(BASE + 0x208, BASE + 0x110, BASE + 0x10));
+	SAMPLE(100, .event = 1, .time = 3 * SECOND, .period = 300, .mode = PERF_RECORD_MISC_KERNEL,
+	       .chain = CHAIN(K + SLIDE + 0x101, PERF_CONTEXT_USER, BASE + 0x1001, BASE + 0x10));
+	for (int i = 0; i < 2; i++)
+		perf_round(writer);
+	SAMPLE(200, .event = 2, .time = 4 * SECOND, .period = 1, .ip = BASE + 0x100);
+	SAMPLE(200, .event = 1, .time = 5 * SECOND, .period = 4,
+	       .chain = CHAIN(BASE + 0x101, BASE + 0x120, BASE + 0x10));
+	SAMPLE(200, .event = 1, .time = 6 * SECOND, .period = 5,
+	       .chain = CHAIN(BASE + 0x1001, 0x10));
+	perf_write(path, writer);
+}
+
+static void put_flat(struct perf_writer *writer)
+{
+	writer->events->fields =
+		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_STACK_USER;
+	writer->events->fixed_period = 250000;
+	start(writer, 100, "app", "/lib/app");
+	SAMPLE(100, .time = SECOND, .ip = BASE + 1);
+	perf_lost(writer, 7, 9);
+	perf_write("flat.data", writer);
+}
+
+static void put_hostile(struct perf_writer *writer)
+{
+	writer->events->name = HOSTILE;
+	start(writer, 100, "#\t\n;\033\xff<&\"", "/lib/" HOSTILE);
+	SAMPLE(100, .chain = CHAIN(BASE, BASE + 1));
+	perf_write("hostile.data", writer);
+}
+
+// Many chunks, in which processes come and go and files are met in no fixed order.
+static void put_long(struct perf_writer *writer)
+{
+	static const char *const paths[] = {"/lib/app", "/lib/stripped", "/lib/missing", "//anon",
+					    ("/lib/" HOSTILE)};
+	struct rng rng = {1};
+	perf_kernel(writer, "_text", K + SLIDE);
+	for (int i = 0; i < 20000; i++) {
+		uint32_t pid = 100 + (uint32_t)rng_below(&rng, 8);
+		if (rng_one_in(&rng, 200))
+			start(writer, pid, rng_one_in(&rng, 2) ? "one" : "two", paths[0]);
+		if (rng_one_in(&rng, 10))
+			map(writer, pid, rng_below(&rng, 2), paths[rng_below(&rng, 5)]);
+		uint64_t chain[6] = {0};
+		for (uint64_t depth = 1 + rng_below(&rng, 5); depth--;)
+			chain[depth] =
+				BASE + rng_below(&rng, 2) * TEXT_SIZE + rng_below(&rng, 8) * 99;
+		SAMPLE(pid, .period = 1 + rng_below(&rng, 9), .chain = chain,
+		       .time = writer->time + rng_below(&rng, 3));
+		if (i % 500 == 0)
+			perf_round(writer);
+	}
+	perf_write("long.data", writer);
+}
+
+int main(void)
+{
+	put_symbol_files();
+	put_small("small.data", &(struct perf_writer){0});
+	put_small("pipe.data", &(struct perf_writer){.is_pipe = true});
+	put_small("killed.data", &(struct perf_writer){.is_killed = true});
+	put_small("foreign.data",
+		  &(struct perf_writer){.is_big_endian = true, .compression = PERF_COMPRESSED2});
+	put_flat(&(struct perf_writer){0});
+	put_hostile(&(struct perf_writer){0});
+	put_long(&(struct perf_writer){0});
+	return 0;
+}

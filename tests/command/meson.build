@@ -1,0 +1,21 @@
+fixtures = executable('fixtures', 'fixtures.c', dependencies: test_support_dep)
+python = find_program('python3', required: get_option('tests'))
+if not python.found()
+  subdir_done()
+endif
+
+foreach name : ['addresses', 'process', 'recordings', 'verbs']
+  test(
+    'command ' + name,
+    python,
+    args: ['-B', '-m', 'unittest', 'test_' + name],
+    env: {
+      'SYMJET': symjet.full_path(),
+      'SYMJET_FIXTURES': fixtures.full_path(),
+      'SYMJET_DEMANGLES': iberty.found().to_int().to_string(),
+    },
+    depends: [symjet, fixtures],
+    workdir: meson.current_source_dir(),
+    timeout: 600,
+  )
+endforeach

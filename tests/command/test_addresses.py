@@ -1,0 +1,195 @@
+"""Streams of addresses: their formats, and where their symbols come from."""
+import json
+import struct
+import subprocess
+from pathlib import Path
+
+import decode
+from harness import LEAF, CommandTest
+
+BASE = 0x7f0000000000
+NO_OFFSET = 2**64 - 1
+FIELDS = ("sample,pid,tid,cpu,time,comm,event,period,depth,addr,dso,build_id,file_offset,objdump,"
+          "symbol,offset,status")
+
+
+class Text(CommandTest):
+    def test_default_row(self):
+        self.assertEqual(self.lines("resolve --elf lib/app --header", "11204\n11300\n"),
+                         ["addr\tsymbol\toffset\tdso", f"0x11204\t{LEAF}\t0x4\tlib/app",
+                          "0x11300\t[unknown]\t-\tlib/app"])
+
+    def test_spellings(self):
+        for text in ("7F0000000001\n0X7f0000000100", "0x7f0000000001,\n0x7f0000000100,\n",
+                     '\ufeff"pid","addr"\r\n"7","0x7f0000000001"\r\n\r\n7,7f0000000100\r\n',
+                     "# note\naddress\n 7f0000000001 # why\n\n7\t00007f0000000100\n",
+                     "ip;pid\n7f0000000001;7\n7f0000000100;7\n"):
+            with self.subTest(text):
+                self.assertEqual(self.names("--symfs . --maps 7=maps", text), ["main", "work"])
+
+    def test_decimal_addresses_may_be_signed(self):
+        text = f"{0xffffffff81000100}\n{0xffffffff81000200 - 2**64}\n"
+        self.assertEqual(self.names("--vmlinux vmlinux --radix 10", text), ["schedule", "idle"])
+
+    def test_bad_lines_keep_their_rows_and_are_named(self):
+        Path("in.txt").write_bytes(b"addr\n11000\n\nxyz\n1 2 3\n10000000000000000\n\0\xff\n11100")
+        self.assertEqual(self.names("--elf lib/app in.txt", status=1),
+                         ["main", *["bad-input"] * 4, "work"])
+        self.assert_said(*(f"in.txt: line {line}: " for line in (4, 5, 6, 7)))
+
+    def test_damaged_first_row_is_no_header(self):
+        self.assertEqual(self.names("--elf lib/app", "0x11z00\n11000\n", 1), ["bad-input", "main"])
+
+    def test_pid_beside_an_empty_cell_is_not_an_address(self):
+        self.assertEqual(self.names("--elf lib/app", 'pid,addr\n11000,\n"11000",""\n1,11000\n', 1),
+                         ["bad-input", "bad-input", "main"])
+        self.assert_said("line 2: a pid and a comma, but no address")
+
+    def test_line_numbers_and_rows_hold_across_chunks(self):
+        text = ("11000\n" * 999 + "?\n") * 120
+        for jobs in (1, 3):
+            rows = self.lines(f"resolve --elf lib/app -j{jobs} --fields sample,status", text, 1)
+            self.assertTrue(rows == [f"{i}\t{'bad-input' if i % 1000 == 999 else 'ok'}"
+                                     for i in range(120000)])
+            self.assert_said("line 1000: ", "line 100000: ", "and 20 more bad rows")
+
+    def test_unreadable_text_names_its_cause(self):
+        for text, cause in (("11000\n".encode("utf-16"), "UTF-16"), ("11000\r11100\r", "lone CR"),
+                            ("pid,addr\r1,11000\r", "lone CR"), ("1" * 2**21, "offset 0")):
+            with self.subTest(cause):
+                self.run_bytes("resolve --elf lib/app", text, 1)
+                self.assert_said("standard input", cause)
+
+    def test_empty_input(self):
+        self.assertEqual(self.lines("resolve --elf lib/app -"), [])
+        self.assertEqual(decode.binary(self.run_bytes("resolve --elf lib/app --format binary")), [])
+        self.assertEqual(self.lines("report --elf lib/app")[0], "# 0 samples")
+        self.assertEqual(decode.pprof(self.run_bytes("report --elf lib/app --format pprof"))
+                         ["samples"], [])
+        self.assertEqual(len(decode.flame_graph(self.run_bytes("report --elf lib/app --format svg"))
+                             ), 1)
+
+
+class OtherInputs(CommandTest):
+    def test_u64_and_its_cut_record(self):
+        data = struct.pack("<2Q", 0x11000, 0x11100)
+        self.assertEqual(self.names("--elf lib/app --input-format u64", data), ["main", "work"])
+        self.assertEqual(self.names("--elf lib/app --input-format u64", data[:-1], 1), ["main"])
+        self.assert_said("offset 8")
+
+    def test_samples_with_flags(self):
+        rows = [(7, 0), (8, 0), (7, 1), (7, 2), (7, 4), (7, 8), (7, 16), (7, 0)]
+        data = b"".join(struct.pack("<IIQ", *row, BASE + 0x100) for row in rows)
+        self.assertEqual(self.names("--symfs . --maps 7=maps --input-format sample", data, 1),
+                         "work no-map no-map work no-map main bad-input work".split())
+        self.assert_said("offset 96: unknown flags")
+
+    def test_build_id_pairs_resolve_later(self):
+        for field, space in (("file_offset", "offset"), ("objdump", "objdump")):
+            pairs = self.run_bytes(f"resolve --symfs . --maps maps --fields build_id,{field}",
+                                   "7f0000002100\n7f0000000000\n10\n")
+            self.assertEqual(
+                self.names(f"--input-format build-id --from {space} --buildid-dir cache", pairs),
+                ["hidden", "no-file", "no-map"])
+
+    def test_perf_format_refuses_text(self):
+        self.run_bytes("resolve --input-format perf maps", status=1)
+        self.assert_said("maps: not a perf.data recording")
+
+
+class Outputs(CommandTest):
+    def test_every_field(self):
+        arguments = f"resolve --symfs . --maps 7=maps --fields {FIELDS}"
+        self.assertEqual(self.lines(arguments, "7 7f0000000104\n")[0].split("\t"),
+                         "0 7 - - - - - - 0 0x7f0000000104 /lib/app aa11 0x1104 0x11104 work 0x4 ok"
+                         .split())
+        rows = map(json.loads, self.lines(arguments + " --format jsonl", "7 7f0000003004\n?\n", 1))
+        self.assertEqual([{key: row[key] for key in row if row[key] is not None} for row in rows], [
+            {"sample": 0, "pid": 7, "depth": 0, "addr": "0x7f0000003004", "dso": "/lib/missing",
+             "file_offset": "0x1004", "symbol": "[unknown]", "status": "no-file"},
+            {"sample": 1, "depth": 0, "dso": "[unknown]", "symbol": "[unknown]",
+             "status": "bad-input"}])
+
+    def test_binary(self):
+        data = self.run_bytes("resolve --symfs . --maps maps --format binary --no-demangle",
+                              "7f0000000204\n7f0000003004\n10\n?\n", 1)
+        self.assertEqual(decode.binary(data), [
+            (b"_ZN2ns4leafEv", 0x11200, 4, b"/lib/app", "aa11"),
+            (2, None, 0x1004, b"/lib/missing", ""),
+            (1, None, NO_OFFSET, None, None), (6, None, NO_OFFSET, None, None)])
+
+    def test_report_counts_addresses(self):
+        text = "11100\n11000\n11101\n"
+        self.assertEqual(self.lines("report --elf lib/app --format folded", text),
+                         ["work 2", "main 1"])
+        self.assertEqual(self.lines("report --elf lib/app", text)[2].split(),
+                         ["66.67%", "66.67%", "2", "2", "app", "work"])
+
+    def test_search_kernels(self):
+        for search in ("auto", "scalar"):
+            self.assertEqual(self.names(f"--elf lib/app --search {search}", "11100\n"), ["work"])
+
+
+class Sources(CommandTest):
+    def test_file_offsets(self):
+        self.assertEqual(self.names("--elf lib/app --from offset", "1100\n"), ["work"])
+
+    def test_maps_by_pid_and_for_the_rest(self):
+        Path("other").write_text("7f0000000000-7f0000001000 r-xp 1000 0:0 0 /lib/stripped\n")
+        text = "1 7f0000000000\n2 7f0000000000\n3 7f0000000000\n7f0000000000\n"
+        self.assertEqual(self.names("--symfs . --maps 1=maps --maps 2=other", text),
+                         ["main", "exported", "no-map", "no-map"])
+        self.assertEqual(self.names("--symfs . --maps maps --maps 2=other", text),
+                         ["main", "exported", "main", "main"])
+
+    def test_jit_vdso_and_debug_files(self):
+        text = "7f0000001000\n7f0000011000\n7f0000002100\n"
+        self.assertEqual(self.names("--symfs . --maps 100=maps --vdso vdso --debug-dir store",
+                                    text), ["JS:*hot app.js:1", "time", "hidden"])
+
+    def test_summary_says_what_would_fix_each_miss(self):
+        text = "7f0000000000\n7f0000001000\n7f0000011000\n7f0000002100\n7f0000003000\n10\n"
+        self.run_bytes("resolve --symfs . --maps maps", text)
+        self.assert_said("named 1 of 6 addresses (16.6%)")
+        for advice in ("no-map.*--maps", "no-file in /lib/missing.*--symfs", r"\[vdso\].*--vdso",
+                       "no-symbol in /lib/stripped.*--debug-dir", "--maps PID=FILE"):
+            self.assertRegex(self.errors, advice)
+        self.run_bytes("resolve --symfs . --maps maps -q", text)
+        self.assertEqual(self.errors, "")
+
+    def test_kernel(self):
+        text = "ffffffff83000100\nffffffff83000180\n"
+        self.assertEqual(self.names("--kallsyms proc/kallsyms", text), ["schedule"] * 2)
+        for slide in ("--kallsyms proc/kallsyms", "--kaslr-offset 0x2000000",
+                      "--kaslr-offset 2000000", "--kaslr-offset 33554432"):
+            self.assertEqual(self.names(f"--vmlinux vmlinux {slide}", text),
+                             ["schedule", "no-symbol"])
+
+    def test_modules(self):
+        Path("modules").write_text("m 16384 0 - Live 0xffffffffc0000000\n")
+        Path("sections").write_text("/sys/module/m/sections/.text.cold:0xffffffffc0100000\n")
+        self.assertEqual(self.names("--symfs . --modules modules --module-sections sections",
+                                    "ffffffffc0000001\nffffffffc0100001\n"), ["probe", "cold"])
+
+    def test_live_process(self):
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              bufsize=0) as cat:
+            cat.stdin.write(b"\n")
+            cat.stdout.readline()
+            maps = Path(f"/proc/{cat.pid}/maps").read_text().splitlines()
+            code = next(line.split() for line in maps if " r-xp " in line)
+            self.assertEqual(self.lines(f"resolve --pid {cat.pid} --fields dso",
+                                        code[0].split("-")[0]), [code[5]])
+
+    def test_unusable_file_that_an_option_names(self):
+        Path("junk").write_text("junk\n")
+        for option in ("elf", "kallsyms", "vmlinux", "modules", "module-sections", "maps", "vdso",
+                       "symfs", "debug-dir", "buildid-dir"):
+            for path in ("absent", "junk"):
+                with self.subTest(option=option, path=path):
+                    self.assertEqual(self.lines(f"resolve --{option} {path}", "10\n", 1), [])
+                    self.assert_said(path)
+        for arguments, named in (("--elf lib/app absent", "absent"), ("lib", "lib is a dir"),
+                                 ("--pid 5000000", "5000000")):
+            self.run_bytes(f"resolve {arguments}", status=1)
+            self.assert_said(named)

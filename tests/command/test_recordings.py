@@ -1,0 +1,208 @@
+"""resolve and report on the recordings of fixtures.c."""
+import json
+import re
+from pathlib import Path
+
+import decode
+from harness import LEAF, CommandTest
+
+SMALL = "--symfs . small.data"
+HOT = "JS:*hot app.js:1"
+ESCAPED = "a\\tb\\nc;d\\x1b[1m\\xff<&\"'>]]>\\\\é"
+ESCAPED_COMM = "#\\t\\n;\\x1b\\xff<&\""
+
+
+class Resolve(CommandTest):
+    def test_default_fields(self):
+        rows = self.lines(f"resolve --header {SMALL}")
+        self.assertEqual([row.split("\t") for row in rows[:3]], [
+            "sample comm pid tid time event depth addr symbol offset dso".split(),
+            f"0 :101 100 101 1000001234 cycles:P 0 0x7f0000000204 {LEAF} 0x4 /lib/app".split(),
+            "0 :101 100 101 1000001234 cycles:P 1 0x7f0000000110 work 0x10 /lib/app".split()])
+        self.assertEqual(len(rows), 16)
+
+    def test_fields_that_an_event_lacks_are_null(self):
+        arguments = "resolve --format jsonl --fields cpu,period,build_id --symfs ."
+        self.assertEqual(json.loads(self.lines(f"{arguments} small.data")[0]),
+                         {"cpu": 1, "period": 10, "build_id": "aa11"})
+        self.assertEqual(json.loads(self.lines(f"{arguments} flat.data")[0]),
+                         {"cpu": None, "period": 250000, "build_id": "aa11"})
+
+    def test_every_form_by_name_or_through_a_pipe(self):
+        expected = self.lines(f"resolve {SMALL}")
+        for name in ("small.data", "pipe.data", "foreign.data"):
+            self.assertEqual(self.lines(f"resolve --symfs . --input-format perf {name}"), expected)
+            self.assertEqual(self.lines("resolve --symfs .", Path(name).read_bytes()), expected)
+
+    def test_binary_agrees_with_tsv(self):
+        frames = decode.binary(self.run_bytes(f"resolve --format binary {SMALL}"))
+        self.assertEqual([frame[0].decode() if frame[1] else "[unknown]" for frame in frames],
+                         self.lines(f"resolve --fields symbol {SMALL}"))
+
+    def test_perf_script_layout(self):
+        self.assertEqual(self.lines(f"resolve --format perf-script --time 3,4 {SMALL}"), [
+            "app   100 [000]     3.000000:        300 cycles:P: ",
+            "\tffffffff83000101 schedule+0x1 ([kernel.kallsyms])",
+            f"\t    7f0000001001 {HOT}+0x1 (/tmp/perf-100.map)",
+            "\t    7f0000000010 main+0x10 (/lib/app)",
+            "",
+            "Web Content   200 [000]     4.000000:          1 faults: ",
+            "\t    7f0000000100 work+0x0 (/lib/app)",
+            ""])
+        self.assertEqual(self.lines("resolve --format perf-script --symfs . flat.data"), [
+            "             app   100     1.000000:     250000 cpu-clock:      7f0000000001 "
+            "main+0x1 (/lib/app)"])
+
+    def test_filters(self):
+        for filters, expected in {
+            "--pid 200": "345", "--pid 100 --pid 200": "012345", "--pid 1,100": "012",
+            "--comm app": "12", "--comm ap": "", "--time 2,4": "123", "--time ,1.000001234": "0",
+            "--time 4.5,": "45", "--event faults": "3", "--event cycles --pid 200": "45",
+        }.items():
+            with self.subTest(filters):
+                rows = self.lines(f"resolve --fields sample {filters} {SMALL}")
+                self.assertEqual("".join(sorted(set(rows))), expected)
+
+    def test_options_that_need_or_refuse_a_recording(self):
+        for arguments in ("resolve --comm a maps", "resolve --format perf-script maps",
+                          "report --by comm maps", "resolve --maps maps small.data"):
+            self.assertEqual(self.lines(arguments, status=1), [])
+            self.assert_said("recording")
+
+    def test_cut_and_killed_recordings_lose_no_whole_sample(self):
+        whole = self.names(SMALL)
+        self.assertEqual(self.names("--symfs . killed.data", status=1), whole)
+        self.assertRegex(self.errors, r"killed.data: .*killed.* offset \d+")
+        cut = Path("pipe.data").read_bytes()[:-1]
+        self.assertEqual(self.names("--symfs .", cut, 1), whole[:-2])
+        self.assertRegex(self.errors, r"standard input: cut short at offset \d+")
+        self.assertEqual(self.lines("report --symfs .", cut, 1)[0], "# 4 samples of cycles:P")
+
+    def test_summary(self):
+        self.run_bytes("resolve --symfs . flat.data")
+        self.assert_said("7 records and 9 samples were lost", "were not unwound")
+        self.run_bytes("resolve small.data")
+        self.assertRegex(self.errors, r"no-file in \[kernel.kallsyms\].*--kallsyms or --vmlinux")
+        self.assertIn("schedule", self.names("--vmlinux vmlinux small.data"))
+
+    def test_same_bytes_for_any_number_of_threads(self):
+        for verb, formats in (("resolve", "tsv jsonl binary perf-script"),
+                              ("report", "top folded pprof svg")):
+            for name in formats.split():
+                with self.subTest(name):
+                    arguments = f"{verb} --format {name} --symfs . long.data"
+                    results = {(self.run_bytes(f"{arguments} -j{jobs}"), self.errors)
+                               for jobs in (1, 2, 7)}
+                    self.assertEqual(len(results), 1)
+
+
+class Report(CommandTest):
+    def top(self, arguments=""):
+        """Each row from its counts on."""
+        return [" ".join(line.split()[2:]) for line in self.lines(f"report {arguments} {SMALL}")
+                if not line.startswith("#")]
+
+    def test_top_counts_recursion_once(self):
+        self.assertEqual(self.top(), [
+            f"2 2 app {LEAF}", "1 3 app work", "1 1 missing [unknown]",
+            "1 1 [kernel.kallsyms] schedule", "0 4 app main", f"0 1 perf-100.map {HOT}",
+            "0 1 [unknown] [unknown]"])
+
+    def test_top_options(self):
+        self.assertEqual(self.top("--sort total --limit 2"), ["0 4 app main", "1 3 app work"])
+        self.assertEqual(self.top("--by dso --limit 1"), ["3 4 /lib/app"])
+        self.assertEqual(self.top("--by comm"), ["2 2 Web Content", "2 2 app", "1 1 :101"])
+        self.assertEqual(self.top("--weight period")[0], "300 300 [kernel.kallsyms] schedule")
+        self.assertEqual(self.top("--no-demangle")[0], "2 2 app _ZN2ns4leafEv")
+
+    def test_events_are_never_summed(self):
+        self.assertEqual(self.lines(f"report {SMALL}")[0], "# 5 samples of cycles:P")
+        self.assert_said("reporting cycles:P", "--event")
+        self.assertEqual(self.top("--event faults"), ["1 1 app work"])
+        self.run_bytes(f"report --event cyc {SMALL}", status=1)
+        self.assert_said("no event cyc", "dummy:u, cycles:P, faults")
+
+    def test_folded(self):
+        self.assertCountEqual(self.lines(f"report --format folded --weight period {SMALL}"), [
+            f":101;main;work;{LEAF} 10", f"app;main;work;{LEAF} 20", f"app;main;{HOT};schedule 300",
+            "Web Content;main;work;work 4", "Web Content;[unknown];[unknown] 5"])
+
+    def test_pprof(self):
+        profile = decode.pprof(self.run_bytes(f"report --format pprof {SMALL}"))
+        self.assertEqual(profile["types"], [("samples", "count"), ("cycles:P", "count")])
+        self.assertEqual(profile["default"], "samples")
+        self.assertEqual([sample["values"] for sample in profile["samples"]],
+                         [[1, 10], [1, 20], [1, 300], [1, 4], [1, 5]])
+        self.assertEqual(profile["samples"][1]["labels"], {"comm": "app"})
+        self.assertEqual(profile["samples"][1]["frames"], [
+            (name, offset, "/lib/app", "aa11")
+            for name, offset in ((LEAF, 0x1208), ("work", 0x1110), ("main", 0x1010))])
+        self.assertEqual(profile["samples"][4]["frames"],
+                         [("[unknown]", 0x1001, "/lib/missing", ""), ("[unknown]", 0, "", "")])
+        profile = decode.pprof(self.run_bytes("report --format pprof --weight period flat.data"))
+        self.assertEqual((profile["default"], profile["types"][1][1]), ("cpu-clock", "nanoseconds"))
+
+    def test_flame_graph(self):
+        boxes = decode.flame_graph(self.run_bytes(f"report --format svg --comm app {SMALL}"))
+        self.assertEqual(boxes, [
+            (0, 0, 2, "all", "unknown"), (1, 0, 2, "app", "unknown"), (2, 0, 2, "main", "user"),
+            (3, 0, 1, HOT, "JIT"), (3, 1, 1, "work", "user"),
+            (4, 0, 1, "schedule", "kernel"), (4, 1, 1, LEAF, "user")])
+
+    def test_formats_agree_on_the_total(self):
+        arguments = "report --symfs . long.data --format"
+        self.assertEqual([
+            sum(int(row.split()[2]) for row in self.lines(f"{arguments} top")[2:]),
+            sum(int(row.split()[-1]) for row in self.lines(f"{arguments} folded")),
+            sum(sample["values"][0]
+                for sample in decode.pprof(self.run_bytes(f"{arguments} pprof"))["samples"]),
+            sum(box[2] for box in decode.flame_graph(self.run_bytes(f"{arguments} svg"))
+                if box[0] == 2)], [20000] * 4)
+
+
+class HostileNames(CommandTest):
+    def output(self, arguments):
+        return self.run_bytes(f"{arguments} --symfs . hostile.data")
+
+    def test_tsv(self):
+        self.assertEqual(self.output("resolve --fields comm,event,dso,symbol").decode(),
+                         f"{ESCAPED_COMM}\t{ESCAPED}\t/lib/{ESCAPED}\t{ESCAPED}\n" * 2)
+
+    def test_jsonl(self):
+        row = json.loads(self.output("resolve --format jsonl").splitlines()[0])
+        name = "a\tb\nc;d\033[1m\ufffd<&\"'>]]>\\é"
+        self.assertEqual([row[key] for key in ("comm", "event", "dso", "symbol")],
+                         ["#\t\n;\033\ufffd<&\"", name, f"/lib/{name}", name])
+
+    def test_binary_keeps_the_bytes(self):
+        self.assertEqual(decode.binary(self.output("resolve --format binary"))[0][0],
+                         b"a\tb\nc;d\033[1m\xff<&\"'>]]>\\\xc3\xa9")
+
+    def test_perf_script(self):
+        heading, *frames = self.output("resolve --format perf-script").decode().splitlines()
+        self.assertRegex(heading, rf"^[^#\s]\S* +100 .* {re.escape(ESCAPED)}: $")
+        self.assertEqual([frame[18:] for frame in frames],
+                         [f"{ESCAPED}+0x{i} (/lib/{ESCAPED})" for i in (0, 1)] + [""])
+
+    def test_top(self):
+        for key, name in (("symbol", ESCAPED), ("dso", f"/lib/{ESCAPED}"), ("comm", ESCAPED_COMM)):
+            title, _, row = self.output(f"report --by {key}").decode().splitlines()
+            self.assertEqual((title.split()[-1], row.split()[-1]), (ESCAPED, name))
+
+    def test_folded(self):
+        self.assertEqual(self.output("report --format folded").decode().split(";"),
+                         [name.replace(";", ":") for name in (ESCAPED_COMM, ESCAPED,
+                                                              ESCAPED + " 1\n")])
+
+    def test_pprof(self):
+        sample, = decode.pprof(self.output("report --format pprof"))["samples"]
+        self.assertEqual(sample["frames"][0], (ESCAPED, 0x1000, f"/lib/{ESCAPED}", ""))
+        self.assertEqual(sample["labels"], {"comm": ESCAPED_COMM})
+
+    def test_flame_graph(self):
+        self.assertEqual([box[3] for box in decode.flame_graph(self.output("report --format svg"))],
+                         ["all", ESCAPED_COMM, ESCAPED, ESCAPED])
+
+    def test_messages(self):
+        self.run_bytes("resolve hostile.data")
+        self.assert_said(f"/lib/{ESCAPED}")
