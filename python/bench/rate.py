@@ -4,6 +4,7 @@ Both sides use one engine, one thread and the same addresses, and take turns. Th
 is symjet_resolve() writing a frame for every address into memory that is already paged
 in, as one call and in batches; the faster of the two is the baseline. The Python side is
 the whole call, which allocates its result and builds the dictionary of names each time.
+The share of C's rate is the median of the ratios within each round.
 """
 
 import argparse
@@ -93,12 +94,13 @@ def main():
     print(f"{stats.symbols:,} symbols in {stats.table_bytes:,} bytes, "
           f"loaded in {load_seconds * 1000:.1f} ms")
     print(f"{len(names):,} addresses, {len(names.dictionary):,} names, {names.null_count:,} misses")
-    medians = {name: statistics.median(runs[1:]) for name, runs in times.items()}
-    baseline = min(median for name, median in medians.items() if name.startswith("C"))
+    baseline = min((runs[1:] for name, runs in times.items() if name.startswith("C")),
+                   key=statistics.median)
     print(f"{'ns an address':22} median     min     max   first  of C's rate")
     for name, (first, *runs) in times.items():
-        print(f"{name:22}{medians[name]:7.2f} {min(runs):7.2f} {max(runs):7.2f} {first:7.2f}"
-              f"{baseline / medians[name]:13.0%}")
+        share = statistics.median(c / run for c, run in zip(baseline, runs))
+        print(f"{name:22}{statistics.median(runs):7.2f} {min(runs):7.2f} {max(runs):7.2f} "
+              f"{first:7.2f}{share:13.0%}")
 
 
 if __name__ == "__main__":

@@ -44,15 +44,15 @@ static inline void clear_bit_if(uint8_t *bitmap, size_t bit, bool condition)
 // Arrow allows any index under a null, but not all of its readers do.
 static void mark_nulls(int32_t *indexes, uint8_t *validity, size_t first, size_t count)
 {
-	int32_t signs = 0;
+	int32_t seen = 0;
 	for (size_t row = first; row < first + count; row++)
-		signs |= indexes[row];
-	if (signs >= 0)
+		seen |= indexes[row];
+	if (!(seen & SJPY_NULL))
 		return;
 	for (size_t row = first; row < first + count; row++) {
 		bool is_null = indexes[row] == SJPY_NULL;
 		clear_bit_if(validity, row, is_null);
-		indexes[row] += is_null;
+		indexes[row] &= ~SJPY_NULL;
 	}
 }
 

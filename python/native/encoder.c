@@ -8,9 +8,10 @@
 
 #define CACHE_ENTRIES_PER_LOOKUP 256
 
-// A code is an index plus this, which leaves 0 for "not looked up yet".
-#define CODE_BIAS 2
-#define UNKNOWN (-CODE_BIAS)
+// A code is an index, SJPY_NULL or this, which memset() can write. The two have a high
+// bit each to themselves, so that OR tells whether either occurs in a batch.
+#define UNKNOWN_BYTE 0x80
+#define UNKNOWN ((int32_t)0x80808080)
 
 // Names that are fetched into the CPU's cache together.
 #define GROUP 32
@@ -80,19 +81,22 @@ static void remember(struct sjpy_dso *dso, uint32_t symbol, int32_t index)
 		if (symbol / CACHE_ENTRIES_PER_LOOKUP > dso->lookups)
 			return;
 		size_t count = (size_t)symbol + symbol / 4 + SYMJET_FIRST_SYMBOL;
+		if (count > UINT32_MAX)
+			return;
 		int32_t *codes = reallocarray(dso->codes, count, sizeof *codes);
 		if (!codes)
 			return;
-		memset(codes + dso->code_count, 0, (count - dso->code_count) * sizeof *codes);
+		memset(codes + dso->code_count, UNKNOWN_BYTE,
+		       (count - dso->code_count) * sizeof *codes);
 		dso->codes = codes;
 		dso->code_count = count;
 	}
-	dso->codes[symbol] = index + CODE_BIAS;
+	dso->codes[symbol] = index;
 }
 
 static inline int32_t cached(const struct sjpy_dso *dso, uint32_t symbol)
 {
-	return (symbol < dso->code_count ? dso->codes[symbol] : 0) - CODE_BIAS;
+	return symbol < dso->code_count ? dso->codes[symbol] : UNKNOWN;
 }
 
 static enum symjet_result get_name(struct sjpy_encoder *encoder, struct sjpy_dso *dso, uint32_t id,
@@ -157,26 +161,29 @@ static enum symjet_result look_up_unknown(struct sjpy_encoder *encoder, struct s
 	return SYMJET_OK;
 }
 
-// Writes what the cache has, or UNKNOWN, and returns the least. Rows of one DSO
-// get a loop of their own: a test for a change of DSO would be mispredicted in a mix.
+// Writes what the cache has, or UNKNOWN, and returns the OR of it all. Leading rows of one
+// DSO get a loop of their own: in a mix, a test for a change of DSO would be mispredicted.
 static int32_t encode_cached(const struct sjpy_encoder *encoder, const struct symjet_frame *frames,
 			     size_t count, int32_t *restrict indexes)
 {
-	const uint32_t id = frames->dso;
-	const struct sjpy_dso first = *slot_for(encoder->dsos, encoder->slot_count, id);
-	int32_t least = 0;
+	const struct sjpy_dso first = *slot_for(encoder->dsos, encoder->slot_count, frames->dso);
+	const uint64_t base = (uint64_t)frames->dso << 32;
+	int32_t seen = 0;
 	size_t row = 0;
-	for (; row < count && frames[row].dso == id; row++) {
-		int32_t index = indexes[row] = cached(&first, frames[row].symbol);
-		least = index < least ? index : least;
+#pragma GCC unroll 8
+	for (; row < count; row++) {
+		// One comparison checks both the DSO and the bound.
+		uint64_t symbol = ((uint64_t)frames[row].dso << 32 | frames[row].symbol) - base;
+		if (symbol >= first.code_count)
+			break;
+		seen |= indexes[row] = first.codes[symbol];
 	}
 	for (; row < count; row++) {
-		int32_t index = indexes[row] =
-			cached(slot_for(encoder->dsos, encoder->slot_count, frames[row].dso),
-			       frames[row].symbol);
-		least = index < least ? index : least;
+		const struct sjpy_dso *dso =
+			slot_for(encoder->dsos, encoder->slot_count, frames[row].dso);
+		seen |= indexes[row] = cached(dso, frames[row].symbol);
 	}
-	return least;
+	return seen;
 }
 
 static void release_names(struct sjpy_encoder *encoder)
@@ -191,9 +198,9 @@ static void release_names(struct sjpy_encoder *encoder)
 enum symjet_result sjpy_encode_symbols(struct sjpy_encoder *encoder, struct symjet_frame *frames,
 				       size_t count, int32_t *indexes, bool *may_have_nulls)
 {
-	int32_t least = encode_cached(encoder, frames, count, indexes);
-	*may_have_nulls = least < 0;
-	if (least != UNKNOWN)
+	int32_t seen = encode_cached(encoder, frames, count, indexes);
+	*may_have_nulls = seen < 0 || seen & SJPY_NULL;
+	if (seen >= 0)
 		return SYMJET_OK;
 	enum symjet_result result = look_up_unknown(encoder, frames, count, indexes);
 	release_names(encoder);

@@ -4,7 +4,8 @@
 #include "columns.h"
 #include "dictionary.h"
 
-#define SJPY_NULL (-1)
+// Above every index: so many distinct strings do not fit in a dictionary's 2 GiB.
+#define SJPY_NULL (1 << 30)
 
 struct sjpy_dso;
 
