@@ -54,6 +54,8 @@ static void job_deinit(struct job *job)
 		labels_deinit(&worker->labels);
 		free(worker->events.at);
 		free(worker->frames.at);
+		free(worker->new_frames.at);
+		row_copy_deinit(&worker->new_rows);
 		free(worker->labelled.at);
 		free(worker->offsets.at);
 		free(worker->objdumps.at);

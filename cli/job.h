@@ -24,6 +24,13 @@ struct chunk {
 	size_t bad_count;
 };
 
+// The first of the rows that a sample's shared ones repeat.
+static inline size_t shared_source(const struct symjet_sample *samples,
+				   const struct symjet_sample *sample)
+{
+	return samples[sample->like].first + samples[sample->like].depth - sample->shared;
+}
+
 struct event_labels {
 	struct symjet_event_type type;
 	const struct label *name;
@@ -38,11 +45,36 @@ struct labelled_frame {
 // Entries past the last labelled frame, so that a loop can prefetch without a test.
 #define LABEL_LOOKAHEAD 8
 
+// Some of a recording's rows, as a batch of their own.
+struct row_copy {
+	SJ_VEC(uint64_t) addrs, times;
+	SJ_VEC(uint32_t) pids, flags;
+	struct symjet_batch batch;
+};
+
+// Empties the copy, with room for all of `batch`.
+enum symjet_result row_copy_start(struct row_copy *copy, const struct symjet_batch *batch);
+void row_copy_deinit(struct row_copy *copy);
+
+static inline void row_copy_add(struct row_copy *copy, const struct symjet_batch *batch,
+				size_t first, size_t count)
+{
+	size_t to = copy->batch.count;
+	copy->batch.count += count;
+	for (size_t from = first; from < first + count; from++, to++) {
+		copy->addrs.at[to] = batch->addrs[from];
+		copy->times.at[to] = batch->times[from];
+		copy->pids.at[to] = batch->pids[from];
+		copy->flags.at[to] = batch->flags[from];
+	}
+}
+
 struct worker {
 	_Alignas(64) struct job *job;
 	struct labels labels;
 	SJ_VEC(struct event_labels) events;
-	SJ_VEC(struct symjet_frame) frames;
+	SJ_VEC(struct symjet_frame) frames, new_frames;
+	struct row_copy new_rows; // those that no earlier sample shares
 	SJ_VEC(struct labelled_frame) labelled;
 	SJ_VEC(struct symjet_location) offsets, objdumps;
 	uint64_t addresses; // that the summary counts

@@ -5,8 +5,7 @@
 // One worker's samples that passed, and their rows.
 struct kept {
 	_Alignas(64) SJ_VEC(struct symjet_sample) samples;
-	SJ_VEC(uint64_t) addrs, times;
-	SJ_VEC(uint32_t) pids, flags;
+	struct row_copy rows;
 };
 
 struct source {
@@ -19,10 +18,7 @@ static void source_deinit(struct source *source)
 	for (unsigned i = 0; source->kept && i < source->job->options->threads; i++) {
 		struct kept *kept = &source->kept[i];
 		free(kept->samples.at);
-		free(kept->addrs.at);
-		free(kept->times.at);
-		free(kept->pids.at);
-		free(kept->flags.at);
+		row_copy_deinit(&kept->rows);
 	}
 	free(source->kept);
 }
@@ -49,39 +45,23 @@ static enum symjet_result passes(struct worker *worker, const struct symjet_samp
 
 static enum symjet_result filter(struct worker *worker, struct kept *kept, struct chunk *chunk)
 {
-	struct symjet_batch *batch = &chunk->batch;
 	kept->samples.count = 0;
-	SJ_TRY_ALLOC(sj_vec_reserve(&kept->samples, chunk->sample_count) &&
-		     sj_vec_reserve(&kept->addrs, batch->count) &&
-		     sj_vec_reserve(&kept->times, batch->count) &&
-		     sj_vec_reserve(&kept->pids, batch->count) &&
-		     sj_vec_reserve(&kept->flags, batch->count));
-	uint32_t rows = 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(&kept->samples, chunk->sample_count));
+	SJ_TRY(row_copy_start(&kept->rows, &chunk->batch));
 	for (size_t i = 0; i < chunk->sample_count; i++) {
 		struct symjet_sample sample = chunk->samples[i];
 		bool pass;
 		SJ_TRY(passes(worker, &sample, &pass));
 		if (!pass)
 			continue;
-		memcpy(kept->addrs.at + rows, batch->addrs + sample.first,
-		       sample.depth * sizeof(uint64_t));
-		memcpy(kept->times.at + rows, batch->times + sample.first,
-		       sample.depth * sizeof(uint64_t));
-		memcpy(kept->pids.at + rows, batch->pids + sample.first,
-		       sample.depth * sizeof(uint32_t));
-		memcpy(kept->flags.at + rows, batch->flags + sample.first,
-		       sample.depth * sizeof(uint32_t));
-		sample.first = rows;
-		rows += sample.depth;
+		row_copy_add(&kept->rows, &chunk->batch, sample.first, sample.depth);
+		sample.first = (uint32_t)kept->rows.batch.count - sample.depth;
+		sample.shared = sample.like = 0;
 		kept->samples.at[kept->samples.count++] = sample;
 	}
 	chunk->samples = kept->samples.at;
 	chunk->sample_count = kept->samples.count;
-	batch->count = rows;
-	batch->addrs = kept->addrs.at;
-	batch->times = kept->times.at;
-	batch->pids = kept->pids.at;
-	batch->flags = kept->flags.at;
+	chunk->batch = kept->rows.batch;
 	return SYMJET_OK;
 }
 
@@ -127,7 +107,9 @@ enum symjet_result read_recording(struct job *job)
 	output_linger_on_interrupt(!job->input.size && options->verb != RESOLVE);
 	enum symjet_result result = symjet_recording_replay(
 		job->recording, &(struct symjet_replay){sizeof(struct symjet_replay), &source, work,
-							write_out, options->threads, 0});
+							write_out, options->threads,
+							!job->names_nothing && !source.kept &&
+								options->grouping != BY_COMM});
 	output_linger_on_interrupt(false);
 	return result == SYMJET_OK && options->event ? check_event_exists(job) : result;
 }

@@ -125,11 +125,17 @@ static enum symjet_result make_keys(struct worker *worker, const struct chunk *c
 		*stack = (struct profile_stack){.event = sample.event};
 		if (shows_comm)
 			memcpy(stack->comm, sample.comm, sizeof stack->comm);
-		SJ_TRY(number_functions(worker, worker->frames.at + sample.first, depth,
+		size_t own = depth ? depth - sample.shared : 0;
+		SJ_TRY(number_functions(worker, worker->frames.at + sample.first, own,
 					stack->frames));
 		if (options->format == PPROF)
-			SJ_TRY(number_locations(worker, worker->offsets.at + sample.first, depth,
+			SJ_TRY(number_locations(worker, worker->offsets.at + sample.first, own,
 						stack->frames));
+		if (own < depth)
+			memcpy(stack->frames + own,
+			       counter->keys.at + shared_source(chunk->samples, &sample) +
+				       (sample.like + 1) * KEY_WORDS,
+			       sample.shared * sizeof(uint32_t));
 		counter->hashes.at[i] = tally_hash(stack, (KEY_WORDS + depth) * sizeof(uint32_t));
 		tallies_prefetch(&counter->stacks, counter->hashes.at[i]);
 	}
@@ -152,6 +158,8 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 	SJ_TRY(make_keys(worker, chunk, samples));
 	for (size_t i = 0; i < samples; i++) {
 		struct symjet_sample sample = sample_at(chunk, i);
+		tallies_prefetch_key(&counter->stacks,
+				     counter->hashes.at[SJ_MIN(i + 8, samples - 1)]);
 		size_t words = KEY_WORDS + (options->grouping == BY_COMM ? 0 : sample.depth);
 		struct tally *tally = tallies_get(&counter->stacks, counter->hashes.at[i],
 						  counter->keys.at + sample.first + i * KEY_WORDS,

@@ -1,5 +1,5 @@
 // report's folded: "command;outermost;...;sampled weight", a line for each stack.
-#include "base/limits.h"
+
 #include "cli/output.h"
 #include "cli/profile.h"
 
@@ -27,22 +27,75 @@ static enum symjet_result put_stack(const struct profile *profile, const struct 
 	return SYMJET_OK;
 }
 
-enum symjet_result write_folded(const struct profile *profile)
+// Lines repeat long names many times over, so writing them is worth the threads.
+struct writing {
+	const struct profile *profile;
+	SJ_VEC(const struct label *) names;
+	size_t next;
+	struct slice {
+		_Alignas(64) size_t first, end;
+		sj_bytes text;
+	} * slices;
+};
+
+static void writing_deinit(struct writing *writing)
 {
-	SJ_AUTO(labels_deinit) struct labels labels = {.style = ESCAPE_FOLDED};
-	SJ_AUTO_VEC(const struct label *) names = {0};
-	SJ_TRY_ALLOC(sj_vec_reserve(&names, profile->functions.list.count + 1));
-	for (size_t i = 0; i < profile->functions.list.count; i++) {
-		const char *name = profile_function(profile, i)->name;
-		SJ_TRY(labels_render(&labels, name, strlen(name), &names.at[i]));
-	}
-	SJ_AUTO_FREE sj_bytes out = {0};
-	for (size_t i = 0; i < profile->stacks.count; i++) {
+	for (size_t i = 0;
+	     writing->slices && i < SYMJET_POOL_SLOTS(writing->profile->options->threads); i++)
+		free(writing->slices[i].text.at);
+	free(writing->slices);
+	free(writing->names.at);
+}
+
+static enum symjet_result take_slice(void *context, unsigned slot, bool *end)
+{
+	enum {
+		SLICE_STACKS = 128
+	};
+	struct writing *writing = context;
+	struct slice *slice = &writing->slices[slot];
+	slice->first = writing->next;
+	slice->end = writing->next =
+		SJ_MIN(writing->next + SLICE_STACKS, writing->profile->stacks.count);
+	*end = slice->first == slice->end;
+	return SYMJET_OK;
+}
+
+static enum symjet_result put_slice(void *context, unsigned slot, unsigned worker)
+{
+	(void)worker;
+	const struct writing *writing = context;
+	const struct profile *profile = writing->profile;
+	struct slice *slice = &writing->slices[slot];
+	for (size_t i = slice->first; i < slice->end; i++) {
 		__builtin_prefetch(
 			profile->stacks.at[SJ_MIN(i + 8, profile->stacks.count - 1)]->key);
-		SJ_TRY(put_stack(profile, names.at, profile->stacks.at[i], &out));
-		output_flush(&out, 64 * SJ_KIB);
+		SJ_TRY(put_stack(profile, writing->names.at, profile->stacks.at[i], &slice->text));
 	}
-	output_flush(&out, 0);
 	return SYMJET_OK;
+}
+
+static enum symjet_result write_slice(void *context, unsigned slot)
+{
+	output_flush(&((struct writing *)context)->slices[slot].text, 0);
+	return SYMJET_OK;
+}
+
+enum symjet_result write_folded(const struct profile *profile)
+{
+	unsigned threads = profile->options->threads;
+	SJ_AUTO(labels_deinit) struct labels labels = {.style = ESCAPE_FOLDED};
+	SJ_AUTO(writing_deinit)
+	struct writing writing = {
+		.profile = profile,
+		.slices = sj_zeroed_lines(SYMJET_POOL_SLOTS(threads) * sizeof(struct slice))};
+	SJ_TRY_ALLOC(writing.slices &&
+		     sj_vec_reserve(&writing.names, profile->functions.list.count + 1));
+	for (size_t i = 0; i < profile->functions.list.count; i++) {
+		const char *name = profile_function(profile, i)->name;
+		SJ_TRY(labels_render(&labels, name, strlen(name), &writing.names.at[i]));
+	}
+	return symjet_pool_run(&(struct symjet_pool){sizeof(struct symjet_pool), &writing,
+						     take_slice, put_slice, write_slice, threads,
+						     0});
 }

@@ -38,6 +38,15 @@ static inline void tallies_prefetch(const struct tallies *tallies, uint64_t hash
 		__builtin_prefetch(&tallies->slots[hash & (tallies->capacity - 1)]);
 }
 
+// Once the slot has arrived.
+static inline void tallies_prefetch_key(const struct tallies *tallies, uint64_t hash)
+{
+	const struct tally *likely =
+		tallies->capacity ? tallies->slots[hash & (tallies->capacity - 1)].tally : NULL;
+	for (size_t line = 0; likely && line < 3; line++)
+		__builtin_prefetch((const char *)likely + 64 * line);
+}
+
 // Finds the key's tally, or adds one of zero. NULL when memory runs out.
 struct tally *tallies_get(struct tallies *tallies, uint64_t hash, const void *key, size_t size);
 

@@ -9,10 +9,54 @@ static enum symjet_result count_miss(struct worker *worker, uint32_t id, enum sy
 	return SYMJET_OK;
 }
 
+enum symjet_result row_copy_start(struct row_copy *copy, const struct symjet_batch *batch)
+{
+	SJ_TRY_ALLOC(sj_vec_reserve(&copy->addrs, batch->count) &&
+		     sj_vec_reserve(&copy->times, batch->count) &&
+		     sj_vec_reserve(&copy->pids, batch->count) &&
+		     sj_vec_reserve(&copy->flags, batch->count));
+	copy->batch = (struct symjet_batch){.size = sizeof copy->batch,
+					    .addrs = copy->addrs.at,
+					    .pids = copy->pids.at,
+					    .flags = copy->flags.at,
+					    .times = copy->times.at};
+	return SYMJET_OK;
+}
+
+void row_copy_deinit(struct row_copy *copy)
+{
+	free(copy->addrs.at);
+	free(copy->times.at);
+	free(copy->pids.at);
+	free(copy->flags.at);
+}
+
+static enum symjet_result resolve_stacks(struct worker *worker, const struct chunk *chunk,
+					 struct symjet_frame *frames)
+{
+	const struct symjet_sample *samples = chunk->samples, *end = samples + chunk->sample_count;
+	SJ_TRY(row_copy_start(&worker->new_rows, &chunk->batch));
+	SJ_TRY_ALLOC(sj_vec_reserve(&worker->new_frames, chunk->batch.count));
+	for (const struct symjet_sample *sample = samples; sample < end; sample++)
+		row_copy_add(&worker->new_rows, &chunk->batch, sample->first,
+			     sample->depth - sample->shared);
+	const struct symjet_frame *next = worker->new_frames.at;
+	SJ_TRY(symjet_resolve(worker->job->engine, &worker->new_rows.batch, worker->new_frames.at));
+	for (const struct symjet_sample *sample = samples; sample < end; sample++) {
+		size_t own = sample->depth - sample->shared;
+		memcpy(frames + sample->first, next, own * sizeof *frames);
+		memcpy(frames + sample->first + own, frames + shared_source(samples, sample),
+		       sample->shared * sizeof *frames);
+		next += own;
+	}
+	return SYMJET_OK;
+}
+
 enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chunk,
 				  struct symjet_frame *frames)
 {
-	SJ_TRY(symjet_resolve(worker->job->engine, &chunk->batch, frames));
+	SJ_TRY(chunk->samples ? resolve_stacks(worker, chunk, frames)
+			      : symjet_resolve(worker->job->engine, &chunk->batch, frames));
 	for (size_t i = 0; i < chunk->bad_count; i++)
 		frames[chunk->bad[i].row] =
 			(struct symjet_frame){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};

@@ -28,6 +28,7 @@ struct raw_sample {
 	const char *record; // held
 	const struct sj_perf_event *event;
 	uint64_t time; // the engine's
+	uint64_t epoch;
 };
 
 struct chunk {
@@ -136,7 +137,8 @@ static enum symjet_result add_sample(struct symjet_recording *recording, struct 
 	const struct sj_task *task =
 		sj_tasks_get(&timeline->tasks, entry->pid, entry->tid, timeline->clock);
 	SJ_TRY_ALLOC(task && sj_vec_reserve(&chunk->samples, 1) &&
-		     sj_vec_push(&chunk->raw, (struct raw_sample){entry->record, event, time}));
+		     sj_vec_push(&chunk->raw,
+				 (struct raw_sample){entry->record, event, time, timeline->epoch}));
 	struct symjet_sample *sample = &chunk->samples.at[chunk->samples.count++];
 	*sample = (struct symjet_sample){.number = recording->samples++,
 					 .time = entry->time,
@@ -206,6 +208,27 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 	return *end && reader->fault ? sj_fail(reader->fault, "%s", reader->message) : SYMJET_OK;
 }
 
+// A thread's stack changes mostly at its top from one sample to the next.
+static void find_shared_rows(const struct chunk *chunk, const struct columns *columns,
+			     uint32_t index, uint32_t like)
+{
+	struct symjet_sample *sample = &chunk->samples.at[index];
+	const struct symjet_sample *earlier = &chunk->samples.at[like];
+	if (like == index || earlier->pid != sample->pid ||
+	    chunk->raw.at[like].epoch != chunk->raw.at[index].epoch)
+		return;
+	const uint64_t *addrs = columns->addrs.at;
+	const uint32_t *flags = columns->flags.at;
+	size_t end = sample->first + sample->depth, other_end = earlier->first + earlier->depth,
+	       shared = 0;
+	for (size_t most = SJ_MIN(sample->depth, earlier->depth); shared < most; shared++)
+		if ((addrs[end - 1 - shared] ^ addrs[other_end - 1 - shared]) |
+		    (flags[end - 1 - shared] ^ flags[other_end - 1 - shared]))
+			break;
+	sample->shared = (uint32_t)shared;
+	sample->like = like;
+}
+
 static enum symjet_result work_on_chunk(void *context, unsigned slot, unsigned worker)
 {
 	struct run *run = context;
@@ -216,7 +239,7 @@ static enum symjet_result work_on_chunk(void *context, unsigned slot, unsigned w
 		     sj_vec_reserve(&columns->times, most) &&
 		     sj_vec_reserve(&columns->pids, most) && sj_vec_reserve(&columns->flags, most));
 	const bool swap = run->recording->reader.meta.swap;
-	uint32_t rows = 0;
+	uint32_t rows = 0, latest[256] = {0}; // each thread's sample, by a hash of its id
 	for (size_t i = 0; i < count; i++) {
 		const struct raw_sample *raw = &chunk->raw.at[i];
 		struct symjet_sample *sample = &chunk->samples.at[i];
@@ -237,6 +260,9 @@ static enum symjet_result work_on_chunk(void *context, unsigned slot, unsigned w
 		}
 		sample->first = rows;
 		rows += sample->depth = depth;
+		uint32_t *of_thread = &latest[sample->tid % SJ_COUNT(latest)];
+		find_shared_rows(chunk, columns, (uint32_t)i, *of_thread);
+		*of_thread = (uint32_t)i;
 	}
 	struct symjet_samples samples = {
 		.count = count,
@@ -282,8 +308,7 @@ enum symjet_result symjet_recording_replay(struct symjet_recording *recording,
 	SJ_AUTO(run_deinit) struct run run = {.recording = recording};
 	SJ_TRY(sj_copy_in(&run.replay, sizeof run.replay, replay));
 	unsigned threads = run.replay.threads;
-	if (recording->replayed || !run.replay.work || !threads || threads > SJ_MAX_THREADS ||
-	    run.replay.reserved)
+	if (recording->replayed || !run.replay.work || !threads || threads > SJ_MAX_THREADS)
 		return sj_fail(
 			SYMJET_INVALID,
 			"a recording is replayed once, with a work stage and 1 to %d threads",
@@ -292,6 +317,8 @@ enum symjet_result symjet_recording_replay(struct symjet_recording *recording,
 		(run.chunks = sj_zeroed_lines(SYMJET_POOL_SLOTS(threads) * sizeof *run.chunks)) &&
 		(run.columns = sj_zeroed_lines(threads * sizeof *run.columns)));
 	recording->replayed = true;
+	if (run.replay.preload)
+		SJ_TRY(sj_timeline_preload(&recording->timeline));
 	return symjet_pool_run(&(struct symjet_pool){sizeof(struct symjet_pool), &run, read_chunk,
 						     work_on_chunk, write_chunk, threads, 0});
 }

@@ -3,6 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "engine/registry.h"
+#include "io/jit_files.h"
+
 enum {
 	MOST_UNAPPLIED = 65536,
 	RETIRE_AFTER = 8192
@@ -19,11 +22,43 @@ void sj_timeline_deinit(struct sj_timeline *timeline)
 	free(timeline->events.at);
 }
 
+enum symjet_result sj_timeline_preload(struct sj_timeline *timeline)
+{
+	// perf lists the files that samples hit. A long list is of all files, by --buildid-all.
+	enum {
+		MOST = 128
+	};
+	const struct sj_perf_meta *meta = timeline->meta;
+	if (meta->build_ids.count > MOST || timeline->engine->paths.symfs ||
+	    !sj_is_recorded_here(meta))
+		return SYMJET_OK;
+	SJ_EACH (listed, &meta->build_ids) {
+		if (*listed->path != '/' || !listed->id.length || listed->repeated ||
+		    sj_is_module_file(listed->path) || access(listed->path, R_OK))
+			continue;
+		struct sj_identity identity = {
+			.name = listed->path, .section = ".text", .build_id = listed->id};
+		SJ_AUTO(sj_dso_release) struct sj_dso *dso = NULL;
+		uint32_t id;
+		SJ_TRY(sj_registry_open(
+			timeline->engine, &identity,
+			&(struct sj_sighting){.path = listed->path, .flags = SYMJET_MAP_DATA},
+			&id));
+		enum symjet_result result = sj_registry_acquire(timeline->engine, id, &dso);
+		symjet_dso_close(timeline->engine, id);
+		SJ_TRY(result ? result : sj_loader_request(timeline->engine, dso, false));
+	}
+	return SYMJET_OK;
+}
+
 uint64_t sj_timeline_sample(struct sj_timeline *timeline, uint64_t time)
 {
 	time = SJ_MIN(time, LAST_TIME);
 	timeline->sampled = true;
-	if (time && time < timeline->last_sample) {
+	timeline->epoch += timeline->has_jitdump || timeline->was_late;
+	timeline->was_late = time && time < timeline->last_sample;
+	if (timeline->was_late) {
+		timeline->epoch++;
 		timeline->late_samples++;
 		return SJ_MAX(time, timeline->clock - SJ_MIN(timeline->clock, SJ_HISTORY));
 	}
@@ -41,7 +76,10 @@ static void tick(struct sj_timeline *timeline, uint64_t time)
 static enum symjet_result add(struct sj_timeline *timeline, struct symjet_event event)
 {
 	struct sj_arena *strings = &timeline->strings;
+	uint32_t pid;
 	event.time = timeline->clock;
+	timeline->epoch++;
+	timeline->has_jitdump |= event.path && sj_is_jitdump_path(event.path, &pid);
 	SJ_TRY_ALLOC(!event.path ||
 		     (event.path = sj_arena_copy(strings, event.path, strlen(event.path))));
 	if (event.build_id) {

@@ -20,6 +20,10 @@ struct sj_timeline {
 	uint64_t clock;
 	bool sampled; // at `clock`
 	uint64_t last_sample, late_samples;
+	// Samples of one process in one epoch see the same code.
+	uint64_t epoch;
+	bool was_late;
+	bool has_jitdump; // whose code changes unannounced
 
 	// Not yet applied. Each event's path and build-id are in `strings`.
 	SJ_VEC(struct symjet_event) events;
@@ -29,6 +33,10 @@ struct sj_timeline {
 };
 
 void sj_timeline_deinit(struct sj_timeline *timeline);
+
+// Starts loading the files that the recording lists, which takes about as long as
+// reading the kernel's symbols does and need not wait for it.
+enum symjet_result sj_timeline_preload(struct sj_timeline *timeline);
 
 enum symjet_result sj_timeline_change(struct sj_timeline *timeline,
 				      const struct sj_perf_change *change, uint64_t time);

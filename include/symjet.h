@@ -25,7 +25,7 @@
  * only destroying an object must not race with its use. Callbacks must not call
  * the engine that called them unless their description allows it. No call is
  * async-signal-safe. The library never prints, exits, installs a signal handler
- * or opens a socket, and its own threads block all signals.
+ * or opens a socket, and its loading threads block all signals.
  *
  * Fork. A child must neither use nor destroy an engine of its parent. It may
  * create its own. The library registers liburcu-bp's fork handlers, so the
@@ -573,6 +573,11 @@ struct symjet_sample {
 	uint32_t event;
 	uint32_t first, depth; /* its rows in the batch: the sampled instruction, then callers */
 	char comm[16];         /* padded with NULs, and always ends with one */
+	/**
+	 * Its last `shared` rows resolve just as the last rows of the earlier sample
+	 * `at[like]` do. Using this is optional, and often saves most of the work.
+	 */
+	uint32_t shared, like;
 	uint64_t reserved;
 };
 
@@ -592,7 +597,8 @@ struct symjet_replay {
 				   unsigned slot, unsigned worker);
 	enum symjet_result (*write)(void *context, unsigned slot); /* may be NULL */
 	uint32_t threads;
-	uint32_t reserved;
+	/** Nonzero starts loading the files that the recording lists as sampled, at once. */
+	uint32_t preload;
 };
 
 /**

@@ -17,6 +17,7 @@ void sj_perf_meta_deinit(struct sj_perf_meta *meta)
 		free(*event);
 	free(meta->events.at);
 	free(meta->build_ids.at);
+	sj_arena_deinit(&meta->paths);
 	sj_map_deinit(&meta->event_by_id);
 	sj_map_deinit(&meta->build_id_by_path);
 }
@@ -109,8 +110,11 @@ static enum symjet_result add_build_id(struct sj_perf_meta *meta, struct sj_perf
 	}
 	if (meta->build_ids.count == SJ_MAX_MAPS)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu build-ids", SJ_MAX_MAPS);
-	SJ_TRY_ALLOC(sj_vec_push(&meta->build_ids, (struct sj_perf_build_id){.id = id}) &&
-		     sj_map_set(&meta->build_id_by_path, hash_path(path), meta->build_ids.count));
+	const char *copy = sj_arena_copy(&meta->paths, path, strlen(path));
+	SJ_TRY_ALLOC(
+		copy &&
+		sj_vec_push(&meta->build_ids, (struct sj_perf_build_id){.id = id, .path = copy}) &&
+		sj_map_set(&meta->build_id_by_path, hash_path(path), meta->build_ids.count));
 	return SYMJET_OK;
 }
 

@@ -9,7 +9,8 @@
 
 struct sj_perf_build_id {
 	struct symjet_build_id id; // empty if the path is listed with several
-	bool repeated;             // the path stood for more than one file
+	const char *path;
+	bool repeated; // the path stood for more than one file
 };
 
 // A zeroed struct is empty.
@@ -19,6 +20,7 @@ struct sj_perf_meta {
 	struct sj_map event_by_id; // to its number plus one
 	SJ_VEC(struct sj_perf_build_id) build_ids;
 	struct sj_map build_id_by_path; // a hash of the path, to an index plus one
+	struct sj_arena paths;
 	struct symjet_build_id kernel_id;
 	char host_name[128], release[128];
 };
