@@ -13,6 +13,8 @@ int main(int argc, char **argv)
 		return run_info(&options);
 	case CHECK_KERNEL:
 		return run_check_kernel(&options);
+	case COLLECT:
+		return run_collect(&options);
 	case CONVERT:
 		return job_run(&options, &convert_sink);
 	case REPORT:

@@ -22,6 +22,7 @@ symjet = executable(
   'addresses.c',
   'binary.c',
   'check_kernel.c',
+  'collect.c',
   'convert.c',
   'flame_page.c',
   'help.c',

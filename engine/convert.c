@@ -1,11 +1,8 @@
 // Between runtime addresses, file offsets and objdump addresses, by headers alone.
 #include <elf.h>
-#include <string.h>
 
-#include "base/build_id.h"
 #include "engine/lookup.h"
 #include "engine/registry.h"
-#include "io/file.h"
 
 static const struct sj_facts *facts_of(const struct sj_dso *dso)
 {
@@ -140,68 +137,4 @@ enum symjet_result symjet_convert(struct symjet_engine *engine, const struct sym
 			SJ_TRY(sj_loader_read_headers(engine, unread));
 	}
 	return SYMJET_OK;
-}
-
-// How surely `path`, whose file has the build-id `id`, means this DSO.
-static enum symjet_result likeness(struct sj_dso *dso, const char *path,
-				   const struct symjet_build_id *id, int *score)
-{
-	const char *name = dso->identity.name;
-	*score = !strcmp(name, path) ? 3 : 0;
-	if (!*score && id->length) {
-		SJ_TRY(sj_loader_read_headers(dso->engine, dso));
-		const struct sj_facts *facts = facts_of(dso);
-		*score = facts && sj_build_id_matches(id, &facts->header.build_id) ? 2 : 0;
-	} else if (!*score) {
-		*score = !strcmp(sj_base_name(name), path);
-	}
-	// Of a module's sections, .text is the one meant.
-	*score = 2 * *score + (*score && !strcmp(dso->identity.section, ".text"));
-	return SYMJET_OK;
-}
-
-typedef SJ_VEC(uint32_t) id_list;
-
-static bool list_dsos(const struct sj_process *process, uint64_t time, id_list *ids)
-{
-	const struct sj_version *version = sj_version_at(process, time);
-	const struct sj_node *maps = version ? version->maps : NULL;
-	for (struct sj_entry at = sj_tree_ceiling(maps, 0); at.value;
-	     at = sj_tree_after(maps, at.key)) {
-		const struct sj_range *range = at.value;
-		if (!sj_vec_push(ids, range->flags & SJ_RANGE_JIT ? version->jit->id : range->id))
-			return false;
-	}
-	return true;
-}
-
-enum symjet_result symjet_dso_find(struct symjet_engine *engine, uint32_t pid, uint64_t time,
-				   const char *path, uint32_t *found)
-{
-	SJ_AUTO_FREE id_list ids = {0};
-	struct sj_lookup lookup = {.engine = engine};
-	sj_lookup_begin(&lookup);
-	bool listed = list_dsos(sj_lookup_process(&lookup, pid), sj_query_time(time), &ids) &&
-		      list_dsos(lookup.kernel, sj_query_time(time), &ids);
-	sj_lookup_end(&lookup);
-	SJ_TRY_ALLOC(listed);
-
-	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
-	enum symjet_result opened = sj_elf_open(NULL, path, &elf);
-	if (sj_is_passing(opened))
-		return opened;
-	int best = 0, score;
-	SJ_EACH (id, &ids) {
-		SJ_AUTO(sj_dso_release) struct sj_dso *dso = NULL;
-		if (sj_registry_acquire(engine, *id, &dso))
-			continue;
-		SJ_TRY(likeness(dso, path,
-				elf ? &elf->header.build_id : &(struct symjet_build_id){0},
-				&score));
-		if (score > best) {
-			best = score;
-			*found = *id;
-		}
-	}
-	return best ? SYMJET_OK : sj_fail(SYMJET_NOT_FOUND, "%s: not among the maps", path);
 }

@@ -82,6 +82,12 @@ static inline struct sj_dso *sj_range_dso(const struct sj_range *range)
 	return SJ_CONTAINER(range->slot - (range->flags & SJ_RANGE_OBJDUMP), struct sj_dso, slots);
 }
 
+// A hold on names is the DSO itself, with a reference and a pin.
+static inline struct sj_dso *sj_names_dso(struct symjet_names *names)
+{
+	return (struct sj_dso *)names;
+}
+
 // Copies the identity's strings. Starts with one reference.
 struct sj_dso *sj_dso_create(struct symjet_engine *engine, const struct sj_identity *identity,
 			     uint32_t id);

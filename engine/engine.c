@@ -70,6 +70,10 @@ void symjet_engine_destroy(struct symjet_engine *engine)
 	sj_spaces_deinit(engine);
 	sj_registry_deinit(engine);
 	sj_search_paths_deinit(&engine->paths);
+	for (size_t i = 0; i < SJ_COUNT(engine->kernel_files); i++) {
+		free(engine->kernel_files[i].source);
+		free(engine->kernel_files[i].stored_as);
+	}
 	free(engine);
 }
 

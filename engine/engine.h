@@ -17,6 +17,12 @@ struct sj_stripe {
 	_Alignas(64) _Atomic uint64_t frames[SYMJET_STATUS_COUNT];
 };
 
+// Where the kernel's symbols were read, and where a copy belongs. Both own their text.
+struct sj_kernel_file {
+	char *source, *stored_as;
+	uint64_t collected_to; // a hash of the directory
+};
+
 struct symjet_engine {
 	// Release stores in sj_publish() pair with acquire loads in sj_published().
 	_Alignas(64) _Atomic(struct sj_node *) processes;
@@ -30,6 +36,7 @@ struct symjet_engine {
 	struct sj_map dsos_by_hash; // to the first of a chain
 	uint32_t last_dso_id;
 	size_t dso_count, process_count;
+	struct sj_kernel_file kernel_files[2];
 	uint64_t watermark;
 	sj_steps log; // every step after the watermark, in the order given
 

@@ -246,6 +246,9 @@ static enum symjet_result try_sighting(struct search *search, const struct sj_si
 				 identity->inode && !deleted ? BY_INODE : NEEDS_BUILD_ID));
 	}
 	const char *root = identity->is_explicit ? NULL : search->paths->symfs;
+	// collect keeps a deleted file under its name with the mark.
+	if (deleted && root)
+		SJ_TRY(try_hunch(search, root, seen->path, VOUCHED_FOR));
 	if (deleted)
 		return try_hunch(search, root, search->path, NEEDS_BUILD_ID);
 	return try_path(search, root, search->path, root ? VOUCHED_FOR : BY_INODE);

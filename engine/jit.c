@@ -144,20 +144,31 @@ static const char *path_of(const struct sj_jit *jit, size_t which, char path[SJ_
 				: sj_path(path, "/tmp/perf-%u.map", jit->inner_pid);
 }
 
-// Anybody can plant a file in /tmp.
+static bool is_trusted(const struct sj_jit *jit, uid_t owner)
+{
+	return !owner || owner == geteuid() || owner == jit->uid;
+}
+
+// Anybody can plant a file in /tmp, or a link to somebody else's.
 static enum symjet_result open_source(const struct sj_jit *jit, size_t which, int *fd,
 				      struct stat *status)
 {
 	char root[32], path[SJ_PATH_MAX];
 	SJ_TRY(sj_open_regular(root_of(jit, root), path_of(jit, which, path), fd, status));
-	if (!sj_starts_with(path, "/tmp/") || !status->st_uid || status->st_uid == geteuid() ||
-	    status->st_uid == jit->uid)
+	if (!sj_starts_with(path, "/tmp/"))
+		return SYMJET_OK;
+	struct stat link;
+	SJ_AUTO_CLOSE int itself = -1;
+	SJ_TRY(sj_open_in(root_of(jit, root), path, O_PATH | O_NOFOLLOW, &itself));
+	uid_t owner = !fstat(itself, &link) && !is_trusted(jit, link.st_uid) ? link.st_uid
+									     : status->st_uid;
+	if (is_trusted(jit, owner))
 		return SYMJET_OK;
 	sj_close_at(fd);
 	return sj_fail(SYMJET_IO_ERROR,
 		       "%s: belongs to user %u, who is not you, root or known to own the process; "
 		       "chown it to trust it",
-		       path, status->st_uid);
+		       path, owner);
 }
 
 enum symjet_result sj_jit_open(struct sj_jit *jit, size_t which, int *fd, char *path)

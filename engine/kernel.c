@@ -1,8 +1,11 @@
 #include "engine/kernel.h"
 
+#include "base/build_id.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "engine/registry.h"
+#include "engine/threads.h"
+#include "io/file.h"
 
 enum {
 	PAGE = 4096
@@ -298,6 +301,38 @@ static enum symjet_result plan_kallsyms(struct plan *plan)
 	return SYMJET_OK;
 }
 
+static enum symjet_result note_file(struct sj_kernel_file *file, const char *source,
+				    const char *stored_as)
+{
+	free(file->source);
+	free(file->stored_as);
+	*file = (struct sj_kernel_file){0};
+	SJ_TRY_ALLOC(!source ||
+		     ((file->stored_as = strdup(stored_as)) && (file->source = strdup(source))));
+	return SYMJET_OK;
+}
+
+// The places are those that recorded_kernel.c searches.
+static enum symjet_result note_files(struct symjet_engine *engine, const struct sj_kernel *kernel)
+{
+	char hex[SJ_BUILD_ID_HEX], path[SJ_PATH_MAX];
+	SJ_LOCKED(&engine->writers);
+	if (*symjet_build_id_format(&kernel->build_id, hex))
+		sj_path(path, "/.build-id/%.2s/%s" SJ_BOOT_KALLSYMS, hex, hex + 2,
+			(uintmax_t)kernel->reference_addr);
+	SJ_TRY(note_file(&engine->kernel_files[0], kernel->kallsyms.path,
+			 *hex ? path : "/proc/kallsyms"));
+	if (!*hex && kernel->release)
+		sj_path(path, "/boot/vmlinux-%s", kernel->release);
+	else if (*hex || (kernel->vmlinux &&
+			  *symjet_build_id_format(&kernel->vmlinux->header.build_id, hex)))
+		sj_path(path, "/.build-id/%.2s/%s.debug", hex, hex + 2);
+	else
+		sj_path(path, "/boot/vmlinux");
+	return note_file(&engine->kernel_files[1], kernel->vmlinux ? kernel->vmlinux->name : NULL,
+			 path);
+}
+
 enum symjet_result sj_kernel_install(struct symjet_engine *engine, struct sj_kernel *kernel)
 {
 	SJ_AUTO(plan_deinit)
@@ -316,6 +351,7 @@ enum symjet_result sj_kernel_install(struct symjet_engine *engine, struct sj_ker
 	SJ_TRY(plan_module_files(&plan));
 	if (has_kallsyms)
 		SJ_TRY(plan_kallsyms(&plan));
+	SJ_TRY(note_files(engine, kernel));
 	return symjet_update(engine, plan.events.at, plan.events.count);
 }
 

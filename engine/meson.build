@@ -1,5 +1,6 @@
 library_sources += files(
   'budget.c',
+  'collect.c',
   'convert.c',
   'demangled.c',
   'dso.c',
@@ -10,6 +11,7 @@ library_sources += files(
   'jit.c',
   'kernel.c',
   'kernel_check.c',
+  'listing.c',
   'loader.c',
   'lookup.c',
   'names.c',

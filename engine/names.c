@@ -1,14 +1,9 @@
-// A hold on names is a reference to the DSO and a pin on its table.
+// Fetching names by id.
 #include <stdio.h>
 
 #include "engine/demangled.h"
 #include "engine/jit.h"
 #include "engine/registry.h"
-
-static struct sj_dso *dso_of(struct symjet_names *names)
-{
-	return (struct sj_dso *)names;
-}
 
 enum symjet_result symjet_names_acquire(struct symjet_engine *engine, uint32_t id,
 					struct symjet_names **names)
@@ -22,7 +17,7 @@ enum symjet_result symjet_names_acquire(struct symjet_engine *engine, uint32_t i
 
 void symjet_names_release(struct symjet_names *names)
 {
-	struct sj_dso *dso = dso_of(names);
+	struct sj_dso *dso = sj_names_dso(names);
 	if (dso)
 		sj_loader_unpin(dso->engine, dso);
 	sj_dso_release(&dso);
@@ -31,7 +26,7 @@ void symjet_names_release(struct symjet_names *names)
 enum symjet_result symjet_names_get(struct symjet_names *names, uint32_t id, bool demangle,
 				    struct symjet_symbol *out)
 {
-	struct sj_dso *dso = dso_of(names);
+	struct sj_dso *dso = sj_names_dso(names);
 	struct sj_loaded *loaded = atomic_load_explicit(&dso->loaded, memory_order_acquire);
 	struct symjet_symbol symbol;
 	bool found;

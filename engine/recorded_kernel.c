@@ -11,6 +11,7 @@
 struct search {
 	struct sj_recorded_kernel *recorded;
 	const struct sj_search_paths *paths;
+	bool has_own_kallsyms; // from the files, not from this machine
 	char problem[SJ_PROBLEM_MAX];
 	char path[SJ_PATH_MAX];
 };
@@ -85,11 +86,15 @@ static enum symjet_result check_vmlinux(const struct sj_recorded_kernel *recorde
 static enum symjet_result try_vmlinux(struct search *search, const char *root, const char *path)
 {
 	struct sj_kernel *kernel = &search->recorded->kernel;
-	if (has_symbols(kernel))
+	// A symfs that has both is meant to give what both give together.
+	if (kernel->vmlinux ||
+	    (has_symbols(kernel) && !(root && search->paths->symfs && search->has_own_kallsyms)))
 		return SYMJET_OK;
 	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
 	enum symjet_result result = sj_elf_open(root, path, &elf);
 	result = result ? result : check_vmlinux(search->recorded, elf);
+	if (result != SYMJET_OK && !sj_is_passing(result) && has_symbols(kernel))
+		return SYMJET_OK;
 	return tolerate(search, result ? result : sj_kernel_use_vmlinux(kernel, &elf));
 }
 
@@ -127,6 +132,7 @@ static enum symjet_result try_files(struct search *search, const char *release)
 	const struct symjet_build_id *id = &search->recorded->id;
 	const char *root;
 	// collect keeps one kallsyms for each boot, since modules move.
+	bool had_symbols = has_symbols(&search->recorded->kernel);
 	char of_boot[64];
 	snprintf(of_boot, sizeof of_boot, SJ_BOOT_KALLSYMS,
 		 (uintmax_t)search->recorded->kernel.reference_addr);
@@ -135,6 +141,7 @@ static enum symjet_result try_files(struct search *search, const char *release)
 		SJ_TRY(try_kallsyms(search, root, search->path));
 	if (paths->symfs && strcmp(paths->symfs, "/") != 0)
 		SJ_TRY(try_kallsyms(search, paths->symfs, "/proc/kallsyms"));
+	search->has_own_kallsyms = !had_symbols;
 	for (int debug = 1; debug >= 0; debug--)
 		for (size_t i = 0;
 		     sj_build_id_place(paths, id, debug ? ".debug" : "", debug ? "debug" : "elf", i,

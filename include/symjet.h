@@ -460,6 +460,24 @@ typedef void symjet_place_fn(void *context, const struct symjet_place *place);
 SYMJET_API enum symjet_result symjet_dso_places(struct symjet_engine *engine, uint32_t dso,
 						symjet_place_fn *report, void *context);
 
+struct symjet_collection {
+	size_t size;
+	/** Made, for its owner alone, if it is not there. It then serves as `symfs`. */
+	const char *directory;
+	symjet_place_fn *report; /* of each file copied or missing; may be NULL */
+	void *context;
+};
+
+/**
+ * Copies the files behind a DSO, or behind all the code of a process and the kernel.
+ * Each appears whole or not at all. Recordings can share a directory, but a file
+ * that is known only by its path never replaces another: that fails instead.
+ */
+SYMJET_API enum symjet_result symjet_collect_names(struct symjet_names *names,
+						   const struct symjet_collection *to);
+SYMJET_API enum symjet_result symjet_collect_process(struct symjet_engine *engine, uint32_t pid,
+						     const struct symjet_collection *to);
+
 /* ---- Converting addresses ---- */
 
 /** perf's map_ip, for a map that starts at `start` with file offset `pgoff`. */

@@ -1,6 +1,7 @@
 #include "io/kallsyms.h"
 
 #include "base/limits.h"
+#include "io/file.h"
 #include "io/reader.h"
 
 enum {
@@ -152,5 +153,8 @@ enum symjet_result sj_kallsyms_read(const char *root, const char *path,
 		return sj_fail(SYMJET_BAD_DATA, "%s: holds no symbols", path);
 	SJ_TRY_ALLOC(sj_symbols_sort(symbols));
 	bound(symbols);
+	char whole[SJ_PATH_MAX];
+	sj_path(whole, "%s%s", root ? root : "", path);
+	SJ_TRY_ALLOC(kallsyms->path = sj_arena_copy(&kallsyms->names, whole, strlen(whole)));
 	return SYMJET_OK;
 }

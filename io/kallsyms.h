@@ -13,6 +13,7 @@ struct sj_kallsyms {
 	SJ_VEC(const char *) owners;
 	struct sj_map owner_numbers;
 	struct sj_arena names;
+	const char *path; // that it was read from
 };
 
 // Fills a zeroed struct, which needs deinit either way. `root` is as for sj_read_rows().

@@ -20,4 +20,5 @@ library_sources += files(
   'plt_stubs.c',
   'proc_maps.c',
   'reader.c',
+  'store.c',
 )

@@ -1,0 +1,80 @@
+#include "engine/listing.h"
+
+#include <string.h>
+
+#include "base/build_id.h"
+#include "engine/lookup.h"
+#include "engine/registry.h"
+#include "io/file.h"
+
+static bool list_maps(const struct sj_version *version, bool only_code, struct sj_map *seen,
+		      sj_dso_ids *ids)
+{
+	const struct sj_node *maps = version ? version->maps : NULL;
+	for (struct sj_entry at = sj_tree_ceiling(maps, 0); version && at.value;
+	     at = sj_tree_after(maps, at.key)) {
+		const struct sj_range *range = at.value;
+		uint32_t id = range->flags & SJ_RANGE_JIT ? version->jit->id : range->id;
+		if (!(only_code && range->flags & SJ_RANGE_DATA) && !sj_map_get(seen, id) &&
+		    !(sj_vec_push(ids, id) && sj_map_set(seen, id, 1)))
+			return false;
+	}
+	return true;
+}
+
+enum symjet_result sj_list_dsos(struct symjet_engine *engine, uint32_t pid, uint64_t time,
+				bool only_code, sj_dso_ids *ids)
+{
+	SJ_AUTO(sj_map_deinit) struct sj_map seen = {0};
+	SJ_AUTO(sj_lookup_end) struct sj_lookup lookup = {.engine = engine};
+	sj_lookup_begin(&lookup);
+	time = sj_query_time(time);
+	SJ_TRY_ALLOC(list_maps(sj_version_at(sj_lookup_process(&lookup, pid), time), only_code,
+			       &seen, ids) &&
+		     list_maps(sj_version_at(lookup.kernel, time), only_code, &seen, ids));
+	return SYMJET_OK;
+}
+
+// How surely `path`, whose file has the build-id `id`, means this DSO.
+static enum symjet_result likeness(struct sj_dso *dso, const char *path,
+				   const struct symjet_build_id *id, int *score)
+{
+	const char *name = dso->identity.name;
+	*score = !strcmp(name, path) ? 3 : 0;
+	if (!*score && id->length) {
+		SJ_TRY(sj_loader_read_headers(dso->engine, dso));
+		const struct sj_facts *facts = dso->facts;
+		*score = facts && sj_build_id_matches(id, &facts->header.build_id) ? 2 : 0;
+	} else if (!*score) {
+		*score = !strcmp(sj_base_name(name), path);
+	}
+	// Of a module's sections, .text is the one meant.
+	*score = 2 * *score + (*score && !strcmp(dso->identity.section, ".text"));
+	return SYMJET_OK;
+}
+
+enum symjet_result symjet_dso_find(struct symjet_engine *engine, uint32_t pid, uint64_t time,
+				   const char *path, uint32_t *found)
+{
+	SJ_AUTO_FREE sj_dso_ids ids = {0};
+	SJ_TRY(sj_list_dsos(engine, pid, time, false, &ids));
+
+	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
+	enum symjet_result opened = sj_elf_open(NULL, path, &elf);
+	if (sj_is_passing(opened))
+		return opened;
+	int best = 0, score;
+	SJ_EACH (id, &ids) {
+		SJ_AUTO(sj_dso_release) struct sj_dso *dso = NULL;
+		if (sj_registry_acquire(engine, *id, &dso))
+			continue;
+		SJ_TRY(likeness(dso, path,
+				elf ? &elf->header.build_id : &(struct symjet_build_id){0},
+				&score));
+		if (score > best) {
+			best = score;
+			*found = *id;
+		}
+	}
+	return best ? SYMJET_OK : sj_fail(SYMJET_NOT_FOUND, "%s: not among the maps", path);
+}

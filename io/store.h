@@ -1,0 +1,25 @@
+// Writing into a directory that others may be reading: a file appears whole or not
+// at all, and no path or link leads out of the directory.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/vec.h"
+
+// What to do about a file that is there already.
+enum sj_on_clash {
+	SJ_CLASH_KEEP, // its name says that it is the same
+	SJ_CLASH_REPLACE,
+	SJ_CLASH_EXTEND, // replace it only if one of the two is the start of the other
+};
+
+struct sj_content {
+	int fd; // read from offset 0; or -1, for `bytes`
+	const sj_bytes *bytes;
+	mode_t mode;
+};
+
+// Makes the directory, for its owner alone, if it is not there. Fails with
+// SYMJET_BAD_DATA on a clash.
+enum symjet_result sj_store_put(const char *directory, const char *path, struct sj_content content,
+				enum sj_on_clash on_clash);
