@@ -1,0 +1,60 @@
+"""What readelf and objdump say of a file, for the scripts that check symjet."""
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+SYMJET = str(Path(__file__).parents[1] / "build/cli/symjet")
+SYMBOL = re.compile(
+    rb"^ *\d+: ([0-9a-f]+) +(\w+) (\w+|<OS specific>: 10) +(?:\w+|<[^>]*>: \d+) +\w+"
+    rb"(?: +\[[^]]*\])? +(\d+) ([^@\n]*)", re.MULTILINE)
+FUNCTIONS = (b"FUNC", b"IFUNC", b"<OS specific>: 10")
+
+
+class Symbol(NamedTuple):
+    start: int
+    size: int
+    name: bytes
+    is_function: bool
+
+
+def unescape(name: bytes) -> bytes:
+    """Undoes the escapes of symjet's text formats."""
+    return name.decode("unicode_escape").encode("latin-1") if b"\\" in name else name
+
+
+def readelf(*arguments: str | Path) -> bytes:
+    return subprocess.run(["readelf", "-W", *arguments], capture_output=True,
+                          env={**os.environ, "LC_ALL": "C"}).stdout
+
+
+def symbols_of(path: Path) -> set[Symbol]:
+    """Those of the file and of its debug file. Of a relocatable file, only .text's."""
+    listing = readelf("-hSsn", path)
+    is_thumb = re.search(rb"Machine: +ARM\n", listing) is not None
+    section = None
+    if re.search(rb"Type: +REL ", listing):
+        text = re.search(rb"\[ *(\d+)\] \.text ", listing)
+        section = text[1] if text else b""
+    if build_id := re.search(rb"Build ID: (\w\w)(\w+)", listing):
+        debug = Path("/usr/lib/debug/.build-id", build_id[1].decode(),
+                     build_id[2].decode() + ".debug")
+        listing += readelf("-s", debug) if debug.exists() else b""
+    return {Symbol(int(value, 16) & ~(is_thumb and kind in FUNCTIONS), int(size, 0), name,
+                   kind in FUNCTIONS)
+            for value, size, kind, index, name in SYMBOL.findall(listing)
+            if name and kind != b"TLS" and section in (None, index)}
+
+
+def objdump_addr(path: Path, file_offset: int) -> int | None:
+    for load in re.findall(rb"LOAD +(\w+) (\w+) \w+ (\w+)", readelf("-l", path)):
+        offset, addr, size = (int(field, 16) for field in load)
+        if offset <= file_offset < offset + size:
+            return file_offset - offset + addr
+    return None
+
+
+def disassemble(path: Path, start: int, end: int) -> bytes:
+    return subprocess.run(["objdump", "-d", "--no-show-raw-insn", f"--start-address={start}",
+                           f"--stop-address={end}", path], capture_output=True).stdout
