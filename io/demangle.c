@@ -47,8 +47,14 @@ static bool run(char *mangled, size_t length, struct output *output)
 	if (setjmp(output->stop))
 		return false;
 	output->is_rust = true;
+	errno = 0;
 	if (rust_demangle_callback(mangled, 0, append, output) || output->fault)
 		return !output->fault;
+	// Decoding a Unicode identifier allocates, and only errno tells that from a bad name.
+	if (errno == ENOMEM) {
+		output->fault = OUT_OF_MEMORY;
+		return false;
+	}
 	output->is_rust = false;
 	output->bytes->count = 0;
 	mangled[SJ_MIN(length, LONGEST_CXX)] = '\0';

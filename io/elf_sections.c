@@ -69,7 +69,8 @@ enum symjet_result sj_section_data(struct sj_elf *elf, const struct sj_section *
 			return sj_elf_failure(elf);
 	}
 	Elf_Data *found = elf_getdata(scn, NULL);
-	if (!found)
+	// Without memory to convert a table's byte order, libelf returns it with no buffer.
+	if (!found || (!found->d_buf && errno == ENOMEM))
 		return sj_elf_failure(elf);
 	*data = found->d_buf ? found : &empty;
 	return SYMJET_OK;
