@@ -241,13 +241,7 @@ static enum symjet_result append(void *context, const struct sj_jit_code *record
 	}
 	code.name = old->name;
 	code.length = old->length;
-	// The new place first, so that a retry after a failure still finds the old.
-	SJ_TRY_ALLOC(sj_code_log_add(log, &jit->store, code, record->size));
-	uint64_t from = record->old_start, to = record->start, size = record->size;
-	if (from != to)
-		SJ_TRY_ALLOC(sj_code_log_vacate(
-			log, from < to || from - to >= size ? from : to + size,
-			SJ_MIN(size, from < to ? to - from : from - to), record->time));
+	SJ_TRY_ALLOC(sj_code_log_move(log, &jit->store, code, record->size, record->old_start));
 	return SYMJET_OK;
 }
 

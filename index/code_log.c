@@ -55,10 +55,25 @@ static bool keep_version(struct sj_code_log *log, uint64_t time)
 	return true;
 }
 
+// Takes over `before`, a reference to the ranges as they were.
+static bool keep_or_undo(struct sj_code_log *log, struct sj_node *before, bool done)
+{
+	sj_tree_release(done ? before : log->ranges, NULL);
+	if (!done)
+		log->ranges = before;
+	return done;
+}
+
+static bool assign_whole(struct sj_code_log *log, uint64_t start, const struct sj_range *range)
+{
+	struct sj_node *before = sj_tree_acquire(log->ranges);
+	return keep_or_undo(log, before, sj_ranges_assign(&log->ranges, NULL, start, range));
+}
+
 bool sj_code_log_vacate(struct sj_code_log *log, uint64_t start, uint64_t size, uint64_t time)
 {
 	struct sj_range range = {.last = last_of(start, size), .flags = VACANT};
-	return keep_version(log, time) && sj_ranges_assign(&log->ranges, NULL, start, &range);
+	return keep_version(log, time) && assign_whole(log, start, &range);
 }
 
 bool sj_code_log_add(struct sj_code_log *log, struct sj_code_store *store, struct sj_code code,
@@ -67,7 +82,8 @@ bool sj_code_log_add(struct sj_code_log *log, struct sj_code_store *store, struc
 	struct sj_range range = {.last = last_of(code.start, size),
 				 .id = (uint32_t)store->codes.count};
 	const struct sj_range *old = sj_tree_floor(log->ranges, range.last).value;
-	if (old && old->last >= code.start) {
+	bool replaces = old && old->last >= code.start;
+	if (replaces) {
 		const struct sj_code *before =
 			old->flags & VACANT ? NULL : &store->codes.at[old->id];
 		code.contested = !before || before->contested || before->start != code.start ||
@@ -75,8 +91,27 @@ bool sj_code_log_add(struct sj_code_log *log, struct sj_code_store *store, struc
 		if (!keep_version(log, code.time))
 			return false;
 	}
-	return sj_vec_push(&store->codes, code) &&
-	       sj_ranges_assign(&log->ranges, NULL, code.start, &range);
+	if (!sj_vec_reserve(&store->codes, 1))
+		return false;
+	// Replacing takes several steps, and a retry must still find what it contests.
+	bool added = replaces ? assign_whole(log, code.start, &range)
+			      : sj_ranges_assign(&log->ranges, NULL, code.start, &range);
+	if (added)
+		store->codes.at[store->codes.count++] = code;
+	return added;
+}
+
+bool sj_code_log_move(struct sj_code_log *log, struct sj_code_store *store, struct sj_code code,
+		      uint64_t size, uint64_t from)
+{
+	uint64_t to = code.start;
+	struct sj_node *before = sj_tree_acquire(log->ranges);
+	bool moved =
+		sj_code_log_add(log, store, code, size) &&
+		(from == to ||
+		 sj_code_log_vacate(log, from < to || from - to >= size ? from : to + size,
+				    SJ_MIN(size, from < to ? to - from : from - to), code.time));
+	return keep_or_undo(log, before, moved);
 }
 
 const struct sj_code *sj_code_log_find(const struct sj_code_log *log,

@@ -32,11 +32,14 @@ struct sj_code_log {
 void sj_code_store_deinit(struct sj_code_store *store);
 void sj_code_log_deinit(struct sj_code_log *log);
 
-// Both return false when memory runs out, and can then be repeated. With time 0,
+// These return false when memory runs out, and can then be repeated. With time 0,
 // no history is kept. `name` must be in the store.
 bool sj_code_log_add(struct sj_code_log *log, struct sj_code_store *store, struct sj_code code,
 		     uint64_t size);
 bool sj_code_log_vacate(struct sj_code_log *log, uint64_t start, uint64_t size, uint64_t time);
+// Adds the code, and vacates what it no longer covers of its old place.
+bool sj_code_log_move(struct sj_code_log *log, struct sj_code_store *store, struct sj_code code,
+		      uint64_t size, uint64_t from);
 
 // The code at `addr` if no other was ever there, for a time that is unknown; else NULL.
 const struct sj_code *sj_code_log_sole(const struct sj_code_log *log,
