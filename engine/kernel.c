@@ -17,6 +17,7 @@ struct plan {
 	struct sj_kernel *kernel;
 	SJ_VEC(struct symjet_event) events;
 	SJ_VEC(uint32_t) opened;
+	struct sj_kernel_file files[2];
 	uint64_t shift; // from kallsyms' addresses to runtime
 	bool same_boot; // so kallsyms' modules are where it says
 };
@@ -27,6 +28,10 @@ static void plan_deinit(struct plan *plan)
 		symjet_dso_close(plan->engine, *id);
 	free(plan->opened.at);
 	free(plan->events.at);
+	for (size_t i = 0; i < SJ_COUNT(plan->files); i++) {
+		free(plan->files[i].source);
+		free(plan->files[i].stored_as);
+	}
 }
 
 void sj_kernel_deinit(struct sj_kernel *kernel)
@@ -304,24 +309,19 @@ static enum symjet_result plan_kallsyms(struct plan *plan)
 static enum symjet_result note_file(struct sj_kernel_file *file, const char *source,
 				    const char *stored_as)
 {
-	free(file->source);
-	free(file->stored_as);
-	*file = (struct sj_kernel_file){0};
 	SJ_TRY_ALLOC(!source ||
 		     ((file->stored_as = strdup(stored_as)) && (file->source = strdup(source))));
 	return SYMJET_OK;
 }
 
 // The places are those that recorded_kernel.c searches.
-static enum symjet_result note_files(struct symjet_engine *engine, const struct sj_kernel *kernel)
+static enum symjet_result note_files(struct sj_kernel_file files[2], const struct sj_kernel *kernel)
 {
 	char hex[SJ_BUILD_ID_HEX], path[SJ_PATH_MAX];
-	SJ_LOCKED(&engine->writers);
 	if (*symjet_build_id_format(&kernel->build_id, hex))
 		sj_path(path, "/.build-id/%.2s/%s" SJ_BOOT_KALLSYMS, hex, hex + 2,
 			(uintmax_t)kernel->reference_addr);
-	SJ_TRY(note_file(&engine->kernel_files[0], kernel->kallsyms.path,
-			 *hex ? path : "/proc/kallsyms"));
+	SJ_TRY(note_file(&files[0], kernel->kallsyms.path, *hex ? path : "/proc/kallsyms"));
 	if (!*hex && kernel->release)
 		sj_path(path, "/boot/vmlinux-%s", kernel->release);
 	else if (*hex || (kernel->vmlinux &&
@@ -329,8 +329,7 @@ static enum symjet_result note_files(struct symjet_engine *engine, const struct 
 		sj_path(path, "/.build-id/%.2s/%s.debug", hex, hex + 2);
 	else
 		sj_path(path, "/boot/vmlinux");
-	return note_file(&engine->kernel_files[1], kernel->vmlinux ? kernel->vmlinux->name : NULL,
-			 path);
+	return note_file(&files[1], kernel->vmlinux ? kernel->vmlinux->name : NULL, path);
 }
 
 enum symjet_result sj_kernel_install(struct symjet_engine *engine, struct sj_kernel *kernel)
@@ -351,8 +350,15 @@ enum symjet_result sj_kernel_install(struct symjet_engine *engine, struct sj_ker
 	SJ_TRY(plan_module_files(&plan));
 	if (has_kallsyms)
 		SJ_TRY(plan_kallsyms(&plan));
-	SJ_TRY(note_files(engine, kernel));
-	return symjet_update(engine, plan.events.at, plan.events.count);
+	SJ_TRY(note_files(plan.files, kernel));
+	SJ_TRY(symjet_update(engine, plan.events.at, plan.events.count));
+	SJ_LOCKED(&engine->writers);
+	for (size_t i = 0; i < SJ_COUNT(plan.files); i++) {
+		struct sj_kernel_file old = engine->kernel_files[i];
+		engine->kernel_files[i] = plan.files[i];
+		plan.files[i] = old;
+	}
+	return SYMJET_OK;
 }
 
 enum symjet_result symjet_add_kernel(struct symjet_engine *engine,
