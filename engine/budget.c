@@ -37,6 +37,7 @@ void sj_budget_admit(struct sj_budget *budget, struct sj_dso *dso, struct sj_loa
 	dso->ring_previous->ring_next = next->ring_previous = dso;
 	budget->hand = next;
 	budget->ring_size++;
+	dso->has_slept = dso->is_spared = false;
 }
 
 static void release_table(struct symjet_engine *engine, struct sj_garbage *garbage)
@@ -68,10 +69,10 @@ void sj_budget_evict(struct sj_budget *budget, struct sj_dso *dso)
 
 void sj_budget_trim(struct sj_budget *budget)
 {
-	// One turn puts every table to sleep. On the third, readers that keep waking
+	// One turn puts every table to sleep. On the fourth, readers that keep waking
 	// theirs can no longer save them.
 	size_t turn = budget->ring_size;
-	for (size_t step = 0; budget->limit && budget->hand && step < 3 * turn &&
+	for (size_t step = 0; budget->limit && budget->hand && step < 4 * turn &&
 			      budget->bytes > budget->limit + budget->slack;
 	     step++) {
 		struct sj_dso *dso = budget->hand;
@@ -79,10 +80,15 @@ void sj_budget_trim(struct sj_budget *budget)
 		budget->hand = dso->ring_next;
 		if (dso->pins)
 			continue;
-		if (step >= 2 * turn ||
-		    (dso->slots[SJ_BY_OFFSET] == asleep && dso->slots[SJ_BY_OBJDUMP] == asleep))
+		bool is_awake =
+			dso->slots[SJ_BY_OFFSET] != asleep || dso->slots[SJ_BY_OBJDUMP] != asleep;
+		if (step >= 3 * turn || !(is_awake || dso->is_spared)) {
 			sj_budget_evict(budget, dso);
-		else
+			continue;
+		}
+		dso->is_spared = is_awake && dso->has_slept;
+		dso->has_slept = true;
+		if (is_awake)
 			point_slots(dso, asleep, asleep);
 	}
 }

@@ -1,8 +1,9 @@
 // Which tables stay in memory: the clock algorithm, at no cost to lookups.
 //
 // The hand puts a table to sleep (see struct sj_loaded), and evicts one that it
-// finds still asleep. Everything here needs the loader's lock, unless the DSO is
-// not yet, or no longer, published.
+// finds still asleep. One that has been woken is spared a further turn, or a stream
+// of tables that are used once would push it out with them. Everything here needs
+// the loader's lock, unless the DSO is not yet, or no longer, published.
 #pragma once
 
 #include "engine/dso.h"

@@ -70,6 +70,8 @@ struct sj_dso {
 	bool requested; // still to be loaded in the background
 	bool stale;     // to be evicted once unpinned
 	bool forgotten;
+	bool has_slept; // since its table was loaded
+	bool is_spared; // the hand will pass it once more
 	struct sj_dso *next_queued;
 	struct sj_dso *ring_next, *ring_previous;
 	uint64_t evicted_at;  // the budget's count of evicted bytes, then
