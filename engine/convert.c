@@ -95,10 +95,10 @@ static struct symjet_location convert_row(const struct sj_lookup *lookup, enum s
 
 	const struct sj_facts *facts = facts_of(target.dso);
 	enum symjet_status absence =
-		facts ? SYMJET_RESOLVED : sj_dso_absence(target.dso, lookup->now_ms);
+		facts ? SYMJET_RESOLVED : sj_lookup_absence(lookup, target.dso);
 	if (to != SYMJET_SPACE_RUNTIME || absence == SYMJET_PENDING) {
 		location.status =
-			absence ? absence : change_side(facts, target.side, side, &location.addr);
+			!facts ? absence : change_side(facts, target.side, side, &location.addr);
 	} else if (find_in_maps(sj_maps_at(sj_lookup_process(lookup, query->pid), query->time),
 				&target, &location.addr) &&
 		   find_in_maps(sj_maps_at(lookup->kernel, query->time), &target, &location.addr)) {
@@ -133,8 +133,10 @@ enum symjet_result symjet_convert(struct symjet_engine *engine, const struct sym
 			}
 		}
 		sj_lookup_end(&lookup);
-		if (unread)
+		if (unread) {
 			SJ_TRY(sj_loader_read_headers(engine, unread));
+			lookup.searched = unread->id;
+		}
 	}
 	return SYMJET_OK;
 }

@@ -18,6 +18,12 @@ enum sj_range_flag {
 	SJ_RANGE_JIT = 1 << 2, // no DSO of its own: it belongs to the process's JIT table
 };
 
+// Reasons to search again.
+enum sj_news {
+	SJ_NEWS_OF_FILE = 1 << 0,
+	SJ_NEWS_OF_DEBUG_FILE = 1 << 1,
+};
+
 // A table in memory. Immutable once published, but for the demangled names.
 struct sj_loaded {
 	struct sj_view views[2];
@@ -69,6 +75,7 @@ struct sj_dso {
 	bool queued;
 	bool requested; // still to be loaded in the background
 	bool stale;     // to be evicted once unpinned
+	uint8_t news;   // of enum sj_news: what came since the latest search began
 	bool forgotten;
 	bool has_slept; // since its table was loaded
 	bool is_spared; // the hand will pass it once more
@@ -104,7 +111,8 @@ static inline struct sj_dso *sj_dso_acquire(struct sj_dso *dso)
 // Accepts NULL, and clears the pointer. Takes no lock.
 void sj_dso_release(struct sj_dso **dso);
 
-// Why there is no table, or SYMJET_PENDING if it is time to read the files.
+// Why there is no table, or SYMJET_PENDING if it is time to read the files. At time 0,
+// no failure is due for a retry.
 enum symjet_status sj_dso_absence(const struct sj_dso *dso, uint64_t now_ms);
 
 // Builds the table. It still needs sj_loaded_bind().

@@ -115,6 +115,16 @@ static bool needs_reading(const struct sj_dso *dso, bool headers_only)
 	return sj_dso_absence(dso, sj_coarse_ms()) == SYMJET_PENDING;
 }
 
+static void heed_news(struct sj_dso *dso, unsigned news)
+{
+	const struct sj_loaded *loaded = dso->loaded;
+	if (!news)
+		return;
+	atomic_store_explicit(&dso->retry_at, 1, memory_order_relaxed);
+	dso->stale |= loaded && (!loaded->facts->has_offsets ||
+				 (news & SJ_NEWS_OF_DEBUG_FILE && loaded->stripped));
+}
+
 // Drops the lock meanwhile. The DSO must not be busy.
 static enum symjet_result read_files(struct symjet_engine *engine, struct sj_dso *dso,
 				     bool headers_only)
@@ -126,13 +136,16 @@ static enum symjet_result read_files(struct symjet_engine *engine, struct sj_dso
 	SJ_TRY(copy_wanted(dso, &strings, &wanted));
 	wanted.headers_only = headers_only;
 	dso->busy = true;
+	dso->news = 0;
 	dso->requested &= headers_only;
 	pthread_mutex_unlock(&loader->lock);
 	enum symjet_result result = sj_read_dso(&engine->paths, &wanted, &reading);
 	pthread_mutex_lock(&loader->lock);
 	dso->busy = false;
 	pthread_cond_broadcast(&loader->load_ended);
-	return result ? result : install(engine, dso, &reading);
+	result = result ? result : install(engine, dso, &reading);
+	heed_news(dso, dso->news);
+	return result;
 }
 
 static void tidy(struct symjet_engine *engine, struct sj_dso *dso)
@@ -155,9 +168,10 @@ static void serve_queue(struct symjet_engine *engine)
 	} else if (dso->requested && !dso->busy && needs_reading(dso, false)) {
 		read_files(engine, dso, false);
 		// Not yet its own victim: it has had no chance to be used.
-		dso->pins += !dso->forgotten;
+		bool is_wanted = !dso->forgotten && !dso->stale;
+		dso->pins += is_wanted;
 		tidy(engine, dso);
-		dso->pins -= !dso->forgotten;
+		dso->pins -= is_wanted;
 	}
 }
 
@@ -254,21 +268,19 @@ enum symjet_result sj_loader_read_headers(struct symjet_engine *engine, struct s
 	return ensure(engine, dso, true);
 }
 
-static void look_again(struct symjet_engine *engine, struct sj_dso *dso, bool for_debug_file)
+static void look_again(struct symjet_engine *engine, struct sj_dso *dso, unsigned news)
 {
-	const struct sj_loaded *loaded = dso->loaded;
 	if (dso->is_fixed)
 		return;
-	atomic_store_explicit(&dso->retry_at, 0, memory_order_relaxed);
-	dso->stale |=
-		loaded && (!loaded->facts->has_offsets || (for_debug_file && loaded->stripped));
+	dso->news |= news;
+	heed_news(dso, news);
 	tidy(engine, dso);
 }
 
 void sj_loader_look_again(struct symjet_engine *engine, struct sj_dso *dso)
 {
 	SJ_LOCKED(&engine->loader.lock);
-	look_again(engine, dso, true);
+	look_again(engine, dso, SJ_NEWS_OF_FILE | SJ_NEWS_OF_DEBUG_FILE);
 }
 
 static bool adds_nothing(const struct sj_sighting *seen, const struct sj_sighting *known)
@@ -298,7 +310,7 @@ enum symjet_result sj_loader_note_sighting(struct symjet_engine *engine, struct 
 	free((char *)place->path);
 	*place = copy;
 	dso->sightings_made++;
-	look_again(engine, dso, false);
+	look_again(engine, dso, SJ_NEWS_OF_FILE);
 	return SYMJET_OK;
 }
 

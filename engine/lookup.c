@@ -80,7 +80,7 @@ static struct symjet_frame probe(const struct sj_lookup *lookup, const struct sj
 	const struct sj_loaded *loaded = atomic_load_explicit(&dso->loaded, memory_order_acquire);
 	if (!loaded)
 		return missed(target, atomic_load_explicit(&dso->facts, memory_order_acquire),
-			      sj_dso_absence(dso, lookup->now_ms));
+			      sj_lookup_absence(lookup, dso));
 	sj_budget_wake(dso, loaded, target->side);
 
 	uint64_t addr = target->addr;

@@ -30,7 +30,16 @@ struct sj_lookup {
 	const struct sj_process *kernel;
 	// Fixed for the whole call, so that a failure just recorded is never due for a retry.
 	uint64_t now_ms;
+	// The DSO last searched for. Its failure stands, or steady rescans could hold the
+	// call for ever.
+	uint32_t searched;
 };
+
+static inline enum symjet_status sj_lookup_absence(const struct sj_lookup *lookup,
+						   const struct sj_dso *dso)
+{
+	return sj_dso_absence(dso, dso->id == lookup->searched ? 0 : lookup->now_ms);
+}
 
 // Sets up `lookup` for its engine, and enters and leaves the section.
 void sj_lookup_begin(struct sj_lookup *lookup);

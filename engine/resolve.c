@@ -158,7 +158,7 @@ static void finish_left(struct resolution *resolution, size_t first)
 			is_jit || !version
 				? NULL
 				: resolution->search->floor(version->maps, query.addr).value;
-		if (is_jit)
+		if (is_jit && version)
 			answer(resolution, row,
 			       (struct symjet_frame){query.addr, SYMJET_PENDING, version->jit->id});
 		else if (!next || next->last < query.addr)
@@ -215,6 +215,7 @@ static enum symjet_result finish_group(struct resolution *resolution, struct sj_
 	// From the start, since the maps may have changed meanwhile.
 	if (dso)
 		SJ_TRY(sj_loader_pin(engine, dso));
+	resolution->lookup.searched = group->id;
 	sj_lookup_begin(&resolution->lookup);
 	while (sj_waiting_next(&resolution->waiting, group, &row))
 		look_up(resolution, row);
