@@ -283,10 +283,25 @@ void sj_loader_look_again(struct symjet_engine *engine, struct sj_dso *dso)
 	look_again(engine, dso, SJ_NEWS_OF_FILE | SJ_NEWS_OF_DEBUG_FILE);
 }
 
+static bool same_path(const struct sj_sighting *a, const struct sj_sighting *b)
+{
+	return a->path && b->path ? !strcmp(a->path, b->path) : a->path == b->path;
+}
+
+// The first stays, as the likeliest to be long-lived. Of the rest the oldest goes,
+// unless another can without the loss of a path.
+static size_t least_useful(const struct sj_sighting *known, const struct sj_sighting *seen)
+{
+	for (size_t i = 1; i < SJ_MAX_SIGHTINGS; i++)
+		for (size_t other = 0; other < SJ_MAX_SIGHTINGS; other++)
+			if (same_path(&known[i], other == i ? seen : &known[other]))
+				return i;
+	return 1;
+}
+
 static bool adds_nothing(const struct sj_sighting *seen, const struct sj_sighting *known)
 {
-	if (seen->path && known->path ? strcmp(seen->path, known->path) != 0
-				      : seen->path != known->path)
+	if (!same_path(seen, known))
 		return false;
 	if (seen->flags & SYMJET_MAP_LIVE && seen->pid != known->pid)
 		return false;
@@ -304,11 +319,11 @@ enum symjet_result sj_loader_note_sighting(struct symjet_engine *engine, struct 
 			return SYMJET_OK;
 	struct sj_sighting copy = *seen;
 	SJ_TRY_ALLOC(!seen->path || (copy.path = strdup(seen->path)));
-	// The first stays, as the likeliest to be long-lived. The rest are the latest.
-	struct sj_sighting *place =
-		&dso->sightings[made ? 1 + (made - 1) % (SJ_MAX_SIGHTINGS - 1) : 0];
-	free((char *)place->path);
-	*place = copy;
+	size_t place = made < SJ_MAX_SIGHTINGS ? made : least_useful(dso->sightings, seen);
+	free((char *)dso->sightings[place].path);
+	for (; made >= SJ_MAX_SIGHTINGS && place + 1 < SJ_MAX_SIGHTINGS; place++)
+		dso->sightings[place] = dso->sightings[place + 1];
+	dso->sightings[place] = copy;
 	dso->sightings_made++;
 	look_again(engine, dso, SJ_NEWS_OF_FILE);
 	return SYMJET_OK;
