@@ -40,6 +40,12 @@ void sj_facts_destroy(struct sj_facts *facts)
 	free(facts);
 }
 
+bool sj_facts_same_layout(const struct sj_facts *a, const struct sj_facts *b)
+{
+	return a->segment_count == b->segment_count &&
+	       !memcmp(a->segments, b->segments, a->segment_count * sizeof *a->segments);
+}
+
 void sj_facts_infer_offsets(struct sj_facts *facts, uint64_t pgoff, uint64_t length)
 {
 	struct symjet_segment *code = NULL;

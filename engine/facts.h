@@ -18,6 +18,8 @@ enum symjet_result sj_facts_of_elf(struct sj_elf *elf, const char *section,
 enum symjet_result sj_facts_of_identity(struct sj_facts **facts);
 void sj_facts_destroy(struct sj_facts *facts);
 
+bool sj_facts_same_layout(const struct sj_facts *a, const struct sj_facts *b);
+
 // Recovers the offsets of the code in a split debug file from an executable map of
 // it, if there is just one code segment and the map has exactly its pages.
 void sj_facts_infer_offsets(struct sj_facts *facts, uint64_t pgoff, uint64_t length);

@@ -81,9 +81,22 @@ static bool number_symbols(struct sj_dso *dso, const struct sj_table *table)
 	return true;
 }
 
+// Under a symfs or from a supplier, nothing else shows that a file without a build-id
+// has been replaced.
+static void refuse_other_layout(const struct sj_facts *known, struct sj_reading *reading)
+{
+	if (!known || !reading->facts || known->header.build_id.length || !known->has_offsets ||
+	    sj_facts_same_layout(known, reading->facts))
+		return;
+	sj_reading_deinit(reading);
+	*reading = (struct sj_reading){.failure = SYMJET_WRONG_BUILD,
+				       .problem = "changed since it was first read"};
+}
+
 static enum symjet_result install(struct symjet_engine *engine, struct sj_dso *dso,
 				  struct sj_reading *reading)
 {
+	refuse_other_layout(dso->facts, reading);
 	char *problem = *reading->problem ? strdup(reading->problem) : NULL;
 	SJ_TRY_ALLOC(problem || !*reading->problem);
 	free(dso->problem);
