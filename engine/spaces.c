@@ -65,10 +65,16 @@ static void release_process(const void *value)
 
 static const struct sj_value_type process_type = {acquire_process, release_process};
 
+static bool is_logged(const struct symjet_engine *engine, const struct sj_step *step)
+{
+	return step->time > engine->watermark;
+}
+
 static void count_step(const struct sj_step *step, int sign)
 {
 	count_use(dso_of(&step->range), sign);
 	count_use(step->jitdump, sign);
+	count_use(step->jit, sign);
 }
 
 static const struct sj_process *find(const struct sj_change *change, uint32_t pid)
@@ -128,7 +134,20 @@ static void set_jit(struct sj_version *version, struct sj_dso *jit)
 	count_use(version->jit = jit, 1);
 }
 
-static enum symjet_result add_map(struct sj_change *change, const struct sj_step *step,
+static enum symjet_result start_jit(struct sj_change *change, struct sj_step *step,
+				    struct sj_jit_owner owner, struct sj_version *version)
+{
+	if (!step->jit) {
+		struct sj_dso *made;
+		SJ_TRY(sj_jit_register(change->engine, &owner, NULL, &made));
+		step->jit = made;
+		count_use(made, is_logged(change->engine, step));
+	}
+	set_jit(version, step->jit);
+	return SYMJET_OK;
+}
+
+static enum symjet_result add_map(struct sj_change *change, struct sj_step *step,
 				  struct sj_version *version)
 {
 	if (!is_mapped_already(version->maps, step))
@@ -138,29 +157,26 @@ static enum symjet_result add_map(struct sj_change *change, const struct sj_step
 	if (step->jitdump && !(jit && sj_jit_same_files(jit->jit, step->jitdump->jit)))
 		jit = step->jitdump;
 	if (!jit && step->range.flags & SJ_RANGE_JIT)
-		SJ_TRY(sj_jit_register(
-			change->engine,
-			&(struct sj_jit_owner){step->pid, step->uid, step->flags, step->start},
-			NULL, &jit));
+		return start_jit(
+			change, step,
+			(struct sj_jit_owner){step->pid, step->uid, step->flags, step->start},
+			version);
 	set_jit(version, jit);
 	return SYMJET_OK;
 }
 
 // A child's code is looked up under its own pid: the parent goes on writing to its files.
-static enum symjet_result inherit_jit(struct sj_change *change, uint32_t pid,
+static enum symjet_result inherit_jit(struct sj_change *change, struct sj_step *step,
 				      struct sj_version *version)
 {
 	if (!version->jit)
 		return SYMJET_OK;
 	struct sj_jit_owner owner = sj_jit_owner(version->jit->jit);
-	struct sj_dso *jit;
-	owner.pid = pid;
-	SJ_TRY(sj_jit_register(change->engine, &owner, NULL, &jit));
-	set_jit(version, jit);
-	return SYMJET_OK;
+	owner.pid = step->pid;
+	return start_jit(change, step, owner, version);
 }
 
-static enum symjet_result apply(struct sj_change *change, const struct sj_step *step)
+static enum symjet_result apply(struct sj_change *change, struct sj_step *step)
 {
 	bool is_fork = step->kind == SYMJET_EVENT_FORK;
 	const struct sj_version *before =
@@ -178,7 +194,7 @@ static enum symjet_result apply(struct sj_change *change, const struct sj_step *
 		SJ_TRY_ALLOC(
 			sj_ranges_clear(&version.maps, &range_type, step->start, step->range.last));
 	else if (is_fork)
-		SJ_TRY(inherit_jit(change, step->pid, &version));
+		SJ_TRY(inherit_jit(change, step, &version));
 
 	SJ_AUTO(release_process) struct sj_process process = check_out(change, step->pid);
 	if (is_fork || afresh || version.maps != before->maps || version.jit != before->jit ||
@@ -224,12 +240,14 @@ enum symjet_result sj_change_add(struct sj_change *change, struct sj_step step)
 	else
 		step.time = SJ_MAX(step.time, engine->watermark + 1);
 	change->step_count++;
-	if (step.time > engine->watermark) {
+	if (is_logged(engine, &step)) {
 		SJ_TRY_ALLOC(sj_vec_push(&engine->log, step));
 		count_step(&step, 1);
 	}
 	if (step.time >= last_time)
-		return apply(change, &step);
+		return apply(change, is_logged(engine, &step)
+					     ? &engine->log.at[engine->log.count - 1]
+					     : &step);
 	change->rewind_to = change->rewind_to ? SJ_MIN(change->rewind_to, step.time) : step.time;
 	return is_fork ? touch(change, step.parent, step.time) : SYMJET_OK;
 }
@@ -248,16 +266,20 @@ static enum symjet_result drop_versions(struct sj_change *change, uint32_t pid, 
 
 static enum symjet_result replay_log(struct sj_change *change)
 {
-	SJ_AUTO_FREE sj_steps again = {0};
+	struct timed {
+		uint64_t time;
+		struct sj_step *step;
+	};
+	SJ_AUTO_VEC(struct timed) again = {0};
 	SJ_EACH (step, &change->engine->log)
 		if (step->time >= change->rewind_to) {
-			SJ_TRY_ALLOC(sj_vec_push(&again, *step));
+			SJ_TRY_ALLOC(sj_vec_push(&again, ((struct timed){step->time, step})));
 			SJ_TRY(drop_versions(change, step->pid, change->rewind_to, UINT64_MAX));
 		}
 	SJ_AUTO_FREE uint32_t *order = sj_sorted_order(again.at, again.count, sizeof *again.at);
 	SJ_TRY_ALLOC(order);
 	for (size_t i = 0; i < again.count; i++)
-		SJ_TRY(apply(change, &again.at[order[i]]));
+		SJ_TRY(apply(change, again.at[order[i]].step));
 	change->step_count += again.count;
 	return SYMJET_OK;
 }
@@ -314,7 +336,7 @@ static enum symjet_result retire_history(struct symjet_engine *engine, uint64_t 
 	engine->watermark = SJ_MAX(engine->watermark, watermark - (watermark > 0));
 	size_t kept = 0;
 	SJ_EACH (step, &engine->log)
-		if (step->time > engine->watermark)
+		if (is_logged(engine, step))
 			engine->log.at[kept++] = *step;
 		else
 			count_step(step, -1);

@@ -31,6 +31,7 @@ struct sj_step {
 	uint64_t start;
 	struct sj_range range;
 	struct sj_dso *jitdump; // if the range is the process's mapping of one
+	struct sj_dso *jit;     // the one that it made, so that a replay keeps its ids
 };
 
 typedef SJ_VEC(struct sj_step) sj_steps;
