@@ -244,7 +244,7 @@ static void unhash(struct symjet_engine *engine, struct sj_dso *dso)
 	before->same_hash = dso->same_hash;
 }
 
-enum symjet_result sj_registry_sweep(struct symjet_engine *engine)
+enum symjet_result sj_registry_sweep(struct symjet_engine *engine, bool *has_jit_tables)
 {
 	const struct sj_node *all = sj_published(&engine->dsos);
 	size_t idle_files = 0;
@@ -268,6 +268,7 @@ enum symjet_result sj_registry_sweep(struct symjet_engine *engine)
 			unhash(engine, *dso);
 	sj_publish(engine, &draft, doomed.count * SJ_BYTES_PER_CHANGE);
 	SJ_EACH (dso, &doomed) {
+		*has_jit_tables |= (*dso)->jit && sj_jit_is_warm((*dso)->jit);
 		sj_loader_forget(engine, *dso);
 		(*dso)->garbage.release = release_forgotten;
 		sj_rcu_defer(&engine->reclaimer, &(*dso)->garbage, sizeof **dso);

@@ -43,7 +43,8 @@ enum symjet_result sj_registry_add_jit(struct symjet_engine *engine,
 enum symjet_result sj_registry_add_function(struct symjet_engine *engine, const char *name,
 					    uint64_t start, uint64_t size, struct sj_dso **dso);
 
-// Forgets DSOs that nothing uses: files only once there are many.
-enum symjet_result sj_registry_sweep(struct symjet_engine *engine);
+// Forgets DSOs that nothing uses: files only once there are many. Sets
+// `*has_jit_tables` if some that are now garbage have one.
+enum symjet_result sj_registry_sweep(struct symjet_engine *engine, bool *has_jit_tables);
 
 void sj_registry_deinit(struct symjet_engine *engine);

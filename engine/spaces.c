@@ -349,8 +349,13 @@ enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermar
 	SJ_TRY(retire_history(engine, watermark));
 	// Old roots count as uses of their DSOs until they are freed.
 	sj_rcu_collect(&engine->reclaimer, engine, true);
-	SJ_LOCKED(&engine->writers);
-	return sj_registry_sweep(engine);
+	pthread_mutex_lock(&engine->writers);
+	bool has_jit_tables = false;
+	enum symjet_result result = sj_registry_sweep(engine, &has_jit_tables);
+	pthread_mutex_unlock(&engine->writers);
+	// JIT tables count towards the budget until they are freed.
+	sj_rcu_collect(&engine->reclaimer, engine, has_jit_tables);
+	return result;
 }
 
 void sj_spaces_deinit(struct symjet_engine *engine)
