@@ -14,7 +14,7 @@
 #include "pprof.pb-c.h"
 
 struct mapping {
-	uint64_t id, first, last;
+	uint64_t id, first, last, locations;
 };
 
 struct writer {
@@ -25,7 +25,7 @@ struct writer {
 	// pprof's ids by our numbers, given in the order of first use.
 	struct mapping *mappings;
 	uint64_t *function_ids, *location_ids;
-	SJ_VEC(uint32_t) files; // by mapping id minus one
+	SJ_VEC(uint32_t) files; // those with an id
 	uint64_t function_count, location_count;
 	SJ_VEC(uint64_t) stack;
 };
@@ -135,11 +135,12 @@ static enum symjet_result put_location(struct writer *writer, uint32_t number)
 		if (!mapping->id) {
 			SJ_TRY_ALLOC(sj_vec_push(&writer->files, file));
 			*mapping = (struct mapping){writer->files.count, location.address,
-						    location.address};
+						    location.address, 0};
 		}
 		mapping->first = SJ_MIN(mapping->first, location.address);
 		mapping->last = SJ_MAX(mapping->last, location.address);
 		location.mapping_id = mapping->id;
+		mapping->locations++;
 	}
 	return PUT_ITEM(writer, locations, &location);
 }
@@ -184,6 +185,22 @@ static enum symjet_result put_mapping(struct writer *writer, uint32_t number)
 	return PUT_ITEM(writer, mappings, &mapping);
 }
 
+// pprof takes the first mapping for the program that was profiled.
+static void put_program_first(struct writer *writer)
+{
+	uint64_t most = 0;
+	SJ_EACH (number, &writer->files) {
+		const struct profile_file *file = profile_file(writer->profile, *number);
+		uint32_t program = *number;
+		if (file->kind != SYMJET_DSO_FILE || strstr(file->name, ".so") ||
+		    writer->mappings[program].locations <= most)
+			continue;
+		most = writer->mappings[program].locations;
+		*number = writer->files.at[0];
+		writer->files.at[0] = program;
+	}
+}
+
 enum symjet_result write_pprof(const struct profile *profile)
 {
 	SJ_AUTO(writer_deinit)
@@ -207,6 +224,7 @@ enum symjet_result write_pprof(const struct profile *profile)
 	}
 	SJ_EACH (tally, &profile->stacks)
 		SJ_TRY(put_sample(&writer, *tally));
+	put_program_first(&writer);
 	SJ_EACH (file, &writer.files)
 		SJ_TRY(put_mapping(&writer, *file));
 	compress_packed(&writer, Z_FINISH);

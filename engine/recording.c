@@ -19,6 +19,7 @@ struct symjet_recording {
 	struct sj_timeline timeline;
 	bool replayed;
 	uint64_t samples, raw_stacks;
+	struct sj_map counted; // a counter's id to its last value
 
 	pthread_mutex_t lock; // guards `info`, and the reader's events against changes
 	struct symjet_recording_info info;
@@ -63,6 +64,7 @@ void symjet_recording_close(struct symjet_recording *recording)
 		return;
 	sj_timeline_deinit(&recording->timeline);
 	sj_perf_reader_deinit(&recording->reader);
+	sj_map_deinit(&recording->counted);
 	free(recording->name);
 	free(recording);
 }
@@ -151,6 +153,36 @@ static enum symjet_result add_sample(struct symjet_recording *recording, struct 
 	return SYMJET_OK;
 }
 
+// Under `perf record -e '{a,b}:S'` only the leader samples. Each member gets a sample
+// there too, whose period is how far it has counted since the last.
+static enum symjet_result add_group(struct symjet_recording *recording, struct chunk *chunk,
+				    const struct sj_perf_entry *entry)
+{
+	const struct sj_perf_meta *meta = &recording->reader.meta;
+	const struct sj_perf_event *leader = meta->events.at[entry->event];
+	SJ_TRY(add_sample(recording, chunk, entry));
+	if (!(leader->fields & SJ_PERF_READ))
+		return SYMJET_OK;
+	size_t stride;
+	struct sj_cursor counters = sj_perf_counters(
+		leader, sj_perf_record_at(entry->record, meta->swap).body, &stride);
+	for (const char *bytes; (bytes = sj_take(&counters, stride));) {
+		struct sj_cursor counter = sj_cursor_of(bytes, stride, meta->swap);
+		uint64_t value = sj_take_u64(&counter), id = sj_take_u64(&counter),
+			 number = sj_map_get(&meta->event_by_id, id);
+		uint64_t before = sj_map_get(&recording->counted, id);
+		if (!number || number - 1 == entry->event || value == before)
+			continue;
+		SJ_TRY_ALLOC(sj_map_set(&recording->counted, id, value));
+		SJ_TRY(add_sample(recording, chunk, entry));
+		sj_perf_hold(entry->record);
+		struct symjet_sample *sample = &chunk->samples.at[chunk->samples.count - 1];
+		sample->event = (uint32_t)number - 1;
+		sample->period = value > before ? value - before : value;
+	}
+	return SYMJET_OK;
+}
+
 static enum symjet_result add_change(struct symjet_recording *recording,
 				     const struct sj_perf_entry *entry)
 {
@@ -176,7 +208,7 @@ static enum symjet_result fill(struct symjet_recording *recording, struct chunk 
 				break;
 		}
 		changes += !entry->rows;
-		SJ_TRY(entry->rows ? add_sample(recording, chunk, entry)
+		SJ_TRY(entry->rows ? add_group(recording, chunk, entry)
 				   : add_change(recording, entry));
 	}
 	*end = !chunk->raw.count && changes < CHUNK_CHANGES;

@@ -122,6 +122,19 @@ struct sj_cursor sj_perf_chain(const struct sj_perf_event *event, struct sj_curs
 	return chain ? (struct sj_cursor){chain, body.at, body.swap, body.overrun} : body;
 }
 
+struct sj_cursor sj_perf_counters(const struct sj_perf_event *event, struct sj_cursor body,
+				  size_t *stride)
+{
+	uint64_t format = event->read_format;
+	*stride = (format & READ_LOST ? 3 : 2) * sizeof(uint64_t);
+	if (!(event->fields & SJ_PERF_READ) || !(format & READ_GROUP) || !(format & READ_ID))
+		return sj_cursor_of(body.at, 0, false);
+	take_words(&body, (uint64_t)event->fixed_words);
+	uint64_t count = sj_take_u64(&body);
+	take_words(&body, (uint64_t)__builtin_popcountll(format & READ_TIMES));
+	return sj_cursor_of(body.at, count * *stride, body.swap);
+}
+
 // A hypervisor's addresses are no more the host's than a guest's are.
 static uint32_t flags_of_mode(unsigned mode)
 {
@@ -144,8 +157,9 @@ uint32_t sj_perf_sample_parse(const struct sj_perf_event *event,
 	struct sj_cursor cpu = sj_perf_word(record->body, event->cpu_at),
 			 chain = sj_perf_chain(event, record->body);
 	sample->cpu = sj_take_u32(&cpu);
-	sample->period =
-		event->period_at < 0 ? event->fixed_period : word_of(record, event->period_at);
+	if (!sample->period)
+		sample->period = event->period_at < 0 ? event->fixed_period
+						      : word_of(record, event->period_at);
 
 	// The first address in each mode is where that mode stopped. The rest are callers.
 	const uint32_t own_flags = flags_of_mode(record->misc & SJ_PERF_MODE);

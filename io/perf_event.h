@@ -31,8 +31,13 @@ static inline struct sj_cursor sj_perf_word(struct sj_cursor body, int at)
 // The call chain of a sample, whose `overrun` is set if the sample is too short.
 struct sj_cursor sj_perf_chain(const struct sj_perf_event *event, struct sj_cursor body);
 
-// Reads the period and the CPU into `sample`, and its stack into two columns, which
-// need room for one row more than the chain has words. Returns the rows.
+// The counters that a group's leader reads with each sample, each a value and then its
+// id, `*stride` bytes apart. Empty for any other sample, which must be whole.
+struct sj_cursor sj_perf_counters(const struct sj_perf_event *event, struct sj_cursor body,
+				  size_t *stride);
+
+// Reads the period, unless that is set already, and the CPU into `sample`, and its stack into two
+// columns, which need room for one row more than the chain has words. Returns the rows.
 uint32_t sj_perf_sample_parse(const struct sj_perf_event *event,
 			      const struct sj_perf_record *record, struct symjet_sample *sample,
 			      uint64_t *addrs, uint32_t *flags);

@@ -108,6 +108,37 @@ Test(perf_reading, events_have_layouts_of_their_own)
 	}
 }
 
+Test(perf_reading, group_member_is_sampled_where_its_count_has_grown)
+{
+	const uint64_t fields = PERF_USUAL_FIELDS | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_READ,
+		       group = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	writer = (struct perf_writer){.events = {{"leader", fields, .read_format = group},
+						 {"member", fields, .read_format = group}}};
+	map_two_functions();
+	SAMPLE(.ip = BASE, .period = 9, .member_count = 40);
+	SAMPLE(.ip = BASE + 1, .member_count = 40);
+	SAMPLE(.ip = BASE + 0x100, .member_count = 42);
+	EXPECT_TEXT(REPLAY(0), "f f f+0x1 g g");
+	const struct symjet_sample *at = replayed.samples;
+	cr_expect(at[0].event == 0 && at[0].period == 9 && at[1].event == 1 && at[1].period == 40);
+	cr_expect(at[2].event == 0 && at[3].event == 0 && at[4].event == 1 && at[4].period == 2);
+}
+
+Test(perf_reading, rows_are_shared_only_while_the_maps_stay_the_same)
+{
+	map_two_functions();
+	SAMPLE(.chain = CHAIN(USER, BASE, BASE + 0x101, BASE + 0x102));
+	SAMPLE(.chain = CHAIN(USER, BASE + 1, BASE + 0x101, BASE + 0x102));
+	SAMPLE(.chain = CHAIN(USER, BASE + 0x102));
+	MMAP(.path = put_library("later", "later", NULL));
+	SAMPLE(.chain = CHAIN(USER, BASE + 0x102));
+	REPLAY(0);
+	const struct symjet_sample *at = replayed.samples;
+	cr_expect(!at[0].shared && at[1].shared == 2 && at[1].like == 0);
+	cr_expect(!at[2].shared, "a sampled address is no return address");
+	cr_expect(!at[3].shared);
+}
+
 Test(perf_reading, event_without_a_name_is_named_by_its_number)
 {
 	SAMPLE(.ip = BASE);

@@ -85,7 +85,7 @@ static void end_with_trailer(struct perf_writer *writer, uint32_t type, uint16_t
 	end(writer, type, misc, body);
 }
 
-static void put_counters(struct blob *body, uint64_t format)
+static void put_counters(struct blob *body, const struct perf_sample *sample, uint64_t format)
 {
 	uint64_t counters = format & PERF_FORMAT_GROUP ? 2 : 1;
 	word_if(body, format & PERF_FORMAT_GROUP, counters);
@@ -93,8 +93,8 @@ static void put_counters(struct blob *body, uint64_t format)
 	word_if(body, format & PERF_FORMAT_TOTAL_TIME_ENABLED, 2000);
 	word_if(body, format & PERF_FORMAT_TOTAL_TIME_RUNNING, 3000);
 	for (uint64_t i = 0; i < counters; i++) {
-		word_if(body, format & PERF_FORMAT_GROUP, 1000);
-		word_if(body, format & PERF_FORMAT_ID, PERF_EVENT_ID(i));
+		word_if(body, format & PERF_FORMAT_GROUP, i ? sample->member_count : 1000);
+		word_if(body, format & PERF_FORMAT_ID, PERF_EVENT_ID(sample->event + i));
 	}
 }
 
@@ -112,7 +112,7 @@ void perf_sample(struct perf_writer *writer, struct perf_sample sample)
 	put_origin(&body, fields, &sample);
 	word_if(&body, fields & PERF_SAMPLE_PERIOD, sample.period ? sample.period : 1);
 	if (fields & PERF_SAMPLE_READ)
-		put_counters(&body, writer->events[sample.event].read_format);
+		put_counters(&body, &sample, writer->events[sample.event].read_format);
 	word_if(&body, fields & PERF_SAMPLE_CALLCHAIN, depth);
 	for (size_t i = 0; i < depth; i++)
 		word_if(&body, fields & PERF_SAMPLE_CALLCHAIN, sample.chain[i]);

@@ -54,6 +54,7 @@ struct perf_sample {
 	uint64_t time, period;
 	uint64_t ip;           // 0 is the chain's first address
 	const uint64_t *chain; // ends with 0; may be NULL
+	uint64_t member_count; // of the next event, if this one leads a group
 };
 
 #define CHAIN(...) ((const uint64_t[]){__VA_ARGS__, 0})
