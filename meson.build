@@ -96,6 +96,7 @@ internal_dep = declare_dependency(
 
 subdir('cli')
 if is_top
+  subdir('examples')
   subdir('tests')
   subdir('bench')
 endif

@@ -49,3 +49,23 @@ symjet = executable(
   dependencies: [internal_dep, allocator, protobuf],
   install: true,
 )
+
+install_data(
+  'symjet.bash',
+  rename: 'symjet',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions',
+)
+
+scdoc = find_program('scdoc', native: true, required: false)
+if scdoc.found()
+  custom_target(
+    'man page',
+    input: 'symjet.1.scd',
+    output: 'symjet.1',
+    command: scdoc,
+    feed: true,
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif

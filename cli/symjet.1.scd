@@ -1,0 +1,124 @@
+symjet(1)
+
+# NAME
+
+symjet - turn instruction addresses into symbols, in bulk
+
+# SYNOPSIS
+
+*symjet resolve* [_options_] [_input_]++
+*symjet report* [_options_] [_input_]++
+*symjet convert* *--from* _space_ *--to* _space_ [*--dso* _path_] [_options_] [_input_]++
+*symjet collect* *-o* _directory_ [_options_] [_input_]++
+*symjet check-kernel* *--vmlinux* _file_ *--kallsyms* _file_++
+*symjet info* _file_
+
+# DESCRIPTION
+
+*resolve* writes a row for each address, and *report* writes totals. *convert*
+moves addresses between the spaces _runtime_, _offset_ (in the file) and _objdump_
+(the ELF virtual address). *collect* copies what a recording or a process needs into
+a directory that then serves as *--symfs*. *check-kernel* lists the functions on
+which its two files differ. *info* shows a file's headers and every place searched
+for its symbols.
+
+_input_ is a file, or standard input: a perf.data recording, or lines of _ADDR_ or
+_PID ADDR_. An address that cannot be named with certainty is *[unknown]*, and a
+summary on standard error says what would fix it.
+
+# WHERE SYMBOLS COME FROM
+
+A recording brings its own maps. With none, and none of these options, addresses are
+the running kernel's.
+
+*--elf* _file_
+	Addresses are the file's own, as for *addr2line*(1).
+
+*--maps* [_pid_=]_file_
+	A copy of /proc/_pid_/maps. Repeatable. Without a pid it serves every pid that
+	has no maps of its own.
+
+*--pid* _pid_
+	A running process, and the running kernel. Repeatable.
+
+*--kallsyms* _file_, *--vmlinux* _file_, *--kaslr-offset* _n_
+	The kernel. System.map works as kallsyms. Without an offset, the slide comes
+	from the recording or from kallsyms, or is 0.
+
+*--modules* _file_, *--module-sections* _file_
+	Copies of /proc/modules, and of the output of grep -r . /sys/module/\*/sections/
+
+*--vdso* _file_
+	A vDSO image, matched to processes by class. Repeatable.
+
+*--symfs* _directory_
+	The root of the profiled machine. Every default search path moves under it, and
+	no path leads out of it.
+
+*--debug-dir* _directory_, *--buildid-dir* _directory_
+	A further tree with .build-id/ab/rest.debug, repeatable; and perf's cache, by
+	default ~/.debug.
+
+# INPUT
+
+*--input-format* text|perf|u64|sample|build-id
+	The first two need no flag. _u64_ is little-endian addresses. _sample_ is 16
+	bytes, little-endian: u32 pid, u32 flags, u64 address. _build-id_ is lines of a
+	build-id and a file offset, or an objdump address with *--from objdump*.
+
+*--radix* 10
+	Text addresses are decimal.
+
+*--pid* _pid_, *--comm* _name_, *--time* _start_,_end_, *--event* _name_
+	Keep only these samples of a recording. Times are in seconds, and either may be
+	left out. *report* never sums events, and by default shows the first with samples.
+
+# OUTPUT
+
+*--format* _format_
+	For *resolve*: tsv (default), jsonl, binary or perf-script. For *report*: top
+	(default), folded, pprof or svg.
+
+*--fields* _list_, *--header*
+	The columns of tsv and jsonl, from sample, pid, tid, cpu, time, comm, event,
+	period, depth, addr, dso, build_id, file_offset, objdump, symbol, offset and
+	status; and a line that names them.
+
+*--weight* samples|period
+	What *report* counts.
+
+*--by* symbol|dso|comm, *--sort* self|total, *--limit* _n_
+	The rows of top. A terminal gets 40 unless a limit is given; 0 is all.
+
+*--no-demangle*
+	Leave C++ and Rust names as they are.
+
+*-o* _file_
+	Replace the file once the output is whole.
+
+*-q*
+	No progress and no summary.
+
+*-j* _n_, *--search* scalar|avx2|avx512|neon
+	Threads, by default one for each CPU available; and the search kernel, by
+	default the fastest. Neither changes the output.
+
+# EXIT STATUS
+
+0 when all input was read, misses included. 1 for bad input, an unusable file that an
+option named, a failed write or a failed check. 2 for wrong usage. Rows before a
+fault are still written.
+
+# EXAMPLES
+
+```
+perf record -g -o - make | symjet report
+symjet report --format svg -o flame.svg perf.data
+echo 0x1139 | symjet resolve --elf ./a.out
+symjet collect -o store perf.data
+symjet report --symfs store perf.data
+```
+
+# SEE ALSO
+
+*perf-record*(1), *perf-script*(1), *addr2line*(1), and docs/ in symjet's source.

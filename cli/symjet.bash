@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+# Completion for symjet. Options come from its --help, so they cannot fall behind.
+_symjet() {
+	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} verb=${COMP_WORDS[1]}
+	local choices
+	case $before in
+	--format)
+		choices='tsv jsonl binary perf-script'
+		[[ $verb == report ]] && choices='top folded pprof svg'
+		;;
+	--input-format) choices='text perf u64 sample build-id' ;;
+	--from | --to) choices='runtime offset objdump' ;;
+	--radix) choices='16 10' ;;
+	--weight) choices='samples period' ;;
+	--by) choices='symbol dso comm' ;;
+	--sort) choices='self total' ;;
+	--search) choices='auto scalar avx2 avx512 neon' ;;
+	*)
+		if ((COMP_CWORD == 1)); then
+			choices='resolve report convert collect check-kernel info --help --version'
+		elif [[ $word == -* ]]; then
+			choices=$("${COMP_WORDS[0]}" --help | grep -oE -- '--[a-z][a-z-]+' | sort -u)
+		fi
+		;;
+	esac
+	mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+complete -o default -F _symjet symjet
