@@ -8,11 +8,17 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "io/demangle_cost.h"
 
 // libiberty refuses a longer C++ name. What makes one that long is mostly its
 // parameters, which are not parsed, so the start of it is tried.
 enum {
 	LONGEST_CXX = 1023
+};
+
+// Between two pieces of output, Rust's demangler may read the whole name again.
+enum {
+	MOST_STEPS = 1 << 27
 };
 
 enum {
@@ -23,6 +29,7 @@ enum {
 struct output {
 	sj_bytes *bytes;
 	bool is_rust;
+	size_t pieces_left;
 	int fault;
 	jmp_buf stop;
 };
@@ -33,7 +40,7 @@ struct output {
 static void append(const char *text, size_t length, void *context)
 {
 	struct output *output = context;
-	if (output->bytes->count + length > SJ_MAX_DEMANGLED)
+	if (output->bytes->count + length > SJ_MAX_DEMANGLED || !output->pieces_left--)
 		output->fault = TOO_LONG;
 	else if (!output->fault && !sj_bytes_append(output->bytes, text, length))
 		output->fault = OUT_OF_MEMORY;
@@ -42,12 +49,18 @@ static void append(const char *text, size_t length, void *context)
 }
 
 // Rust first: its older scheme is also valid C++, with a hash as the last name.
-static bool run(char *mangled, size_t length, struct output *output)
+static bool run(const char *name, char *mangled, size_t length, struct output *output)
 {
 	if (setjmp(output->stop))
 		return false;
 	output->is_rust = true;
 	errno = 0;
+	if (sj_disarm_rust_binders(mangled)) {
+		if (!rust_demangle_callback(mangled, 0, append, output) || output->fault)
+			return false;
+		memcpy(mangled, name, length);
+		output->bytes->count = 0;
+	}
 	if (rust_demangle_callback(mangled, 0, append, output) || output->fault)
 		return !output->fault;
 	// Decoding a Unicode identifier allocates, and only errno tells that from a bad name.
@@ -58,7 +71,10 @@ static bool run(char *mangled, size_t length, struct output *output)
 	output->is_rust = false;
 	output->bytes->count = 0;
 	mangled[SJ_MIN(length, LONGEST_CXX)] = '\0';
-	return cplus_demangle_v3_callback(mangled, 0, append, output);
+	bool is_cheap;
+	if (sj_cxx_is_cheap(mangled, &is_cheap))
+		output->fault = OUT_OF_MEMORY;
+	return is_cheap && cplus_demangle_v3_callback(mangled, 0, append, output);
 }
 
 enum symjet_result sj_demangle(const char *name, sj_bytes *out)
@@ -69,8 +85,8 @@ enum symjet_result sj_demangle(const char *name, sj_bytes *out)
 		return SYMJET_OK;
 	SJ_AUTO_FREE char *mangled = strndup(name, sj_text_length(text));
 	SJ_TRY_ALLOC(mangled);
-	struct output output = {.bytes = out};
-	if (!run(mangled, sj_text_length(text), &output))
+	struct output output = {.bytes = out, .pieces_left = MOST_STEPS / sj_text_length(text)};
+	if (!run(name, mangled, sj_text_length(text), &output))
 		out->count = 0;
 	SJ_TRY_ALLOC(output.fault != OUT_OF_MEMORY);
 	SJ_TRY_ALLOC(!stub || !out->count || sj_bytes_append(out, "@plt", 4));

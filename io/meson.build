@@ -1,5 +1,6 @@
 library_sources += files(
   'demangle.c',
+  'demangle_cost.c',
   'elf.c',
   'elf_plt.c',
   'elf_sections.c',

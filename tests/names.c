@@ -44,6 +44,15 @@ Test(names, rust_loses_its_hash_in_both_schemes)
 	EXPECT_TEXT(demangled("_RNvNtCs1234_7mycrate3foo3bar"), "mycrate::foo::bar");
 }
 
+Test(names, what_only_looks_costly_is_demangled)
+{
+	EXPECT_TEXT(demangled("_RNvCs4FGxyzabc_4core9SOCKDGRAM"), "core::SOCKDGRAM");
+	const char *name = "_Z1fIJ1a";
+	for (int i = 0; i < 40; i++)
+		name = format("%sS0_", name);
+	EXPECT_MENTION(demangled(format("%sEJEEvv", name)), "f<a, a, a, ");
+}
+
 Test(names, what_only_looks_mangled_is_kept)
 {
 	EXPECT_TEXT(demangled("_Zebra"), "_Zebra");

@@ -1,0 +1,15 @@
+// Names on which libiberty would work without end and print nothing, so that no
+// limit on its output could stop it.
+#pragma once
+
+#include "base/result.h"
+
+// Rust's demangler counts through every lifetime of a for<...>, up to 2^64, even in
+// parts that it does not print. Only parsing can tell a large count from the same
+// letters in an identifier or a hash, so this changes one letter of each: a count
+// becomes a syntax error, and anything else stays valid. Returns whether it changed any.
+// If the changed name demangles, the original is safe.
+bool sj_disarm_rust_binders(char *name);
+
+// `*is_cheap` is false on failure, and may be for a name that does not parse.
+enum symjet_result sj_cxx_is_cheap(const char *name, bool *is_cheap);
