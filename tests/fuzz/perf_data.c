@@ -1,0 +1,106 @@
+// A recording, replayed and resolved from a file, and then from a pipe with the same outcome.
+#include <fcntl.h>
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "fuzz/probes.h"
+#include "io/file.h"
+
+enum {
+	// A few compressed bytes can stand for millions of samples.
+	MOST_ROWS = 1 << 16,
+};
+
+struct outcome {
+	enum symjet_result result;
+	uint64_t samples, rows, digest;
+};
+
+struct run {
+	struct symjet_engine *engine;
+	struct symjet_recording *recording;
+	struct outcome outcome;
+};
+
+static void check_shared_rows(const struct symjet_samples *samples, size_t index,
+			      const struct symjet_frame *frames)
+{
+	const struct symjet_sample *sample = &samples->at[index];
+	if (!sample->shared)
+		return;
+	REQUIRE(sample->like < index);
+	const struct symjet_sample *like = &samples->at[sample->like];
+	REQUIRE(sample->shared <= sample->depth && sample->shared <= like->depth);
+	for (uint32_t back = 1; back <= sample->shared; back++)
+		REQUIRE(same_frame(frames[sample->first + sample->depth - back],
+				   frames[like->first + like->depth - back]));
+}
+
+static enum symjet_result work(void *context, const struct symjet_samples *samples, unsigned slot,
+			       unsigned worker)
+{
+	struct run *run = context;
+	struct outcome *outcome = &run->outcome;
+	REQUIRE(slot < SYMJET_POOL_SLOTS(1) && !worker);
+	SJ_AUTO_FREE struct symjet_frame *frames = calloc(samples->batch.count + 1, sizeof *frames);
+	REQUIRE(frames);
+	resolve_checked(run->engine, &samples->batch, frames);
+	size_t rows = 0;
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct symjet_sample *sample = &samples->at[i];
+		struct symjet_event_type type = {.size = sizeof type};
+		OK(symjet_recording_event(run->recording, sample->event, &type));
+		REQUIRE(sample->number == outcome->samples++ && sample->first == rows);
+		REQUIRE(!sample->comm[sizeof sample->comm - 1]);
+		rows += sample->depth;
+		REQUIRE(rows <= samples->batch.count);
+		check_shared_rows(samples, i, frames);
+		outcome->digest = sj_hash_bytes(outcome->digest ^ sample->time,
+						samples->batch.addrs + sample->first,
+						sample->depth * sizeof *samples->batch.addrs);
+	}
+	REQUIRE(rows == samples->batch.count);
+	return (outcome->rows += rows) > MOST_ROWS ? SYMJET_STOPPED : SYMJET_OK;
+}
+
+static struct outcome replay(int fd, const uint8_t *prefix, size_t prefix_size)
+{
+	ENGINE(engine, 0);
+	struct run run = {.engine = engine};
+	struct symjet_recording_options options = {.size = sizeof options,
+						   .prefix = prefix,
+						   .prefix_size = prefix_size,
+						   .reorder_limit = 64 * SJ_MIB,
+						   .fd = fd};
+	struct symjet_replay stages = {
+		.size = sizeof stages, .context = &run, .work = work, .threads = 1, .preload = 1};
+	enum symjet_result result = symjet_recording_open(engine, &options, &run.recording);
+	if (accepted(result) &&
+	    (result = symjet_recording_replay(run.recording, &stages)) != SYMJET_STOPPED)
+		accepted(result);
+	// Whatever a recording holds, it must not make the library misuse itself.
+	REQUIRE(result != SYMJET_INVALID);
+	symjet_recording_close(run.recording);
+	run.outcome.result = result;
+	return run.outcome;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	MEMORY_FILE(file, data, size);
+	struct outcome whole = replay(file.fd, NULL, 0);
+	if (size % 4 || whole.result == SYMJET_STOPPED || whole.result == SYMJET_TOO_LARGE)
+		return 0;
+
+	// What does not fit in the pipe counts as read already.
+	int ends[2];
+	REQUIRE(!pipe2(ends, O_CLOEXEC));
+	size_t piped = SJ_MIN(size - size / 8, (size_t)fcntl(ends[1], F_GETPIPE_SZ));
+	OK(sj_write_all(ends[1], "pipe", data + size - piped, piped));
+	close(ends[1]);
+	struct outcome streamed = replay(ends[0], data, size - piped);
+	close(ends[0]);
+	REQUIRE(streamed.result == whole.result && streamed.samples == whole.samples &&
+		streamed.digest == whole.digest);
+	return 0;
+}

@@ -1,0 +1,110 @@
+// Recordings and jitdump files.
+#include "fuzz/elf_files.h"
+#include "fuzz/seeds.h"
+#include "support/jitdump_writer.h"
+#include "support/perf_writer.h"
+
+#define BUILD_ID "0123456789abcdef0123456789abcdef01234567"
+
+static void add_kernel(struct perf_writer *writer)
+{
+	perf_kernel(writer, "_text", KERNEL_TEXT);
+	perf_map(writer, (struct perf_map){.pid = UINT32_MAX,
+					   .mode = PERF_RECORD_MISC_KERNEL,
+					   .start = 0xffffffffc0000000,
+					   .length = 0x1000,
+					   .path = "/lib/modules/6.1/xfs.ko.xz",
+					   .is_old = true});
+	struct perf_ksymbol bpf = {.start = 0xffffffffc0002000, .length = 64, .name = "bpf_prog_1"};
+	perf_ksymbol(writer, bpf);
+	perf_sample(writer, (struct perf_sample){.pid = 7,
+						 .mode = PERF_RECORD_MISC_KERNEL,
+						 .chain = CHAIN(PERF_CONTEXT_KERNEL, bpf.start,
+								0xffffffffc0000010, KERNEL_TEXT,
+								PERF_CONTEXT_USER, 0x1010)});
+	bpf.is_removed = true;
+	perf_ksymbol(writer, bpf);
+	perf_build_id(writer, "[kernel.kallsyms]", BUILD_ID, false);
+}
+
+static void add_processes(struct perf_writer *writer)
+{
+	static const char *const paths[] = {"/a.so", "//anon", "[vdso]", "/jit-7.dump"};
+	perf_comm(writer, (struct perf_task){.pid = 7, .comm = "parent", .is_exec = true});
+	for (uint64_t i = 0; i < 4; i++)
+		perf_map(writer, (struct perf_map){.pid = 7,
+						   .start = 0x1000 * (i + 1),
+						   .length = 0x1000,
+						   .path = paths[i],
+						   .build_id = i ? NULL : BUILD_ID});
+	perf_build_id(writer, "/a.so", "0123456789abcdef", true);
+	perf_fork(writer, (struct perf_task){.pid = 8, .parent = 7});
+	perf_fork(writer, (struct perf_task){.pid = 8, .tid = 9});
+	perf_round(writer);
+	for (uint32_t i = 0; i < 3; i++)
+		perf_sample(writer,
+			    (struct perf_sample){.pid = 8,
+						 .event = i % (uint32_t)perf_event_count(writer),
+						 .time = i == 2 ? PERF_TICK * 14 : 0,
+						 .chain = CHAIN(0x1010 + i, 0x2010, 0x3800)});
+	perf_exit(writer, (struct perf_task){.pid = 8});
+	perf_round(writer);
+}
+
+static void seed_recording(const char *name, struct perf_writer writer)
+{
+	add_processes(&writer);
+	add_kernel(&writer);
+	perf_lost(&writer, 1, 2);
+	if (!writer.compression)
+		perf_payload(&writer, writer.is_pipe ? PERF_TRACING_DATA : PERF_AUXTRACE, 16);
+	seed("perf_data", name, perf_build(&writer));
+}
+
+#define RECORDING(name, ...) seed_recording(name, (struct perf_writer){__VA_ARGS__})
+
+static void write_recordings(void)
+{
+	const uint64_t with_id = PERF_USUAL_FIELDS | PERF_SAMPLE_IDENTIFIER;
+	const struct perf_event cycles = {.name = "cycles",
+					  .fields = with_id,
+					  .is_monotonic = true},
+				group = {.name = "group",
+					 .fields = with_id | PERF_SAMPLE_READ | PERF_SAMPLE_ADDR,
+					 .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID};
+	RECORDING("file", .host_name = "host", .release = "6.1", .events = {cycles, group});
+	RECORDING("pipe", .is_pipe = true, .release = "6.1", .events = {cycles, group});
+	RECORDING("plain-pipe", .is_pipe = true);
+	RECORDING("big-endian", .is_big_endian = true, .host_name = "host");
+	RECORDING("killed", .is_killed = true, .attr_size = 64);
+	RECORDING("untimed", .is_pipe = true,
+		  .events = {{.fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID,
+			      .fixed_period = 7,
+			      .without_trailer = true}});
+	RECORDING("compressed", .compression = PERF_COMPRESSED);
+	RECORDING("compressed-pipe", .is_pipe = true, .compression = PERF_COMPRESSED2);
+}
+
+static void seed_jitdump(const char *name, bool big_endian, uint64_t flags, bool with_moves)
+{
+	struct blob dump = {.big_endian = big_endian};
+	jitdump_header(&dump, 7, flags);
+	jitdump_load(&dump, 10, 0x1000, 16, "first");
+	jitdump_other(&dump, JITDUMP_DEBUG_INFO, 15, 8);
+	jitdump_load(&dump, 20, 0x1008, 16, "_ZN1a6secondEv");
+	if (with_moves) {
+		jitdump_move(&dump, 30, 0x1008, 0x1010, 16);
+		jitdump_move(&dump, 40, 0x3000, 0x1000, 4);
+	}
+	jitdump_load(&dump, 35, 0x1000, 8, "first");
+	jitdump_other(&dump, JITDUMP_CLOSE, 50, 0);
+	seed("jitdump", name, dump);
+}
+
+void write_perf_seeds(void)
+{
+	write_recordings();
+	seed_jitdump("loads", false, 0, false);
+	seed_jitdump("moves", false, 0, true);
+	seed_jitdump("big-endian-cycles", true, JITDUMP_ARCH_TIMESTAMP, true);
+}
