@@ -26,15 +26,14 @@ static void report(const struct collector *collector, const char *path, enum sym
 }
 
 // A copy is no more readable than its source.
-static enum symjet_result put(struct collector *collector, const char *path, int fd,
-			      const sj_bytes *bytes, mode_t most, enum sj_on_clash on_clash)
+static enum symjet_result put(struct collector *collector, const char *path,
+			      struct sj_content content, enum sj_on_clash on_clash)
 {
 	struct stat status = {.st_mode = 0666};
-	if (fd >= 0 && fstat(fd, &status))
+	if (content.fd >= 0 && fstat(content.fd, &status))
 		return sj_fail_errno(errno, path);
-	SJ_TRY(sj_store_put(collector->to.directory, path,
-			    (struct sj_content){fd, bytes, (status.st_mode & most) | 0600},
-			    on_clash));
+	content.mode = (content.mode & status.st_mode) | 0600;
+	SJ_TRY(sj_store_put(collector->to.directory, path, content, on_clash));
 	report(collector, path, SYMJET_RESOLVED, "copied");
 	return SYMJET_OK;
 }
@@ -42,7 +41,8 @@ static enum symjet_result put(struct collector *collector, const char *path, int
 static enum symjet_result put_elf(struct collector *collector, const struct sj_elf *elf,
 				  const char *path, enum sj_on_clash on_clash)
 {
-	return put(collector, path, elf->fd, &elf->image, 0666, on_clash);
+	return put(collector, path, (struct sj_content){elf->fd, &elf->image, 0666, elf->stamp},
+		   on_clash);
 }
 
 static const char *by_build_id(struct collector *collector, const struct symjet_build_id *id,
@@ -61,16 +61,24 @@ static enum symjet_result put_by_path(struct collector *collector, const struct 
 			       found->main->header.elf_class == ELFCLASS32 ? "/vdso32.so"
 									   : "/vdso64.so",
 			       SJ_CLASH_EXTEND);
+	for (size_t i = 0; i < wanted->sighting_count; i++)
+		if (wanted->sightings[i].path)
+			SJ_TRY(put_elf(collector, found->main, wanted->sightings[i].path,
+				       SJ_CLASH_EXTEND));
+	return SYMJET_OK;
+}
+
+static enum symjet_result put_by_debuglink(struct collector *collector,
+					   const struct sj_wanted *wanted,
+					   const struct sj_elf *debug)
+{
 	for (size_t i = 0; i < wanted->sighting_count; i++) {
 		const char *path = wanted->sightings[i].path;
-		if (!path)
-			continue;
-		SJ_TRY(put_elf(collector, found->main, path, SJ_CLASH_EXTEND));
-		if (found->debug && !found->debug->header.build_id.length)
-			SJ_TRY(put_elf(collector, found->debug,
+		if (path)
+			SJ_TRY(put_elf(collector, debug,
 				       sj_path(collector->path, "%.*s.debug/%s",
 					       (int)(sj_base_name(path) - path), path,
-					       sj_base_name(found->debug->name)),
+					       sj_base_name(debug->name)),
 				       SJ_CLASH_EXTEND));
 	}
 	return SYMJET_OK;
@@ -102,6 +110,8 @@ static enum symjet_result collect_elf(struct collector *collector, struct sj_dso
 		SJ_TRY(put_elf(collector, debug,
 			       by_build_id(collector, id ? id : &debug->header.build_id, ".debug"),
 			       SJ_CLASH_KEEP));
+	if (main && debug && !(main->header.build_id.length && debug->header.build_id.length))
+		SJ_TRY(put_by_debuglink(collector, &wanted, debug));
 	bool is_known_by_path = collector->by_path || !dso->identity.build_id.length;
 	return main && is_known_by_path &&
 			       !(dso->identity.is_explicit && main->header.build_id.length)
@@ -118,7 +128,8 @@ static enum symjet_result collect_jit(struct collector *collector, struct sj_dso
 		enum symjet_result result = sj_jit_open(dso->jit, which, &fd, collector->path);
 		sj_jit_unlock(dso->jit);
 		if (result == SYMJET_OK)
-			SJ_TRY(put(collector, collector->path, fd, NULL, 0666, SJ_CLASH_EXTEND));
+			SJ_TRY(put(collector, collector->path,
+				   (struct sj_content){.fd = fd, .mode = 0666}, SJ_CLASH_EXTEND));
 		else if (sj_is_passing(result))
 			return result;
 		else if (result != SYMJET_NOT_FOUND)
@@ -137,7 +148,14 @@ static enum symjet_result put_private(struct collector *collector, const char *r
 	bool is_inside = root && sj_starts_with(source, root) && source[strlen(root)] == '/';
 	SJ_TRY(sj_open_regular(is_inside ? root : NULL, is_inside ? source + strlen(root) : source,
 			       &fd, &status));
-	return put(collector, path, fd, NULL, 0600, on_clash);
+	return put(collector, path, (struct sj_content){fd, NULL, 0600, sj_file_stamp(&status)},
+		   on_clash);
+}
+
+static bool is_stored(const struct collector *collector, const char *path)
+{
+	SJ_AUTO_CLOSE int fd = -1;
+	return sj_open_in(collector->to.directory, path, O_PATH, &fd) == SYMJET_OK;
 }
 
 // Many DSOs come from the same files, which are copied for the first.
@@ -149,10 +167,11 @@ static enum symjet_result collect_kernel(struct collector *collector, struct sym
 		uint64_t to =
 			sj_hash_bytes(0, collector->to.directory, strlen(collector->to.directory));
 		pthread_mutex_lock(&engine->writers);
-		sj_path(source, "%s", file->source && file->collected_to != to ? file->source : "");
+		bool was_copied = file->collected_to == to;
+		sj_path(source, "%s", file->source ? file->source : "");
 		sj_path(collector->path, "%s", file->source ? file->stored_as : "");
 		pthread_mutex_unlock(&engine->writers);
-		if (*source)
+		if (*source && !(was_copied && is_stored(collector, collector->path)))
 			SJ_TRY(put_private(collector, engine->paths.symfs, source, collector->path,
 					   sj_starts_with(collector->path, "/.build-id/")
 						   ? SJ_CLASH_REPLACE
@@ -198,18 +217,14 @@ enum symjet_result symjet_collect_process(struct symjet_engine *engine, uint32_t
 	SJ_AUTO_FREE sj_dso_ids ids = {0};
 	SJ_TRY(collector_init(&collector, to, true));
 	SJ_TRY(sj_list_dsos(engine, pid, 0, true, &ids));
-	bool is_live = false;
 	SJ_EACH (id, &ids) {
 		SJ_AUTO(sj_dso_release) struct sj_dso *dso = NULL;
 		if (sj_registry_acquire(engine, *id, &dso))
 			continue;
 		SJ_TRY(collect(&collector, dso));
-		SJ_LOCKED(&engine->loader.lock);
-		for (size_t i = 0; i < SJ_MAX_SIGHTINGS; i++)
-			is_live |= dso->sightings[i].flags & SYMJET_MAP_LIVE &&
-				   dso->sightings[i].pid == pid;
 	}
 	char maps[SJ_PATH_MAX];
 	sj_path(maps, "/proc/%u/maps", pid);
-	return is_live ? put_private(&collector, NULL, maps, maps, SJ_CLASH_REPLACE) : SYMJET_OK;
+	return sj_is_live(engine, pid) ? put_private(&collector, NULL, maps, maps, SJ_CLASH_REPLACE)
+				       : SYMJET_OK;
 }

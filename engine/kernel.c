@@ -46,6 +46,7 @@ enum symjet_result sj_kernel_use_vmlinux(struct sj_kernel *kernel, struct sj_elf
 {
 	struct sj_elf *vmlinux = kernel->vmlinux = SJ_TAKE(*elf);
 	SJ_TRY(sj_elf_symbols(vmlinux, vmlinux, ".text", &kernel->vmlinux_symbols));
+	SJ_TRY(sj_file_unchanged(vmlinux->fd, vmlinux->name, vmlinux->stamp));
 	return kernel->vmlinux_symbols.count
 		       ? SYMJET_OK
 		       : sj_fail(SYMJET_BAD_DATA, "%s: holds no symbols", vmlinux->name);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "io/file.h"
+
 void sj_reading_deinit(struct sj_reading *reading)
 {
 	sj_facts_destroy(reading->facts);
@@ -70,8 +72,14 @@ static enum symjet_result read_found(const struct sj_found *found, const struct 
 				    : read_symbols(found, wanted->identity.section, reading);
 }
 
-enum symjet_result sj_read_dso(const struct sj_search_paths *paths, const struct sj_wanted *wanted,
-			       struct sj_reading *reading)
+static bool has_changed(const struct sj_elf *elf)
+{
+	return elf && sj_file_unchanged(elf->fd, elf->name, elf->stamp) != SYMJET_OK;
+}
+
+static enum symjet_result read_once(const struct sj_search_paths *paths,
+				    const struct sj_wanted *wanted, struct sj_reading *reading,
+				    bool *is_torn)
 {
 	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
 	SJ_TRY(sj_find_files(paths, wanted, &found));
@@ -81,9 +89,27 @@ enum symjet_result sj_read_dso(const struct sj_search_paths *paths, const struct
 		return SYMJET_OK;
 	}
 	enum symjet_result result = read_found(&found, wanted, reading);
-	if (result == SYMJET_OK || sj_is_passing(result))
+	if (sj_is_passing(result))
 		return result;
+	// A file that is rewritten in place would lend one build's id to another's symbols.
+	if ((*is_torn = has_changed(found.main) || has_changed(found.debug))) {
+		sj_reading_deinit(reading);
+		*reading = (struct sj_reading){0};
+	} else if (result == SYMJET_OK) {
+		return SYMJET_OK;
+	}
 	reading->failure = SYMJET_BAD_FILE;
 	blame_last_error(reading);
 	return SYMJET_OK;
+}
+
+enum symjet_result sj_read_dso(const struct sj_search_paths *paths, const struct sj_wanted *wanted,
+			       struct sj_reading *reading)
+{
+	bool is_torn = false;
+	SJ_TRY(read_once(paths, wanted, reading, &is_torn));
+	if (!is_torn)
+		return SYMJET_OK;
+	*reading = (struct sj_reading){0};
+	return read_once(paths, wanted, reading, &is_torn);
 }

@@ -1,7 +1,6 @@
 // Opening a file, and what its headers say.
 #include <pthread.h>
 
-#include "base/hash.h"
 #include "io/elf_sections.h"
 #include "io/file.h"
 #include "io/inflate.h"
@@ -43,20 +42,29 @@ bool sj_notes_build_id(const void *notes, size_t size, size_t align, bool swap,
 	return false;
 }
 
+// Reads past libelf, and cuts `*size` to what the file has.
+static enum symjet_result read_raw(const struct sj_elf *elf, uint64_t offset, char *data,
+				   size_t *size)
+{
+	uint64_t whole = elf->image.at ? elf->image.count : elf->file_size;
+	offset = SJ_MIN(offset, whole);
+	*size = SJ_MIN(*size, whole - offset);
+	if (!elf->image.at)
+		return sj_read_at(elf->fd, elf->name, offset, data, *size);
+	memcpy(data, elf->image.at + offset, *size);
+	return SYMJET_OK;
+}
+
 // Reads notes straight from the file, until one of them is the build-id.
 static enum symjet_result read_notes(struct sj_elf *elf, uint64_t offset, uint64_t size,
 				     size_t align)
 {
-	uint64_t whole = elf->image.at ? elf->image.count : elf->file_size;
-	if (elf->header.build_id.length || offset >= whole)
+	if (elf->header.build_id.length)
 		return SYMJET_OK;
 	char notes[4096];
-	size = SJ_MIN(SJ_MIN(size, sizeof notes), whole - offset);
-	if (elf->image.at)
-		memcpy(notes, elf->image.at + offset, size);
-	else
-		SJ_TRY(sj_read_at(elf->fd, elf->name, offset, notes, size));
-	sj_notes_build_id(notes, size, align,
+	size_t count = SJ_MIN(size, sizeof notes);
+	SJ_TRY(read_raw(elf, offset, notes, &count));
+	sj_notes_build_id(notes, count, align,
 			  (elf->header.byte_order == ELFDATA2MSB) != SJ_HOST_IS_BIG,
 			  &elf->header.build_id);
 	return SYMJET_OK;
@@ -95,9 +103,6 @@ static enum symjet_result read_section_names(struct sj_elf *elf)
 
 static enum symjet_result read_sections(struct sj_elf *elf)
 {
-	if (elf->section_count > SJ_MAX_SECTIONS)
-		return sj_fail(SYMJET_TOO_LARGE, "%s: more than %zu sections", elf->name,
-			       SJ_MAX_SECTIONS);
 	SJ_TRY(read_section_names(elf));
 	bool has_code = false, lacks_code = false;
 	for (size_t i = 1; i < elf->section_count; i++) {
@@ -115,6 +120,32 @@ static enum symjet_result read_sections(struct sj_elf *elf)
 	return SYMJET_OK;
 }
 
+static uint64_t word_at(const char *bytes, bool is_64, bool swap)
+{
+	struct sj_cursor word = sj_cursor_of(bytes, sizeof(uint64_t), swap);
+	return is_64 ? sj_take_u64(&word) : sj_take_u32(&word);
+}
+
+// libelf fills in some 200 bytes for each section as it opens a file, so the count is
+// checked first. One too large for the header is the size of section 0.
+static enum symjet_result check_section_count(const struct sj_elf *elf)
+{
+#define PLACE(type, field) (is_64 ? offsetof(Elf64_##type, field) : offsetof(Elf32_##type, field))
+	char header[sizeof(Elf64_Ehdr)] = {0}, first[sizeof(Elf64_Shdr)] = {0};
+	SJ_TRY(read_raw(elf, 0, header, &(size_t){sizeof header}));
+	bool is_64 = header[EI_CLASS] == ELFCLASS64,
+	     swap = (header[EI_DATA] == ELFDATA2MSB) != SJ_HOST_IS_BIG;
+	uint64_t table = word_at(header + PLACE(Ehdr, e_shoff), is_64, swap);
+	if (!table || memcmp(header + PLACE(Ehdr, e_shnum), "\0", 2) != 0)
+		return SYMJET_OK;
+	SJ_TRY(read_raw(elf, table, first, &(size_t){sizeof first}));
+	return word_at(first + PLACE(Shdr, sh_size), is_64, swap) > SJ_MAX_SECTIONS
+		       ? sj_fail(SYMJET_TOO_LARGE, "%s: more than %zu sections", elf->name,
+				 SJ_MAX_SECTIONS)
+		       : SYMJET_OK;
+#undef PLACE
+}
+
 static void start_libelf(void)
 {
 	elf_version(EV_CURRENT);
@@ -127,6 +158,7 @@ static enum symjet_result read_headers(struct sj_elf *elf)
 	if (elf->image.at &&
 	    (elf->image.count < SELFMAG || memcmp(elf->image.at, ELFMAG, SELFMAG) != 0))
 		return sj_fail(SYMJET_BAD_DATA, "%s: not an ELF file", elf->name);
+	SJ_TRY(check_section_count(elf));
 	errno = 0;
 	elf->handle = elf->image.at ? elf_memory(elf->image.at, elf->image.count)
 				    : elf_begin(elf->fd, ELF_C_READ, NULL);
@@ -176,9 +208,7 @@ static enum symjet_result read_file(struct sj_elf *elf)
 	if (!S_ISREG(status.st_mode))
 		return sj_fail(SYMJET_BAD_DATA, "%s: not a regular file", elf->name);
 	elf->file_size = (uint64_t)status.st_size;
-	elf->stamp =
-		sj_hash_mix(sj_hash_bytes(status.st_ino, &status.st_mtim, sizeof status.st_mtim),
-			    elf->file_size);
+	elf->stamp = sj_file_stamp(&status);
 	char magic[SJ_COMPRESSION_MAGIC] = {0};
 	SJ_TRY(sj_read_at(elf->fd, elf->name, 0, magic, SJ_MIN(sizeof magic, elf->file_size)));
 	if (sj_is_compressed(magic))

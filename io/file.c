@@ -10,6 +10,8 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include "base/hash.h"
+
 enum symjet_result sj_open_in(const char *root, const char *path, int flags, int *fd)
 {
 	if (!root) {
@@ -76,6 +78,22 @@ enum symjet_result sj_write_all(int fd, const char *name, const void *data, size
 		done += count > 0 ? (size_t)count : 0;
 	}
 	return SYMJET_OK;
+}
+
+uint64_t sj_file_stamp(const struct stat *status)
+{
+	return sj_hash_mix(sj_hash_bytes(status->st_ino, &status->st_mtim, sizeof status->st_mtim),
+			   (uint64_t)status->st_size);
+}
+
+enum symjet_result sj_file_unchanged(int fd, const char *name, uint64_t stamp)
+{
+	struct stat status;
+	if (stamp && fstat(fd, &status))
+		return sj_fail_errno(errno, name);
+	return !stamp || sj_file_stamp(&status) == stamp
+		       ? SYMJET_OK
+		       : sj_fail(SYMJET_BAD_DATA, "%s: changed while it was read", name);
 }
 
 uint32_t sj_file_generation(int fd)

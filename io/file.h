@@ -19,6 +19,13 @@ enum symjet_result sj_read_at(int fd, const char *name, uint64_t offset, void *d
 
 enum symjet_result sj_write_all(int fd, const char *name, const void *data, size_t size);
 
+// Changes when a file is written to, but not when it is renamed or deleted.
+uint64_t sj_file_stamp(const struct stat *status);
+
+// Fails if the open file no longer has this stamp, so that what has been read of it
+// may be parts of two files. A stamp of 0 always passes.
+enum symjet_result sj_file_unchanged(int fd, const char *name, uint64_t stamp);
+
 // The inode's generation, or 0 where the file system keeps none.
 uint32_t sj_file_generation(int fd);
 

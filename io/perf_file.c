@@ -48,7 +48,7 @@ enum symjet_result sj_perf_file_read(struct sj_perf_file *file, char *data, size
 			return sj_fail_errno(errno, file->name);
 	}
 	file->offset += *count;
-	return SYMJET_OK;
+	return sj_file_unchanged(file->fd, file->name, file->stamp);
 }
 
 static enum symjet_result damaged(const struct sj_perf_file *file, const char *what,
@@ -201,6 +201,7 @@ static enum symjet_result read_file_header(struct sj_perf_file *file, struct sj_
 		file->flaw = "perf record was killed, or is still running; the records end";
 		return SYMJET_OK;
 	}
+	file->stamp = sj_file_stamp(&status);
 	file->end = records.offset + SJ_MIN(records.size, UINT64_MAX - 1 - records.offset);
 	enum symjet_result result = read_features(&loading, features, count);
 	if (result != SYMJET_BAD_DATA)

@@ -13,6 +13,7 @@ struct sj_perf_file {
 	bool is_pipe;
 	uint64_t offset; // of the next byte
 	uint64_t end;    // of the records; UINT64_MAX if they run to the end of the input
+	uint64_t stamp;  // of a finished file, which must keep it; else 0
 	// What is wrong with the file besides its records, to be told after them.
 	const char *flaw;
 	uint64_t flaw_offset;

@@ -74,7 +74,27 @@ static enum symjet_result copy(struct sj_content content, int to, int old, const
 		*is_new |= old_count < count;
 		SJ_TRY(sj_write_all(to, whole, block, count));
 	}
+	SJ_TRY(sj_file_unchanged(content.fd, "the file to copy", content.stamp));
 	return *is_new && fsync(to) ? sj_fail_errno(errno, whole) : SYMJET_OK;
+}
+
+// A file with no name yet, so that a process that is killed leaves nothing behind.
+// -1 where the file system has none, or there is no /proc to link it through.
+static int open_unnamed(int parent, mode_t mode)
+{
+	return access("/proc/self/fd", X_OK)
+		       ? -1
+		       : openat(parent, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+}
+
+// Only a rename can replace a file. False, with errno, if that or the link fails.
+static bool link_unnamed(int fd, int parent, const char *temporary, const char *name)
+{
+	char path[32];
+	snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+	return !linkat(AT_FDCWD, path, parent, name, AT_SYMLINK_FOLLOW) ||
+	       (errno == EEXIST && !linkat(AT_FDCWD, path, parent, temporary, AT_SYMLINK_FOLLOW) &&
+		!renameat(parent, temporary, parent, name));
 }
 
 enum symjet_result sj_store_put(const char *directory, const char *path, struct sj_content content,
@@ -96,13 +116,18 @@ enum symjet_result sj_store_put(const char *directory, const char *path, struct 
 		return SYMJET_OK;
 
 	snprintf(temporary, sizeof temporary, ".symjet-%d-%u", getpid(), serial++);
-	SJ_AUTO_CLOSE int to =
-		openat(parent, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, content.mode);
+	SJ_AUTO_CLOSE int to = open_unnamed(parent, content.mode);
+	bool is_named = to < 0;
+	if (is_named)
+		to = openat(parent, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			    content.mode);
 	if (to < 0)
 		return sj_fail_errno(errno, whole);
 	bool is_new = false;
 	enum symjet_result result = copy(content, to, old, whole, &is_new);
-	if (result == SYMJET_OK && is_new && renameat(parent, temporary, parent, name))
+	if (result == SYMJET_OK && is_new &&
+	    !(is_named ? !renameat(parent, temporary, parent, name)
+		       : link_unnamed(to, parent, temporary, name)))
 		result = sj_fail_errno(errno, whole);
 	if (result != SYMJET_OK || !is_new)
 		unlinkat(parent, temporary, 0);

@@ -17,6 +17,7 @@ struct sj_content {
 	int fd; // read from offset 0; or -1, for `bytes`
 	const sj_bytes *bytes;
 	mode_t mode;
+	uint64_t stamp; // that the file must still have once it is copied; 0 if it may grow
 };
 
 // Makes the directory, for its owner alone, if it is not there. Fails with
