@@ -58,6 +58,9 @@ static enum symjet_result inflate_xz(const void *data, size_t size, sj_bytes *ou
 		state = lzma_code(&stream, LZMA_FINISH);
 		out->count = stream.total_out;
 	}
+	if (state == LZMA_MEMLIMIT_ERROR)
+		return sj_fail(SYMJET_TOO_LARGE, "its xz dictionary needs more than %zu MiB",
+			       SJ_MAX_INFLATED / 2 / SJ_MIB);
 	return state == LZMA_STREAM_END ? SYMJET_OK : damaged(state == LZMA_MEM_ERROR, "xz");
 }
 

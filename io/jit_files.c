@@ -74,6 +74,11 @@ static enum symjet_result read_records(struct sj_reader *reader, uint64_t file_s
 			sj_take(&record, RECORD_HEADER_SIZE);
 			if ((sound = parse_code(type, record, &code)))
 				SJ_TRY(add(context, &code));
+			else if (size > wanted && sj_text_length(bytes) >= wanted)
+				return sj_fail(SYMJET_TOO_LARGE,
+					       "%s: the name at offset %" PRIu64
+					       " is longer than %zu MiB",
+					       reader->name, reader->offset, SJ_MAX_NAME / SJ_MIB);
 		}
 		if (!sound)
 			return sj_fail(SYMJET_BAD_DATA, "%s: damaged record at offset %" PRIu64,
