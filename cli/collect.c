@@ -1,5 +1,6 @@
 // collect: copies what the samples of a recording, or whole processes, need.
 #include "cli/messages.h"
+#include "cli/output.h"
 #include "cli/sinks.h"
 #include "cli/sources.h"
 
@@ -65,6 +66,7 @@ static enum symjet_result collect_sources(struct job *job)
 	const struct options *options = job->options;
 	struct totals totals = {.says_missing = !options->quiet};
 	struct symjet_collection to = collection_of(options, &totals);
+	SJ_TRY(output_open(NULL)); // for its handling of signals
 	SJ_TRY(sources_create_engine(options, &job->engine));
 	SJ_TRY(sources_add(job));
 	SJ_EACH (pid, &options->pids)

@@ -42,7 +42,7 @@ static void on_signal(int number)
 
 static void catch_signals(void)
 {
-	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGALRM};
+	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM};
 	for (size_t i = 0; i < SJ_COUNT(fatal); i++)
 		if (signal(fatal[i], on_signal) == SIG_IGN)
 			signal(fatal[i], SIG_IGN);
