@@ -35,6 +35,15 @@ enum symjet_result sj_list_dsos(struct symjet_engine *engine, uint32_t pid, uint
 	return SYMJET_OK;
 }
 
+bool sj_is_live(struct symjet_engine *engine, uint32_t pid)
+{
+	SJ_AUTO(sj_lookup_end) struct sj_lookup lookup = {.engine = engine};
+	sj_lookup_begin(&lookup);
+	const struct sj_version *version =
+		sj_version_at(sj_lookup_process(&lookup, pid), UINT64_MAX);
+	return version && version->is_live && !version->exited;
+}
+
 // How surely `path`, whose file has the build-id `id`, means this DSO.
 static enum symjet_result likeness(struct sj_dso *dso, const char *path,
 				   const struct symjet_build_id *id, int *score)

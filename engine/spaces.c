@@ -153,6 +153,7 @@ static enum symjet_result add_map(struct sj_change *change, struct sj_step *step
 	if (!is_mapped_already(version->maps, step))
 		SJ_TRY_ALLOC(
 			sj_ranges_assign(&version->maps, &range_type, step->start, &step->range));
+	version->is_live |= !!(step->flags & SYMJET_MAP_LIVE);
 	struct sj_dso *jit = version->jit;
 	if (step->jitdump && !(jit && sj_jit_same_files(jit->jit, step->jitdump->jit)))
 		jit = step->jitdump;
@@ -198,7 +199,7 @@ static enum symjet_result apply(struct sj_change *change, struct sj_step *step)
 
 	SJ_AUTO(release_process) struct sj_process process = check_out(change, step->pid);
 	if (is_fork || afresh || version.maps != before->maps || version.jit != before->jit ||
-	    version.exited != before->exited)
+	    version.exited != before->exited || version.is_live != before->is_live)
 		SJ_TRY_ALLOC(sj_tree_put(&process.history, &version_type, step->time, &version,
 					 sizeof version));
 	process.last_time = SJ_MAX(process.last_time, step->time);

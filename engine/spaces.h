@@ -12,6 +12,7 @@ struct sj_version {
 	struct sj_node *maps;
 	struct sj_dso *jit; // NULL until it maps anonymous memory
 	bool exited;
+	bool is_live; // a map said SYMJET_MAP_LIVE
 };
 
 struct sj_process {
