@@ -10,8 +10,11 @@ library_tests = executable(
   'support/harness.c',
   'support/replay.c',
   'batches.c',
+  'budget.c',
+  'collect.c',
   'containers.c',
   'convert.c',
+  'embedding.c',
   'finding.c',
   'history.c',
   'jit.c',
@@ -26,6 +29,7 @@ library_tests = executable(
   'plt.c',
   'pool.c',
   'races.c',
+  'retiring.c',
   'symbols.c',
   'vdso.c',
   c_args: '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
@@ -36,6 +40,19 @@ test('library', library_tests, timeout: 600)
 search_check = executable('search-check', 'search_check.c', dependencies: test_support_dep)
 test('search kernels', search_check, timeout: 300)
 
+subdir('stress')
+
+subdir('fuzz')
+
 if has_cli
   subdir('command')
 endif
+subdir('faults')
+
+dlopen_check = executable(
+  'dlopen-check',
+  'dlopen.c',
+  include_directories: includes,
+  dependencies: [threads, dependency('dl')],
+)
+test('dlopen and dlclose', dlopen_check, args: libsymjet.get_shared_lib())

@@ -10,6 +10,7 @@ test_support_dep = declare_dependency(
     'files.c',
     'jitdump_writer.c',
     'map_model.c',
+    'numbered.c',
     'perf_records.c',
     'perf_writer.c',
     'random_table.c',
