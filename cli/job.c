@@ -57,6 +57,7 @@ static void job_deinit(struct job *job)
 		free(worker->new_frames.at);
 		row_copy_deinit(&worker->new_rows);
 		free(worker->labelled.at);
+		free(worker->places.at);
 		free(worker->offsets.at);
 		free(worker->objdumps.at);
 	}

@@ -76,6 +76,7 @@ struct worker {
 	SJ_VEC(struct symjet_frame) frames, new_frames;
 	struct row_copy new_rows; // those that no earlier sample shares
 	SJ_VEC(struct labelled_frame) labelled;
+	SJ_VEC(size_t) places; // in the output
 	SJ_VEC(struct symjet_location) offsets, objdumps;
 	uint64_t addresses; // that the summary counts
 	void *state;        // the sink's
@@ -129,8 +130,9 @@ enum symjet_result worker_convert(struct worker *worker, const struct chunk *chu
 enum symjet_result worker_count_locations(struct worker *worker,
 					  const struct symjet_location *locations, size_t count);
 
-// Fills `labelled` from `frames`.
-enum symjet_result worker_label_frames(struct worker *worker, size_t count);
+// Fills `labelled`.
+enum symjet_result worker_label_frames(struct worker *worker, const struct symjet_frame *frames,
+				       size_t count);
 
 enum symjet_result worker_event(struct worker *worker, uint32_t event,
 				const struct event_labels **labels);

@@ -42,23 +42,40 @@ static char *put_heading(char *out, const struct symjet_sample *sample,
 	return PUT(out, ": ");
 }
 
-static enum symjet_result put_sample(struct worker *worker, const struct chunk *chunk,
-				     const struct symjet_sample *sample, sj_bytes *bytes)
+// Where in the output each row's line starts. Each sample has one entry more than
+// rows, for where its last line ends.
+static size_t *line_starts(struct worker *worker, const struct chunk *chunk, size_t index)
 {
+	return worker->places.at + chunk->samples[index].first + index;
+}
+
+// The lines of rows that an earlier sample shares are copied from there.
+static enum symjet_result put_sample(struct worker *worker, const struct chunk *chunk, size_t index,
+				     sj_bytes *bytes)
+{
+	const struct symjet_sample *sample = &chunk->samples[index],
+				   *like = &chunk->samples[sample->like];
 	const struct event_labels *event;
 	SJ_TRY(worker_event(worker, sample->event, &event));
-	const struct labelled_frame *labelled = worker->labelled.at + sample->first;
+	const size_t shared = like->event == sample->event ? sample->shared : 0,
+		     own = sample->depth - shared;
 	const struct symjet_frame *frames = worker->frames.at + sample->first;
-	const uint64_t *addrs = chunk->batch.addrs + sample->first;
-	const bool has_stack = event->type.has_stacks;
-	const size_t depth = sample->depth;
-	size_t room = HEADING_ROOM + event->name->length;
-	for (size_t i = 0; i < depth; i++)
+	SJ_TRY(worker_label_frames(worker, frames, own));
+
+	const struct labelled_frame *labelled = worker->labelled.at;
+	const size_t *source = line_starts(worker, chunk, sample->like) + like->depth - shared;
+	const size_t copied = shared ? source[shared] - source[0] : 0;
+	size_t room = HEADING_ROOM + event->name->length + copied,
+	       *starts = line_starts(worker, chunk, index);
+	for (size_t i = 0; i < own; i++)
 		room += FRAME_ROOM + labelled[i].symbol->length + labelled[i].dso->name->length;
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, room));
 
-	char *out = put_heading(bytes->at + bytes->count, sample, event);
-	for (size_t i = 0; i < depth; i++) {
+	const uint64_t *addrs = chunk->batch.addrs + sample->first;
+	const bool has_stack = event->type.has_stacks;
+	char *const text = bytes->at, *out = put_heading(text + bytes->count, sample, event);
+	for (size_t i = 0; i < own; i++) {
+		starts[i] = (size_t)(out - text);
 		out = put_hex_padded(has_stack ? PUT(out, "\n\t") : PUT(out, " "), addrs[i]);
 		out = put_label(PUT(out, " "), labelled[i].symbol);
 		if (frames[i].symbol >= SYMJET_FIRST_SYMBOL)
@@ -66,18 +83,23 @@ static enum symjet_result put_sample(struct worker *worker, const struct chunk *
 		out = put_label(PUT(out, " ("), labelled[i].dso->name);
 		*out++ = ')';
 	}
+	for (size_t i = 0; i < shared; i++)
+		starts[own + i] = source[i] - source[0] + (size_t)(out - text);
+	if (shared)
+		out = mempcpy(out, text + source[0], copied);
+	starts[sample->depth] = (size_t)(out - text);
 	out = has_stack ? PUT(out, "\n\n") : PUT(out, "\n");
-	bytes->count = (size_t)(out - bytes->at);
+	bytes->count = (size_t)(out - text);
 	return SYMJET_OK;
 }
 
 static enum symjet_result work(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
-	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, chunk->batch.count));
+	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, chunk->batch.count) &&
+		     sj_vec_reserve(&worker->places, chunk->batch.count + chunk->sample_count));
 	SJ_TRY(worker_resolve(worker, chunk, worker->frames.at));
-	SJ_TRY(worker_label_frames(worker, chunk->batch.count));
 	for (size_t i = 0; i < chunk->sample_count; i++)
-		SJ_TRY(put_sample(worker, chunk, &chunk->samples[i], out));
+		SJ_TRY(put_sample(worker, chunk, i, out));
 	return SYMJET_OK;
 }
 

@@ -186,7 +186,7 @@ INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *ch
 				   bool json)
 {
 	SJ_TRY(answer(worker, chunk));
-	SJ_TRY(worker_label_frames(worker, chunk->batch.count));
+	SJ_TRY(worker_label_frames(worker, worker->frames.at, chunk->batch.count));
 	const struct options *options = worker->job->options;
 	const struct symjet_sample *next = chunk->samples;
 	char comm[ESCAPED_MAX(sizeof next->comm) + DIGITS_SLACK];

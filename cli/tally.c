@@ -11,7 +11,7 @@ void tallies_deinit(struct tallies *tallies)
 
 static bool grow(struct tallies *tallies)
 {
-	size_t capacity = tallies->capacity ? 4 * tallies->capacity : 1024;
+	size_t capacity = tallies->capacity ? 2 * tallies->capacity : 1024;
 	struct tally_slot *slots = calloc(capacity, sizeof *slots);
 	if (!slots)
 		return false;

@@ -89,10 +89,11 @@ enum symjet_result worker_count_locations(struct worker *worker,
 	return SYMJET_OK;
 }
 
-enum symjet_result worker_label_frames(struct worker *worker, size_t count)
+enum symjet_result worker_label_frames(struct worker *worker, const struct symjet_frame *frames,
+				       size_t count)
 {
 	SJ_TRY_ALLOC(sj_vec_reserve(&worker->labelled, count + LABEL_LOOKAHEAD));
-	const struct symjet_frame *frames = worker->frames.at;
+
 	struct labelled_frame *labelled = worker->labelled.at;
 	for (size_t i = 0; i < count; i++) {
 		struct dso_labels *dso;

@@ -71,8 +71,14 @@ static int compare_in_group(const void *left, const void *right, void *symbols)
 // Opens the symbols that share one start. A sizeless one may reach `limit`.
 static bool open_group(struct sweep *sweep, uint32_t *group, size_t count, uint64_t limit)
 {
-	if (count > 1)
+	// Mostly one symbol, from both .symtab and .dynsym.
+	if (count == 2 && compare_in_group(group, group + 1, (void *)sweep->symbols) > 0) {
+		uint32_t second = group[0];
+		group[0] = group[1];
+		group[1] = second;
+	} else if (count > 2) {
 		qsort_r(group, count, sizeof *group, compare_in_group, (void *)sweep->symbols);
+	}
 	const struct sj_symbol *best = &sweep->symbols[group[0]];
 	bool sized = best->flags & SJ_SYMBOL_SIZED;
 	if (!best->size)
@@ -111,7 +117,14 @@ bool sj_settle(const struct sj_symbol *symbols, size_t count, sj_spans *spans)
 	struct sweep sweep = {.symbols = symbols, .spans = spans};
 	bool ok = order && sj_vec_reserve(spans, count);
 	for (size_t first = 0, end; ok && first < count; first = end) {
-		__builtin_prefetch(&symbols[order[SJ_MIN(first + 16, count)]]);
+		__builtin_prefetch(&symbols[order[SJ_MIN(first + 32, count - 1)]]);
+		// Aliases are told apart by name.
+		const struct sj_symbol *soon = &symbols[order[SJ_MIN(first + 16, count - 1)]],
+				       *next = &symbols[order[SJ_MIN(first + 17, count - 1)]];
+		if (soon->start == next->start) {
+			__builtin_prefetch(soon->name);
+			__builtin_prefetch(next->name);
+		}
 		uint64_t start = symbols[order[first]].start;
 		for (end = first + 1; end < count && symbols[order[end]].start == start;)
 			end++;

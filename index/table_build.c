@@ -88,6 +88,9 @@ static enum symjet_result add_names(struct builder *builder)
 	for (size_t i = 0; i < builder->spans.count; i++) {
 		while (range <= range_of(builder, i))
 			table->name_offsets[range++] = used;
+		__builtin_prefetch(
+			builder->symbols[spans[SJ_MIN(i + 16, builder->spans.count - 1)].symbol]
+				.name);
 		if (spans[i].origin != i)
 			continue;
 		const struct sj_symbol *symbol = &builder->symbols[spans[i].symbol];

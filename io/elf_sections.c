@@ -98,6 +98,7 @@ enum symjet_result sj_symtab_open(struct sj_elf *elf, const struct sj_section *s
 	SJ_TRY(sj_section_at(elf, section->header.sh_link, &strings));
 	SJ_TRY(sj_section_data(elf, section, &symtab->symbols));
 	SJ_TRY(sj_section_data(elf, &strings, &symtab->strings));
+	symtab->entry_size = entry;
 	symtab->count = symtab->symbols->d_type == ELF_T_SYM ? symtab->symbols->d_size / entry : 0;
 	size_t size = symtab->strings->d_size;
 	if (symtab->count && (!size || ((const char *)symtab->strings->d_buf)[size - 1]))

@@ -33,12 +33,25 @@ enum symjet_result sj_section_bytes(struct sj_elf *elf, const struct sj_section 
 // A symbol table and its strings.
 struct sj_symtab {
 	Elf_Data *symbols, *strings;
-	size_t count;
+	size_t count, entry_size;
 	size_t name_budget;
 };
 
 enum symjet_result sj_symtab_open(struct sj_elf *elf, const struct sj_section *section,
 				  struct sj_symtab *symtab);
+
+// Global symbols are in hash order, so their names are scattered. Entries of either
+// class begin with the name's offset.
+static inline void sj_symtab_prefetch_name(const struct sj_symtab *symtab, size_t index)
+{
+	uint32_t offset;
+	if (index >= symtab->count)
+		return;
+	memcpy(&offset, (const char *)symtab->symbols->d_buf + index * symtab->entry_size,
+	       sizeof offset);
+	if (offset < symtab->strings->d_size)
+		__builtin_prefetch((const char *)symtab->strings->d_buf + offset);
+}
 
 // Sets the symbol's name, without any @VERSION.
 enum symjet_result sj_symtab_name(const struct sj_elf *elf, struct sj_symtab *symtab, size_t offset,

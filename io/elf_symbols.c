@@ -126,6 +126,7 @@ static enum symjet_result read_table(const struct source *source, const struct s
 	SJ_TRY(find_wide_indexes(elf, table, &indexes));
 	SJ_TRY_ALLOC(sj_vec_reserve(symbols, symtab.count));
 	for (size_t i = 1; i < symtab.count; i++) {
+		sj_symtab_prefetch_name(&symtab, i + 16);
 		GElf_Sym raw;
 		Elf32_Word wide = 0;
 		if (!gelf_getsymshndx(symtab.symbols, indexes, (int)i, &raw, &wide))
