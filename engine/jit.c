@@ -24,7 +24,7 @@ struct source {
 	struct sj_code_log log;
 	struct file_state seen; // zero if it was missing
 	uint64_t read_to;
-	uint64_t head; // a hash of the first bytes read, which a rewritten file loses
+	uint64_t ends; // a hash of the first and last bytes read, which a rewritten file loses
 	enum symjet_status status;
 };
 
@@ -245,12 +245,13 @@ static enum symjet_result append(void *context, const struct sj_jit_code *record
 	return SYMJET_OK;
 }
 
-static enum symjet_result hash_head(int fd, uint64_t size, uint64_t *hash)
+static enum symjet_result hash_ends(int fd, uint64_t read_to, uint64_t *hash)
 {
-	char bytes[256];
-	size = SJ_MIN(size, sizeof bytes);
+	char bytes[2 * 256];
+	size_t size = SJ_MIN(read_to, sizeof bytes / 2);
 	SJ_TRY(sj_read_at(fd, "JIT file", 0, bytes, size));
-	*hash = sj_hash_bytes(0, bytes, size);
+	SJ_TRY(sj_read_at(fd, "JIT file", read_to - size, bytes + size, size));
+	*hash = sj_hash_bytes(0, bytes, 2 * size);
 	return SYMJET_OK;
 }
 
@@ -262,11 +263,11 @@ static enum symjet_result read_source(struct sj_jit *jit, size_t which)
 	SJ_AUTO_CLOSE int fd = -1;
 	enum symjet_result result = open_source(jit, which, &fd, &status);
 	struct file_state now = state_of(&status);
-	uint64_t head = 0;
+	uint64_t ends = 0;
 	if (result == SYMJET_OK && now.size >= source->read_to)
-		result = hash_head(fd, source->read_to, &head);
+		result = hash_ends(fd, source->read_to, &ends);
 	if (result == SYMJET_OK) {
-		if (now.inode != source->seen.inode || head != source->head) {
+		if (now.inode != source->seen.inode || ends != source->ends) {
 			sj_code_log_deinit(&source->log);
 			source->read_to = 0;
 		}
@@ -275,8 +276,8 @@ static enum symjet_result read_source(struct sj_jit *jit, size_t which)
 		result = (which == JITDUMP ? sj_jitdump_read : sj_perf_map_read)(
 			fd, path_of(jit, which, path), &source->read_to, append,
 			&(struct appending){jit, &source->log});
-		if (!hash_head(fd, source->read_to, &head))
-			source->head = head;
+		if (!hash_ends(fd, source->read_to, &ends))
+			source->ends = ends;
 	}
 	if (sj_is_passing(result))
 		return result;

@@ -65,6 +65,17 @@ Test(jit, rewritten_map_is_read_afresh)
 	EXPECT_TEXT(describe(old), "old");
 }
 
+Test(jit, map_rewritten_with_the_same_beginning_is_read_afresh)
+{
+	const char *map = format("tmp/perf-%d.map", PID), *stubs = format("1 1 %0400d\n", 0);
+	RESTART(.symfs = path_of("."));
+	MAP(.path = "//anon");
+	put_text(map, format("%s7f0000000000 10 old\n", stubs));
+	EXPECT_TEXT(in_process(BASE), "old");
+	put_text(map, format("%s7f0000000000 10 recompiled\n", stubs));
+	EXPECT_TEXT(in_process(BASE), "recompiled");
+}
+
 Test(jit, map_of_a_stranger_is_refused)
 {
 	const uid_t stranger = geteuid() + 1;
