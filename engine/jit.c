@@ -220,10 +220,17 @@ static enum symjet_result append(void *context, const struct sj_jit_code *record
 	struct sj_code_log *log = ((struct appending *)context)->log;
 	struct sj_code code = {.start = record->start,
 			       .time = record->time,
+			       .name = record->name.at,
 			       .length = (uint32_t)sj_text_length(record->name)};
 	jit->counts_cycles |= record->counts_cycles;
 	if (!record->size || (!record->moved && !code.length))
 		return SYMJET_OK;
+	const struct sj_code *known =
+		log == &jit->sources[PERF_MAP].log ? sj_code_store_recall(&jit->store, code) : NULL;
+	if (known) {
+		SJ_TRY_ALLOC(sj_code_log_add_again(log, &jit->store, known, record->size));
+		return SYMJET_OK;
+	}
 	if (jit->store.codes.count >= SJ_MAX_SYMBOLS || jit->store.names.bytes > SJ_MAX_NAME_BYTES)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu JIT symbols or %zu MiB of names",
 			       SJ_MAX_SYMBOLS, SJ_MAX_NAME_BYTES / SJ_MIB);
@@ -268,6 +275,7 @@ static enum symjet_result read_source(struct sj_jit *jit, size_t which)
 		result = hash_ends(fd, source->read_to, &ends);
 	if (result == SYMJET_OK) {
 		if (now.inode != source->seen.inode || ends != source->ends) {
+			SJ_TRY_ALLOC(which == JITDUMP || sj_code_store_remember(&jit->store));
 			sj_code_log_deinit(&source->log);
 			source->read_to = 0;
 		}
@@ -323,6 +331,7 @@ enum symjet_result sj_jit_refresh(struct sj_jit *jit)
 	result = catch_up(jit);
 	// An estimate: half-full leaves, and a leaf and its path for each old version.
 	size_t bytes = jit->store.names.bytes +
+		       jit->store.known.capacity * sizeof(struct sj_map_entry) +
 		       jit->store.codes.capacity * (sizeof(struct sj_code) + 80) +
 		       jit->sources[JITDUMP].log.replaced_count * 1600;
 	jit->dso->engine->budget.bytes += bytes - jit->bytes;

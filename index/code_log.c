@@ -28,6 +28,33 @@ void sj_code_store_deinit(struct sj_code_store *store)
 {
 	free(store->codes.at);
 	sj_arena_deinit(&store->names);
+	sj_map_deinit(&store->known);
+}
+
+static uint64_t hash_of(const struct sj_code *code)
+{
+	return sj_hash_bytes(code->start, code->name, code->length);
+}
+
+bool sj_code_store_remember(struct sj_code_store *store)
+{
+	for (; store->known_count < store->codes.count; store->known_count++) {
+		const struct sj_code *code = &store->codes.at[store->known_count];
+		if (!code->time &&
+		    !sj_map_set(&store->known, hash_of(code), store->known_count + 1))
+			return false;
+	}
+	return true;
+}
+
+const struct sj_code *sj_code_store_recall(const struct sj_code_store *store, struct sj_code code)
+{
+	uint64_t number = store->known.count ? sj_map_get(&store->known, hash_of(&code)) : 0;
+	const struct sj_code *known = number ? &store->codes.at[number - 1] : NULL;
+	return known && known->start == code.start && known->length == code.length &&
+			       !memcmp(known->name, code.name, code.length)
+		       ? known
+		       : NULL;
 }
 
 void sj_code_log_deinit(struct sj_code_log *log)
@@ -99,6 +126,14 @@ bool sj_code_log_add(struct sj_code_log *log, struct sj_code_store *store, struc
 	if (added)
 		store->codes.at[store->codes.count++] = code;
 	return added;
+}
+
+bool sj_code_log_add_again(struct sj_code_log *log, const struct sj_code_store *store,
+			   const struct sj_code *recalled, uint64_t size)
+{
+	struct sj_range range = {.last = last_of(recalled->start, size),
+				 .id = (uint32_t)(recalled - store->codes.at)};
+	return assign_whole(log, recalled->start, &range);
 }
 
 bool sj_code_log_move(struct sj_code_log *log, struct sj_code_store *store, struct sj_code code,

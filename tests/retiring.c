@@ -92,6 +92,22 @@ Test(retiring, late_event_leaves_the_jit_ids_of_running_processes_alone)
 	cr_expect_eq(engine_stats().dsos, 2);
 }
 
+Test(retiring, map_that_is_dumped_again_and_again_takes_no_more_memory)
+{
+	RESTART(.symfs = path_of("."));
+	struct symjet_frame first = run_jit_code(PID, 1);
+	uint64_t bytes = 0;
+	for (unsigned dump = 0; dump < 20; dump++) {
+		// Each starts with another line, and is seen half written.
+		put_text(format("tmp/perf-%d.map", PID), dump % 2 ? "1 1 odd\n" : "1 1 even\n");
+		EXPECT_TEXT(in_process(NUMBERED_JIT), "(no-symbol)");
+		numbered_jit_append(".", PID, 0, 100);
+		cr_expect_eq(FRAME(NUMBERED_JIT, 0).symbol, first.symbol);
+		bytes = dump == 2 ? engine_stats().table_bytes : bytes;
+	}
+	cr_expect_eq(engine_stats().table_bytes, bytes);
+}
+
 Test(retiring, small_jit_tables_take_little_of_the_budget)
 {
 	RESTART(.symfs = path_of("."));
