@@ -21,7 +21,6 @@ static _Thread_local size_t calls;
 		return __real_##name(__VA_ARGS__); \
 	}
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
 // clang-format off
 COUNTED(void *, malloc, (size_t size), size)
 COUNTED(void *, calloc, (size_t count, size_t size), count, size)
@@ -31,7 +30,6 @@ COUNTED(void *, aligned_alloc, (size_t alignment, size_t size), alignment, size)
 COUNTED(char *, strdup, (const char *text), text)
 COUNTED(int, pthread_mutex_lock, (pthread_mutex_t *mutex), mutex)
 // clang-format on
-// NOLINTEND(bugprone-reserved-identifier)
 
 static void require_quiet(struct symjet_engine *engine, struct symjet_batch batch)
 {
