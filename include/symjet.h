@@ -138,7 +138,10 @@ struct symjet_options {
 	size_t memory_budget;
 	/** Tables loaded at once. The default is symjet_default_threads(). */
 	uint32_t threads;
-	/** How long a missing file is believed to stay missing. The default is 30 s. */
+	/**
+	 * How long a missing file is believed to stay missing. The default is 30 s.
+	 * A DSO with one of its two files looks for the other after symjet_rescan().
+	 */
 	uint32_t retry_ms;
 	enum symjet_search search;
 	uint32_t reserved;
