@@ -16,6 +16,27 @@ static void point_slots(struct sj_dso *dso, const struct sj_view *by_offset,
 	atomic_store_explicit(&dso->slots[SJ_BY_OBJDUMP], by_objdump, memory_order_release);
 }
 
+// Just behind the hand, where it has longest to live.
+static void join_ring(struct sj_budget *budget, struct sj_dso *dso)
+{
+	struct sj_dso *next = budget->hand ? budget->hand : dso;
+	dso->ring_previous = budget->hand ? next->ring_previous : dso;
+	dso->ring_next = next;
+	dso->ring_previous->ring_next = next->ring_previous = dso;
+	budget->hand = next;
+	budget->ring_size++;
+}
+
+static void leave_ring(struct sj_budget *budget, struct sj_dso *dso)
+{
+	dso->ring_previous->ring_next = dso->ring_next;
+	dso->ring_next->ring_previous = dso->ring_previous;
+	if (budget->hand == dso)
+		budget->hand = dso->ring_next == dso ? NULL : dso->ring_next;
+	budget->ring_size--;
+	dso->ring_next = NULL;
+}
+
 void sj_budget_admit(struct sj_budget *budget, struct sj_dso *dso, struct sj_loaded *loaded)
 {
 	sj_budget_count(budget, loaded, 1);
@@ -30,13 +51,7 @@ void sj_budget_admit(struct sj_budget *budget, struct sj_dso *dso, struct sj_loa
 	else
 		budget->slack -= SJ_MIN(budget->slack, size);
 
-	// Just behind the hand, where it has longest to live.
-	struct sj_dso *next = budget->hand ? budget->hand : dso;
-	dso->ring_previous = budget->hand ? next->ring_previous : dso;
-	dso->ring_next = next;
-	dso->ring_previous->ring_next = next->ring_previous = dso;
-	budget->hand = next;
-	budget->ring_size++;
+	join_ring(budget, dso);
 	dso->has_slept = dso->is_spared = false;
 }
 
@@ -51,11 +66,8 @@ void sj_budget_evict(struct sj_budget *budget, struct sj_dso *dso)
 {
 	struct sj_loaded *loaded = atomic_exchange(&dso->loaded, NULL);
 	point_slots(dso, &sj_empty_view, &sj_empty_view);
-	dso->ring_previous->ring_next = dso->ring_next;
-	dso->ring_next->ring_previous = dso->ring_previous;
-	if (budget->hand == dso)
-		budget->hand = dso->ring_next == dso ? NULL : dso->ring_next;
-	budget->ring_size--;
+	if (dso->ring_next)
+		leave_ring(budget, dso);
 
 	size_t size = sj_loaded_bytes(loaded);
 	sj_budget_count(budget, loaded, -1);
@@ -65,6 +77,12 @@ void sj_budget_evict(struct sj_budget *budget, struct sj_dso *dso)
 	dso->stale = false;
 	loaded->garbage.release = release_table;
 	sj_rcu_defer(&dso->engine->reclaimer, &loaded->garbage, size);
+}
+
+void sj_budget_unpin(struct sj_budget *budget, struct sj_dso *dso)
+{
+	if (!--dso->pins && dso->loaded && !dso->is_fixed && !dso->ring_next)
+		join_ring(budget, dso);
 }
 
 void sj_budget_trim(struct sj_budget *budget)
@@ -78,8 +96,11 @@ void sj_budget_trim(struct sj_budget *budget)
 		struct sj_dso *dso = budget->hand;
 		const struct sj_view *asleep = &dso->loaded->asleep;
 		budget->hand = dso->ring_next;
-		if (dso->pins)
+		// Out of the way until it is unpinned, or every trim would walk past it again.
+		if (dso->pins) {
+			leave_ring(budget, dso);
 			continue;
+		}
 		bool is_awake =
 			dso->slots[SJ_BY_OFFSET] != asleep || dso->slots[SJ_BY_OBJDUMP] != asleep;
 		if (step >= 3 * turn || !(is_awake || dso->is_spared)) {

@@ -26,6 +26,9 @@ void sj_budget_admit(struct sj_budget *budget, struct sj_dso *dso, struct sj_loa
 // Unpublishes an unpinned one, and frees it after a grace period.
 void sj_budget_evict(struct sj_budget *budget, struct sj_dso *dso);
 
+// Takes one off the DSO's `pins`.
+void sj_budget_unpin(struct sj_budget *budget, struct sj_dso *dso);
+
 // Evicts until the tables fit, or none is left that can go.
 void sj_budget_trim(struct sj_budget *budget);
 

@@ -184,7 +184,8 @@ static void serve_queue(struct symjet_engine *engine)
 		bool is_wanted = !dso->forgotten && !dso->stale;
 		dso->pins += is_wanted;
 		tidy(engine, dso);
-		dso->pins -= is_wanted;
+		if (is_wanted)
+			sj_budget_unpin(&engine->budget, dso);
 	}
 }
 
@@ -261,7 +262,8 @@ enum symjet_result sj_loader_pin(struct symjet_engine *engine, struct sj_dso *ds
 	SJ_LOCKED(&engine->loader.lock);
 	dso->pins++;
 	enum symjet_result result = ensure(engine, dso, false);
-	dso->pins -= result != SYMJET_OK;
+	if (result != SYMJET_OK)
+		sj_budget_unpin(&engine->budget, dso);
 	tidy(engine, dso);
 	return result;
 }
@@ -269,7 +271,7 @@ enum symjet_result sj_loader_pin(struct symjet_engine *engine, struct sj_dso *ds
 void sj_loader_unpin(struct symjet_engine *engine, struct sj_dso *dso)
 {
 	pthread_mutex_lock(&engine->loader.lock);
-	dso->pins--;
+	sj_budget_unpin(&engine->budget, dso);
 	tidy(engine, dso);
 	pthread_mutex_unlock(&engine->loader.lock);
 	sj_engine_collect(engine);
