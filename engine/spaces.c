@@ -242,7 +242,9 @@ enum symjet_result sj_change_add(struct sj_change *change, struct sj_step step)
 		step.time = SJ_MAX(step.time, engine->watermark + 1);
 	change->step_count++;
 	if (is_logged(engine, &step)) {
-		SJ_TRY_ALLOC(sj_vec_push(&engine->log, step));
+		sj_steps *log = &engine->log;
+		step.latest = SJ_MAX(step.time, log->count ? log->at[log->count - 1].latest : 0);
+		SJ_TRY_ALLOC(sj_vec_push(log, step));
 		count_step(&step, 1);
 	}
 	if (step.time >= last_time)
@@ -272,7 +274,11 @@ static enum symjet_result replay_log(struct sj_change *change)
 		struct sj_step *step;
 	};
 	SJ_AUTO_VEC(struct timed) again = {0};
-	SJ_EACH (step, &change->engine->log)
+	sj_steps *log = &change->engine->log;
+	struct sj_step *end = log->at + log->count, *step = end;
+	while (step > log->at && step[-1].latest >= change->rewind_to)
+		step--;
+	for (; step < end; step++)
 		if (step->time >= change->rewind_to) {
 			SJ_TRY_ALLOC(sj_vec_push(&again, ((struct timed){step->time, step})));
 			SJ_TRY(drop_versions(change, step->pid, change->rewind_to, UINT64_MAX));

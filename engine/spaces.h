@@ -33,6 +33,7 @@ struct sj_step {
 	struct sj_range range;
 	struct sj_dso *jitdump; // if the range is the process's mapping of one
 	struct sj_dso *jit;     // the one that it made, so that a replay keeps its ids
+	uint64_t latest;        // in the log: no step up to this one is later
 };
 
 typedef SJ_VEC(struct sj_step) sj_steps;
