@@ -41,3 +41,7 @@ foreach source, package : {'peers/bcc.c': 'libbcc', 'peers/libdw.c': 'libdw'}
 endforeach
 
 symjet_bench = executable('symjet-bench', bench_sources, dependencies: bench_deps)
+
+if has_cli
+  subdir('scaling')
+endif
