@@ -366,7 +366,8 @@ static _Noreturn void run_capped(const struct limit *limit)
 		&(struct symjet_options){sizeof(struct symjet_options), ".", .threads = 1},
 		&engine));
 	limit->pass();
-	_exit(0);
+	// The cases free nothing, and only exit() writes coverage counts.
+	(SANITIZED ? _exit : exit)(0);
 }
 
 int main(int argc, char **argv)

@@ -13,8 +13,10 @@ from harness import HANG_SECONDS, CommandTest
 SANITIZED = os.environ.get("SYMJET_SANITIZED") == "1"
 
 
-def cap(kind, value):
-    return lambda: resource.setrlimit(kind, (value, value))
+def capped(kind, value):
+    """Options for the command's process. Under a cap, it must write no coverage counts."""
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (value, value)),
+            "env": {**os.environ, "GCOV_PREFIX": os.devnull, "GCOV_ERROR_FILE": os.devnull}}
 
 
 class Machine(CommandTest):
@@ -24,7 +26,7 @@ class Machine(CommandTest):
         for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
             def prepare():
                 signal.signal(number, signal.SIG_DFL)
-                cap(resource.RLIMIT_CORE, 0)()
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
             process = self.start("resolve --elf lib/app -o old/out", preexec_fn=prepare)
             process.stdin.write(b"11000\n")
@@ -40,7 +42,7 @@ class Machine(CommandTest):
         for source in ("small.data", "--maps 100=maps", "--elf lib/app"):
             with self.subTest(source):
                 self.run_bytes(f"collect --symfs . -o full {source}", status=1,
-                               preexec_fn=cap(resource.RLIMIT_FSIZE, 999))
+                               **capped(resource.RLIMIT_FSIZE, 999))
                 self.assert_said("File too large")
                 self.assertEqual([path for path in Path("full").rglob("*") if path.is_file()
                                   and path.stat().st_size >= 999], [])
@@ -48,7 +50,7 @@ class Machine(CommandTest):
 
     def test_recording_through_a_pipe_on_a_full_disk(self):
         self.run_bytes("report", Path("long.data").read_bytes(), status=1,
-                       preexec_fn=cap(resource.RLIMIT_FSIZE, 999))
+                       **capped(resource.RLIMIT_FSIZE, 999))
         self.assert_said("File too large")
 
     def test_every_format_meets_a_full_disk_and_a_closed_pipe(self):
@@ -92,7 +94,7 @@ class Machine(CommandTest):
         whole = self.run_bytes(arguments)
         for most in range(4, 12) if not SANITIZED else ():
             process = self.start(arguments, stderr=subprocess.PIPE,
-                                 preexec_fn=cap(resource.RLIMIT_NOFILE, most))
+                                 **capped(resource.RLIMIT_NOFILE, most))
             rows, errors = process.communicate(timeout=HANG_SECONDS)
             if process.returncode:
                 self.assertEqual(process.returncode, 1)
@@ -104,10 +106,10 @@ class Machine(CommandTest):
 
 class Limits(CommandTest):
     def test_endless_line(self):
-        capped = None if SANITIZED else cap(resource.RLIMIT_AS, 1 << 30)
+        options = {} if SANITIZED else capped(resource.RLIMIT_AS, 1 << 30)
         for option in ("--elf lib/app", "--kallsyms", "--maps", "--modules", "--module-sections"):
             with self.subTest(option):
-                self.run_bytes(f"resolve -j1 {option} /dev/zero", status=1, preexec_fn=capped)
+                self.run_bytes(f"resolve -j1 {option} /dev/zero", status=1, **options)
                 self.assert_said("longer than 1 MiB")
 
     def test_too_many_threads(self):
