@@ -20,6 +20,7 @@ struct piece {
 	_Alignas(64) sj_bytes bytes;
 	size_t skip; // the header, and what is before it
 	uint64_t end_offset;
+	bool is_unread; // only claimed: its worker reads it
 	bool parsed;
 	size_t lines;
 	struct chunk chunk;
@@ -37,6 +38,8 @@ struct stream {
 	struct address_syntax syntax; // settled before any worker has a row
 	sj_bytes carry;
 	uint64_t offset, rows;
+	uint64_t claimable; // bytes of a file, from `origin` on, that workers read themselves
+	uint64_t origin;
 	bool past_header, ended;
 	// The writer's.
 	uint64_t lines;
@@ -268,12 +271,29 @@ static enum symjet_result skip_header(struct stream *stream, struct piece *piece
 	return SYMJET_OK;
 }
 
+// Records of one size need no scanning, and copying them would be a quarter of the
+// work. So while a file has whole blocks left, the reader only deals them out.
+static enum symjet_result claim(struct stream *stream, struct piece *piece)
+{
+	piece->bytes.count = 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(&piece->bytes, READ_SIZE));
+	piece->bytes.count = READ_SIZE;
+	piece->end_offset = stream->offset += READ_SIZE;
+	const struct input *input = &stream->job->input;
+	bool is_last = stream->offset == stream->claimable;
+	return is_last && lseek(input->fd, (off_t)(stream->origin + stream->offset), SEEK_SET) < 0
+		       ? sj_fail_errno(errno, input->name)
+		       : SYMJET_OK;
+}
+
 static enum symjet_result read_piece(void *context, unsigned slot, bool *end)
 {
 	struct stream *stream = context;
 	struct piece *piece = &stream->pieces[slot];
 	piece->skip = piece->lines = 0;
 	piece->parsed = false;
+	if ((piece->is_unread = stream->offset < stream->claimable))
+		return claim(stream, piece);
 	SJ_TRY(fill(stream, &piece->bytes));
 	*end = !piece->bytes.count;
 	if (!stream->record_size)
@@ -294,6 +314,10 @@ static enum symjet_result work_on_piece(void *context, unsigned slot, unsigned w
 {
 	struct stream *stream = context;
 	struct piece *piece = &stream->pieces[slot];
+	if (piece->is_unread)
+		SJ_TRY(input_read_at(&stream->job->input,
+				     stream->origin + piece->end_offset - READ_SIZE,
+				     piece->bytes.at, READ_SIZE));
 	if (!piece->parsed) {
 		SJ_TRY(parse(stream, piece));
 		// Not a count, but it orders rows just as well.
@@ -338,6 +362,12 @@ enum symjet_result read_addresses(struct job *job)
 	};
 	SJ_TRY_ALLOC(stream.pieces &&
 		     sj_bytes_append(&stream.carry, job->input.prefix, job->input.prefix_size));
+	off_t origin =
+		stream.record_size && !job->wants_numbers ? lseek(job->input.fd, 0, SEEK_CUR) : -1;
+	if (origin >= 0 && (uint64_t)origin < job->input.size) {
+		stream.origin = (uint64_t)origin;
+		stream.claimable = (job->input.size - stream.origin) / READ_SIZE * READ_SIZE;
+	}
 	enum symjet_result result = symjet_pool_run(
 		&(struct symjet_pool){sizeof(struct symjet_pool), &stream, read_piece,
 				      work_on_piece, write_piece, job->options->threads, 0});

@@ -33,6 +33,18 @@ static enum symjet_result check_input(const struct input *input, const struct st
 	return SYMJET_OK;
 }
 
+enum symjet_result input_read_at(const struct input *input, uint64_t offset, char *data,
+				 size_t size)
+{
+	ssize_t got = TEMP_FAILURE_RETRY(pread(input->fd, data, size, (off_t)offset));
+	if (got < 0)
+		return sj_fail_errno(errno, input->name);
+	return (size_t)got == size
+		       ? SYMJET_OK
+		       : sj_fail(SYMJET_BAD_DATA, "%s: cut short at offset %ju while it was read",
+				 input->name, (uintmax_t)offset + (size_t)got);
+}
+
 enum symjet_result input_open(struct input *input, const struct options *options)
 {
 	*input = (struct input){.fd = STDIN_FILENO,

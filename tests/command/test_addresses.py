@@ -77,6 +77,13 @@ class OtherInputs(CommandTest):
         self.assertEqual(self.names("--elf lib/app --input-format u64", data[:-1], 1), ["main"])
         self.assert_said("offset 8")
 
+    def test_workers_read_a_long_file_in_order(self):
+        pattern = [0x11000, 0x11100, 0x11100]
+        Path("long").write_bytes(struct.pack("<3Q", *pattern) * 20000 + b"cut")
+        self.assertEqual(self.names("--elf lib/app --input-format u64 -j3 long", b"", 1),
+                         ["main", "work", "work"] * 20000)
+        self.assert_said("offset 480000")
+
     def test_samples_with_flags(self):
         rows = [(7, 0), (8, 0), (7, 1), (7, 2), (7, 4), (7, 8), (7, 16), (7, 0)]
         data = b"".join(struct.pack("<IIQ", *row, BASE + 0x100) for row in rows)
