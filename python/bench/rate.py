@@ -4,6 +4,7 @@ Both sides use one engine, one thread and the same addresses, and take turns. Th
 is symjet_resolve() writing a frame for every address into memory that is already paged
 in, as one call and in batches; the faster of the two is the baseline. The Python side is
 the whole call, which allocates its result and builds the dictionary of names each time.
+Times are the thread's CPU time, in user and kernel mode, which other programs disturb less.
 The share of C's rate is the median of the ratios within each round.
 """
 
@@ -84,9 +85,9 @@ def main():
     times = {name: [] for name in cases}
     for _ in range(1 + options.repetitions):
         for name, run in cases.items():
-            start = time.perf_counter_ns()
+            start = time.thread_time_ns()
             run()
-            times[name].append((time.perf_counter_ns() - start) / len(addresses))
+            times[name].append((time.thread_time_ns() - start) / len(addresses))
 
     names = engine.resolve(addresses)["symbol"]
     if not np.array_equal(names.is_valid().to_numpy(False), frames["symbol"] >= 16):
