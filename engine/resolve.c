@@ -45,10 +45,30 @@ static void find_runs(struct resolution *resolution, size_t first, struct sj_col
 	}
 }
 
-static void use_maps(struct sj_run *run, const struct sj_process *process, uint64_t time)
+// A run whose process has changed since. Its history is searched once all such have been fetched.
+struct lagging {
+	struct sj_run *run;
+	const struct sj_node *history;
+	uint64_t time;
+};
+
+// False if the run lags.
+static bool use_latest_maps(struct sj_run *run, const struct sj_process *process, uint64_t time)
 {
-	run->flat = process && time >= process->since ? process->flat : NULL;
-	run->root = run->flat ? NULL : sj_maps_at(process, time);
+	run->root = NULL;
+	run->flat = process ? process->flat : NULL;
+	if (!process || time >= process->since)
+		return true;
+	for (size_t line = 0; line < 4; line++)
+		__builtin_prefetch((const char *)process->history + 64 * line);
+	return false;
+}
+
+static void use_older_maps(const struct sj_search *search, const struct lagging *lagging)
+{
+	const struct sj_version *version = search->floor(lagging->history, lagging->time).value;
+	lagging->run->flat = version ? version->flat : NULL;
+	lagging->run->root = version ? version->maps : NULL;
 }
 
 static uint64_t start_of(const struct sj_node *maps)
@@ -73,9 +93,10 @@ static void search_runtime(struct resolution *resolution, size_t first)
 			  .addrs = kernel_start && kernel_start != UINT64_MAX ? chunk->addrs : NULL,
 			  .kernel_start = kernel_start,
 		  });
+	struct lagging lagging[SJ_CHUNK];
+	size_t lagging_count = 0;
 	for (struct sj_run *run = chunk->runs; run < chunk->runs + chunk->run_count; run++) {
 		query = sj_batch_row(batch, first + run->first);
-
 		bool has_mode = query.flags & (SYMJET_ADDR_KERNEL | SYMJET_ADDR_USER);
 		run->in_kernel =
 			query.flags & SYMJET_ADDR_KERNEL || query.pid == SYMJET_KERNEL_PID ||
@@ -83,14 +104,16 @@ static void search_runtime(struct resolution *resolution, size_t first)
 		// At this run's time, the kernel may have started lower.
 		bool is_unsure = !has_mode && !run->in_kernel &&
 				 start_of(sj_maps_at(lookup->kernel, query.time)) < kernel_start;
-		if (is_unsure || query.flags & SYMJET_ADDR_GUEST)
-			use_maps(run, NULL, 0);
-		else
-			use_maps(run,
-				 run->in_kernel ? lookup->kernel
-						: sj_lookup_process(lookup, query.pid),
-				 query.time);
+		const struct sj_process *process = NULL;
+		if (!is_unsure && !(query.flags & SYMJET_ADDR_GUEST))
+			process = run->in_kernel ? lookup->kernel
+						 : sj_lookup_process(lookup, query.pid);
+		if (!use_latest_maps(run, process, query.time))
+			lagging[lagging_count++] =
+				(struct lagging){run, process->history, query.time};
 	}
+	for (size_t i = 0; i < lagging_count; i++)
+		use_older_maps(resolution->search, &lagging[i]);
 	resolution->search->in_runs(chunk);
 }
 

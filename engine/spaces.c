@@ -36,6 +36,7 @@ static void acquire_version(const void *value)
 {
 	const struct sj_version *version = value;
 	sj_tree_acquire(version->maps);
+	sj_flat_acquire(version->flat);
 	count_use(version->jit, 1);
 }
 
@@ -43,6 +44,7 @@ static void release_version(const void *value)
 {
 	const struct sj_version *version = value;
 	sj_tree_release(version->maps, &range_type);
+	sj_flat_release(version->flat);
 	count_use(version->jit, -1);
 }
 
@@ -52,8 +54,7 @@ static void acquire_process(const void *value)
 {
 	const struct sj_process *process = value;
 	sj_tree_acquire(process->history);
-	if (process->flat)
-		process->flat->refs++;
+	sj_flat_acquire(process->flat);
 }
 
 static void release_process(const void *value)
@@ -177,6 +178,24 @@ static enum symjet_result inherit_jit(struct sj_change *change, struct sj_step *
 	return start_jit(change, step, owner, version);
 }
 
+// Samples lag behind events, so a version that is being replaced is still in use. It
+// keeps its flat copy unless it is one of a burst, such as a program's start.
+static bool put_version(struct sj_process *process, uint64_t time, const struct sj_version *version)
+{
+	enum {
+		LASTING = 1000000
+	}; // a millisecond, on a clock of nanoseconds
+	const struct sj_version *latest = sj_tree_get(process->history, process->since);
+	if (latest && process->flat && time > process->since && time - process->since >= LASTING) {
+		struct sj_version kept = *latest;
+		kept.flat = process->flat;
+		if (!sj_tree_put(&process->history, &version_type, process->since, &kept,
+				 sizeof kept))
+			return false;
+	}
+	return sj_tree_put(&process->history, &version_type, time, version, sizeof *version);
+}
+
 static enum symjet_result apply(struct sj_change *change, struct sj_step *step)
 {
 	bool is_fork = step->kind == SYMJET_EVENT_FORK;
@@ -187,6 +206,7 @@ static enum symjet_result apply(struct sj_change *change, struct sj_step *step)
 		      (step->kind == SYMJET_EVENT_MAP && before->exited);
 	SJ_AUTO(release_version)
 	struct sj_version version = afresh ? (struct sj_version){0} : *before;
+	version.flat = NULL;
 	acquire_version(&version);
 	version.exited = step->kind == SYMJET_EVENT_EXIT || (version.exited && !is_fork);
 	if (step->kind == SYMJET_EVENT_MAP)
@@ -200,8 +220,7 @@ static enum symjet_result apply(struct sj_change *change, struct sj_step *step)
 	SJ_AUTO(release_process) struct sj_process process = check_out(change, step->pid);
 	if (is_fork || afresh || version.maps != before->maps || version.jit != before->jit ||
 	    version.exited != before->exited || version.is_live != before->is_live)
-		SJ_TRY_ALLOC(sj_tree_put(&process.history, &version_type, step->time, &version,
-					 sizeof version));
+		SJ_TRY_ALLOC(put_version(&process, step->time, &version));
 	process.last_time = SJ_MAX(process.last_time, step->time);
 	SJ_TRY(store(change, step->pid, &process));
 	return is_fork ? touch(change, step->parent, step->time) : SYMJET_OK;

@@ -10,7 +10,8 @@
 
 struct sj_version {
 	struct sj_node *maps;
-	struct sj_dso *jit; // NULL until it maps anonymous memory
+	struct sj_flat *flat; // only once it has been replaced, and only if it lasted
+	struct sj_dso *jit;   // NULL until it maps anonymous memory
 	bool exited;
 	bool is_live; // a map said SYMJET_MAP_LIVE
 };

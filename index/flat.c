@@ -58,6 +58,12 @@ struct sj_flat *sj_flat_create(const struct sj_node *root)
 	return flat;
 }
 
+void sj_flat_acquire(struct sj_flat *flat)
+{
+	if (flat)
+		flat->refs++;
+}
+
 void sj_flat_release(struct sj_flat *flat)
 {
 	if (flat && !--flat->refs)

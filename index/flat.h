@@ -23,4 +23,6 @@ struct sj_flat {
 
 // Starts with one reference. NULL when memory runs out.
 struct sj_flat *sj_flat_create(const struct sj_node *root);
+// Both accept NULL.
+void sj_flat_acquire(struct sj_flat *flat);
 void sj_flat_release(struct sj_flat *flat);

@@ -26,7 +26,9 @@ static struct symjet_event random_event(struct trial *trial)
 						      SYMJET_EVENT_EXEC, SYMJET_EVENT_EXIT};
 	struct rng *rng = &trial->rng;
 	struct symjet_event event = {.pid = 1 + (uint32_t)rng_below(rng, PROCESSES)};
-	event.time = trial->now += rng_below(rng, 2);
+	// A version that lasts keeps a copy of its own for readers.
+	event.time = trial->now +=
+		trial->seed % 2 && rng_one_in(rng, 16) ? 2000000 : rng_below(rng, 2);
 	if (rng_below(rng, 100) < trial->late_percent)
 		event.time -= rng_below(rng, SJ_MIN(trial->now - trial->watermark + 1, 30));
 	if (rng_below(rng, 100) < trial->untimed_percent)
