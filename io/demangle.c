@@ -54,7 +54,6 @@ static bool run(const char *name, char *mangled, size_t length, struct output *o
 	if (setjmp(output->stop))
 		return false;
 	output->is_rust = true;
-	errno = 0;
 	if (sj_disarm_rust_binders(mangled)) {
 		if (!rust_demangle_callback(mangled, 0, append, output) || output->fault)
 			return false;
@@ -63,11 +62,6 @@ static bool run(const char *name, char *mangled, size_t length, struct output *o
 	}
 	if (rust_demangle_callback(mangled, 0, append, output) || output->fault)
 		return !output->fault;
-	// Decoding a Unicode identifier allocates, and only errno tells that from a bad name.
-	if (errno == ENOMEM) {
-		output->fault = OUT_OF_MEMORY;
-		return false;
-	}
 	output->is_rust = false;
 	output->bytes->count = 0;
 	mangled[SJ_MIN(length, LONGEST_CXX)] = '\0';
@@ -86,9 +80,11 @@ enum symjet_result sj_demangle(const char *name, sj_bytes *out)
 	SJ_AUTO_FREE char *mangled = strndup(name, sj_text_length(text));
 	SJ_TRY_ALLOC(mangled);
 	struct output output = {.bytes = out, .pieces_left = MOST_STEPS / sj_text_length(text)};
+	errno = 0;
 	if (!run(name, mangled, sj_text_length(text), &output))
 		out->count = 0;
-	SJ_TRY_ALLOC(output.fault != OUT_OF_MEMORY);
+	// Decoding a Rust Unicode identifier allocates, and only errno tells that from a bad name.
+	SJ_TRY_ALLOC(output.fault != OUT_OF_MEMORY && (out->count || errno != ENOMEM));
 	SJ_TRY_ALLOC(!stub || !out->count || sj_bytes_append(out, "@plt", 4));
 	return SYMJET_OK;
 }

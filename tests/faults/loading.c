@@ -3,13 +3,15 @@
 #include "inject.h"
 #include "support/jitdump_writer.h"
 
-#include <stdio.h>
+#include <sys/socket.h>
 #include <zlib.h>
 
 #define PAGE(number) (BASE + (uint64_t)(number)*TEXT_SIZE)
 #define MODULES 0xffffffffc0000000
 #define CXX "_ZN2ns4leafEv"
-#define RUST "_RNvC5crateu8gdel_5qa" // decoding its identifier allocates
+// Decoding its identifier allocates, and what looks like a binder makes it be read twice.
+#define RUST "_RNvCs4FGxyzabc_5crateu8gdel_5qa"
+#define RUST_NAME "crate::g\303\266del"
 
 static void prepare_library(void)
 {
@@ -96,7 +98,7 @@ static void expect_files(void)
 	EXPECT(PID, 0, PAGE(0) + 0x100, "embedded");
 	EXPECT(PID, 0, PAGE(0) + 0x210, "nested");
 	EXPECT(PID, 0, PAGE(0) + 0x220, SJ_HAVE_LIBIBERTY ? "ns::leaf" : CXX);
-	EXPECT(PID, 0, PAGE(0) + 0x300, SJ_HAVE_LIBIBERTY ? "crate::g\303\266del" : RUST);
+	EXPECT(PID, 0, PAGE(0) + 0x300, SJ_HAVE_LIBIBERTY ? RUST_NAME : RUST);
 	EXPECT(PID, 0, PAGE(2), "exported@plt");
 	EXPECT(PID, 0, PAGE(3), "linked");
 	EXPECT(PID, 0, PAGE(4), "deep");
@@ -213,15 +215,28 @@ static void prepare_collection(void)
 	prepare_kernel();
 }
 
-static void prepare_nothing(void)
+static uint32_t child;
+static uint64_t child_main;
+
+// It ends with this process, which holds the other end of its input.
+static void start_child(void)
 {
+	int ends[2];
+	CHECK(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
+	if (!(child = (uint32_t)fork())) {
+		dup2(ends[1], STDIN_FILENO);
+		dup2(ends[1], STDOUT_FILENO);
+		_exit(execl(IDLE_PROGRAM, "idle", (char *)NULL));
+	}
+	close(ends[1]);
+	CHECK(read(ends[0], &child_main, sizeof child_main) == sizeof child_main);
 }
 
 static void load_process(void)
 {
 	start_engine(1, true);
-	ATTEMPT(symjet_add_process(engine, (uint32_t)getpid(), 0));
-	EXPECT((uint32_t)getpid(), 0, (uintptr_t)load_process, "load_process");
+	ATTEMPT(symjet_add_process(engine, child, 0));
+	EXPECT(child, 0, child_main, "main");
 }
 
 // Enough code for the trees to split, while addresses are reused and code moves.
@@ -268,7 +283,7 @@ const struct scenario loading_scenarios[] = {
 	{"convert", prepare_files, convert},
 	{"kernel", prepare_kernel, load_kernel},
 	{"collect", prepare_collection, collect},
-	{"live process", prepare_nothing, load_process},
+	{"live process", start_child, load_process},
 	{"JIT files", prepare_jit, load_jit},
 	{0},
 };

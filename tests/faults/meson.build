@@ -4,7 +4,13 @@ checks = static_library(
   dependencies: test_support_dep,
   build_by_default: false,
 )
+idle = executable(
+  'idle',
+  'idle.c',
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+)
 fault_args = [
+  '-DIDLE_PROGRAM="@0@"'.format(idle.full_path()),
   '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
   '-DSANITIZED=@0@'.format(sanitized.to_int()),
   '-fno-builtin', # the compiler must assume nothing about inject.c's malloc()
@@ -32,7 +38,7 @@ foreach name, sources : programs
     link_with: checks,
     dependencies: [test_support_dep, cc.find_library('dl', required: false)],
   )
-  test(name, program, suite: 'faults', timeout: 600)
+  test(name, program, depends: idle, suite: 'faults', timeout: 600)
 endforeach
 
 if has_cli and python.found()
