@@ -1,5 +1,6 @@
 // The forms that perf.data takes, and what samples hold.
 #include <fcntl.h>
+#include <sys/utsname.h>
 
 #include "support/replay.h"
 
@@ -308,4 +309,63 @@ Test(perf_reading, recording_takes_a_prefix_and_replays_once_until_stopped)
 	symjet_recording_close(recording);
 	symjet_recording_close(NULL);
 	cr_expect_eq(close(options.fd), 0);
+}
+
+Test(perf_reading, pipe_may_name_an_event_later)
+{
+	enum {
+		EVENT_UPDATE = 78,
+		NAME = 2
+	};
+	struct blob update = {0};
+	blob_number(&update, NAME, 8);
+	blob_number(&update, PERF_EVENT_ID(0), 8);
+	blob_string(&update, "renamed");
+	writer.is_pipe = true;
+	perf_record(&writer, EVENT_UPDATE, 0, update.bytes, update.size);
+	free(update.bytes);
+	REPLAY(0);
+	EXPECT_TEXT(replayed.events[0].name, "renamed");
+}
+
+Test(perf_reading, path_listed_with_two_build_ids_is_held_to_neither)
+{
+	const char *path = put_library("lib", "f", "cccc");
+	perf_build_id(&writer, path, "aaaa", false);
+	perf_build_id(&writer, path, "bbbb", false);
+	MMAP(.path = path);
+	SAMPLE(.ip = BASE);
+	EXPECT_TEXT(REPLAY(0), "f");
+}
+
+static enum symjet_result ignore_samples(void *context, const struct symjet_samples *samples,
+					 unsigned slot, unsigned worker)
+{
+	(void)context, (void)samples, (void)slot, (void)worker;
+	return SYMJET_OK;
+}
+
+Test(perf_reading, preload_finds_the_listed_files_of_a_local_recording)
+{
+	struct utsname host;
+	cr_assert(!uname(&host));
+	writer = (struct perf_writer){.host_name = host.nodename, .release = host.release};
+	writer.events[0].is_user_only = true;
+	perf_build_id(&writer, put_library("lib", "f", ID), ID, false);
+	perf_build_id(&writer, "/gone/b", "bbbb", false);
+	perf_round(&writer);
+	perf_write("perf.data", &writer);
+
+	SJ_AUTO_CLOSE int fd = open("perf.data", O_RDONLY);
+	struct symjet_recording_options options = {.size = sizeof options, .fd = fd};
+	struct symjet_replay stages = {sizeof stages, .work = ignore_samples, .threads = 1,
+				       .preload = 1};
+	struct symjet_recording *recording;
+	OK(symjet_recording_open(engine, &options, &recording));
+	OK(symjet_recording_replay(recording, &stages));
+	symjet_recording_close(recording);
+	// No map names the file, so only the list can have told where this build is.
+	uint32_t dso;
+	OK(symjet_dso_open(engine, NULL, build_id(ID), &dso));
+	EXPECT_TEXT(in_dso(dso, TEXT_ADDR), "f");
 }

@@ -266,3 +266,19 @@ Test(symbols, return_address_is_the_kernels_by_where_it_lies_itself)
 	MAP(.path = path, .pid = SYMJET_KERNEL_PID);
 	EXPECT_TEXT(NAME(BASE, .flag = SYMJET_ADDR_RETURN), "first");
 }
+
+Test(symbols, file_without_section_headers_still_has_its_build_id)
+{
+	static const char note[] = "\4\0\0\0\4\0\0\0\3\0\0\0GNU\0\xab\xcd\xef\x01";
+	struct blob file = elf_build(&(struct elf_file){
+		.sections = SECTIONS(CODE(".text", TEXT_ADDR, sizeof note - 1,
+					  .offset = TEXT_OFFSET, .data = note))});
+	file.bytes[sizeof(Elf64_Ehdr) + offsetof(Elf64_Phdr, p_type)] = PT_NOTE;
+	memset(file.bytes + offsetof(Elf64_Ehdr, e_shoff), 0, sizeof(Elf64_Off));
+	memset(file.bytes + offsetof(Elf64_Ehdr, e_shnum), 0, 2 * sizeof(Elf64_Half));
+	file_write("lib", "w", file.bytes, file.size);
+	free(file.bytes);
+	char hex[2 * SYMJET_BUILD_ID_MAX + 1];
+	struct symjet_dso_info info = info_of(open_dso("lib"));
+	EXPECT_TEXT(symjet_build_id_format(&info.build_id, hex), "abcdef01");
+}

@@ -8,18 +8,26 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import HANG_SECONDS, CommandTest
+from harness import HANG_SECONDS, SYMJET, CommandTest
 
 SANITIZED = os.environ.get("SYMJET_SANITIZED") == "1"
 
 
-def capped(kind, value):
-    """Options for the command's process. Under a cap, it must write no coverage counts."""
-    return {"preexec_fn": lambda: resource.setrlimit(kind, (value, value)),
-            "env": {**os.environ, "GCOV_PREFIX": os.devnull, "GCOV_ERROR_FILE": os.devnull}}
+def run_capped(arguments, kind, value, stdin=b""):
+    """A cap would cut the files of a build for coverage, so it gets nowhere to write them."""
+    return subprocess.run(
+        [SYMJET, *arguments.split()], input=stdin, capture_output=True, timeout=HANG_SECONDS,
+        preexec_fn=lambda: resource.setrlimit(kind, (value, value)),
+        env={**os.environ, "GCOV_PREFIX": os.devnull})
 
 
-class Machine(CommandTest):
+class FaultTest(CommandTest):
+    def assert_failed(self, done, message):
+        self.assertEqual(done.returncode, 1, done.stderr)
+        self.assertIn(message, done.stderr.decode().partition("profiling:")[0])
+
+
+class Machine(FaultTest):
     def test_interrupt_keeps_the_old_output_and_leaves_no_other(self):
         Path("old").mkdir()
         Path("old/out").write_text("good")
@@ -41,17 +49,15 @@ class Machine(CommandTest):
     def test_collect_on_a_full_disk_says_so_and_leaves_no_part(self):
         for source in ("small.data", "--maps 100=maps", "--elf lib/app"):
             with self.subTest(source):
-                self.run_bytes(f"collect --symfs . -o full {source}", status=1,
-                               **capped(resource.RLIMIT_FSIZE, 999))
-                self.assert_said("File too large")
+                done = run_capped(f"collect --symfs . -o full {source}", resource.RLIMIT_FSIZE, 999)
+                self.assert_failed(done, "File too large")
                 self.assertEqual([path for path in Path("full").rglob("*") if path.is_file()
                                   and path.stat().st_size >= 999], [])
                 shutil.rmtree("full")
 
     def test_recording_through_a_pipe_on_a_full_disk(self):
-        self.run_bytes("report", Path("long.data").read_bytes(), status=1,
-                       **capped(resource.RLIMIT_FSIZE, 999))
-        self.assert_said("File too large")
+        done = run_capped("report", resource.RLIMIT_FSIZE, 999, Path("long.data").read_bytes())
+        self.assert_failed(done, "File too large")
 
     def test_every_format_meets_a_full_disk_and_a_closed_pipe(self):
         for verb, formats in (("resolve", "tsv jsonl binary perf-script"),
@@ -93,24 +99,22 @@ class Machine(CommandTest):
         arguments = "resolve --symfs . -j2 small.data"
         whole = self.run_bytes(arguments)
         for most in range(4, 12) if not SANITIZED else ():
-            process = self.start(arguments, stderr=subprocess.PIPE,
-                                 **capped(resource.RLIMIT_NOFILE, most))
-            rows, errors = process.communicate(timeout=HANG_SECONDS)
-            if process.returncode:
-                self.assertEqual(process.returncode, 1)
-                self.assertIn(b"Too many open files", errors)
-                self.assertTrue(whole.startswith(rows))
+            done = run_capped(arguments, resource.RLIMIT_NOFILE, most)
+            if done.returncode:
+                self.assert_failed(done, "Too many open files")
+                self.assertTrue(whole.startswith(done.stdout))
             else:
-                self.assertEqual(rows, whole)
+                self.assertEqual(done.stdout, whole)
 
 
-class Limits(CommandTest):
+class Limits(FaultTest):
     def test_endless_line(self):
-        options = {} if SANITIZED else capped(resource.RLIMIT_AS, 1 << 30)
+        # A sanitizer reserves terabytes of addresses.
+        cap = (resource.RLIMIT_CPU, HANG_SECONDS) if SANITIZED else (resource.RLIMIT_AS, 1 << 30)
         for option in ("--elf lib/app", "--kallsyms", "--maps", "--modules", "--module-sections"):
             with self.subTest(option):
-                self.run_bytes(f"resolve -j1 {option} /dev/zero", status=1, **options)
-                self.assert_said("longer than 1 MiB")
+                done = run_capped(f"resolve -j1 {option} /dev/zero", *cap)
+                self.assert_failed(done, "longer than 1 MiB")
 
     def test_too_many_threads(self):
         self.run_bytes("resolve -j1025 small.data", status=2)
