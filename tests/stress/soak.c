@@ -28,7 +28,7 @@ struct process {
 };
 
 struct period {
-	size_t resident, descriptors, dsos, processes;
+	size_t resident, allocated, descriptors, dsos, processes;
 };
 
 static struct symjet_engine *engine;
@@ -159,6 +159,7 @@ static void measure(struct period *most)
 		FAIL("%" PRIu64 " bytes of tables, with a budget of %zu", stats.table_bytes,
 		     budget);
 	*most = (struct period){SJ_MAX(most->resident, resident_bytes()),
+				SJ_MAX(most->allocated, allocated_bytes()),
 				SJ_MAX(most->descriptors, open_descriptors()),
 				SJ_MAX(most->dsos, stats.dsos),
 				SJ_MAX(most->processes, stats.processes)};
@@ -171,8 +172,9 @@ static double mib(uint64_t bytes)
 
 static void run(struct period periods[PERIODS])
 {
-	puts("processes  seconds  most RSS   RSS now  tables  descriptors   DSOs  known    loads  "
-	     "evictions");
+	printf("%9s %8s %9s %9s %9s %7s %12s %6s %6s %8s %10s\n", "processes", "seconds",
+	       "most RSS", "RSS now", "most heap", "tables", "descriptors", "DSOs", "pids", "loads",
+	       "evictions");
 	double start = seconds_now();
 	for (size_t round = 0; round < round_count; round++) {
 		run_processes(round);
@@ -183,31 +185,40 @@ static void run(struct period periods[PERIODS])
 		if (period == &periods[(round + 1) * PERIODS / round_count])
 			continue;
 		struct symjet_stats stats = stats_of(engine);
-		printf("%9zu %8.1f %9.1f %9.1f %7.1f %12zu %6zu %6zu %8" PRIu64 " %10" PRIu64 "\n",
+		printf("%9zu %8.1f %9.1f %9.1f %9.1f %7.1f %12zu %6zu %6zu %8" PRIu64 " %10" PRIu64
+		       "\n",
 		       (round + 1) * ROUND, seconds_now() - start, mib(period->resident),
-		       mib(resident_bytes()), mib(stats.table_bytes), period->descriptors,
-		       period->dsos, period->processes, stats.loads, stats.evictions);
+		       mib(resident_bytes()), mib(period->allocated), mib(stats.table_bytes),
+		       period->descriptors, period->dsos, period->processes, stats.loads,
+		       stats.evictions);
 		fflush(stdout);
 	}
 	for (size_t round = round_count - LAG; round < round_count; round++)
 		check_samples(processes[round % (LAG + 1)]);
 }
 
-// The last third against the middle one. The first is for warming up.
+// The most of the last four periods against the most before.
 static void require_level(const struct period periods[PERIODS], size_t descriptors)
 {
-	size_t before = 0, after = 0;
+	size_t resident[2] = {0}, allocated[2] = {0};
 	for (size_t i = 0; i < PERIODS; i++) {
-		size_t *most = i < 2 * PERIODS / 3 ? &before : &after;
-		*most = SJ_MAX(*most, periods[i].resident);
+		bool is_late = i >= PERIODS - 4;
+		resident[is_late] = SJ_MAX(resident[is_late], periods[i].resident);
+		allocated[is_late] = SJ_MAX(allocated[is_late], periods[i].allocated);
 		if (periods[i].descriptors > descriptors ||
 		    periods[i].processes > PARENTS + (LAG + 1) * ROUND ||
 		    periods[i].dsos > library_count + (LAG + 3) * ROUND)
 			FAIL("descriptors, processes or DSOs pile up");
 	}
 	// A sanitizer keeps freed memory aside.
-	if (!SANITIZED && after > before + before / 32 + 2 * SJ_MIB)
-		FAIL("resident memory grew from %.1f to %.1f MiB", mib(before), mib(after));
+	if (SANITIZED)
+		return;
+	// Each thread's arena of malloc has a high-water mark of its own.
+	if (resident[1] > resident[0] + resident[0] / 16 + 2 * SJ_MIB)
+		FAIL("resident memory grew from %.1f to %.1f MiB", mib(resident[0]),
+		     mib(resident[1]));
+	if (allocated[1] > allocated[0] + allocated[0] / 64 + 2 * SJ_MIB)
+		FAIL("the heap grew from %.1f to %.1f MiB", mib(allocated[0]), mib(allocated[1]));
 }
 
 static uint64_t bytes_of_all_tables(void)
@@ -236,7 +247,7 @@ int main(int argc, char **argv)
 	budget = 64 * SJ_MIB * library_count / 2000;
 	size_t descriptors = open_descriptors();
 	struct symjet_options options = {
-		.size = sizeof options, .symfs = root, .memory_budget = budget};
+		.size = sizeof options, .symfs = root, .memory_budget = budget, .threads = 2};
 	OK(symjet_engine_create(&options, &engine));
 	start_parents();
 	uint64_t total = bytes_of_all_tables();
