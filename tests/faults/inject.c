@@ -74,7 +74,8 @@ EARLY static bool strikes(int what, int error)
 	if (left > 0 || (left < 0 && !lasts))
 		return false;
 	errno = error;
-	return struck = true;
+	struck = true;
+	return true;
 }
 
 // ---- Memory ----
