@@ -3,6 +3,7 @@
 #include "inject.h"
 #include "support/jitdump_writer.h"
 
+#include <ftw.h>
 #include <sys/socket.h>
 #include <zlib.h>
 
@@ -146,6 +147,12 @@ static void convert(void)
 	CHECK_SEEING(info.symbol_count == 6 && !info.stripped && !*info.problem, info.problem);
 }
 
+static int is_leftover(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)path, (void)status, (void)place;
+	return type != FTW_D;
+}
+
 static void collect(void)
 {
 	static const char *const copies[] = {"lib/app",
@@ -156,8 +163,6 @@ static void collect(void)
 					     "lib/.debug/foreign.debug",
 					     "tmp/perf-5000000.map",
 					     "proc/kallsyms"};
-	static const char *const directories[] = {".build-id/aa", ".build-id", "lib/.debug",
-						  "lib",          "tmp",       "proc"};
 	struct symjet_collection to = {.size = sizeof to, .directory = "copy"};
 	struct symjet_kernel kernel = {.size = sizeof kernel, .kallsyms = "kallsyms"};
 	start_engine(1, false);
@@ -166,12 +171,12 @@ static void collect(void)
 	// If this one fails, the first kernel stays, and so must the memory of its files.
 	FAILS(symjet_add_kernel(engine, &kernel));
 	ATTEMPT(symjet_collect_process(engine, PID, &to));
+	inject_stop();
 	CHECK(!chdir("copy"));
 	for (size_t i = 0; i < SJ_COUNT(copies); i++)
 		CHECK_SEEING(!unlink(copies[i]), copies[i]);
-	for (size_t i = 0; i < SJ_COUNT(directories); i++)
-		CHECK_SEEING(!rmdir(directories[i]), directories[i]);
-	CHECK(!chdir("..") && !rmdir("copy"));
+	// The directories stay: removing them would wait for the disk each time.
+	CHECK(!chdir("..") && !nftw("copy", is_leftover, 8, FTW_PHYS));
 }
 
 static void prepare_kernel(void)
