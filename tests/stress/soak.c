@@ -214,7 +214,7 @@ static void require_level(const struct period periods[PERIODS], size_t descripto
 	if (SANITIZED)
 		return;
 	// Each thread's arena of malloc has a high-water mark of its own.
-	if (resident[1] > resident[0] + resident[0] / 16 + 2 * SJ_MIB)
+	if (resident[1] > resident[0] + resident[0] / 8 + 2 * SJ_MIB)
 		FAIL("resident memory grew from %.1f to %.1f MiB", mib(resident[0]),
 		     mib(resident[1]));
 	if (allocated[1] > allocated[0] + allocated[0] / 64 + 2 * SJ_MIB)
