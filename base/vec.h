@@ -12,9 +12,9 @@
 // `at` is first, so a vec can be guarded like a pointer.
 #define SJ_AUTO_VEC(type) SJ_AUTO_FREE SJ_VEC(type)
 
-// Makes room for `extra` more items. False when memory runs out.
+// Makes room for `extra` more items, and `at` non-null. False when memory runs out.
 #define sj_vec_reserve(vec, extra) \
-	((vec)->capacity - (vec)->count >= (extra) || \
+	(((vec)->at && (vec)->capacity - (vec)->count >= (extra)) || \
 	 sj_vec_grow(&(vec)->at, &(vec)->capacity, (vec)->count, extra, sizeof *(vec)->at))
 
 #define sj_vec_push(vec, ...) \

@@ -1,5 +1,6 @@
 #include "cli/sources.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 enum symjet_result sources_check_files(const struct options *options)
@@ -93,7 +94,12 @@ static enum symjet_result add_kernel(struct job *job)
 	if (!options->pids.count &&
 	    (options->maps.count || options->elf || options->input_format == INPUT_BUILD_ID))
 		return SYMJET_OK;
-	enum symjet_result result = symjet_add_kernel(job->engine, NULL);
+	char path[PATH_MAX];
+	snprintf(path, sizeof path, "%s/proc/kallsyms",
+		 options->symfs && !options->pids.count ? options->symfs : "");
+	enum symjet_result result = symjet_add_kernel(
+		job->engine,
+		&(struct symjet_kernel){.size = sizeof(struct symjet_kernel), .kallsyms = path});
 	if (result != SYMJET_OK)
 		snprintf(job->kernel_note, sizeof job->kernel_note, "%s", symjet_last_error());
 	return sj_is_passing(result) ? result : SYMJET_OK;

@@ -7,6 +7,7 @@
 #include "engine/jit.h"
 #include "engine/listing.h"
 #include "engine/registry.h"
+#include "engine/replaced.h"
 #include "engine/threads.h"
 #include "io/file.h"
 #include "io/store.h"
@@ -84,6 +85,20 @@ static enum symjet_result put_by_debuglink(struct collector *collector,
 	return SYMJET_OK;
 }
 
+static enum symjet_result mark_missing(struct collector *collector,
+				       const struct sj_identity *identity)
+{
+	if (!identity->inode || identity->build_id.length)
+		return SYMJET_OK;
+	struct sj_mapped_file file = {.path = identity->name,
+				      .inode = identity->inode,
+				      .generation = identity->generation};
+	sj_bytes name = {.at = (char *)identity->name, .count = strlen(identity->name)};
+	return sj_store_put(collector->to.directory, sj_missing_mark(&file, collector->path),
+			    (struct sj_content){.fd = -1, .bytes = &name, .mode = 0666},
+			    SJ_CLASH_KEEP);
+}
+
 static enum symjet_result collect_elf(struct collector *collector, struct sj_dso *dso)
 {
 	SJ_AUTO(sj_arena_deinit) struct sj_arena strings = {0};
@@ -92,24 +107,23 @@ static enum symjet_result collect_elf(struct collector *collector, struct sj_dso
 	SJ_TRY(sj_loader_wanted(dso->engine, dso, &strings, &wanted));
 	SJ_TRY(sj_find_files(&dso->engine->paths, &wanted, &found));
 	const struct sj_elf *main = found.main, *debug = found.debug;
-	if (!main && !debug)
+	if (!main && !debug) {
 		report(collector, dso->identity.name, found.status, found.problem);
+		return mark_missing(collector, &dso->identity);
+	}
 	// Under the id as it will be asked for: perf cuts long ones.
-	const struct symjet_build_id *id =
-		dso->identity.build_id.length && (main ? main : debug) &&
-				(main ? main : debug)->header.build_id.length >
-					dso->identity.build_id.length
-			? &dso->identity.build_id
-			: NULL;
+	const struct symjet_build_id *id = &(main ? main : debug)->header.build_id;
+	if (dso->identity.build_id.length && dso->identity.build_id.length < id->length)
+		id = &dso->identity.build_id;
 	// A stripped copy may be there already, and must not keep a full one out.
 	if (main && main->header.build_id.length)
-		SJ_TRY(put_elf(collector, main,
-			       by_build_id(collector, id ? id : &main->header.build_id, ""),
+		SJ_TRY(put_elf(collector, main, by_build_id(collector, id, ""),
 			       main->has_symtab ? SJ_CLASH_REPLACE : SJ_CLASH_KEEP));
 	if (debug && debug->header.build_id.length)
-		SJ_TRY(put_elf(collector, debug,
-			       by_build_id(collector, id ? id : &debug->header.build_id, ".debug"),
-			       SJ_CLASH_KEEP));
+		SJ_TRY(put_elf(
+			collector, debug,
+			by_build_id(collector, id->length ? id : &debug->header.build_id, ".debug"),
+			SJ_CLASH_KEEP));
 	if (main && debug && !(main->header.build_id.length && debug->header.build_id.length))
 		SJ_TRY(put_by_debuglink(collector, &wanted, debug));
 	bool is_known_by_path = collector->by_path || !dso->identity.build_id.length;

@@ -46,6 +46,11 @@ bool sj_facts_same_layout(const struct sj_facts *a, const struct sj_facts *b)
 	       !memcmp(a->segments, b->segments, a->segment_count * sizeof *a->segments);
 }
 
+static uint64_t whole_pages(uint64_t size)
+{
+	return (size + PAGE - 1) / PAGE * PAGE;
+}
+
 void sj_facts_infer_offsets(struct sj_facts *facts, uint64_t pgoff, uint64_t length)
 {
 	struct symjet_segment *code = NULL;
@@ -59,7 +64,12 @@ void sj_facts_infer_offsets(struct sj_facts *facts, uint64_t pgoff, uint64_t len
 	if (!code || facts->header.type == ET_REL)
 		return;
 	uint64_t lead = code->objdump_addr % PAGE;
-	if (length != (lead + code->memory_size + PAGE - 1) / PAGE * PAGE)
+	// The dynamic linker first maps the whole image as it would its first segment.
+	const struct symjet_segment *last = &facts->segments[facts->segment_count - 1];
+	bool is_whole = code == facts->segments && !pgoff &&
+			length == whole_pages(lead + last->objdump_addr + last->memory_size -
+					      code->objdump_addr);
+	if (!is_whole && length != whole_pages(lead + code->memory_size))
 		return;
 	code->file_offset = pgoff + lead;
 	code->file_size = code->memory_size;

@@ -21,7 +21,8 @@ void sj_facts_destroy(struct sj_facts *facts);
 bool sj_facts_same_layout(const struct sj_facts *a, const struct sj_facts *b);
 
 // Recovers the offsets of the code in a split debug file from an executable map of
-// it, if there is just one code segment and the map has exactly its pages.
+// it, if there is just one code segment and the map has exactly its pages,
+// or those of the whole image that it begins.
 void sj_facts_infer_offsets(struct sj_facts *facts, uint64_t pgoff, uint64_t length);
 
 // The segment whose bytes in the file, or in memory, hold an address; else NULL.

@@ -201,13 +201,7 @@ static enum symjet_result try_vdso(struct search *search, const struct sj_sighti
 {
 	const struct sj_search_paths *paths = search->paths;
 	sj_bytes image = {0};
-	SJ_EACH (path, &paths->vdsos)
-		SJ_TRY(try_hunch(search, NULL, *path, VOUCHED_FOR));
-	if (paths->symfs)
-		SJ_TRY(try_hunch(search, paths->symfs,
-				 search->wanted->identity.elf_class == ELFCLASS32 ? "/vdso32.so"
-										  : "/vdso64.so",
-				 VOUCHED_FOR));
+	// What is known to be the process's own comes before what is only said to be.
 	if (seen->flags & SYMJET_MAP_LIVE && !is_done(search))
 		SJ_TRY(try_image(search, "the process's memory",
 				 sj_process_vdso(seen->pid, seen->start, seen->length, &image),
@@ -216,7 +210,11 @@ static enum symjet_result try_vdso(struct search *search, const struct sj_sighti
 		SJ_TRY(try_image(search, "this machine's vDSO", sj_host_vdso(&image), &image,
 				 seen->flags & SYMJET_MAP_HOST_KERNEL ? VOUCHED_FOR
 								      : NEEDS_BUILD_ID));
-	return SYMJET_OK;
+	SJ_EACH (path, &paths->vdsos)
+		SJ_TRY(try_hunch(search, NULL, *path, VOUCHED_FOR));
+	const char *collected =
+		search->wanted->identity.elf_class == ELFCLASS32 ? "/vdso32.so" : "/vdso64.so";
+	return paths->symfs ? try_hunch(search, paths->symfs, collected, VOUCHED_FOR) : SYMJET_OK;
 }
 
 // Copies a sighting's path without the mark of a deleted file.
@@ -243,7 +241,13 @@ static enum symjet_result try_sighting(struct search *search, const struct sj_si
 		SJ_TRY(try_hunch(search, NULL, proc, BY_INODE));
 		snprintf(proc, sizeof proc, "/proc/%u/root", seen->pid);
 		SJ_TRY(try_hunch(search, proc, search->path,
-				 identity->inode && !deleted ? BY_INODE : NEEDS_BUILD_ID));
+				 identity->inode && !deleted && !(seen->flags & SYMJET_MAP_REPLACED)
+					 ? BY_INODE
+					 : NEEDS_BUILD_ID));
+	}
+	if (seen->flags & SYMJET_MAP_REPLACED && !deleted && !search->id.length) {
+		reject(search, seen->path, SYMJET_WRONG_BUILD, "replaced since it was mapped");
+		return SYMJET_OK;
 	}
 	const char *root = identity->is_explicit ? NULL : search->paths->symfs;
 	// collect keeps a deleted file under its name with the mark.

@@ -121,6 +121,35 @@ static enum symjet_result recorded_shift(const struct sj_kernel *kernel, const s
 	return SYMJET_OK;
 }
 
+// perf ends the kernel's map at a symbol, _etext or _edata, which is the only sign of its
+// build that a kallsyms has. Old versions end it at a page, or past the kernel.
+static enum symjet_result check_extent(const struct sj_kernel *kernel, uint64_t shift)
+{
+	const sj_symbols *symbols = &kernel->kallsyms.symbols;
+	uint64_t end = kernel->start + kernel->length - shift;
+	size_t next = sj_symbols_from(symbols, end);
+	if (!(kernel->length % PAGE) || next == symbols->count || symbols->at[next].owner ||
+	    symbols->at[next].start == end || !sj_kernel_symbol(symbols, "_etext"))
+		return SYMJET_OK;
+	return sj_fail(SYMJET_BAD_DATA,
+		       "%s: another build than the recorded kernel, whose code is of another size",
+		       kernel->kallsyms.path);
+}
+
+// A list that is not System.map has a slide already, which the one given replaces.
+static enum symjet_result given_shift(const struct sj_kernel *kernel, uint64_t *shift)
+{
+	const uint64_t x86_64_start = 0xffffffff81000000, x86_64_slides = 1024 * SJ_MIB;
+	uint64_t own = sj_kernel_start(&kernel->kallsyms.symbols) - x86_64_start;
+	*shift = kernel->slide - (own < x86_64_slides ? own : 0);
+	if (own < x86_64_slides || !kernel->slide || !kernel->kallsyms.owners.count)
+		return SYMJET_OK;
+	return sj_fail(
+		SYMJET_INVALID,
+		"%s: already holds runtime addresses; a slide goes with vmlinux or System.map",
+		kernel->kallsyms.path);
+}
+
 static void count_moved(void *count, const struct symjet_difference *difference)
 {
 	*(size_t *)count += difference->kind == SYMJET_MOVED;
@@ -336,17 +365,20 @@ static enum symjet_result note_files(struct sj_kernel_file files[2], const struc
 enum symjet_result sj_kernel_install(struct symjet_engine *engine, struct sj_kernel *kernel)
 {
 	SJ_AUTO(plan_deinit)
-	struct plan plan = {
-		.engine = engine, .kernel = kernel, .shift = kernel->has_slide ? kernel->slide : 0};
+	struct plan plan = {.engine = engine, .kernel = kernel};
 	bool has_kallsyms = kernel->kallsyms.symbols.count;
 	SJ_TRY_ALLOC(sj_vec_push(&plan.events, (struct symjet_event){.kind = SYMJET_EVENT_EXEC,
 								     .pid = SYMJET_KERNEL_PID}));
 	if (kernel->vmlinux)
 		SJ_TRY(plan_vmlinux(&plan));
-	else if (has_kallsyms && !kernel->has_slide && kernel->reference_addr)
+	else if (has_kallsyms && kernel->has_slide)
+		SJ_TRY(given_shift(kernel, &plan.shift));
+	else if (has_kallsyms && kernel->reference_addr)
 		SJ_TRY(recorded_shift(kernel, &kernel->kallsyms.symbols, &plan.shift));
 	else if (!has_kallsyms && kernel->problem)
 		SJ_TRY(plan_missing_kernel(&plan));
+	if (has_kallsyms && kernel->reference_addr && !kernel->has_slide)
+		SJ_TRY(check_extent(kernel, plan.shift));
 	SJ_TRY(check_boot(&plan));
 	SJ_TRY(plan_module_files(&plan));
 	if (has_kallsyms)

@@ -26,8 +26,8 @@ struct sj_kernel {
 	const char *release;
 	const char *reference; // a symbol that was at `reference_addr`, unless that is 0
 	uint64_t reference_addr;
-	uint64_t start;
-	const char *problem; // why there is neither file, if so
+	uint64_t start, length; // of its map
+	const char *problem;    // why there is neither file, if so
 };
 
 void sj_kernel_deinit(struct sj_kernel *kernel);

@@ -22,6 +22,7 @@ library_sources += files(
   'recorded_kernel.c',
   'recording.c',
   'registry.c',
+  'replaced.c',
   'resolve.c',
   'search_paths.c',
   'spaces.c',

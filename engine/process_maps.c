@@ -3,6 +3,8 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "engine/engine.h"
+#include "engine/replaced.h"
 #include "io/elf.h"
 #include "io/file.h"
 #include "io/host.h"
@@ -10,6 +12,7 @@
 
 struct snapshot {
 	struct sj_proc_maps maps;
+	struct sj_replacements replacements; // only for a copy
 	SJ_VEC(struct symjet_event) events;
 	struct symjet_build_id *ids; // one for each mapping
 	struct sj_map id_by_file;    // to an index there plus one
@@ -18,6 +21,7 @@ struct snapshot {
 static void snapshot_deinit(struct snapshot *snapshot)
 {
 	sj_proc_maps_deinit(&snapshot->maps);
+	sj_replacements_deinit(&snapshot->replacements);
 	free(snapshot->events.at);
 	free(snapshot->ids);
 	sj_map_deinit(&snapshot->id_by_file);
@@ -85,7 +89,15 @@ static enum symjet_result publish(struct symjet_engine *engine, struct snapshot 
 			event->path = mapping->path;
 			event->inode = mapping->inode;
 			event->build_id = id ? &snapshot->ids[id - 1] : NULL;
-			event->flags |= mapping->executable ? 0 : SYMJET_MAP_DATA;
+			bool replaced = false;
+			if (snapshot->replacements.paths)
+				SJ_TRY(sj_is_replaced(
+					&snapshot->replacements,
+					&(struct sj_mapped_file){.path = mapping->path,
+								 .inode = mapping->inode},
+					&replaced));
+			event->flags |= (mapping->executable ? 0 : SYMJET_MAP_DATA) |
+					(replaced ? SYMJET_MAP_REPLACED : 0);
 		}
 	return symjet_update(engine, snapshot->events.at, snapshot->events.count);
 }
@@ -97,6 +109,9 @@ enum symjet_result symjet_add_maps(struct symjet_engine *engine, uint32_t pid, u
 	SJ_TRY(sj_proc_maps_read(path, &snapshot.maps));
 	if (!snapshot.maps.mappings.count)
 		return sj_fail(SYMJET_BAD_DATA, "%s: holds no maps", path);
+	struct stat status;
+	snapshot.replacements.paths = &engine->paths;
+	snapshot.replacements.written = stat(path, &status) ? 0 : sj_written_at(&status);
 	return publish(engine, &snapshot, (struct symjet_event){.pid = pid, .time = time});
 }
 
@@ -106,10 +121,12 @@ enum symjet_result symjet_add_process(struct symjet_engine *engine, uint32_t pid
 	struct sj_process_status status;
 	SJ_AUTO(snapshot_deinit) struct snapshot snapshot = {0};
 	SJ_TRY(sj_process_status(pid, &status));
-	SJ_TRY(sj_proc_maps_read(sj_path(path, "/proc/%u/maps", pid), &snapshot.maps));
+	uint32_t tid;
+	SJ_TRY(sj_process_live_thread(pid, &tid));
+	SJ_TRY(sj_proc_maps_read(sj_path(path, "/proc/%u/maps", tid), &snapshot.maps));
 	// The maps of a process that exits just stop, so see that it outlived the reading.
-	SJ_TRY(sj_process_has_maps(pid));
-	SJ_TRY(read_build_ids(&snapshot, pid));
+	SJ_TRY(sj_process_has_maps(tid));
+	SJ_TRY(read_build_ids(&snapshot, tid));
 	return publish(engine, &snapshot,
 		       (struct symjet_event){.pid = pid,
 					     .time = time,

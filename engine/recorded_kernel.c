@@ -34,6 +34,7 @@ enum symjet_result sj_recorded_kernel_add(struct sj_recorded_kernel *recorded,
 		kernel->reference = recorded->reference;
 		kernel->reference_addr = *recorded->reference ? map->pgoff : 0;
 		kernel->start = map->start ? map->start : map->pgoff;
+		kernel->length = map->length;
 		recorded->id = map->build_id;
 		return SYMJET_OK;
 	}

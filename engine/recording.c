@@ -78,6 +78,9 @@ static enum symjet_result start(struct symjet_recording *recording,
 	SJ_TRY_ALLOC(options->name = recording->name =
 			     strdup(options->name ? options->name : "the recording"));
 	SJ_TRY(sj_perf_reader_init(&recording->reader, options));
+	recording->timeline.replacements =
+		(struct sj_replacements){.paths = &recording->timeline.engine->paths,
+					 .written = recording->reader.meta.written};
 	recording->reader.guard = guard;
 	recording->reader.guard_context = &recording->lock;
 	return sj_kernel_read(&recording->timeline.kernel.kernel, &files);

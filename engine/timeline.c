@@ -1,7 +1,6 @@
 #include "engine/timeline.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "engine/registry.h"
 #include "io/jit_files.h"
@@ -18,6 +17,7 @@ void sj_timeline_deinit(struct sj_timeline *timeline)
 {
 	sj_kernel_deinit(&timeline->kernel.kernel);
 	sj_tasks_deinit(&timeline->tasks);
+	sj_replacements_deinit(&timeline->replacements);
 	sj_arena_deinit(&timeline->strings);
 	free(timeline->events.at);
 }
@@ -92,8 +92,6 @@ static enum symjet_result add(struct sj_timeline *timeline, struct symjet_event 
 	return SYMJET_OK;
 }
 
-// The table has the id of whatever was at the path when the recording ended. If the
-// path stood for several files, the id is that of the one still there, at best.
 static const struct symjet_build_id *listed_id(const struct sj_timeline *timeline,
 					       const struct symjet_event *event)
 {
@@ -102,11 +100,7 @@ static const struct symjet_build_id *listed_id(const struct sj_timeline *timelin
 		listed = sj_perf_build_id_of(timeline->meta, "[vdso32]");
 	if (!listed)
 		listed = sj_perf_build_id_of(timeline->meta, event->path);
-	struct stat status;
-	if (!listed || (listed->repeated && event->inode && timeline->is_local &&
-			!stat(event->path, &status) && status.st_ino != event->inode))
-		return NULL;
-	return &listed->id;
+	return listed && !(event->flags & SYMJET_MAP_REPLACED) ? &listed->id : NULL;
 }
 
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
@@ -155,6 +149,14 @@ static enum symjet_result on_map(struct sj_timeline *timeline, const struct sj_p
 	if (!map->length)
 		return SYMJET_OK;
 	SJ_TRY(start_afresh_if(timeline, map, false));
+	// Some file systems report another device than perf records, but a path that is
+	// listed twice has surely stood for two files.
+	const struct sj_perf_build_id *listed = sj_perf_build_id_of(timeline->meta, map->name);
+	struct sj_mapped_file file = {map->name, map->inode,
+				      listed && listed->repeated ? 0 : map->device,
+				      (uint32_t)map->generation, listed ? &listed->id : NULL};
+	bool replaced;
+	SJ_TRY(sj_is_replaced(&timeline->replacements, &file, &replaced));
 	return add(timeline, (struct symjet_event){
 				     .kind = SYMJET_EVENT_MAP,
 				     .pid = map->pid,
@@ -165,7 +167,8 @@ static enum symjet_result on_map(struct sj_timeline *timeline, const struct sj_p
 				     .build_id = map->build_id.length ? &map->build_id : NULL,
 				     .inode = map->inode,
 				     .generation = (uint32_t)map->generation,
-				     .flags = map->variant ? SYMJET_MAP_DATA : 0,
+				     .flags = (map->variant ? SYMJET_MAP_DATA : 0) |
+					      (replaced ? SYMJET_MAP_REPLACED : 0),
 			     });
 }
 

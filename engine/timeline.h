@@ -7,6 +7,7 @@
 #pragma once
 
 #include "engine/recorded_kernel.h"
+#include "engine/replaced.h"
 #include "engine/tasks.h"
 
 // How long history, and processes that have exited, are kept: in nanoseconds.
@@ -17,6 +18,7 @@ struct sj_timeline {
 	const struct sj_perf_meta *meta;
 	struct sj_recorded_kernel kernel;
 	struct sj_tasks tasks;
+	struct sj_replacements replacements;
 	uint64_t clock;
 	bool sampled; // at `clock`
 	uint64_t last_sample, late_samples;

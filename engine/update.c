@@ -8,7 +8,7 @@
 #include "io/jit_files.h"
 
 enum {
-	KNOWN_FLAGS = 2 * SYMJET_MAP_OBJDUMP - 1
+	KNOWN_FLAGS = 2 * SYMJET_MAP_REPLACED - 1
 };
 
 static bool is_anonymous(const char *path, uint32_t flags)
@@ -72,6 +72,7 @@ static enum symjet_result find_dso(struct sj_change *change, const struct symjet
 				       .section = ".text",
 				       .inode = event->inode,
 				       .generation = event->generation};
+	identity.version = event->flags & SYMJET_MAP_REPLACED;
 	if (event->build_id)
 		identity.build_id = *event->build_id;
 	uint32_t inner_pid;

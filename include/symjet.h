@@ -186,6 +186,8 @@ enum symjet_map_flag {
 	SYMJET_MAP_OTHER_CLOCK = 1 << 3,
 	/** `pgoff` is the objdump address of `start`. */
 	SYMJET_MAP_OBJDUMP = 1 << 4,
+	/** The file now at `path` is known to be another. */
+	SYMJET_MAP_REPLACED = 1 << 5,
 };
 
 struct symjet_event {

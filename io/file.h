@@ -26,6 +26,17 @@ uint64_t sj_file_stamp(const struct stat *status);
 // may be parts of two files. A stamp of 0 always passes.
 enum symjet_result sj_file_unchanged(int fd, const char *name, uint64_t stamp);
 
+static inline uint64_t sj_nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+// When a regular file that holds something was last written, in nanoseconds; else 0.
+static inline uint64_t sj_written_at(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_size ? sj_nanoseconds(status->st_mtim) : 0;
+}
+
 // The inode's generation, or 0 where the file system keeps none.
 uint32_t sj_file_generation(int fd);
 

@@ -1,5 +1,6 @@
 #include "io/host.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -86,6 +87,26 @@ enum symjet_result sj_process_has_maps(uint32_t pid)
 		       ? SYMJET_OK
 		       : sj_fail(SYMJET_NOT_FOUND, "process %u has exited, or is a kernel thread",
 				 pid);
+}
+
+enum symjet_result sj_process_live_thread(uint32_t pid, uint32_t *tid)
+{
+	char path[SJ_PATH_MAX];
+	enum symjet_result result = sj_process_has_maps(*tid = pid);
+	if (result != SYMJET_NOT_FOUND)
+		return result;
+	DIR *threads = opendir(sj_path(path, "/proc/%u/task", pid));
+	if (!threads)
+		return sj_fail_errno(errno, path);
+	for (const struct dirent *entry;
+	     result == SYMJET_NOT_FOUND && (entry = readdir(threads));) {
+		struct sj_text name = sj_text_of(entry->d_name);
+		uint64_t number;
+		if (sj_text_decimal(&name, &number))
+			result = sj_process_has_maps(*tid = (uint32_t)number);
+	}
+	closedir(threads);
+	return result;
 }
 
 uint64_t sj_coarse_ms(void)

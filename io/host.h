@@ -24,5 +24,8 @@ enum symjet_result sj_process_maps_addr(uint32_t pid, uint64_t addr);
 // SYMJET_NOT_FOUND if the process has exited, or is a kernel thread.
 enum symjet_result sj_process_has_maps(uint32_t pid);
 
+// A thread through which to read the process: the first loses its maps when it exits.
+enum symjet_result sj_process_live_thread(uint32_t pid, uint32_t *tid);
+
 // A clock that is cheap to read, in milliseconds.
 uint64_t sj_coarse_ms(void);

@@ -177,6 +177,7 @@ static enum symjet_result read_file_header(struct sj_perf_file *file, struct sj_
 	if (fstat(file->fd, &status))
 		return sj_fail_errno(errno, file->name);
 	SJ_TRY(sj_read_at(file->fd, file->name, 0, bytes, sizeof bytes));
+	meta->written = sj_written_at(&status);
 	struct loading loading = {file, meta, (uint64_t)status.st_size};
 	struct sj_cursor header =
 		sj_cursor_of(bytes + PIPE_HEADER, FILE_HEADER - PIPE_HEADER, meta->swap);
@@ -221,6 +222,8 @@ enum symjet_result sj_perf_file_init(struct sj_perf_file *file, const char *name
 		.name = name, .fd = fd, .spool = -1, .is_pipe = true, .end = UINT64_MAX};
 	SJ_TRY_ALLOC(sj_bytes_append(&file->prefix, prefix, prefix_size));
 	bool is_whole_file = lseek(fd, 0, SEEK_CUR) == (off_t)prefix_size;
+	struct stat status;
+	meta->written = fstat(fd, &status) ? 0 : sj_written_at(&status);
 	char header[PIPE_HEADER];
 	for (size_t count = 1; count && file->offset < sizeof header;)
 		SJ_TRY(sj_perf_file_read(file, header + file->offset, sizeof header - file->offset,

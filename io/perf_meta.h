@@ -16,6 +16,7 @@ struct sj_perf_build_id {
 // A zeroed struct is empty.
 struct sj_perf_meta {
 	bool swap;
+	uint64_t written; // as sj_written_at() says of its file
 	SJ_VEC(struct sj_perf_event *) events;
 	struct sj_map event_by_id; // to its number plus one
 	SJ_VEC(struct sj_perf_build_id) build_ids;

@@ -1,5 +1,7 @@
 #include "io/perf_records.h"
 
+#include <sys/sysmacros.h>
+
 #include "base/result.h"
 
 enum {
@@ -23,7 +25,8 @@ static void take_file_identity(struct sj_perf_record *record, struct sj_perf_cha
 		if (bytes)
 			memcpy(change->build_id.bytes, bytes + 4, change->build_id.length);
 	} else {
-		sj_take_u64(body); // the device
+		uint32_t major = sj_take_u32(body), minor = sj_take_u32(body);
+		change->device = makedev(major, minor);
 		change->inode = sj_take_u64(body);
 		change->generation = sj_take_u64(body);
 	}

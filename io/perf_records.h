@@ -12,7 +12,7 @@ struct sj_perf_change {
 	bool variant;
 	uint32_t pid, tid, parent_pid, parent_tid;
 	uint64_t start, length, pgoff; // the range is cut to end by 2^64
-	uint64_t inode, generation;
+	uint64_t device, inode, generation;
 	struct symjet_build_id build_id;
 	const char *name;
 };

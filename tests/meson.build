@@ -1,5 +1,8 @@
 subdir('support')
 
+search_check = executable('search-check', 'search_check.c', dependencies: test_support_dep)
+test('search kernels', search_check, timeout: 300)
+
 criterion = dependency('criterion', required: get_option('tests'))
 if not criterion.found()
   subdir_done()
@@ -29,6 +32,7 @@ library_tests = executable(
   'plt.c',
   'pool.c',
   'races.c',
+  'replaced.c',
   'retiring.c',
   'symbols.c',
   'vdso.c',
@@ -36,9 +40,6 @@ library_tests = executable(
   dependencies: [test_support_dep, criterion],
 )
 test('library', library_tests, timeout: 600)
-
-search_check = executable('search-check', 'search_check.c', dependencies: test_support_dep)
-test('search kernels', search_check, timeout: 300)
 
 subdir('stress')
 

@@ -84,6 +84,12 @@ class OtherInputs(CommandTest):
                          ["main", "work", "work"] * 20000)
         self.assert_said("offset 480000")
 
+    def test_symfs_has_its_own_default_kernel(self):
+        Path("root/proc").mkdir(parents=True)
+        self.assertEqual(self.names("--symfs root", "ffffffff81000100\n"), ["no-map"])
+        Path("root/proc/kallsyms").write_text("ffffffff81000100 T only_there\n")
+        self.assertEqual(self.names("--symfs root", "ffffffff81000100\n"), ["only_there"])
+
     def test_samples_with_flags(self):
         rows = [(7, 0), (8, 0), (7, 1), (7, 2), (7, 4), (7, 8), (7, 16), (7, 0)]
         data = b"".join(struct.pack("<IIQ", *row, BASE + 0x100) for row in rows)

@@ -1,6 +1,7 @@
 // The records of a recording. perf_writer.c puts the container around them.
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "support/perf_writer.h"
 #include "support/require.h"
@@ -139,7 +140,7 @@ static void put_file_identity(struct blob *body, const struct perf_map *map)
 		blob_append(body, (uint8_t[4]){(uint8_t)id.length}, 4);
 		blob_append(body, id.bytes, ID_ROOM);
 	} else {
-		pair_if(body, true, 8, 1); // the device
+		pair_if(body, true, major(map->device), minor(map->device));
 		blob_number(body, map->inode, 8);
 		blob_number(body, 0, 8); // its generation
 	}

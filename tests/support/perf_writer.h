@@ -62,7 +62,7 @@ struct perf_sample {
 struct perf_map {
 	uint32_t pid, tid, event;
 	uint16_t mode;
-	uint64_t time, start, length, pgoff, inode;
+	uint64_t time, start, length, pgoff, inode, device;
 	const char *path;
 	const char *build_id; // in hex
 	bool is_data;
