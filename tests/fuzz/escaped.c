@@ -10,7 +10,7 @@
 static bool take_character(struct sj_text *text, wchar_t *code)
 {
 	size_t size = 1;
-	*code = *text->at;
+	*code = (uint8_t)*text->at;
 	if (*text->at & 0x80)
 		size = mbrtowc(code, text->at, sj_text_length(*text), &(mbstate_t){0});
 	bool valid = size <= 4 && *code <= 0x10ffff;

@@ -85,7 +85,7 @@ static void write_addresses(void)
 		  "\xef\xbb\xbf\"addr\",\"pid\"\r\n0x401000\n12 7f0000001000 # note\n"
 		  "-1|-2130706432\n7,\n- -\nabcdef0123456789;0x10\n");
 	seed_text("address_text", "name",
-		  "a\tb\\c;<d>&'\"\x1b[0m\x7f\xc2\x9b\xc3\xa9\xe2\x80\xae\xef\xbf\xbf"
+		  "a\tb\\c;<d>&'\"\x1b[0m\x7f\xc2\x9b\xc3\xa9\xe2\x80\xa8\xef\xbf\xbf"
 		  "\xed\xa0\x80\xf0\x9f\x98\x80\xf4\x90\x80\x80\xc0\x80\xe2\x82");
 }
 
