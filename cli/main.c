@@ -1,8 +1,5 @@
 #include "cli/sinks.h"
 
-// jemalloc reads this. A run is short, and faulting in small pages is a third of its start.
-const char *malloc_conf = "thp:always";
-
 int main(int argc, char **argv)
 {
 	static const struct sink *const by_format[] = {[TSV] = &tsv_sink,

@@ -52,16 +52,12 @@ struct lagging {
 	uint64_t time;
 };
 
-// False if the run lags.
-static bool use_latest_maps(struct sj_run *run, const struct sj_process *process, uint64_t time)
+static struct lagging fetch_history(struct sj_run *run, const struct sj_process *process,
+				    uint64_t time)
 {
-	run->root = NULL;
-	run->flat = process ? process->flat : NULL;
-	if (!process || time >= process->since)
-		return true;
 	for (size_t line = 0; line < 4; line++)
 		__builtin_prefetch((const char *)process->history + 64 * line);
-	return false;
+	return (struct lagging){run, process->history, time};
 }
 
 static void use_older_maps(const struct sj_search *search, const struct lagging *lagging)
@@ -108,9 +104,10 @@ static void search_runtime(struct resolution *resolution, size_t first)
 		if (!is_unsure && !(query.flags & SYMJET_ADDR_GUEST))
 			process = run->in_kernel ? lookup->kernel
 						 : sj_lookup_process(lookup, query.pid);
-		if (!use_latest_maps(run, process, query.time))
-			lagging[lagging_count++] =
-				(struct lagging){run, process->history, query.time};
+		run->root = NULL;
+		run->flat = process ? process->flat : NULL;
+		if (process && query.time < process->since)
+			lagging[lagging_count++] = fetch_history(run, process, query.time);
 	}
 	for (size_t i = 0; i < lagging_count; i++)
 		use_older_maps(resolution->search, &lagging[i]);

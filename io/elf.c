@@ -285,7 +285,7 @@ enum symjet_result sj_elf_segments(struct sj_elf *elf, const char *section, sj_s
 	bool shrunk = false, has_code = false;
 	for (size_t i = 0;; i++) {
 		GElf_Phdr at;
-		bool found;
+		bool found = false;
 		SJ_TRY(segment_at(elf, i, &at, &found));
 		if (!found)
 			break;

@@ -224,7 +224,7 @@ enum symjet_result sj_perf_file_init(struct sj_perf_file *file, const char *name
 	bool is_whole_file = lseek(fd, 0, SEEK_CUR) == (off_t)prefix_size;
 	struct stat status;
 	meta->written = fstat(fd, &status) ? 0 : sj_written_at(&status);
-	char header[PIPE_HEADER];
+	char header[PIPE_HEADER] = {0};
 	for (size_t count = 1; count && file->offset < sizeof header;)
 		SJ_TRY(sj_perf_file_read(file, header + file->offset, sizeof header - file->offset,
 					 &count));

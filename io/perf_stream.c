@@ -53,7 +53,8 @@ static enum symjet_result make_room(struct sj_perf_stream *stream, struct sj_per
 	stream->held_blocks++;
 	size_t rest = unread(window);
 	if (window->block) {
-		memcpy(block->bytes, window->at, rest);
+		if (rest)
+			memcpy(block->bytes, window->at, rest);
 		sj_perf_let_go(stream, window->block->bytes);
 	}
 	*window = (struct sj_perf_window){block, block->bytes, block->bytes + rest};

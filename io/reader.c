@@ -87,7 +87,7 @@ enum symjet_result sj_read_rows(const char *root, const char *path, const char *
 		    : sj_open_in(NULL, path, O_RDONLY, &fd));
 	SJ_AUTO(sj_reader_deinit) struct sj_reader reader = {.fd = fd, .name = path};
 	size_t rows = 0, title = 0;
-	for (struct sj_text line;;) {
+	for (struct sj_text line = {0};;) {
 		SJ_TRY(sj_reader_line(&reader, true, &line));
 		if (!line.at)
 			break;

@@ -143,7 +143,7 @@ static long check_chunk(const struct sj_search *search, enum entry entry, const 
 			struct rng *rng)
 {
 	uint64_t addrs[SJ_CHUNK];
-	uint32_t flags[SJ_CHUNK];
+	uint32_t flags[SJ_CHUNK] = {0};
 	struct symjet_frame frames[SJ_CHUNK] = {{0}};
 	struct sj_chunk chunk = {.count = rng_one_in(rng, 2) ? SJ_CHUNK
 							     : 1 + rng_below(rng, SJ_CHUNK),

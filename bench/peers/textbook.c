@@ -104,6 +104,7 @@ static void map_kernel(struct textbook *textbook)
 static void map_processes(struct textbook *textbook, const struct scene *scene)
 {
 	size_t each = textbook->maps_each = scene->maps_each;
+	MUST_ALLOC(textbook->tables.at && sj_vec_reserve(&textbook->maps, each));
 	for (size_t process = 0; process < scene->process_count; process++) {
 		for (size_t i = 0; i < each; i++)
 			add_map(textbook, &scene->mappings[process * each + i]);

@@ -137,7 +137,7 @@ static void add_debuglink(struct writer *writer)
 static size_t finish_sections(struct writer *writer)
 {
 	struct blob names = {0}, *body = &writer->body;
-	size_t offsets[MAX_SECTIONS + 1];
+	size_t offsets[MAX_SECTIONS + 1] = {0};
 	for (size_t i = 0; i <= writer->count; i++)
 		offsets[i] =
 			blob_string(&names, i < writer->count ? writer->names[i] : ".shstrtab");

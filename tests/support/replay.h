@@ -15,7 +15,7 @@ void record_task(void (*put)(struct perf_writer *, struct perf_task), struct per
 #define COMM(...) record_task(perf_comm, (struct perf_task){__VA_ARGS__})
 #define FORK(...) record_task(perf_fork, (struct perf_task){__VA_ARGS__})
 #define EXIT(...) record_task(perf_exit, (struct perf_task){__VA_ARGS__})
-#define IN_KERNEL(addr) SAMPLE(.mode = PERF_RECORD_MISC_KERNEL, .ip = addr)
+#define IN_KERNEL(addr) SAMPLE(.mode = PERF_RECORD_MISC_KERNEL, .ip = (addr))
 
 struct replay_options {
 	const struct blob *bytes; // NULL builds `writer`'s
