@@ -46,7 +46,11 @@ library_deps = [
 jemalloc = dependency('jemalloc', required: get_option('jemalloc').disable_auto_if(sanitized))
 allocator = declare_dependency()
 if jemalloc.found()
-  allocator = declare_dependency(dependencies: jemalloc, link_args: '-Wl,-u,mallctl')
+  allocator = declare_dependency(
+    sources: 'base/allocator.c',
+    dependencies: jemalloc,
+    link_args: '-Wl,-u,mallctl',
+  )
 endif
 
 library_sources = []

@@ -1,7 +1,8 @@
 #include "base/hash.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "base/vec.h"
 
 uint64_t sj_hash_bytes(uint64_t seed, const void *data, size_t size)
 {
@@ -29,7 +30,7 @@ static bool grow(struct sj_map *map)
 {
 	struct sj_map grown = {.count = map->count,
 			       .capacity = map->capacity ? 2 * map->capacity : 16};
-	grown.entries = calloc(grown.capacity, sizeof *grown.entries);
+	grown.entries = sj_zeroed_lines(grown.capacity * sizeof *grown.entries);
 	if (!grown.entries)
 		return false;
 	for (size_t i = 0; i < map->capacity; i++)

@@ -12,7 +12,7 @@ void tallies_deinit(struct tallies *tallies)
 static bool grow(struct tallies *tallies)
 {
 	size_t capacity = tallies->capacity ? 2 * tallies->capacity : 1024;
-	struct tally_slot *slots = calloc(capacity, sizeof *slots);
+	struct tally_slot *slots = sj_zeroed_lines(capacity * sizeof *slots);
 	if (!slots)
 		return false;
 	for (size_t i = 0; i < tallies->capacity; i++) {

@@ -282,7 +282,9 @@ static enum symjet_result try_debug_places(struct search *search, const struct s
 	char file[SJ_PATH_MAX], root[32], hex[SJ_BUILD_ID_HEX];
 	if (!seen->path)
 		return SYMJET_OK;
-	split_deleted(seen, file);
+	// Debug files lie beside the real file. The kernel's paths have no links left.
+	if (!link || !search->wanted->identity.is_explicit || !realpath(seen->path, file))
+		split_deleted(seen, file);
 	if (link)
 		SJ_TRY(try_debuglink(search, search->wanted->identity.is_explicit ? NULL : symfs,
 				     symfs, file, link));

@@ -192,13 +192,13 @@ enum symjet_result symjet_dso_open(struct symjet_engine *engine, const char *pat
 		identity.name = symjet_build_id_format(id, hex);
 		return sj_registry_open(engine, &identity, NULL, dso);
 	}
-	// A file that replaces this one gets another id. Debug files lie beside the real path.
+	// A file that replaces this one gets another id. The working directory may change.
 	struct stat status;
 	if (!stat(path, &status)) {
 		identity.inode = status.st_ino;
 		identity.version = sj_hash_bytes(0, &status.st_mtim, sizeof status.st_mtim);
 	}
-	bool is_real = realpath(path, real) && !access(real, F_OK);
+	bool is_real = *path != '/' && realpath(path, real) && !access(real, F_OK);
 	return sj_registry_open(
 		engine, &identity,
 		&(struct sj_sighting){.path = is_real ? real : path, .flags = SYMJET_MAP_DATA},

@@ -116,7 +116,7 @@ static bool add_buckets(struct builder *builder)
 		table->shift++;
 
 	size_t buckets = ((table->hot_span - 1) >> table->shift) + (size_t)2;
-	table->buckets = calloc(buckets, sizeof *table->buckets);
+	table->buckets = sj_zeroed_lines(buckets * sizeof *table->buckets);
 	if (!table->buckets)
 		return false;
 	table->bytes += buckets * sizeof *table->buckets;
