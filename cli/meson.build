@@ -45,6 +45,7 @@ symjet = executable(
   'sources.c',
   'summary.c',
   'tally.c',
+  'values.c',
   'worker.c',
   dependencies: [internal_dep, allocator, protobuf],
   install: true,

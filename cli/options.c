@@ -3,12 +3,12 @@
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "cli/values.h"
 
 const char *const field_names[] = {"sample", "pid",      "tid",         "cpu",     "time",
 				   "comm",   "event",    "period",      "depth",   "addr",
@@ -120,76 +120,6 @@ static void require_memory(bool allocated)
 	}
 }
 
-static unsigned choose(const char *what, const char *value, const char *const *choices)
-{
-	char list[256] = "";
-	for (unsigned i = 0; choices[i]; i++) {
-		if (!strcasecmp(value, choices[i]))
-			return i;
-		snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", i ? ", " : "",
-			 choices[i]);
-	}
-	usage_error("%s \"%s\" is not one of %s", what, value, list);
-}
-
-#define CHOOSE(what, value, ...) choose(what, value, (const char *const[]){__VA_ARGS__, NULL})
-
-static uint64_t number(const char *what, const char *value, uint64_t least, uint64_t most)
-{
-	struct sj_text text = sj_text_of(value);
-	uint64_t parsed;
-	if (!sj_text_decimal(&text, &parsed) || text.at < text.end || parsed < least ||
-	    parsed > most)
-		usage_error("%s takes a number from %ju to %ju, not \"%s\"", what, (uintmax_t)least,
-			    (uintmax_t)most, value);
-	return parsed;
-}
-
-// Slides are multiples of a page, which settles the radix of bare digits.
-static uint64_t parse_slide(const char *value)
-{
-	struct sj_text hex = sj_text_of(value);
-	bool negative = sj_text_take(&hex, "-");
-	struct sj_text decimal = hex;
-	uint64_t as_hex = 0, as_decimal = 0;
-	bool is_hex = sj_text_hex(&hex, &as_hex) && hex.at == hex.end;
-	bool is_decimal = sj_text_decimal(&decimal, &as_decimal) && decimal.at == decimal.end;
-	if (!is_hex && !is_decimal)
-		usage_error("--kaslr-offset takes a number such as 0x4800000, not \"%s\"", value);
-	if (is_hex && is_decimal && as_hex && !(as_hex % 4096) == !(as_decimal % 4096))
-		usage_error("--kaslr-offset %s could be hex or decimal: write it in hex, with 0x",
-			    value);
-	uint64_t slide = is_hex && (!is_decimal || as_decimal % 4096) ? as_hex : as_decimal;
-	return negative ? -slide : slide;
-}
-
-// Seconds, with up to nine decimals. An empty text leaves `*time` alone.
-static bool take_seconds(struct sj_text *text, uint64_t *time)
-{
-	uint64_t seconds, scale = 1000000000;
-	if (!sj_text_decimal(text, &seconds))
-		return true;
-	if (seconds >= UINT64_MAX / scale)
-		return false;
-	*time = seconds * scale;
-	if (sj_text_take(text, "."))
-		for (; scale > 1 && text->at < text->end && *text->at >= '0' && *text->at <= '9';
-		     text->at++)
-			*time += (uint64_t)(*text->at - '0') * (scale /= 10);
-	return true;
-}
-
-static void parse_time(struct options *options, const char *value)
-{
-	struct sj_text text = sj_text_of(value);
-	if (!take_seconds(&text, &options->first_time) || !sj_text_take(&text, ",") ||
-	    !take_seconds(&text, &options->last_time) || text.at < text.end ||
-	    options->first_time > options->last_time)
-		usage_error(
-			"--time takes START,END in seconds, as perf-script prints them, not \"%s\"",
-			value);
-}
-
 static void parse_fields(struct options *options, char *list)
 {
 	options->field_count = 0;
@@ -250,8 +180,9 @@ static void parse_source(struct options *options, int key, char *value)
 		break;
 	case KEY_PID:
 		for (const char *pid; (pid = strsep(&value, ","));)
-			require_memory(sj_vec_push(&options->pids,
-						   (uint32_t)number("--pid", pid, 0, INT32_MAX)));
+			require_memory(
+				sj_vec_push(&options->pids,
+					    (uint32_t)parse_number("--pid", pid, 0, INT32_MAX)));
 		break;
 	case KEY_VDSO:
 		require_memory(sj_vec_push(&options->vdsos, value));
@@ -320,7 +251,7 @@ static void parse_option(struct options *options, int key, char *value)
 		options->by_total = CHOOSE("--sort", value, "self", "total");
 		break;
 	case KEY_LIMIT:
-		options->limit = number("--limit", value, 0, UINT32_MAX);
+		options->limit = parse_number("--limit", value, 0, UINT32_MAX);
 		options->has_limit = true;
 		break;
 	case KEY_SEARCH:
@@ -328,7 +259,7 @@ static void parse_option(struct options *options, int key, char *value)
 			CHOOSE("--search", value, "auto", "scalar", "avx2", "avx512", "neon");
 		break;
 	case 'j':
-		options->threads = (unsigned)number("-j", value, 1, SJ_MAX_THREADS);
+		options->threads = (unsigned)parse_number("-j", value, 1, SJ_MAX_THREADS);
 		break;
 	case 'o':
 		options->output = strcmp(value, "-") ? value : NULL;

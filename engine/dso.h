@@ -41,7 +41,7 @@ struct sj_loaded {
 
 struct sj_dso {
 	// For readers. Stores are release stores under the loader's lock, and pair
-	// with acquire loads in search_passes.h, lookup.c and convert.c.
+	// with acquire loads in index/kernel*.h, lookup.c and convert.c.
 	_Alignas(64) sj_slot slots[2];
 	_Atomic(struct sj_loaded *) loaded;
 	_Atomic(struct sj_facts *) facts;

@@ -25,7 +25,9 @@
  * only destroying an object must not race with its use. Callbacks must not call
  * the engine that called them unless their description allows it. No call is
  * async-signal-safe. The library never prints, exits, installs a signal handler
- * or opens a socket, and its loading threads block all signals.
+ * or opens a socket, and its loading threads block all signals. One exception:
+ * liburcu aborts if it cannot map a page for a thread's first call. A calling thread
+ * needs 512 KiB of stack, mostly for the demangler.
  *
  * Fork. A child must neither use nor destroy an engine of its parent. It may
  * create its own. The library registers liburcu-bp's fork handlers, so the

@@ -2,7 +2,7 @@
 #include <immintrin.h>
 
 #define SJ_SEARCH sj_search_avx2
-#include "index/search_passes.h"
+#include "index/kernel.h"
 
 static inline __m256i load(const void *values)
 {

@@ -1,4 +1,4 @@
-// The primitives of search_passes.h that only x86 has quicker ways to do.
+// The primitives of kernel_steps.h that only x86 has quicker ways to do.
 #pragma once
 
 #include <stdint.h>

@@ -1,0 +1,12 @@
+// The values that options take. Each exits with a usage error on a bad one.
+#pragma once
+
+#include "cli/options.h"
+
+// The index of `value` among `choices`, which end with NULL. `what` is for the message.
+unsigned choose(const char *what, const char *value, const char *const *choices);
+#define CHOOSE(what, value, ...) choose(what, value, (const char *const[]){__VA_ARGS__, NULL})
+
+uint64_t parse_number(const char *what, const char *value, uint64_t least, uint64_t most);
+uint64_t parse_slide(const char *value);
+void parse_time(struct options *options, const char *value);
