@@ -106,6 +106,8 @@ static bool take_plain_line(struct sj_text *text, uint64_t *addr)
 	// Lines end with a newline, so the scan needs no other bound.
 	const char *at = text->at + (text->at[0] == '0' && text->at[1] == 'x' ? 2 : 0), *first = at;
 	uint64_t sum = 0;
+	for (uint32_t eight; text->end - at > 8 && take_eight(at, &eight); at += 8)
+		sum = sum << 32 | eight;
 	for (unsigned digit; (digit = sj_digit_values[(uint8_t)*at]); at++)
 		sum = (sum << 4) + digit - 1;
 	if (*at != '\n' || (size_t)(at - first - 1) >= 16)

@@ -1,8 +1,9 @@
-// Writing numbers and short strings, fast. Each call may scribble up to
+// Reading and writing numbers and short strings, fast. Each write may scribble up to
 // DIGITS_SLACK bytes past the end that it returns.
 #pragma once
 
 #include <endian.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -19,6 +20,26 @@ static inline uint64_t spread_hex(uint32_t value)
 	x = (x | x << 8) & 0x00ff00ff00ff00ff;
 	x = (x | x << 4) & 15 * ones;
 	return x + '0' * ones + ((x + 6 * ones) >> 4 & ones) * ('a' - '0' - 10);
+}
+
+// Reads eight bytes at once. False unless all are hex digits.
+static inline bool take_eight(const char *text, uint32_t *value)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t x;
+	memcpy(&x, text, sizeof x);
+	x = be64toh(x);
+	// A byte's top bit says whether it lies between two others.
+	uint64_t lower = x | 0x20 * ones;
+	uint64_t digits = (x + (0x80 - '0') * ones) & ~(x + (0x7f - '9') * ones);
+	uint64_t letters = (lower + (0x80 - 'a') * ones) & ~(lower + (0x7f - 'f') * ones);
+	if ((x | ~(digits | letters)) & 0x80 * ones)
+		return false;
+	x = (x & 15 * ones) + 9 * (x >> 6 & ones);
+	x = (x | x >> 4) & 0x00ff00ff00ff00ff;
+	x = (x | x >> 8) & 0x0000ffff0000ffff;
+	*value = (uint32_t)(x | x >> 16);
+	return true;
 }
 
 static inline unsigned hex_length(uint64_t value)

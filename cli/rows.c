@@ -22,6 +22,8 @@ struct row {
 	const struct symjet_location *offset, *objdump;
 };
 
+static const enum field of_addresses[] = {FIELD_ADDR, FIELD_SYMBOL, FIELD_OFFSET, FIELD_DSO};
+
 static bool wants(const struct options *options, enum field field)
 {
 	for (size_t i = 0; i < options->field_count; i++)
@@ -32,8 +34,7 @@ static bool wants(const struct options *options, enum field field)
 
 static enum symjet_result start(struct job *job)
 {
-	static const enum field of_addresses[] = {FIELD_ADDR, FIELD_SYMBOL, FIELD_OFFSET,
-						  FIELD_DSO};
+
 	static const enum field of_recordings[] = {
 		FIELD_SAMPLE, FIELD_COMM, FIELD_PID,    FIELD_TID,    FIELD_TIME, FIELD_EVENT,
 		FIELD_DEPTH,  FIELD_ADDR, FIELD_SYMBOL, FIELD_OFFSET, FIELD_DSO};
@@ -135,16 +136,17 @@ INLINE char *put_field(char *out, enum field field, const struct row *row, bool 
 	}
 }
 
-INLINE enum symjet_result put_row(const struct options *options, const struct row *row,
+INLINE enum symjet_result put_row(const enum field *fields, size_t count, const struct row *row,
 				  sj_bytes *bytes, bool json)
 {
 	size_t longest = FIELD_ROOM + row->symbol->length + row->dso->name->length +
 			 (row->sample ? row->event->name->length : 0);
-	const size_t count = options->field_count;
+
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, count * longest + DIGITS_SLACK));
 	char *out = bytes->at + bytes->count;
+#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
-		enum field field = options->fields[i];
+		enum field field = fields[i];
 		if (json) {
 			out = stpcpy(i ? PUT(out, "\"") : PUT(out, "{\""), field_names[field]);
 			out = PUT(out, "\":");
@@ -182,13 +184,14 @@ static enum symjet_result answer(struct worker *worker, const struct chunk *chun
 	return SYMJET_OK;
 }
 
+// With `is_plain`, the fields are `of_addresses`, which the compiler then lays out in line.
 INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *chunk, sj_bytes *out,
-				   bool json)
+				   bool json, bool is_plain)
 {
 	SJ_TRY(answer(worker, chunk));
 	SJ_TRY(worker_label_frames(worker, worker->frames.at, chunk->batch.count));
 	const struct options *options = worker->job->options;
-	const struct symjet_sample *next = chunk->samples;
+	const struct symjet_sample *next = is_plain ? NULL : chunk->samples;
 	char comm[ESCAPED_MAX(sizeof next->comm) + DIGITS_SLACK];
 	struct row row = {.comm = comm};
 	for (size_t i = 0; i < chunk->batch.count; i++) {
@@ -213,19 +216,24 @@ INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *ch
 		row.offset = &worker->offsets.at[i];
 		row.objdump = &worker->objdumps.at[i];
 		__builtin_prefetch(worker->labelled.at[i + LABEL_LOOKAHEAD].symbol);
-		SJ_TRY(put_row(options, &row, out, json));
+		SJ_TRY(is_plain ? put_row(of_addresses, SJ_COUNT(of_addresses), &row, out, json)
+				: put_row(options->fields, options->field_count, &row, out, json));
 	}
 	return SYMJET_OK;
 }
 
 static enum symjet_result put_tsv(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
-	return put_rows(worker, chunk, out, false);
+	const struct options *options = worker->job->options;
+	if (!chunk->samples && options->field_count == SJ_COUNT(of_addresses) &&
+	    !memcmp(options->fields, of_addresses, sizeof of_addresses))
+		return put_rows(worker, chunk, out, false, true);
+	return put_rows(worker, chunk, out, false, false);
 }
 
 static enum symjet_result put_jsonl(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
-	return put_rows(worker, chunk, out, true);
+	return put_rows(worker, chunk, out, true, false);
 }
 
 const struct sink tsv_sink = {.style = ESCAPE_TEXT, .work = put_tsv, .start = start};

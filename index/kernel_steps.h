@@ -35,7 +35,10 @@ INLINE size_t finish_search(const struct sj_view *view, uint32_t first, uint32_t
 	size_t count = rank_ranges(view->ranges + first, key);
 	// One search in forty, on kernels and on libraries.
 	if (SJ_UNLIKELY(count == SJ_WINDOW)) {
-		uint32_t from = first + SJ_WINDOW - 1,
+		count = rank_ranges(view->ranges + first + SJ_WINDOW, key);
+		if (count < SJ_WINDOW)
+			return first + SJ_WINDOW + count - 1;
+		uint32_t from = first + 2 * SJ_WINDOW - 1,
 			 last = view->buckets[(key >> view->shift) + 1];
 		return from + sj_extents_floor(view->ranges + from, last - from + 1, key);
 	}

@@ -47,8 +47,10 @@ INLINE size_t in_window(struct sj_chunk *chunk, const struct window *window, uin
 		strays[i] = distance >= length;
 		keys[i] = distance < length ? (uint32_t)distance + low : 0;
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		firsts[i] = view.buckets[keys[i] >> view.shift];
+		__builtin_prefetch(view.ranges + firsts[i] + SJ_WINDOW / 2);
+	}
 
 	for (size_t i = 0; i < count; i++) {
 		if (i % 8 == 0)

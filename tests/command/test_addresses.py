@@ -19,6 +19,18 @@ class Text(CommandTest):
                          ["addr\tsymbol\toffset\tdso", f"0x11204\t{LEAF}\t0x4\tlib/app",
                           "0x11300\t[unknown]\t-\tlib/app"])
 
+    def test_each_byte_in_each_place_of_a_number(self):
+        lines = [b"1" * place + bytes([byte]) + b"a" * (15 - place)
+                 for byte in range(256) for place in range(1, 15) if byte not in b"\n#xX"]
+        digits = b"0123456789abcdefABCDEF"
+        rows = self.lines("resolve --elf lib/app --fields addr", b"\n".join(lines), 1)
+        self.assertEqual(len(rows), len(lines))
+        for line, row in zip(lines, rows):
+            if not line.strip(digits):
+                self.assertEqual(row, hex(int(line, 16)))
+            elif not set(line) & set(b" \t\r,;|\"'"):
+                self.assertEqual(row, "-", line)
+
     def test_spellings(self):
         for text in ("7F0000000001\n0X7f0000000100", "0x7f0000000001,\n0x7f0000000100,\n",
                      '\ufeff"pid","addr"\r\n"7","0x7f0000000001"\r\n\r\n7,7f0000000100\r\n',
