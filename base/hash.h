@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline uint64_t sj_hash_mix(uint64_t hash, uint64_t word)
 {
@@ -13,6 +14,11 @@ static inline uint64_t sj_hash_mix(uint64_t hash, uint64_t word)
 }
 
 uint64_t sj_hash_bytes(uint64_t seed, const void *data, size_t size);
+
+static inline uint64_t sj_hash_string(const char *text)
+{
+	return sj_hash_bytes(0, text, strlen(text));
+}
 
 struct sj_map_entry {
 	uint64_t key;

@@ -58,7 +58,6 @@ enum symjet_result labels_init(struct labels *labels, struct symjet_engine *engi
 	SJ_TRY(labels_find_dso(labels, 0, &none));
 	for (size_t i = 0; i < RECENT_DSOS; i++)
 		labels->recent[i] = none;
-	labels->unknown = none->name;
 	return SYMJET_OK;
 }
 

@@ -33,8 +33,7 @@ struct labels {
 	struct symjet_engine *engine;
 	enum escape style;
 	bool demangle;
-	bool without_names; // so no table is to be loaded
-	const struct label *unknown;
+	bool without_names;                     // so no table is to be loaded
 	struct dso_labels *recent[RECENT_DSOS]; // by id modulo their number; never NULL
 	SJ_VEC(struct dso_labels *) dsos;       // the first is for id 0, which is no DSO
 	struct sj_map numbers;                  // an id to its index in `dsos` plus one

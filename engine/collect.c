@@ -178,8 +178,7 @@ static enum symjet_result collect_kernel(struct collector *collector, struct sym
 	for (size_t i = 0; i < SJ_COUNT(engine->kernel_files); i++) {
 		char source[SJ_PATH_MAX];
 		struct sj_kernel_file *file = &engine->kernel_files[i];
-		uint64_t to =
-			sj_hash_bytes(0, collector->to.directory, strlen(collector->to.directory));
+		uint64_t to = sj_hash_string(collector->to.directory);
 		pthread_mutex_lock(&engine->writers);
 		bool was_copied = file->collected_to == to;
 		sj_path(source, "%s", file->source ? file->source : "");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/vec.h"
 #include "engine/registry.h"
 #include "engine/threads.h"
 
@@ -37,9 +38,8 @@ enum symjet_result symjet_engine_create(const struct symjet_options *given,
 			       "options: more than %d threads, or a reserved field set",
 			       SJ_MAX_THREADS);
 
-	struct symjet_engine *engine = aligned_alloc(64, sizeof *engine);
+	struct symjet_engine *engine = sj_zeroed_lines(sizeof *engine);
 	SJ_TRY_ALLOC(engine);
-	memset(engine, 0, sizeof *engine);
 	sj_rcu_start();
 	engine->search = search;
 	engine->retry_ms = options.retry_ms ? options.retry_ms : DEFAULT_RETRY_MS;

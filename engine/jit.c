@@ -187,8 +187,7 @@ enum symjet_result sj_jit_open(struct sj_jit *jit, size_t which, int *fd, char *
 static struct file_state state_of(const struct stat *status)
 {
 	return (struct file_state){status->st_ino, (uint64_t)status->st_size,
-				   (uint64_t)status->st_ctim.tv_sec * 1000000000 +
-					   (uint64_t)status->st_ctim.tv_nsec};
+				   sj_nanoseconds(status->st_ctim)};
 }
 
 static enum symjet_result has_changed(const struct sj_jit *jit, size_t which, bool *changed)

@@ -196,7 +196,7 @@ static enum symjet_result plan_missing_kernel(struct plan *plan)
 
 static uint64_t owner_of(const struct sj_kallsyms *kallsyms, const char *name)
 {
-	return sj_map_get(&kallsyms->owner_numbers, sj_hash_bytes(0, name, strlen(name)));
+	return sj_map_get(&kallsyms->owner_numbers, sj_hash_string(name));
 }
 
 // Without KASLR the kernel is in the same place on every boot, but modules are not.
@@ -231,14 +231,11 @@ static enum symjet_result drop_known_modules(struct plan *plan)
 	SJ_AUTO(sj_map_deinit) struct sj_map has_text = {0};
 	SJ_EACH (module, &modules->list)
 		if (!module->size && !strcmp(module->section, ".text"))
-			SJ_TRY_ALLOC(sj_map_set(
-				&has_text, sj_hash_bytes(0, module->name, strlen(module->name)),
-				1));
+			SJ_TRY_ALLOC(sj_map_set(&has_text, sj_hash_string(module->name), 1));
 	size_t kept = 0;
 	SJ_EACH (module, &modules->list)
 		if (!(plan->same_boot && owner_of(&plan->kernel->kallsyms, module->name)) &&
-		    !(module->size &&
-		      sj_map_get(&has_text, sj_hash_bytes(0, module->name, strlen(module->name)))))
+		    !(module->size && sj_map_get(&has_text, sj_hash_string(module->name))))
 			modules->list.at[kept++] = *module;
 	modules->list.count = kept;
 	return SYMJET_OK;
@@ -259,7 +256,7 @@ static enum symjet_result plan_module_files(struct plan *plan)
 		if (plan->kernel->is_foreign && !module->build_id.length)
 			module->path = NULL;
 		if (module->path)
-			identity.version = sj_hash_bytes(0, module->path, strlen(module->path));
+			identity.version = sj_hash_string(module->path);
 		uint64_t size = module->size ? module->size : 64 * SJ_MIB;
 		uint32_t id;
 		SJ_TRY(open_dso(

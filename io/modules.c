@@ -164,17 +164,12 @@ static enum symjet_result open_directory(const char *root, const char *path, DIR
 	return sj_no_memory();
 }
 
-static uint64_t hash_name(const char *name)
-{
-	return sj_hash_bytes(0, name, strlen(name));
-}
-
 // As for depmod, a module under updates/ overrides the kernel's own. Between any
 // other two there is no telling.
 static enum symjet_result note_file(struct walk *walk, const char *path)
 {
 	char name[NAME_MAX_BYTES];
-	uint64_t hash = hash_name(bracketed(sj_text_of(sj_base_name(path)), name)),
+	uint64_t hash = sj_hash_string(bracketed(sj_text_of(sj_base_name(path)), name)),
 		 number = sj_map_get(&walk->by_name, hash);
 	const char *copy = keep(walk->modules, path);
 	SJ_TRY_ALLOC(copy);
@@ -240,7 +235,7 @@ enum symjet_result sj_modules_find_files(struct sj_modules *modules, const char 
 	SJ_AUTO(walk_deinit) struct walk walk = {.root = root, .modules = modules};
 	SJ_TRY(walk_tree(&walk, top, 0));
 	SJ_EACH (module, &modules->list) {
-		uint64_t number = sj_map_get(&walk.by_name, hash_name(module->name));
+		uint64_t number = sj_map_get(&walk.by_name, sj_hash_string(module->name));
 		if (!module->path && number && *walk.paths.at[number - 1])
 			module->path = walk.paths.at[number - 1];
 	}

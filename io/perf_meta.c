@@ -69,15 +69,10 @@ static enum symjet_result name_events(struct sj_perf_meta *meta, struct sj_curso
 	return bytes.overrun ? SYMJET_BAD_DATA : SYMJET_OK;
 }
 
-static uint64_t hash_path(const char *path)
-{
-	return sj_hash_bytes(0, path, strlen(path));
-}
-
 const struct sj_perf_build_id *sj_perf_build_id_of(const struct sj_perf_meta *meta,
 						   const char *path)
 {
-	uint64_t number = sj_map_get(&meta->build_id_by_path, hash_path(path));
+	uint64_t number = sj_map_get(&meta->build_id_by_path, sj_hash_string(path));
 	return number ? &meta->build_ids.at[number - 1] : NULL;
 }
 
@@ -114,7 +109,7 @@ static enum symjet_result add_build_id(struct sj_perf_meta *meta, struct sj_perf
 	SJ_TRY_ALLOC(
 		copy &&
 		sj_vec_push(&meta->build_ids, (struct sj_perf_build_id){.id = id, .path = copy}) &&
-		sj_map_set(&meta->build_id_by_path, hash_path(path), meta->build_ids.count));
+		sj_map_set(&meta->build_id_by_path, sj_hash_string(path), meta->build_ids.count));
 	return SYMJET_OK;
 }
 
