@@ -64,7 +64,7 @@ version_script = files('include/symjet.map')
 libsymjet = both_libraries(
   'symjet',
   library_sources,
-  objects: search_kernel_objects,
+  objects: search_routine_objects,
   c_args: '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
   include_directories: includes,
   dependencies: library_deps,

@@ -68,7 +68,7 @@ const char *const help_text[] = {
 "  -o, --output FILE       replace FILE once the output is whole\n"
 "  -q, --quiet             no progress and no summary\n"
 "  -j, --jobs N            threads (default: the CPUs available)\n"
-"  --search KERNEL         force scalar, avx2, avx512 or neon\n"
+"  --search ROUTINE        force scalar, avx2, avx512 or neon\n"
 "\n"
 "Exit status: 0 when all input was read, even if some addresses have no name;\n"
 "1 for bad input, an unusable file, a failed write or a failed check; 2 for wrong usage.\n",

@@ -100,7 +100,7 @@ the running kernel's.
 	No progress and no summary.
 
 *-j* _n_, *--search* scalar|avx2|avx512|neon
-	Threads, by default one for each CPU available; and the search kernel, by
+	Threads, by default one for each CPU available; and the search routine, by
 	default the fastest. Neither changes the output.
 
 # EXIT STATUS

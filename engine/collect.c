@@ -8,7 +8,7 @@
 #include "engine/listing.h"
 #include "engine/registry.h"
 #include "engine/replaced.h"
-#include "engine/threads.h"
+#include "engine/sync/threads.h"
 #include "io/file.h"
 #include "io/store.h"
 

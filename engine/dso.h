@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/facts.h"
-#include "engine/finder.h"
-#include "engine/rcu.h"
+#include "engine/locate/finder.h"
+#include "engine/sync/rcu.h"
 #include "index/search.h"
 
 // The spaces in which a table is reached.

@@ -4,7 +4,7 @@
 
 #include "engine/jit.h"
 #include "engine/registry.h"
-#include "engine/threads.h"
+#include "engine/sync/threads.h"
 
 static enum symjet_result preload_one(struct symjet_engine *engine, uint32_t id, bool wait)
 {

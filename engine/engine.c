@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "base/vec.h"
 #include "engine/registry.h"
-#include "engine/threads.h"
+#include "engine/sync/threads.h"
 
 enum {
 	DEFAULT_RETRY_MS = 30000
@@ -32,7 +32,7 @@ enum symjet_result symjet_engine_create(const struct symjet_options *given,
 		SJ_TRY(sj_copy_in(&options, sizeof options, given));
 	const struct sj_search *search = sj_search_select(options.search);
 	if (!search)
-		return sj_fail(SYMJET_INVALID, "this CPU cannot run that search kernel");
+		return sj_fail(SYMJET_INVALID, "this CPU cannot run that search routine");
 	if (options.threads > SJ_MAX_THREADS || options.reserved)
 		return sj_fail(SYMJET_INVALID,
 			       "options: more than %d threads, or a reserved field set",

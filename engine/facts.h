@@ -1,7 +1,7 @@
 // What a DSO's headers say, and the conversions that follow from it. Immutable.
 #pragma once
 
-#include "io/elf.h"
+#include "io/elf/elf.h"
 
 struct sj_facts {
 	struct sj_facts *previous; // replaced, but readers may still hold it

@@ -7,8 +7,8 @@
 #include "engine/registry.h"
 #include "index/code_log.h"
 #include "io/file.h"
-#include "io/host.h"
-#include "io/jit_files.h"
+#include "io/jit/files.h"
+#include "io/linux/host.h"
 
 enum {
 	PERF_MAP,

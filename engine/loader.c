@@ -5,8 +5,8 @@
 #include "engine/engine.h"
 #include "engine/jit.h"
 #include "engine/reading.h"
-#include "engine/threads.h"
-#include "io/host.h"
+#include "engine/sync/threads.h"
+#include "io/linux/host.h"
 
 void sj_loader_init(struct sj_loader *loader, unsigned parallelism)
 {

@@ -2,7 +2,7 @@
 
 #include "engine/jit.h"
 #include "engine/registry.h"
-#include "io/host.h"
+#include "io/linux/host.h"
 
 enum symjet_result sj_batch_copy(struct symjet_batch *batch, const struct symjet_batch *given)
 {

@@ -1,3 +1,8 @@
+subdir('sync')
+subdir('locate')
+subdir('machine')
+subdir('replay')
+
 library_sources += files(
   'budget.c',
   'collect.c',
@@ -7,28 +12,17 @@ library_sources += files(
   'dso_calls.c',
   'engine.c',
   'facts.c',
-  'finder.c',
   'jit.c',
-  'kernel.c',
-  'kernel_check.c',
   'listing.c',
   'loader.c',
   'lookup.c',
   'names.c',
-  'pool.c',
   'process_maps.c',
-  'rcu.c',
   'reading.c',
-  'recorded_kernel.c',
-  'recording.c',
   'registry.c',
   'replaced.c',
   'resolve.c',
-  'search_paths.c',
   'spaces.c',
-  'tasks.c',
-  'threads.c',
-  'timeline.c',
   'update.c',
   'waiting.c',
 )

@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "engine/engine.h"
 #include "engine/replaced.h"
-#include "io/elf.h"
+#include "io/elf/elf.h"
 #include "io/file.h"
-#include "io/host.h"
-#include "io/proc_maps.h"
+#include "io/linux/host.h"
+#include "io/linux/proc_maps.h"
 
 struct snapshot {
 	struct sj_proc_maps maps;

@@ -5,7 +5,7 @@
 #include "base/build_id.h"
 #include "base/limits.h"
 #include "engine/jit.h"
-#include "engine/threads.h"
+#include "engine/sync/threads.h"
 #include "io/file.h"
 
 static struct sj_dso *dso_of(struct sj_entry entry)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "engine/finder.h"
+#include "engine/locate/finder.h"
 
 struct sj_mapped_file {
 	const char *path;

@@ -1,4 +1,4 @@
-// Resolving a batch. A slice of it goes through the search kernels in one read-side
+// Resolving a batch. A slice of it goes through the search routines in one read-side
 // section, and what they leave through the plain lookup. Rows that need a table
 // loaded, or JIT code, wait until the section is over.
 #include <string.h>

@@ -7,7 +7,7 @@
 #include "base/sort.h"
 #include "engine/jit.h"
 #include "engine/registry.h"
-#include "engine/threads.h"
+#include "engine/sync/threads.h"
 
 static void count_use(struct sj_dso *dso, int sign)
 {

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "engine/jit.h"
 #include "engine/registry.h"
-#include "engine/threads.h"
-#include "io/jit_files.h"
+#include "engine/sync/threads.h"
+#include "io/jit/files.h"
 
 enum {
 	KNOWN_FLAGS = 2 * SYMJET_MAP_REPLACED - 1

@@ -81,7 +81,7 @@ SYMJET_API const char *symjet_version(void);
 
 struct symjet_engine;
 
-/** Search kernels. All give the same answers. */
+/** Search routines. All give the same answers. */
 enum symjet_search {
 	SYMJET_SEARCH_AUTO = 0, /* the fastest that this CPU runs */
 	SYMJET_SEARCH_SCALAR = 1,

@@ -1,4 +1,4 @@
-// A copy of a small tree of ranges in one block, for the search kernels.
+// A copy of a small tree of ranges in one block, for the search routines.
 //
 // The nodes of a tree lie wherever its history left them. With many processes,
 // fetching them from so many pages costs more than all the rest of a lookup.

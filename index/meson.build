@@ -9,21 +9,21 @@ library_sources += files(
   'tree.c',
 )
 
-# Each kernel alone is built for its instruction set, and search.c picks at run time.
-search_kernels = {'scalar': []}
+# Each routine alone is built for its instruction set, and search.c picks at run time.
+search_routines = {'scalar': []}
 if cpu == 'x86_64'
   avx2_args = ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']
-  search_kernels += {
+  search_routines += {
     'avx2': avx2_args,
     'avx512': avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl'],
   }
 elif cpu == 'aarch64'
-  search_kernels += {'neon': []}
+  search_routines += {'neon': []}
 endif
 
-search_kernel_objects = []
-foreach name, args : search_kernels
-  search_kernel_objects += static_library(
+search_routine_objects = []
+foreach name, args : search_routines
+  search_routine_objects += static_library(
     'search_' + name,
     'search_@0@.c'.format(name),
     c_args: args,

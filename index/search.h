@@ -1,6 +1,6 @@
-// The search kernels: the common case of resolving, as fast as a CPU allows.
+// The search routines: the common case of resolving, as fast as a CPU allows.
 //
-// A kernel answers an address that falls in a range and in the hot zone of that
+// A routine answers an address that falls in a range and in the hot zone of that
 // range's table. It lists every other row as left over, for the plain search.
 #pragma once
 
@@ -54,7 +54,7 @@ struct sj_chunk {
 	size_t run_count;
 	// The range at or before each row's first try, or one that holds nothing.
 	const struct sj_range *ranges[SJ_CHUNK];
-	// Outputs, which kernels add to.
+	// Outputs, which routines add to.
 	uint8_t left[SJ_CHUNK];
 	size_t left_count;
 	size_t misses; // rows answered SYMJET_NO_SYMBOL
@@ -81,7 +81,7 @@ static inline const void *sj_search_get(const struct sj_search *search, const st
 // NULL if this CPU cannot run it.
 const struct sj_search *sj_search_select(enum symjet_search search);
 
-// Stand-ins that hold no address, so that kernels need not test for NULL.
+// Stand-ins that hold no address, so that routines need not test for NULL.
 
 extern const struct sj_range sj_empty_range;
 extern sj_slot sj_empty_slot;

@@ -2,7 +2,7 @@
 #include <immintrin.h>
 
 #define SJ_SEARCH sj_search_avx2
-#include "index/kernel.h"
+#include "index/routine.h"
 
 static inline __m256i load(const void *values)
 {

@@ -2,7 +2,7 @@
 #include <immintrin.h>
 
 #define SJ_SEARCH sj_search_avx512
-#include "index/kernel.h"
+#include "index/routine.h"
 
 // The even lanes are the starts.
 static inline size_t rank_ranges(const struct sj_extent *ranges, uint32_t key)

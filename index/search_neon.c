@@ -2,8 +2,8 @@
 #include <arm_neon.h>
 
 #define SJ_SEARCH sj_search_neon
-#include "index/kernel.h"
-#include "index/kernel_portable.h"
+#include "index/routine.h"
+#include "index/routine_portable.h"
 
 // The load parts starts from ends.
 static inline size_t rank_ranges(const struct sj_extent *ranges, uint32_t key)

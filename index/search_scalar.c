@@ -1,7 +1,7 @@
-// The portable kernel: one comparison picks a half, and four independent ones finish.
+// The portable routine: one comparison picks a half, and four independent ones finish.
 #define SJ_SEARCH sj_search_scalar
-#include "index/kernel.h"
-#include "index/kernel_portable.h"
+#include "index/routine.h"
+#include "index/routine_portable.h"
 
 static inline size_t rank_ranges(const struct sj_extent *ranges, uint32_t key)
 {

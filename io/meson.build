@@ -1,25 +1,13 @@
+subdir('elf')
+subdir('jit')
+subdir('linux')
+subdir('perf')
+
 library_sources += files(
   'demangle.c',
   'demangle_cost.c',
-  'elf.c',
-  'elf_plt.c',
-  'elf_sections.c',
-  'elf_symbols.c',
   'file.c',
-  'host.c',
   'inflate.c',
-  'jit_files.c',
-  'kallsyms.c',
-  'modules.c',
-  'perf_event.c',
-  'perf_file.c',
-  'perf_meta.c',
-  'perf_order.c',
-  'perf_reader.c',
-  'perf_records.c',
-  'perf_stream.c',
-  'plt_stubs.c',
-  'proc_maps.c',
   'reader.c',
   'store.c',
 )

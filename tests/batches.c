@@ -221,7 +221,7 @@ static void check_batch(enum symjet_space space, size_t count, const char *label
 	cr_assert(!memcmp(before.frames, after.frames, sizeof after.frames), "%s: counters", label);
 }
 
-static void check_kernel(enum symjet_search search, enum shape shape, uint64_t seed)
+static void check_routine(enum symjet_search search, enum shape shape, uint64_t seed)
 {
 	static const size_t sizes[] = {0, 1, 15, 16, 17, 255, 256, 257, 511, 513},
 			    long_sizes[SEEDS] = {8191, 8192, 8193, MAX_ROWS};
@@ -249,41 +249,41 @@ static void check_shape(enum shape shape)
 {
 	for (enum symjet_search search = SYMJET_SEARCH_SCALAR; symjet_search_name(search); search++)
 		for (uint64_t seed = 0; seed < SEEDS && symjet_search_supported(search); seed++)
-			check_kernel(search, shape, seed);
+			check_routine(search, shape, seed);
 	free(model.at);
 }
 
-Test(batches, kernels_equal_a_scan_on_empty_tables)
+Test(batches, routines_equal_a_scan_on_empty_tables)
 {
 	check_shape(SHAPE_EMPTY);
 }
 
-Test(batches, kernels_equal_a_scan_on_single_symbol_tables)
+Test(batches, routines_equal_a_scan_on_single_symbol_tables)
 {
 	check_shape(SHAPE_SINGLE);
 }
 
-Test(batches, kernels_equal_a_scan_on_ordinary_tables)
+Test(batches, routines_equal_a_scan_on_ordinary_tables)
 {
 	check_shape(SHAPE_ORDINARY);
 }
 
-Test(batches, kernels_equal_a_scan_on_crowded_tables)
+Test(batches, routines_equal_a_scan_on_crowded_tables)
 {
 	check_shape(SHAPE_CROWDED);
 }
 
-Test(batches, kernels_equal_a_scan_on_nested_and_overlapping_tables)
+Test(batches, routines_equal_a_scan_on_nested_and_overlapping_tables)
 {
 	check_shape(SHAPE_TANGLED);
 }
 
-Test(batches, kernels_equal_a_scan_on_wider_than_4_gib_tables)
+Test(batches, routines_equal_a_scan_on_wider_than_4_gib_tables)
 {
 	check_shape(SHAPE_WIDE);
 }
 
-Test(batches, kernels_equal_a_scan_on_top_of_memory_tables)
+Test(batches, routines_equal_a_scan_on_top_of_memory_tables)
 {
 	check_shape(SHAPE_TOP);
 }

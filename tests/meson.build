@@ -1,7 +1,7 @@
 subdir('support')
 
 search_check = executable('search-check', 'search_check.c', dependencies: test_support_dep)
-test('search kernels', search_check, timeout: 300)
+test('search routines', search_check, timeout: 300)
 
 criterion = dependency('criterion', required: get_option('tests'))
 if not criterion.found()

@@ -1,4 +1,4 @@
-// Compares every search kernel that this CPU runs with a linear scan. It needs only
+// Compares every search routine that this CPU runs with a linear scan. It needs only
 // base/, index/ and support/random_table.c, so it is easy to cross-compile.
 //
 // Usage: search-check [SEEDS]
@@ -138,7 +138,7 @@ static void run(const struct sj_search *search, bool by_maps, const struct scene
 	(by_maps ? search->in_runs : search->in_ranges)(chunk);
 }
 
-// Returns how many rows the kernel answered, or -1 after reporting a wrong one.
+// Returns how many rows the routine answered, or -1 after reporting a wrong one.
 static long check_chunk(const struct sj_search *search, enum entry entry, const struct scene *scene,
 			struct rng *rng)
 {
@@ -196,7 +196,7 @@ static void check_get(const struct sj_search *search, const struct scene *scene)
 	}
 }
 
-static bool check_kernel(enum symjet_search which, unsigned long seeds)
+static bool check_routine(enum symjet_search which, unsigned long seeds)
 {
 	const struct sj_search *search = sj_search_select(which);
 	static struct scene scene;
@@ -217,7 +217,7 @@ static bool check_kernel(enum symjet_search which, unsigned long seeds)
 		scene_deinit(&scene);
 	}
 	printf("%s: %ld answers equal a linear scan\n", symjet_search_name(which), answered);
-	// A kernel that left every row to the plain search would never be wrong.
+	// A routine that left every row to the plain search would never be wrong.
 	return (unsigned long)answered >= seeds * SJ_CHUNK / 2;
 }
 
@@ -227,6 +227,6 @@ int main(int argc, char **argv)
 	bool passed = true;
 	for (enum symjet_search which = SYMJET_SEARCH_SCALAR; symjet_search_name(which); which++)
 		if (symjet_search_supported(which))
-			passed &= check_kernel(which, seeds);
+			passed &= check_routine(which, seeds);
 	return !passed;
 }

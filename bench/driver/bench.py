@@ -11,7 +11,7 @@ from .options import Options
 from .result import Skipped
 
 # Besides the default, which is the widest that the CPU runs.
-KERNELS = ("avx2", "scalar")
+ROUTINES = ("avx2", "scalar")
 HARNESS_SIZES = ("addresses", "slow_addresses", "processes", "mapped_libraries",
                  "loaded_libraries", "maps")
 
@@ -110,9 +110,9 @@ class Bench:
         return self.symjet("resolve", f"--{scene}", self.pool(scene).source, "--no-demangle",
                            *words)
 
-    def with_kernels(self, command: Command) -> dict[str, Command]:
-        """The command as it is, and with each narrower kernel that this CPU runs."""
+    def with_routines(self, command: Command) -> dict[str, Command]:
+        """The command as it is, and with each narrower routine that this CPU runs."""
         listed = list(self.harness(None).plus("--elf=/dev/null", "--benchmark_list_tests").lines())
         return {"symjet": command} | {
-            f"symjet-{kernel}": command.plus("--search", kernel) for kernel in KERNELS
-            if f"resolve/elf/uniform/symjet-{kernel}" in listed}
+            f"symjet-{routine}": command.plus("--search", routine) for routine in ROUTINES
+            if f"resolve/elf/uniform/symjet-{routine}" in listed}

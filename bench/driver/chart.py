@@ -26,7 +26,7 @@ text { font: 13px -apple-system, "Segoe UI", Helvetica, Arial, sans-serif; fill:
 
 
 def contenders(name: str, result: Result) -> list[str]:
-    """Search kernels matter to the batch call, and threads to the command."""
+    """Search routines matter to the batch call, and threads to the command."""
     variants = ("symjet-avx2", "symjet-scalar") if name.startswith("batch/") else ("symjet -j1",)
     ours = [contender for contender in ("symjet", *variants) if contender in result.figures]
     peers = [contender for contender in result.figures if not contender.startswith("symjet")]

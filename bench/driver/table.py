@@ -1,7 +1,7 @@
 """Results as Markdown."""
 from collections.abc import Mapping
 
-from .bench import KERNELS
+from .bench import ROUTINES
 from .result import Result, quantity, rounded
 
 HEADINGS = ("Row", "Work", "Figure", "Against", "Ratio", "Target", "Met", "AVX2", "Scalar")
@@ -32,11 +32,11 @@ def cells(name: str, result: Result) -> list[str]:
     met = {True: "yes", False: "**no**", None: ""}[result.met()]
     return [f"`{name}`", result.work, figure(result, result.subject), against,
             times(result.ratio()), target, met,
-            *(with_ratio(result, f"symjet-{kernel}") for kernel in KERNELS)]
+            *(with_ratio(result, f"symjet-{routine}") for routine in ROUTINES)]
 
 
 def remarks(result: Result) -> list[str]:
-    shown = {result.subject, result.baseline, *(f"symjet-{kernel}" for kernel in KERNELS)}
+    shown = {result.subject, result.baseline, *(f"symjet-{routine}" for routine in ROUTINES)}
     others = [f"{name} {figure(result, name)}" for name in result.figures if name not in shown]
     return [", ".join(others), *result.notes] if others else result.notes
 

@@ -6,7 +6,7 @@
 #include <bcc/bcc_syms.h>
 
 #include "bench/peers/peer.h"
-#include "io/elf.h"
+#include "io/elf/elf.h"
 
 struct bcc {
 	void *cache;

@@ -1,9 +1,9 @@
 // The symbols of an ELF file or a kallsyms, as the file states them.
 #pragma once
 
-#include "io/elf.h"
+#include "io/elf/elf.h"
 #include "io/file.h"
-#include "io/kallsyms.h"
+#include "io/linux/kallsyms.h"
 
 struct symbol_file {
 	sj_symbols symbols;

@@ -150,7 +150,7 @@ class Outputs(CommandTest):
         self.assertEqual(self.lines("report --elf lib/app", text)[2].split(),
                          ["66.67%", "66.67%", "2", "2", "app", "work"])
 
-    def test_search_kernels(self):
+    def test_search_routines(self):
         for search in ("auto", "scalar"):
             self.assertEqual(self.names(f"--elf lib/app --search {search}", "11100\n"), ["work"])
 

@@ -1,6 +1,6 @@
 // An ELF file, through the engine to a table and names. Input that starts as a mangled
 // name does is demangled instead, since few mutations of a file fall on its strings.
-#include "io/elf.h"
+#include "io/elf/elf.h"
 
 #include <zstd.h>
 

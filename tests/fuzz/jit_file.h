@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/target.h"
-#include "io/jit_files.h"
+#include "io/jit/files.h"
 
 struct jit_format {
 	sj_jit_read_fn *read;

@@ -1,5 +1,5 @@
 // kallsyms: alone, with a slide, and with a fixed vmlinux.
-#include "io/kallsyms.h"
+#include "io/linux/kallsyms.h"
 
 #include "fuzz/elf_files.h"
 #include "fuzz/probes.h"

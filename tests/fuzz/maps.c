@@ -1,6 +1,6 @@
 // /proc/PID/maps, against a scan of its rows.
 #include "fuzz/probes.h"
-#include "io/proc_maps.h"
+#include "io/linux/proc_maps.h"
 
 static bool is_mapped(const struct sj_proc_maps *maps, uint64_t addr, bool *as_code)
 {

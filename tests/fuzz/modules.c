@@ -1,5 +1,5 @@
 // /proc/modules, then a form feed, then the list of sections. The module xfs has a file.
-#include "io/modules.h"
+#include "io/linux/modules.h"
 
 #include "fuzz/elf_files.h"
 #include "fuzz/probes.h"

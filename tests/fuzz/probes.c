@@ -42,9 +42,9 @@ struct symjet_dso_info info_of(struct symjet_engine *engine, uint32_t dso)
 	return info;
 }
 
-// Tables are the same for every kernel. Changing it in place saves parsing the input again.
-static void compare_kernels(struct symjet_engine *engine, const struct symjet_batch *batch,
-			    const struct symjet_frame *frames)
+// Tables are the same for every routine. Changing it in place saves parsing the input again.
+static void compare_routines(struct symjet_engine *engine, const struct symjet_batch *batch,
+			     const struct symjet_frame *frames)
 {
 	const struct sj_search *chosen = engine->search;
 	SJ_AUTO_FREE struct symjet_frame *again = malloc(batch->count * sizeof *again);
@@ -66,7 +66,7 @@ void resolve_checked(struct symjet_engine *engine, const struct symjet_batch *ba
 	if (!batch->count)
 		return;
 	OK(symjet_resolve(engine, batch, frames));
-	compare_kernels(engine, batch, frames);
+	compare_routines(engine, batch, frames);
 	for (size_t i = 0; i < batch->count; i++) {
 		struct symjet_frame frame = frames[i];
 		if (frame.dso && (!i || frame.dso != frames[i - 1].dso))

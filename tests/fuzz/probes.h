@@ -17,7 +17,7 @@ struct probes {
 void probe_addr(struct probes *probes, uint64_t addr);
 void probe_range(struct probes *probes, uint64_t start, uint64_t size);
 
-// Resolves a batch, on which every search kernel must agree, and fetches each name.
+// Resolves a batch, on which every search routine must agree, and fetches each name.
 void resolve_checked(struct symjet_engine *engine, const struct symjet_batch *batch,
 		     struct symjet_frame *frames);
 

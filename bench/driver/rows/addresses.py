@@ -20,7 +20,7 @@ def check_symjet(bench: Bench, scene: str, input_format: str) -> None:
     write = bench.u64_file if input_format == "u64" else bench.text_file
     command = bench.resolve(scene, "--input-format", input_format, "--fields", "symbol",
                             write(scene, len(aliases)))
-    for name, variant in bench.with_kernels(command).items():
+    for name, variant in bench.with_routines(command).items():
         check_names(name, list(variant.lines()), aliases)
 
 
@@ -49,7 +49,7 @@ def check_binary(bench: Bench, scene: str) -> None:
 def binary(scene: str, bench: Bench) -> Result:
     count = bench.sizes.binary_addresses
     check_binary(bench, scene)
-    commands = bench.with_kernels(to_binary(bench, scene, count).plus("-j1"))
+    commands = bench.with_routines(to_binary(bench, scene, count).plus("-j1"))
     figures = {name: seconds * 1e9 / count
                for name, seconds in race(commands, bench.sizes.repetitions).items()}
     rows, harness = bench.measure(scene, f"resolve/{scene}/uniform/", "textbook")
@@ -74,7 +74,7 @@ def text(scene: str, bench: Bench) -> Result:
     count = bench.sizes.text_addresses
     check_symjet(bench, scene, "text")
     command = bench.resolve(scene, bench.text_file(scene, count))
-    commands = bench.with_kernels(command) | {"symjet -j1": command.plus("-j1")}
+    commands = bench.with_routines(command) | {"symjet -j1": command.plus("-j1")}
     counts = dict.fromkeys(commands, count)
     for peer in checked_peers(bench, scene):
         counts[peer.program] = SLOW_FACTOR * bench.sizes.slow_addresses if peer.is_slow else count

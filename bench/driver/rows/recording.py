@@ -12,7 +12,7 @@ def scripts(bench: Bench) -> tuple[Command, Command]:
 
 
 def compare(bench: Bench, result: Result, ours: Command, perfs: Command) -> Result:
-    commands = bench.with_kernels(ours) | {"symjet -j1": ours.plus("-j1")}
+    commands = bench.with_routines(ours) | {"symjet -j1": ours.plus("-j1")}
     if bench.has_peer("perf"):
         result.notes.append(check_scripts(*scripts(bench), bench.sizes.checked_frames))
         commands["perf"] = perfs

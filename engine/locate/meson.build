@@ -1,0 +1,4 @@
+library_sources += files(
+  'finder.c',
+  'search_paths.c',
+)

@@ -1,0 +1,206 @@
+// Whether a vmlinux and a kallsyms describe the same kernel.
+#include "base/text.h"
+#include "engine/machine/kernel.h"
+
+// The kernel's scripts/kallsyms leaves out a name of this length or more, in the
+// oldest releases that still matter.
+enum {
+	NAME_LIMIT = 128
+};
+
+struct comparison {
+	const sj_symbols *vmlinux, *kallsyms; // both sorted
+	uint64_t distance;
+	// Hashes of kallsyms' names that vmlinux has nowhere at their address, to an index plus
+	// one.
+	struct sj_map strays;
+	bool has_strays;
+	// Without CONFIG_KALLSYMS_ALL, only these two stretches of code are listed.
+	bool lists_all;
+	uint64_t listed[2][2];
+};
+
+static void comparison_deinit(struct comparison *comparison)
+{
+	sj_map_deinit(&comparison->strays);
+}
+
+enum symjet_result sj_kernel_distance(const struct sj_kernel *kernel, uint64_t *distance)
+{
+	static const char *const references[] = {"_text", "_stext"};
+	for (size_t i = 0; i < SJ_COUNT(references); i++) {
+		uint64_t linked = sj_kernel_symbol(&kernel->vmlinux_symbols, references[i]),
+			 loaded = sj_kernel_symbol(&kernel->kallsyms.symbols, references[i]);
+		*distance = loaded - linked;
+		if (linked && loaded)
+			return SYMJET_OK;
+	}
+	return sj_fail(SYMJET_BAD_DATA, "%s and kallsyms share neither _text nor _stext",
+		       kernel->vmlinux->name);
+}
+
+// Linker thunks and veneers, and the EFI stub's private copies.
+static bool is_omitted_by_design(const struct comparison *comparison,
+				 const struct sj_symbol *symbol)
+{
+	static const char *const prefixes[] = {"$",
+					       "__efistub_",
+					       "__kvm_nvhe_$",
+					       "__kvm_nvhe_.L",
+					       "__pi_$",
+					       "__pi_.L",
+					       "__crc_",
+					       "__kcfi_typeid_",
+					       "__AArch64ADRPThunk_",
+					       "__AArch64AbsLongThunk_",
+					       "__ARMV5PILongThunk_",
+					       "__ARMV7PILongThunk_",
+					       "__ThumbV7PILongThunk_",
+					       "__LA25Thunk_",
+					       "__microLA25Thunk_"};
+	struct sj_text name = {symbol->name, symbol->name + symbol->length};
+	for (size_t i = 0; i < SJ_COUNT(prefixes); i++)
+		if (sj_text_take(&name, prefixes[i]))
+			return true;
+	if (symbol->length >= NAME_LIMIT || sj_text_drop(&name, "_veneer") ||
+	    sj_text_drop(&name, "_from_arm") || sj_text_drop(&name, "_from_thumb") ||
+	    memmem(symbol->name, symbol->length, ".long_branch.", 13) ||
+	    memmem(symbol->name, symbol->length, ".plt_branch.", 12))
+		return true;
+	bool listed = comparison->lists_all;
+	for (size_t i = 0; i < 2; i++)
+		listed |= symbol->start >= comparison->listed[i][0] &&
+			  symbol->start < comparison->listed[i][1];
+	return !listed;
+}
+
+// The symbols at one address.
+struct group {
+	const struct sj_symbol *at;
+	size_t count;
+};
+
+static struct group group_at(const sj_symbols *symbols, uint64_t addr)
+{
+	size_t first = sj_symbols_from(symbols, addr),
+	       end = addr == UINT64_MAX ? symbols->count : sj_symbols_from(symbols, addr + 1);
+	return (struct group){symbols->at + first, end - first};
+}
+
+// Groups are sorted by name: see sort_aliases().
+static bool has_name(struct group group, const struct sj_symbol *symbol)
+{
+	return bsearch(symbol, group.at, group.count, sizeof *symbol, sj_symbol_compare_names) !=
+	       NULL;
+}
+
+static void sort_aliases(sj_symbols *symbols)
+{
+	for (size_t first = 0, end = 1; first < symbols->count; first = end++) {
+		while (end < symbols->count && symbols->at[end].start == symbols->at[first].start)
+			end++;
+		if (end - first > 1)
+			qsort(symbols->at + first, end - first, sizeof *symbols->at,
+			      sj_symbol_compare_names);
+	}
+}
+
+static enum symjet_result find_strays(struct comparison *comparison)
+{
+	comparison->has_strays = true;
+	for (size_t i = 0; i < comparison->kallsyms->count; i++) {
+		const struct sj_symbol *symbol = &comparison->kallsyms->at[i];
+		if (!symbol->owner &&
+		    !has_name(group_at(comparison->vmlinux, symbol->start - comparison->distance),
+			      symbol))
+			SJ_TRY_ALLOC(sj_map_set(&comparison->strays,
+						sj_hash_bytes(0, symbol->name, symbol->length),
+						i + 1));
+	}
+	return SYMJET_OK;
+}
+
+static enum symjet_result describe(struct comparison *comparison, const struct sj_symbol *function,
+				   struct group listed, symjet_difference_fn *report, void *context)
+{
+	if (!comparison->has_strays)
+		SJ_TRY(find_strays(comparison));
+	uint64_t stray =
+		sj_map_get(&comparison->strays, sj_hash_bytes(0, function->name, function->length));
+	const struct sj_symbol *found = stray          ? &comparison->kallsyms->at[stray - 1]
+					: listed.count ? listed.at
+						       : NULL;
+	SJ_AUTO_FREE char *name = strndup(function->name, function->length);
+	SJ_TRY_ALLOC(name);
+	report(context, &(struct symjet_difference){
+				.kind = stray   ? SYMJET_MOVED
+					: found ? SYMJET_RENAMED
+						: SYMJET_MISSING,
+				.name = name,
+				.expected_addr = function->start + comparison->distance,
+				.found_name = found ? found->name : NULL,
+				.found_addr = found ? found->start : 0,
+			});
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_kernel_compare(struct sj_kernel *kernel, symjet_difference_fn *report,
+				     void *context, size_t *compared)
+{
+	sj_symbols *vmlinux = &kernel->vmlinux_symbols, *kallsyms = &kernel->kallsyms.symbols;
+	SJ_AUTO(comparison_deinit)
+	struct comparison comparison = {
+		.vmlinux = vmlinux,
+		.kallsyms = kallsyms,
+		.listed = {{sj_kernel_start(vmlinux), UINT64_MAX},
+			   {sj_kernel_symbol(vmlinux, "_sinittext"), 0}},
+	};
+	SJ_TRY(sj_kernel_distance(kernel, &comparison.distance));
+	SJ_TRY_ALLOC(sj_symbols_sort(vmlinux));
+	sort_aliases(vmlinux);
+	sort_aliases(kallsyms);
+	comparison.lists_all = sj_kernel_symbol(kallsyms, "jiffies") ||
+			       sj_kernel_symbol(kallsyms, "init_task") ||
+			       !sj_kernel_symbol(kallsyms, "_etext");
+	comparison.listed[0][1] = sj_kernel_symbol(kallsyms, "_etext") - comparison.distance;
+	if (comparison.listed[1][0])
+		comparison.listed[1][1] =
+			sj_kernel_symbol(kallsyms, "_einittext") - comparison.distance;
+
+	const unsigned function = SJ_SYMBOL_SIZED | SJ_SYMBOL_TYPED | SJ_SYMBOL_CODE;
+	uint64_t start =
+		SJ_MAX(sj_kernel_start(vmlinux), sj_kernel_start(kallsyms) - comparison.distance);
+	*compared = 0;
+	for (size_t next = sj_symbols_from(vmlinux, start); next < vmlinux->count;) {
+		struct group aliases = group_at(vmlinux, vmlinux->at[next].start),
+			     listed = group_at(kallsyms, aliases.at->start + comparison.distance);
+		const struct sj_symbol *best = NULL;
+		bool present = false;
+		for (const struct sj_symbol *alias = aliases.at; alias < aliases.at + aliases.count;
+		     alias++) {
+			present |= has_name(listed, alias);
+			if ((alias->flags & function) == function &&
+			    !is_omitted_by_design(&comparison, alias) &&
+			    (!best || sj_symbol_compare_aliases(alias, best) < 0))
+				best = alias;
+		}
+		next += aliases.count;
+		*compared += best != NULL;
+		if (best && !present)
+			SJ_TRY(describe(&comparison, best, listed, report, context));
+	}
+	return SYMJET_OK;
+}
+
+enum symjet_result symjet_check_kernel(const char *vmlinux, const char *kallsyms,
+				       symjet_difference_fn *report, void *context,
+				       size_t *compared)
+{
+	if (!vmlinux || !kallsyms)
+		return sj_fail(SYMJET_INVALID,
+			       "checking a kernel needs both its vmlinux and its kallsyms");
+	SJ_AUTO(sj_kernel_deinit) struct sj_kernel kernel = {0};
+	SJ_TRY(sj_kernel_read(&kernel,
+			      &(struct symjet_kernel){.kallsyms = kallsyms, .vmlinux = vmlinux}));
+	return sj_kernel_compare(&kernel, report, context, compared);
+}

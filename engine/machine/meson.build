@@ -1,0 +1,4 @@
+library_sources += files(
+  'kernel.c',
+  'kernel_check.c',
+)

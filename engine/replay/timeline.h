@@ -1,0 +1,53 @@
+// Turns a recording's changes into the engine's events.
+//
+// The engine's clock is the recording's, except that it never goes back, and that a
+// change comes strictly after the samples before it. So a sample resolves the same
+// however many later changes have been applied by then, and recordings without
+// times work by position.
+#pragma once
+
+#include "engine/replaced.h"
+#include "engine/replay/recorded_kernel.h"
+#include "engine/replay/tasks.h"
+
+// How long history, and processes that have exited, are kept: in nanoseconds.
+#define SJ_HISTORY 1000000000
+
+struct sj_timeline {
+	struct symjet_engine *engine;
+	const struct sj_perf_meta *meta;
+	struct sj_recorded_kernel kernel;
+	struct sj_tasks tasks;
+	struct sj_replacements replacements;
+	uint64_t clock;
+	bool sampled; // at `clock`
+	uint64_t last_sample, late_samples;
+	// Samples of one process in one epoch see the same code.
+	uint64_t epoch;
+	bool was_late;
+	bool has_jitdump; // whose code changes unannounced
+
+	// Not yet applied. Each event's path and build-id are in `strings`.
+	SJ_VEC(struct symjet_event) events;
+	struct sj_arena strings;
+	size_t since_retiring; // changes
+	bool is_local;         // known once the kernel is settled
+};
+
+void sj_timeline_deinit(struct sj_timeline *timeline);
+
+// Starts loading the files that the recording lists, which takes about as long as
+// reading the kernel's symbols does and need not wait for it.
+enum symjet_result sj_timeline_preload(struct sj_timeline *timeline);
+
+enum symjet_result sj_timeline_change(struct sj_timeline *timeline,
+				      const struct sj_perf_change *change, uint64_t time);
+
+// The engine's time for a sample.
+uint64_t sj_timeline_sample(struct sj_timeline *timeline, uint64_t time);
+
+// Publishes the changes so far. Samples may be resolved only after that.
+enum symjet_result sj_timeline_flush(struct sj_timeline *timeline);
+
+// Now and then, frees what no sample taken since the clock read `oldest` can need.
+enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t oldest);

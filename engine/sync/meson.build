@@ -1,0 +1,5 @@
+library_sources += files(
+  'pool.c',
+  'rcu.c',
+  'threads.c',
+)

@@ -1,0 +1,7 @@
+library_sources += files(
+  'elf.c',
+  'plt.c',
+  'plt_stubs.c',
+  'sections.c',
+  'symbols.c',
+)

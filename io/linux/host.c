@@ -1,0 +1,117 @@
+#include "io/linux/host.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <time.h>
+
+#include "base/limits.h"
+#include "io/elf/elf.h"
+#include "io/file.h"
+#include "io/linux/proc_maps.h"
+#include "io/reader.h"
+
+enum symjet_result sj_host_kernel_id(struct symjet_build_id *id)
+{
+	*id = (struct symjet_build_id){0};
+	SJ_AUTO_CLOSE int fd = -1;
+	enum symjet_result result = sj_open_in(NULL, "/sys/kernel/notes", O_RDONLY, &fd);
+	char notes[4096];
+	ssize_t size = result ? 0 : read(fd, notes, sizeof notes);
+	if (size > 0)
+		sj_notes_build_id(notes, (size_t)size, 4, false, id);
+	return sj_is_passing(result) ? result : SYMJET_OK;
+}
+
+enum symjet_result sj_host_vdso(sj_bytes *image)
+{
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes a pointer as a number.
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	if (!header)
+		return sj_fail(SYMJET_NOT_FOUND, "this process has no vDSO");
+	// Section headers come last.
+	SJ_TRY_ALLOC(sj_bytes_append(
+		image, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize));
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_process_vdso(uint32_t pid, uint64_t start, uint64_t length, sj_bytes *image)
+{
+	char path[SJ_PATH_MAX];
+	SJ_AUTO_CLOSE int fd = -1;
+	SJ_TRY(sj_open_in(NULL, sj_path(path, "/proc/%u/mem", pid), O_RDONLY, &fd));
+	length = SJ_MIN(length, SJ_MIB);
+	SJ_TRY_ALLOC(sj_vec_reserve(image, length));
+	image->count = length;
+	return sj_read_at(fd, path, start, image->at, length);
+}
+
+// Both fields end with the value that matters.
+static enum symjet_result parse_status(void *context, struct sj_text line)
+{
+	struct sj_process_status *status = context;
+	uint32_t *field = sj_text_take(&line, "Uid:")     ? &status->uid
+			  : sj_text_take(&line, "NSpid:") ? &status->inner_pid
+							  : NULL;
+	for (uint64_t value; field && sj_text_blanks(&line) && sj_text_decimal(&line, &value);)
+		*field = (uint32_t)value;
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_process_status(uint32_t pid, struct sj_process_status *status)
+{
+	char path[SJ_PATH_MAX];
+	*status = (struct sj_process_status){.inner_pid = pid};
+	return sj_read_rows(NULL, sj_path(path, "/proc/%u/status", pid), "text", parse_status,
+			    status);
+}
+
+enum symjet_result sj_process_maps_addr(uint32_t pid, uint64_t addr)
+{
+	char path[SJ_PATH_MAX];
+	SJ_AUTO(sj_proc_maps_deinit) struct sj_proc_maps maps = {0};
+	SJ_TRY(sj_proc_maps_read(sj_path(path, "/proc/%u/maps", pid), &maps));
+	SJ_EACH (mapping, &maps.mappings)
+		if (mapping->start <= addr && addr < mapping->end)
+			return SYMJET_OK;
+	return sj_fail(SYMJET_NOT_FOUND, "process %u is gone", pid);
+}
+
+enum symjet_result sj_process_has_maps(uint32_t pid)
+{
+	char path[SJ_PATH_MAX], first;
+	SJ_AUTO_CLOSE int fd = -1;
+	SJ_TRY(sj_open_in(NULL, sj_path(path, "/proc/%u/maps", pid), O_RDONLY, &fd));
+	return read(fd, &first, 1) == 1
+		       ? SYMJET_OK
+		       : sj_fail(SYMJET_NOT_FOUND, "process %u has exited, or is a kernel thread",
+				 pid);
+}
+
+enum symjet_result sj_process_live_thread(uint32_t pid, uint32_t *tid)
+{
+	char path[SJ_PATH_MAX];
+	enum symjet_result result = sj_process_has_maps(*tid = pid);
+	if (result != SYMJET_NOT_FOUND)
+		return result;
+	DIR *threads = opendir(sj_path(path, "/proc/%u/task", pid));
+	if (!threads)
+		return sj_fail_errno(errno, path);
+	for (const struct dirent *entry;
+	     result == SYMJET_NOT_FOUND && (entry = readdir(threads));) {
+		struct sj_text name = sj_text_of(entry->d_name);
+		uint64_t number;
+		if (sj_text_decimal(&name, &number))
+			result = sj_process_has_maps(*tid = (uint32_t)number);
+	}
+	closedir(threads);
+	return result;
+}
+
+uint64_t sj_coarse_ms(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}

@@ -1,0 +1,160 @@
+#include "io/linux/kallsyms.h"
+
+#include "base/limits.h"
+#include "io/file.h"
+#include "io/reader.h"
+
+enum {
+	PAGE = 4096,
+	// No function of a module or BPF program is this long, so a wider gap parts two regions.
+	REGION_GAP = 1 << 20,
+};
+
+struct parser {
+	struct sj_kallsyms *kallsyms;
+	size_t rows, nonzero_rows;
+};
+
+void sj_kallsyms_deinit(struct sj_kallsyms *kallsyms)
+{
+	free(kallsyms->symbols.at);
+	free(kallsyms->owners.at);
+	sj_map_deinit(&kallsyms->owner_numbers);
+	sj_arena_deinit(&kallsyms->names);
+	*kallsyms = (struct sj_kallsyms){0};
+}
+
+static enum symjet_result number_owner(struct sj_kallsyms *kallsyms, struct sj_text name,
+				       uint16_t *owner)
+{
+	size_t length = sj_text_length(name);
+	uint64_t hash = sj_hash_bytes(0, name.at, length),
+		 number = sj_map_get(&kallsyms->owner_numbers, hash);
+	if (!number) {
+		number = kallsyms->owners.count + 1;
+		if (number > UINT16_MAX)
+			return sj_fail(SYMJET_TOO_LARGE, "more than %d modules", UINT16_MAX);
+		const char *copy = sj_arena_copy(&kallsyms->names, name.at, length);
+		SJ_TRY_ALLOC(copy && sj_vec_push(&kallsyms->owners, copy) &&
+			     sj_map_set(&kallsyms->owner_numbers, hash, number));
+	}
+	*owner = (uint16_t)number;
+	return SYMJET_OK;
+}
+
+static uint16_t flags_of(char type)
+{
+	bool upper = type >= 'A' && type <= 'Z';
+	char lower = (char)(type | 0x20);
+	return (upper ? SJ_SYMBOL_GLOBAL : 0) |
+	       (lower == 'w' || lower == 'v' ? 0 : SJ_SYMBOL_STRONG) |
+	       (lower == 't' || lower == 'w' ? SJ_SYMBOL_CODE : 0);
+}
+
+static enum symjet_result parse_row(void *context, struct sj_text line)
+{
+	struct parser *parser = context;
+	struct sj_kallsyms *kallsyms = parser->kallsyms;
+	struct sj_symbol symbol = {0};
+	// nm gives undefined symbols no address.
+	if (sj_text_length(line) > 2 && strchr("Uwv", *line.at) && sj_is_blank(line.at[1]))
+		return SYMJET_OK;
+	if ((!sj_text_hex(&line, &symbol.start) && !sj_text_take(&line, "(null)")) ||
+	    !sj_text_blanks(&line))
+		return SYMJET_BAD_DATA;
+	struct sj_text type = sj_text_word(&line), name = sj_text_word(&line),
+		       owner = sj_text_word(&line);
+	if (sj_text_length(type) != 1 || name.at == name.end || line.at < line.end ||
+	    (owner.at < owner.end && (*owner.at != '[' || owner.end[-1] != ']')))
+		return SYMJET_BAD_DATA;
+	parser->rows++;
+	parser->nonzero_rows += symbol.start != 0;
+	// Absolute, undefined and debugging symbols; labels and mapping symbols.
+	if (strchr("aAUN", *type.at) || !symbol.start || *name.at == '$' ||
+	    (sj_text_length(name) > 1 && !memcmp(name.at, ".L", 2)))
+		return SYMJET_OK;
+	if (kallsyms->symbols.count == SJ_MAX_SYMBOLS || kallsyms->names.bytes > SJ_MAX_NAME_BYTES)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %zu symbols or %zu MiB of names",
+			       SJ_MAX_SYMBOLS, SJ_MAX_NAME_BYTES / SJ_MIB);
+	if (owner.at < owner.end)
+		SJ_TRY(number_owner(kallsyms, owner, &symbol.owner));
+	symbol.flags = flags_of(*type.at);
+	symbol.length = (uint32_t)sj_text_length(name);
+	SJ_TRY_ALLOC((symbol.name = sj_arena_copy(&kallsyms->names, name.at, symbol.length)) &&
+		     sj_vec_push(&kallsyms->symbols, symbol));
+	return SYMJET_OK;
+}
+
+uint64_t sj_kernel_symbol(const sj_symbols *symbols, const char *name)
+{
+	size_t length = strlen(name);
+	SJ_EACH (symbol, symbols)
+		if (symbol->length == length && !symbol->owner && symbol->start &&
+		    sj_symbol_is_named(symbol, name))
+			return symbol->start;
+	return 0;
+}
+
+uint64_t sj_kernel_start(const sj_symbols *symbols)
+{
+	uint64_t text = sj_kernel_symbol(symbols, "_text");
+	return text ? text : sj_kernel_symbol(symbols, "_stext");
+}
+
+// Whether a symbol is known to run all the way to the next one.
+static bool reaches(const struct sj_symbol *symbol, const struct sj_symbol *next)
+{
+	if (!next || next->owner != symbol->owner)
+		return false;
+	return !symbol->owner || (next->start - symbol->start < REGION_GAP &&
+				  !(symbol->flags & ~next->flags & SJ_SYMBOL_CODE));
+}
+
+// Sets the extent of each group of aliases, from the last group back.
+static void bound(sj_symbols *symbols)
+{
+	struct sj_symbol following;
+	const struct sj_symbol *next = NULL;
+	for (size_t end = symbols->count, first; end; end = first) {
+		struct sj_symbol group = symbols->at[end - 1];
+		for (first = end; first && symbols->at[first - 1].start == group.start; first--) {
+			group.flags |= symbols->at[first - 1].flags;
+			group.owner = SJ_MIN(group.owner, symbols->at[first - 1].owner);
+		}
+		uint64_t size = next ? next->start - group.start : UINT64_MAX;
+		if (!reaches(&group, next))
+			size = SJ_MIN(size, (uint64_t)2 * PAGE - group.start % PAGE);
+		for (size_t i = first; i < end; i++)
+			symbols->at[i].size = size;
+		following = group;
+		next = &following;
+	}
+}
+
+enum symjet_result sj_kallsyms_read(const char *root, const char *path,
+				    struct sj_kallsyms *kallsyms)
+{
+	struct parser parser = {.kallsyms = kallsyms};
+	SJ_TRY(sj_read_rows(root, path, "ADDRESS TYPE NAME, and [MODULE] for a module's symbol",
+			    parse_row, &parser));
+	if (parser.rows && !parser.nonzero_rows)
+		return sj_fail(SYMJET_BAD_DATA,
+			       "%s: every address is zero: kptr_restrict hides them; read it as "
+			       "root, or lower kernel.kptr_restrict and kernel.perf_event_paranoid",
+			       path);
+	sj_symbols *symbols = &kallsyms->symbols;
+	uint64_t start = sj_kernel_start(symbols);
+	size_t kept = 0;
+	SJ_EACH (symbol, symbols)
+		if (symbol->owner || symbol->start >= start)
+			symbols->at[kept++] = *symbol;
+	symbols->count = kept;
+	if (!kept)
+		return sj_fail(SYMJET_BAD_DATA, "%s: holds no symbols", path);
+	SJ_TRY_ALLOC(sj_symbols_sort(symbols));
+	bound(symbols);
+	char whole[SJ_PATH_MAX];
+	sj_path(whole, "%s%s", root ? root : "", path);
+	SJ_TRY_ALLOC(kallsyms->path = sj_arena_copy(&kallsyms->names, whole, strlen(whole)));
+	return SYMJET_OK;
+}

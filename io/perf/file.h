@@ -1,0 +1,30 @@
+// The container around a recording's records: a file with a header and a footer,
+// or a pipe.
+#pragma once
+
+#include "io/perf/meta.h"
+
+struct sj_perf_file {
+	const char *name; // borrowed
+	int fd;
+	int spool; // a temporary copy, if a file came through a pipe; else -1
+	sj_bytes prefix;
+	size_t prefix_used;
+	bool is_pipe;
+	uint64_t offset; // of the next byte
+	uint64_t end;    // of the records; UINT64_MAX if they run to the end of the input
+	uint64_t stamp;  // of a finished file, which must keep it; else 0
+	// What is wrong with the file besides its records, to be told after them.
+	const char *flaw;
+	uint64_t flaw_offset;
+};
+
+// Reads the header and the footer. Needs deinit either way.
+enum symjet_result sj_perf_file_init(struct sj_perf_file *file, const char *name, int fd,
+				     const void *prefix, size_t prefix_size,
+				     struct sj_perf_meta *meta);
+void sj_perf_file_deinit(struct sj_perf_file *file);
+
+// Reads some more of the records. `*count` is 0 at their end.
+enum symjet_result sj_perf_file_read(struct sj_perf_file *file, char *data, size_t size,
+				     size_t *count);

@@ -1,0 +1,166 @@
+#include "io/perf/meta.h"
+
+#include <stdio.h>
+
+#include "base/limits.h"
+#include "io/linux/modules.h"
+
+enum {
+	UPDATE_NAME = 2,
+	ID_ROOM = 24,
+	PADDED_ID = 20
+};
+
+void sj_perf_meta_deinit(struct sj_perf_meta *meta)
+{
+	SJ_EACH (event, &meta->event_types)
+		free(*event);
+	free(meta->event_types.at);
+	free(meta->build_ids.at);
+	sj_arena_deinit(&meta->paths);
+	sj_map_deinit(&meta->event_type_by_id);
+	sj_map_deinit(&meta->build_id_by_path);
+}
+
+enum symjet_result sj_perf_add_event_type(struct sj_perf_meta *meta, struct sj_cursor *attr)
+{
+	if (meta->event_types.count == SJ_MAX_EVENTS)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %d events", SJ_MAX_EVENTS);
+	SJ_AUTO_FREE struct sj_perf_event_type *event = malloc(sizeof *event);
+	SJ_TRY_ALLOC(event && sj_vec_reserve(&meta->event_types, 1));
+	if (!sj_perf_event_type_parse(attr, meta->swap != SJ_HOST_IS_BIG, event))
+		return SYMJET_BAD_DATA;
+	event->number = (uint32_t)meta->event_types.count;
+	meta->event_types.at[meta->event_types.count++] = SJ_TAKE(event);
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_perf_add_event_ids(struct sj_perf_meta *meta, struct sj_cursor ids)
+{
+	if (meta->event_type_by_id.count + sj_cursor_left(&ids) / sizeof(uint64_t) >
+	    SJ_MAX_EVENT_IDS)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %zu event ids", SJ_MAX_EVENT_IDS);
+	while (sj_cursor_left(&ids) >= sizeof(uint64_t))
+		SJ_TRY_ALLOC(sj_map_set(&meta->event_type_by_id, sj_take_u64(&ids),
+					meta->event_types.count));
+	return SYMJET_OK;
+}
+
+static void copy_text(char *out, size_t capacity, const char *text, size_t size)
+{
+	if (text && size && *text)
+		snprintf(out, capacity, "%.*s", (int)SJ_MIN(size, capacity), text);
+}
+
+// A length, then that many bytes, padded with NULs.
+static void take_text(struct sj_cursor *bytes, char *out, size_t capacity)
+{
+	uint32_t size = sj_take_u32(bytes);
+	copy_text(out, capacity, sj_take(bytes, size), size);
+}
+
+static enum symjet_result name_events(struct sj_perf_meta *meta, struct sj_cursor bytes)
+{
+	uint32_t count = sj_take_u32(&bytes), attr_size = sj_take_u32(&bytes);
+	for (uint32_t i = 0; i < SJ_MIN(count, meta->event_types.count) && !bytes.overrun; i++) {
+		sj_take(&bytes, attr_size);
+		uint64_t ids = sj_take_u32(&bytes);
+		take_text(&bytes, meta->event_types.at[i]->name,
+			  sizeof meta->event_types.at[i]->name);
+		sj_take(&bytes, ids * sizeof(uint64_t));
+	}
+	return bytes.overrun ? SYMJET_BAD_DATA : SYMJET_OK;
+}
+
+const struct sj_perf_build_id *sj_perf_build_id_of(const struct sj_perf_meta *meta,
+						   const char *path)
+{
+	uint64_t number = sj_map_get(&meta->build_id_by_path, sj_hash_string(path));
+	return number ? &meta->build_ids.at[number - 1] : NULL;
+}
+
+static enum symjet_result add_build_id(struct sj_perf_meta *meta, struct sj_perf_record record)
+{
+	static const char zeros[PADDED_ID];
+	sj_take_u32(&record.body); // a pid, which tells guests apart
+	const char *bytes = sj_take(&record.body, ID_ROOM), *path = sj_take_string(&record.body);
+	unsigned mode = record.misc & SJ_PERF_MODE;
+	if (record.body.overrun)
+		return SYMJET_BAD_DATA;
+	if (mode > SJ_PERF_MODE_USER || !memcmp(bytes, zeros, sizeof zeros))
+		return SYMJET_OK;
+	struct symjet_build_id id = {.length =
+					     record.misc & SJ_PERF_MISC_HAS_ID_LENGTH
+						     ? SJ_MIN((uint8_t)bytes[PADDED_ID], PADDED_ID)
+						     : PADDED_ID};
+	memcpy(id.bytes, bytes, id.length);
+	// The kernel is listed under its own name, or as the vmlinux that perf found.
+	if (!strcmp(path, "[kernel.kallsyms]") ||
+	    (mode == SJ_PERF_MODE_KERNEL && strstr(path, "vmlinux") && !sj_is_module_file(path)))
+		meta->kernel_id = id;
+
+	struct sj_perf_build_id *known = (struct sj_perf_build_id *)sj_perf_build_id_of(meta, path);
+	if (known) {
+		known->repeated = true;
+		if (memcmp(&known->id, &id, sizeof id) != 0)
+			known->id.length = 0;
+		return SYMJET_OK;
+	}
+	if (meta->build_ids.count == SJ_MAX_MAPS)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %zu build-ids", SJ_MAX_MAPS);
+	const char *copy = sj_arena_copy(&meta->paths, path, strlen(path));
+	SJ_TRY_ALLOC(
+		copy &&
+		sj_vec_push(&meta->build_ids, (struct sj_perf_build_id){.id = id, .path = copy}) &&
+		sj_map_set(&meta->build_id_by_path, sj_hash_string(path), meta->build_ids.count));
+	return SYMJET_OK;
+}
+
+static enum symjet_result add_build_ids(struct sj_perf_meta *meta, struct sj_cursor bytes)
+{
+	while (sj_cursor_left(&bytes) >= SJ_PERF_RECORD_HEADER) {
+		struct sj_perf_record record = sj_perf_record_at(bytes.at, meta->swap);
+		if (record.size < SJ_PERF_RECORD_HEADER || !sj_take(&bytes, record.size))
+			return SYMJET_BAD_DATA;
+		SJ_TRY(add_build_id(meta, record));
+	}
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_perf_add_feature(struct sj_perf_meta *meta, uint64_t feature,
+				       struct sj_cursor bytes)
+{
+	switch (feature) {
+	case SJ_PERF_FEATURE_BUILD_IDS:
+		return add_build_ids(meta, bytes);
+	case SJ_PERF_FEATURE_HOST_NAME:
+		take_text(&bytes, meta->host_name, sizeof meta->host_name);
+		return SYMJET_OK;
+	case SJ_PERF_FEATURE_RELEASE:
+		take_text(&bytes, meta->release, sizeof meta->release);
+		return SYMJET_OK;
+	case SJ_PERF_FEATURE_EVENT_NAMES:
+		return name_events(meta, bytes);
+	default:
+		return SYMJET_OK;
+	}
+}
+
+enum symjet_result sj_perf_add_record(struct sj_perf_meta *meta, struct sj_perf_record record)
+{
+	struct sj_cursor *body = &record.body;
+	if (record.type == SJ_PERF_BUILD_ID)
+		return add_build_id(meta, record);
+	if (record.type == SJ_PERF_ATTR) {
+		SJ_TRY(sj_perf_add_event_type(meta, body));
+		return sj_perf_add_event_ids(meta, *body);
+	}
+	uint64_t kind = sj_take_u64(body);
+	if (record.type == SJ_PERF_FEATURE)
+		return sj_perf_add_feature(meta, kind, *body);
+	uint64_t number = sj_map_get(&meta->event_type_by_id, sj_take_u64(body));
+	if (record.type == SJ_PERF_EVENT_UPDATE && kind == UPDATE_NAME && number)
+		copy_text(meta->event_types.at[number - 1]->name,
+			  sizeof meta->event_types.at[0]->name, body->at, sj_cursor_left(body));
+	return SYMJET_OK;
+}

@@ -1,0 +1,50 @@
+// What a recording says of itself: events, build-ids and the machine. A file has
+// this in its header and footer; a pipe sends it as records.
+#pragma once
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/vec.h"
+#include "io/perf/event_type.h"
+
+struct sj_perf_build_id {
+	struct symjet_build_id id; // empty if the path is listed with several
+	const char *path;
+	bool repeated; // the path stood for more than one file
+};
+
+// A zeroed struct is empty.
+struct sj_perf_meta {
+	bool swap;
+	uint64_t written; // as sj_written_at() says of its file
+	SJ_VEC(struct sj_perf_event_type *) event_types;
+	struct sj_map event_type_by_id; // to its number plus one
+	SJ_VEC(struct sj_perf_build_id) build_ids;
+	struct sj_map build_id_by_path; // a hash of the path, to an index plus one
+	struct sj_arena paths;
+	struct symjet_build_id kernel_id;
+	char host_name[128], release[128];
+};
+
+void sj_perf_meta_deinit(struct sj_perf_meta *meta);
+
+// These fail with SYMJET_BAD_DATA, and no message, on bytes that do not parse.
+enum symjet_result sj_perf_add_event_type(struct sj_perf_meta *meta, struct sj_cursor *attr);
+enum symjet_result sj_perf_add_event_ids(struct sj_perf_meta *meta,
+					 struct sj_cursor ids); // of the last
+enum symjet_result sj_perf_add_feature(struct sj_perf_meta *meta, uint64_t feature,
+				       struct sj_cursor bytes);
+enum symjet_result sj_perf_add_record(struct sj_perf_meta *meta, struct sj_perf_record record);
+
+// The event that an id belongs to. Records that perf made up have none, and go by
+// the first. NULL if there is no event yet.
+static inline const struct sj_perf_event_type *
+sj_perf_event_type_by_id(const struct sj_perf_meta *meta, uint64_t id)
+{
+	uint64_t number = meta->event_types.count > 1 ? sj_map_get(&meta->event_type_by_id, id) : 0;
+	return meta->event_types.count ? meta->event_types.at[number - (number > 0)] : NULL;
+}
+
+// NULL if the path is not listed.
+const struct sj_perf_build_id *sj_perf_build_id_of(const struct sj_perf_meta *meta,
+						   const char *path);

@@ -1,0 +1,180 @@
+#include "io/perf/reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/limits.h"
+#include "io/perf/records.h"
+
+// While no record has a time, there is nothing to wait for but a full batch.
+enum {
+	UNTIMED_BATCH = 4096
+};
+
+enum symjet_result sj_perf_reader_init(struct sj_perf_reader *reader,
+				       const struct symjet_recording_options *options)
+{
+	reader->limit = options->reorder_limit ? options->reorder_limit : SJ_MAX_REORDER;
+	SJ_TRY(sj_perf_file_init(&reader->file, options->name, options->fd, options->prefix,
+				 options->prefix_size, &reader->meta));
+	reader->stream.file = &reader->file;
+	reader->stream.swap = reader->meta.swap;
+	return SYMJET_OK;
+}
+
+void sj_perf_reader_deinit(struct sj_perf_reader *reader)
+{
+	sj_perf_order_deinit(&reader->order);
+	sj_perf_stream_deinit(&reader->stream);
+	sj_perf_meta_deinit(&reader->meta);
+	sj_perf_file_deinit(&reader->file);
+}
+
+static uint64_t word_at(struct sj_cursor body, int at)
+{
+	body = sj_perf_word(body, at);
+	return sj_take_u64(&body);
+}
+
+static uint64_t word_from_end(struct sj_cursor body, int back)
+{
+	size_t distance = (size_t)back * 8, size = sj_cursor_left(&body);
+	body.at += back && distance <= size ? size - distance : size;
+	return sj_take_u64(&body);
+}
+
+// Events of one recording all keep their id in the same place, whatever else differs.
+static bool parse_sample(const struct sj_perf_meta *meta, struct sj_cursor body,
+			 struct sj_perf_entry *entry)
+{
+	if (!meta->event_types.count)
+		return false;
+	const struct sj_perf_event_type *event = meta->event_types.at[0];
+	if (meta->event_types.count > 1 && event->id_at >= 0 && meta->event_type_by_id.count) {
+		uint64_t id = word_at(body, event->id_at),
+			 number = sj_map_get(&meta->event_type_by_id, id);
+		if (id && !number)
+			return false;
+		event = meta->event_types.at[number - (number > 0)];
+	}
+	struct sj_cursor chain = sj_perf_chain(event, body),
+			 task = sj_perf_word(body, event->tid_at);
+	entry->time = word_at(body, event->time_at);
+	entry->pid = sj_take_u32(&task);
+	entry->tid = sj_take_u32(&task);
+	entry->event = event->number;
+	entry->rows = (uint32_t)(sj_cursor_left(&chain) / sizeof(uint64_t)) + 1;
+	return !chain.overrun;
+}
+
+static bool parse_change(const struct sj_perf_meta *meta, struct sj_perf_record record,
+			 struct sj_perf_entry *entry)
+{
+	struct sj_perf_change change;
+	if (meta->event_types.count) {
+		const struct sj_perf_event_type *event = sj_perf_event_type_by_id(
+			meta, word_from_end(record.body, meta->event_types.at[0]->trailer_id));
+		entry->time = word_from_end(record.body, event->trailer_time);
+	}
+	return sj_perf_change_parse(record, &change);
+}
+
+static enum symjet_result queue(struct sj_perf_reader *reader, const char *bytes,
+				const struct sj_perf_record *record)
+{
+	struct sj_perf_entry entry = {.record = bytes};
+	if (record->type == SJ_PERF_SAMPLE ? !parse_sample(&reader->meta, record->body, &entry)
+					   : !parse_change(&reader->meta, *record, &entry))
+		return sj_perf_stream_damaged(&reader->stream,
+					      record->type == SJ_PERF_SAMPLE
+						      ? "a sample that fits no event"
+						      : "a damaged record");
+	// A record that waits keeps its whole block in memory.
+	bool new_block = sj_perf_block_of(bytes) != reader->last_blocks[0] &&
+			 sj_perf_block_of(bytes) != reader->last_blocks[1];
+	if (new_block) {
+		reader->last_blocks[1] = reader->last_blocks[0];
+		reader->last_blocks[0] = sj_perf_block_of(bytes);
+	}
+	reader->this_round += 2 * sizeof entry + (new_block ? SJ_PERF_BLOCK : 0);
+	if (reader->this_round + reader->last_round > reader->limit)
+		return sj_fail(SYMJET_TOO_LARGE,
+			       "%s: at offset %" PRIu64
+			       ", more than %zu MiB of records wait to be put in time order; "
+			       "record with a smaller -m",
+			       reader->file.name, reader->stream.offset, reader->limit / SJ_MIB);
+	SJ_TRY_ALLOC(sj_perf_order_add(&reader->order, entry));
+	sj_perf_hold(bytes);
+	return SYMJET_OK;
+}
+
+static enum symjet_result end_round(struct sj_perf_reader *reader)
+{
+	reader->last_round = reader->this_round;
+	reader->this_round = 0;
+	SJ_TRY_ALLOC(sj_perf_order_release(&reader->order, reader->ended));
+	return SYMJET_OK;
+}
+
+static enum symjet_result describe(struct sj_perf_reader *reader, struct sj_perf_record record)
+{
+	if (reader->guard)
+		reader->guard(reader->guard_context, true);
+	enum symjet_result result = sj_perf_add_record(&reader->meta, record);
+	if (reader->guard)
+		reader->guard(reader->guard_context, false);
+	return result == SYMJET_BAD_DATA
+		       ? sj_perf_stream_damaged(&reader->stream, "a damaged record")
+		       : result;
+}
+
+static enum symjet_result handle(struct sj_perf_reader *reader, const char *bytes)
+{
+	struct sj_perf_record record = sj_perf_record_at(bytes, reader->meta.swap);
+	if (record.type == SJ_PERF_SAMPLE || sj_perf_is_change(record.type)) {
+		SJ_TRY(queue(reader, bytes, &record));
+		return !reader->order.latest && reader->order.entries.count - reader->order.taken >=
+							UNTIMED_BATCH
+			       ? end_round(reader)
+			       : SYMJET_OK;
+	}
+	switch (record.type) {
+	case SJ_PERF_FINISHED_ROUND:
+		return end_round(reader);
+	case SJ_PERF_LOST:
+		reader->lost_records += word_at(record.body, 1);
+		return SYMJET_OK;
+	case SJ_PERF_LOST_SAMPLES:
+		reader->lost_samples += word_at(record.body, 0);
+		return SYMJET_OK;
+	case SJ_PERF_ATTR:
+	case SJ_PERF_BUILD_ID:
+	case SJ_PERF_EVENT_UPDATE:
+	case SJ_PERF_FEATURE:
+		return describe(reader, record);
+	default:
+		return SYMJET_OK;
+	}
+}
+
+enum symjet_result sj_perf_reader_advance(struct sj_perf_reader *reader, bool may_wait)
+{
+	enum sj_perf_outcome outcome = SJ_PERF_GOT;
+	while (reader->order.taken == reader->order.ready && !reader->ended &&
+	       outcome == SJ_PERF_GOT) {
+		const char *record;
+		enum symjet_result result =
+			sj_perf_stream_next(&reader->stream, may_wait, &record, &outcome);
+		if (result == SYMJET_OK && record)
+			result = handle(reader, record);
+		if (sj_is_passing(result))
+			return result;
+		if (result == SYMJET_OK && outcome != SJ_PERF_ENDED)
+			continue;
+		reader->fault = result;
+		snprintf(reader->message, sizeof reader->message, "%s", symjet_last_error());
+		reader->ended = true;
+		SJ_TRY(end_round(reader));
+	}
+	return SYMJET_OK;
+}

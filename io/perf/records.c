@@ -1,0 +1,75 @@
+#include "io/perf/records.h"
+
+#include <sys/sysmacros.h>
+
+#include "base/result.h"
+
+enum {
+	ID_ROOM = 20,
+	PROT_EXECUTE = 4,
+	KSYMBOL_REMOVED = 1
+};
+
+bool sj_perf_is_change(uint32_t type)
+{
+	return type == SJ_PERF_MMAP || type == SJ_PERF_MMAP2 || type == SJ_PERF_COMM ||
+	       type == SJ_PERF_FORK || type == SJ_PERF_EXIT || type == SJ_PERF_KSYMBOL;
+}
+
+static void take_file_identity(struct sj_perf_record *record, struct sj_perf_change *change)
+{
+	struct sj_cursor *body = &record->body;
+	if (record->misc & SJ_PERF_MISC_HAS_BUILD_ID) {
+		const char *bytes = sj_take(body, 4 + ID_ROOM); // its length, padding, the id
+		change->build_id.length = bytes ? SJ_MIN((uint8_t)*bytes, ID_ROOM) : 0;
+		if (bytes)
+			memcpy(change->build_id.bytes, bytes + 4, change->build_id.length);
+	} else {
+		uint32_t major = sj_take_u32(body), minor = sj_take_u32(body);
+		change->device = makedev(major, minor);
+		change->inode = sj_take_u64(body);
+		change->generation = sj_take_u64(body);
+	}
+	// The first kernels with this record left the protection out.
+	uint32_t protection = sj_take_u32(body);
+	change->variant |= protection && !(protection & PROT_EXECUTE);
+	sj_take_u32(body);
+}
+
+bool sj_perf_change_parse(struct sj_perf_record record, struct sj_perf_change *change)
+{
+	struct sj_cursor *body = &record.body;
+	*change = (struct sj_perf_change){
+		.type = record.type == SJ_PERF_MMAP2 ? SJ_PERF_MMAP : record.type,
+		.mode = record.misc & SJ_PERF_MODE,
+		.variant = record.misc & SJ_PERF_MISC_VARIANT,
+		.name = "",
+	};
+	if (record.type == SJ_PERF_FORK || record.type == SJ_PERF_EXIT) {
+		change->pid = sj_take_u32(body);
+		change->parent_pid = sj_take_u32(body);
+		change->tid = sj_take_u32(body);
+		change->parent_tid = sj_take_u32(body);
+		return !body->overrun;
+	}
+	if (record.type == SJ_PERF_KSYMBOL) {
+		change->start = sj_take_u64(body);
+		change->length = sj_take_u32(body);
+		sj_take_u16(body); // its kind
+		change->variant = sj_take_u16(body) & KSYMBOL_REMOVED;
+	} else {
+		change->pid = sj_take_u32(body);
+		change->tid = sj_take_u32(body);
+	}
+	if (change->type == SJ_PERF_MMAP) {
+		change->start = sj_take_u64(body);
+		change->length = sj_take_u64(body);
+		change->pgoff = sj_take_u64(body);
+	}
+	if (record.type == SJ_PERF_MMAP2)
+		take_file_identity(&record, change);
+	if (change->start)
+		change->length = SJ_MIN(change->length, -change->start);
+	change->name = sj_take_string(body);
+	return !body->overrun;
+}

@@ -1,0 +1,23 @@
+// The records that change a process or the kernel.
+#pragma once
+
+#include "io/perf/format.h"
+#include "symjet.h"
+
+// Fields that a type lacks are zero. `name` points into the record.
+struct sj_perf_change {
+	enum sj_perf_type type; // MMAP2 comes as MMAP
+	unsigned mode;
+	// MMAP: not executable. COMM: from exec. FORK: made up. KSYMBOL: removed.
+	bool variant;
+	uint32_t pid, tid, parent_pid, parent_tid;
+	uint64_t start, length, pgoff; // the range is cut to end by 2^64
+	uint64_t device, inode, generation;
+	struct symjet_build_id build_id;
+	const char *name;
+};
+
+bool sj_perf_is_change(uint32_t type);
+
+// False if the record is too short.
+bool sj_perf_change_parse(struct sj_perf_record record, struct sj_perf_change *change);
