@@ -36,6 +36,17 @@ char *sj_arena_alloc(struct sj_arena *arena, size_t size)
 	return memory;
 }
 
+void *sj_arena_alloc_aligned(struct sj_arena *arena, size_t size)
+{
+	const size_t most_padding = sizeof(uint64_t) - 1;
+	char *memory = sj_arena_alloc(arena, size + most_padding);
+	if (!memory)
+		return NULL;
+	size_t padding = -(uintptr_t)memory & most_padding;
+	sj_arena_give_back(arena, most_padding - padding);
+	return memory + padding;
+}
+
 char *sj_arena_copy(struct sj_arena *arena, const char *text, size_t length)
 {
 	char *copy = sj_arena_alloc(arena, length + 1);

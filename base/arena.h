@@ -15,6 +15,9 @@ void sj_arena_deinit(struct sj_arena *arena);
 // Unaligned memory, or NULL.
 char *sj_arena_alloc(struct sj_arena *arena, size_t size);
 
+// Memory that is aligned to 8 bytes, or NULL.
+void *sj_arena_alloc_aligned(struct sj_arena *arena, size_t size);
+
 // Returns the last `size` bytes of the latest allocation.
 static inline void sj_arena_give_back(struct sj_arena *arena, size_t size)
 {

@@ -26,6 +26,15 @@ void sj_map_deinit(struct sj_map *map)
 	*map = (struct sj_map){0};
 }
 
+// Puts an entry in the first free place on its key's way.
+static void place(struct sj_map *map, struct sj_map_entry entry)
+{
+	size_t step = 0;
+	while (sj_map_step(map, entry.key, step)->value)
+		step++;
+	*sj_map_step(map, entry.key, step) = entry;
+}
+
 static bool grow(struct sj_map *map)
 {
 	struct sj_map grown = {.count = map->count,
@@ -35,9 +44,18 @@ static bool grow(struct sj_map *map)
 		return false;
 	for (size_t i = 0; i < map->capacity; i++)
 		if (map->entries[i].value)
-			*sj_map_probe(&grown, map->entries[i].key) = map->entries[i];
+			place(&grown, map->entries[i]);
 	free(map->entries);
 	*map = grown;
+	return true;
+}
+
+static bool add(struct sj_map *map, struct sj_map_entry entry)
+{
+	if (2 * map->count >= map->capacity && !grow(map))
+		return false;
+	place(map, entry);
+	map->count++;
 	return true;
 }
 
@@ -52,23 +70,43 @@ static void erase(struct sj_map *map, struct sj_map_entry *hole)
 		if (!moved.value)
 			return;
 		*entry = (struct sj_map_entry){0};
-		*sj_map_probe(map, moved.key) = moved;
+		place(map, moved);
 	}
 }
 
 bool sj_map_set(struct sj_map *map, uint64_t key, uint64_t value)
 {
-	struct sj_map_entry *entry = map->count ? sj_map_probe(map, key) : NULL;
-	if (entry && entry->value) {
+	for (size_t step = 0; map->count && sj_map_step(map, key, step)->value; step++) {
+		struct sj_map_entry *entry = sj_map_step(map, key, step);
+		if (entry->key != key)
+			continue;
 		if (value)
 			entry->value = value;
 		else
 			erase(map, entry);
-	} else if (value) {
-		if (2 * map->count >= map->capacity && !grow(map))
-			return false;
-		*sj_map_probe(map, key) = (struct sj_map_entry){key, value};
-		map->count++;
+		return true;
 	}
-	return true;
+	return !value || add(map, (struct sj_map_entry){.key = key, .value = value});
+}
+
+void sj_set_deinit(struct sj_set *set)
+{
+	sj_map_deinit(&set->map);
+}
+
+bool sj_set_add(struct sj_set *set, uint64_t hash, void *item)
+{
+	return add(&set->map, (struct sj_map_entry){.key = hash, .item = item});
+}
+
+void sj_set_remove(struct sj_set *set, uint64_t hash, const void *item)
+{
+	for (size_t step = 0; set->map.count; step++) {
+		struct sj_map_entry *entry = sj_map_step(&set->map, hash, step);
+		bool is_last = !entry->item || entry->item == item;
+		if (entry->item == item)
+			erase(&set->map, entry);
+		if (is_last)
+			return;
+	}
 }

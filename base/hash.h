@@ -1,4 +1,6 @@
-// Hashing, and a hash map between 64-bit numbers. A zeroed map is empty.
+// Hashing, and the one hash table: open addressing with linear probing. It has two
+// faces. A map goes from 64-bit numbers to 64-bit numbers. A set holds items whose
+// keys are longer, and always compares the key itself. Zeroed, both are empty.
 #pragma once
 
 #include <stdbool.h>
@@ -21,8 +23,11 @@ static inline uint64_t sj_hash_string(const char *text)
 }
 
 struct sj_map_entry {
-	uint64_t key;
-	uint64_t value; // 0 marks a free entry
+	uint64_t key; // in a set, the hash of the item's key
+	union {
+		uint64_t value; // 0 marks a free entry
+		void *item;
+	};
 };
 
 struct sj_map {
@@ -32,21 +37,49 @@ struct sj_map {
 
 void sj_map_deinit(struct sj_map *map);
 
-// The entry that holds `key`, or the free one where it would go.
-static inline struct sj_map_entry *sj_map_probe(const struct sj_map *map, uint64_t key)
+// The entry that a search for `key` looks at in its nth step. The map must not be empty.
+static inline struct sj_map_entry *sj_map_step(const struct sj_map *map, uint64_t key, size_t step)
 {
-	for (size_t i = sj_hash_mix(0, key);; i++) {
-		struct sj_map_entry *entry = &map->entries[i & (map->capacity - 1)];
-		if (entry->key == key || !entry->value)
-			return entry;
-	}
+	return &map->entries[(sj_hash_mix(0, key) + step) & (map->capacity - 1)];
 }
 
 // 0 if absent.
 static inline uint64_t sj_map_get(const struct sj_map *map, uint64_t key)
 {
-	return map->count ? sj_map_probe(map, key)->value : 0;
+	for (size_t step = 0; map->count; step++) {
+		const struct sj_map_entry *entry = sj_map_step(map, key, step);
+		if (entry->key == key || !entry->value)
+			return entry->value;
+	}
+	return 0;
 }
 
 // A value of 0 removes the key. Only adding a key can run out of memory.
 bool sj_map_set(struct sj_map *map, uint64_t key, uint64_t value);
+
+// The items stay the caller's.
+struct sj_set {
+	struct sj_map map;
+};
+
+void sj_set_deinit(struct sj_set *set);
+
+typedef bool sj_has_key_fn(const void *item, const void *key);
+
+// The item that has `key`, whose hash is `hash`; else NULL.
+static inline void *sj_set_find(const struct sj_set *set, uint64_t hash, sj_has_key_fn *has_key,
+				const void *key)
+{
+	for (size_t step = 0; set->map.count; step++) {
+		const struct sj_map_entry *entry = sj_map_step(&set->map, hash, step);
+		if (!entry->item || (entry->key == hash && has_key(entry->item, key)))
+			return entry->item;
+	}
+	return NULL;
+}
+
+// Adds an item that is not there yet. False when memory runs out.
+bool sj_set_add(struct sj_set *set, uint64_t hash, void *item);
+
+// Does nothing if the item is not there.
+void sj_set_remove(struct sj_set *set, uint64_t hash, const void *item);

@@ -4,6 +4,7 @@ library_sources += files(
   'hash.c',
   'result.c',
   'sort.c',
+  'strings.c',
   'symbol.c',
   'text.c',
   'vec.c',

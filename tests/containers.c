@@ -1,6 +1,7 @@
-// The tree, the hash map and the sort, each against a plain array.
+// The tree, the hash table and the sort, each against a plain array.
 #include "base/hash.h"
 #include "base/sort.h"
+#include "base/strings.h"
 #include "index/tree.h"
 #include "support/harness.h"
 #include "support/rng.h"
@@ -158,4 +159,41 @@ Test(containers, sort_is_stable_whichever_bits_differ)
 			cr_expect(sorts_stably(items, counts[i]), "mask %zu, %zu items", mask,
 				  counts[i]);
 	}
+}
+
+static bool is_number(const void *item, const void *key)
+{
+	return *(const size_t *)item == *(const size_t *)key;
+}
+
+Test(containers, set_tells_items_of_one_hash_apart)
+{
+	static size_t numbers[KEYS];
+	static bool present[KEYS];
+	struct sj_set set = {0};
+	struct rng rng = {0};
+	for (size_t turn = 0; turn < 20 * KEYS; turn++) {
+		size_t number = rng_below(&rng, KEYS), hash = number % 50;
+		numbers[number] = number;
+		cr_assert_eq(sj_set_find(&set, hash, is_number, &number),
+			     present[number] ? &numbers[number] : NULL);
+		if ((present[number] = !present[number]))
+			cr_assert(sj_set_add(&set, hash, &numbers[number]));
+		else
+			sj_set_remove(&set, hash, &numbers[number]);
+	}
+	sj_set_deinit(&set);
+}
+
+Test(containers, interner_numbers_each_string_once)
+{
+	struct sj_strings strings = {0};
+	for (int round = 0; round < 2; round++)
+		for (size_t length = 0; length < 100; length++) {
+			const char zeros[100] = {0};
+			cr_assert_eq(sj_strings_find(&strings, zeros, length) != NULL, round);
+			const struct sj_string *string = sj_strings_intern(&strings, zeros, length);
+			cr_assert(string->number == length && string->length == length);
+		}
+	sj_strings_deinit(&strings);
 }

@@ -1,0 +1,30 @@
+// The string interner: one copy of each string, numbered in the order added. A string
+// is any bytes. A zeroed interner is empty.
+#pragma once
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/vec.h"
+
+// It never moves.
+struct sj_string {
+	uint32_t number; // its index in `list`
+	uint32_t length;
+	char text[]; // and then a NUL
+};
+
+struct sj_strings {
+	SJ_VEC(const struct sj_string *) list;
+	struct sj_set set;
+	struct sj_arena arena;
+};
+
+void sj_strings_deinit(struct sj_strings *strings);
+
+// NULL if it has not been added.
+const struct sj_string *sj_strings_find(const struct sj_strings *strings, const void *text,
+					size_t length);
+
+// Finds or adds. NULL when memory runs out.
+const struct sj_string *sj_strings_intern(struct sj_strings *strings, const void *text,
+					  size_t length);
