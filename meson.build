@@ -1,7 +1,7 @@
 project(
   'symjet',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 1.0.0',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3'],
@@ -75,7 +75,7 @@ libsymjet = both_libraries(
   ],
   link_depends: version_script,
   version: meson.project_version(),
-  soversion: '0',
+  soversion: '1',
   install: true,
 )
 install_headers('include/symjet.h')

@@ -53,6 +53,9 @@ static const char *advise(const struct job *job, const struct symjet_dso_info *i
 			       : "no map covers them; see --maps, --pid, --elf and --kallsyms";
 	if (status == SYMJET_BAD_INPUT)
 		return "see the messages above";
+	if (status == SYMJET_AMBIGUOUS)
+		return "several functions have had these addresses; have the runtime write a "
+		       "jitdump, as node --perf-prof does, and record with -k mono";
 	if (status != SYMJET_NO_SYMBOL)
 		return advise_on_missing(job, info);
 	if (job->names_nothing)

@@ -19,8 +19,8 @@ const char *symjet_version(void)
 const char *symjet_status_name(enum symjet_status status)
 {
 	static const char *const names[SYMJET_STATUS_COUNT] = {
-		"ok",       "no-map",    "no-file",   "wrong-build",
-		"bad-file", "no-symbol", "bad-input", "pending"};
+		"ok",        "no-map",    "no-file", "wrong-build", "bad-file",
+		"no-symbol", "bad-input", "pending", "ambiguous"};
 	return (size_t)status < SJ_COUNT(names) ? names[status] : "?";
 }
 

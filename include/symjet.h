@@ -331,10 +331,14 @@ enum symjet_status {
 	SYMJET_NO_SYMBOL = 5,   /* no symbol covers the address */
 	SYMJET_BAD_INPUT = 6,   /* never from the library: for rows that a caller could not parse */
 	SYMJET_PENDING = 7,     /* see SYMJET_NO_WAIT */
+	SYMJET_AMBIGUOUS = 8, /* it has several possible names, and nothing tells which is right */
 };
-#define SYMJET_STATUS_COUNT 8
+#define SYMJET_STATUS_COUNT 9
 
-/** "ok", "no-map", "no-file", "wrong-build", "bad-file", "no-symbol", "bad-input", "pending". */
+/**
+ * "ok", "no-map", "no-file", "wrong-build", "bad-file", "no-symbol", "bad-input",
+ * "pending" or "ambiguous".
+ */
 SYMJET_API const char *symjet_status_name(enum symjet_status status);
 
 #define SYMJET_FIRST_SYMBOL 16
@@ -524,7 +528,7 @@ SYMJET_API enum symjet_result symjet_dso_find(struct symjet_engine *engine, uint
 
 struct symjet_stats {
 	size_t size;
-	uint64_t frames[SYMJET_STATUS_COUNT]; /* answers of symjet_resolve(), by status */
+	uint64_t frames[SYMJET_FIRST_SYMBOL]; /* answers of symjet_resolve(), by status */
 	uint64_t loads, failed_loads, evictions;
 	uint64_t table_bytes; /* in memory now, names included */
 	uint64_t name_bytes;  /* the names' share of that, for all but JIT tables */

@@ -15,7 +15,8 @@ from . import _errors
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 BUILD_ID_MAX = 64
-STATUS_COUNT = 8
+STATUS_COUNT = 9
+FIRST_SYMBOL = 16
 SPACE_RUNTIME, SPACE_OFFSET, SPACE_OBJDUMP = range(3)
 SYMBOLS, DSOS, BUILD_IDS = range(3)
 
@@ -83,7 +84,7 @@ COUNTERS = "loads failed_loads evictions table_bytes name_bytes symbols dsos pro
 class Stats(Structure):
     _fields_ = [
         ("size", c_size_t),
-        ("frames", c_uint64 * STATUS_COUNT),
+        ("frames", c_uint64 * FIRST_SYMBOL),
         *_fields(c_uint64, COUNTERS),
     ]
 

@@ -26,7 +26,7 @@ def facts():
         yield from ((f"SYMJET_{prefix}_{flag.name}", flag.value) for flag in flags)
     for event, kind in _events._KINDS.items():
         yield f"SYMJET_EVENT_{event.__name__.upper()}", kind
-    for name in "SPACE_RUNTIME", "SPACE_OFFSET", "SPACE_OBJDUMP":
+    for name in "SPACE_RUNTIME", "SPACE_OFFSET", "SPACE_OBJDUMP", "STATUS_COUNT", "FIRST_SYMBOL":
         yield f"SYMJET_{name}", getattr(_abi, name)
     for name in "SYMBOLS", "DSOS", "BUILD_IDS":
         yield f"SJPY_{name}", getattr(_abi, name)
