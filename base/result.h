@@ -8,6 +8,7 @@
 #include "symjet.h"
 
 #define SJ_MESSAGE_MAX 1024
+#define SJ_PROBLEM_MAX 256 // a message that is kept, to explain misses
 #define SJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define SJ_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SJ_MAX(a, b) ((a) > (b) ? (a) : (b))

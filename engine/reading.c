@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "io/elf/build_symbols.h"
 #include "io/file.h"
 
 void sj_reading_deinit(struct sj_reading *reading)
@@ -16,39 +17,15 @@ static void blame_last_error(struct sj_reading *reading)
 		 symjet_last_error());
 }
 
-// A part that is damaged costs only the symbols that it would have added.
-static enum symjet_result tolerate(struct sj_reading *reading, sj_symbols *symbols, size_t before,
-				   enum symjet_result result)
-{
-	if (result == SYMJET_OK || sj_is_passing(result))
-		return result;
-	symbols->count = before;
-	blame_last_error(reading);
-	return SYMJET_OK;
-}
-
 static enum symjet_result read_symbols(const struct sj_found *found, const char *section,
 				       struct sj_reading *reading)
 {
-	SJ_AUTO_FREE sj_symbols symbols = {0};
-	struct sj_elf *first = found->main ? found->main : found->debug;
-	SJ_TRY(sj_elf_symbols(first, found->main, section, &symbols));
-	bool full = first->has_symtab;
-	if (found->main && found->debug) {
-		size_t before = symbols.count;
-		SJ_TRY(tolerate(reading, &symbols, before,
-				sj_elf_symbols(found->debug, found->main, section, &symbols)));
-		full |= symbols.count > before;
-	}
-	if (found->main) {
-		size_t before = symbols.count;
-		SJ_TRY(tolerate(reading, &symbols, before,
-				sj_elf_embedded_symbols(found->main, section, &symbols)));
-		before = symbols.count;
-		SJ_TRY(tolerate(reading, &symbols, before, sj_elf_plt(found->main, &symbols)));
-	}
-	SJ_TRY(sj_loaded_create(symbols.at, symbols.count, &reading->loaded));
-	reading->loaded->stripped = !full;
+	SJ_AUTO_FREE struct sj_build_symbols read = {0};
+	SJ_TRY(sj_elf_build_symbols(found->main, found->debug, section, &read));
+	if (*read.problem)
+		memcpy(reading->problem, read.problem, sizeof read.problem);
+	SJ_TRY(sj_loaded_create(read.symbols.at, read.symbols.count, &reading->loaded));
+	reading->loaded->stripped = read.stripped;
 	return SYMJET_OK;
 }
 

@@ -3,7 +3,6 @@
 
 #include "io/elf/elf.h"
 
-#define SJ_PROBLEM_MAX 256
 #define SJ_MAX_SIGHTINGS 4
 
 // Where to look: the engine's options, copied.

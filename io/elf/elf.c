@@ -13,6 +13,7 @@ void sj_elf_close(struct sj_elf **elf)
 	sj_elf_close(&closing->embedded);
 	elf_end(closing->handle);
 	sj_close_at(&closing->fd);
+	sj_map_deinit(&closing->counted);
 	sj_arena_deinit(&closing->names);
 	free(closing->image.at);
 	free(closing->name);

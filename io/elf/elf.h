@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/hash.h"
 #include "base/symbol.h"
 
 struct sj_elf_header {
@@ -27,6 +28,7 @@ struct sj_elf {
 	const char *section_names;
 	size_t section_names_size;
 	size_t bytes_read, bytes_inflated;
+	struct sj_map counted;   // the sections in `bytes_read`
 	struct sj_elf *embedded; // .gnu_debugdata, once read
 	struct sj_arena names;   // of PLT stubs
 };

@@ -1,4 +1,5 @@
 library_sources += files(
+  'build_symbols.c',
   'elf.c',
   'plt.c',
   'plt_stubs.c',

@@ -47,9 +47,12 @@ enum symjet_result sj_section_data(struct sj_elf *elf, const struct sj_section *
 	if (!section->index || section->header.sh_type == SHT_NOBITS || !section->header.sh_size)
 		return SYMJET_OK;
 	// Sections may overlap, so the limit is on their sum.
-	if (section->header.sh_size > SJ_MAX_SECTION_BYTES - elf->bytes_read)
-		return too_large(elf, section, SJ_MAX_SECTION_BYTES);
-	elf->bytes_read += section->header.sh_size;
+	if (!sj_map_get(&elf->counted, section->index)) {
+		if (section->header.sh_size > SJ_MAX_SECTION_BYTES - elf->bytes_read)
+			return too_large(elf, section, SJ_MAX_SECTION_BYTES);
+		SJ_TRY_ALLOC(sj_map_set(&elf->counted, section->index, 1));
+		elf->bytes_read += section->header.sh_size;
+	}
 
 	errno = 0;
 	Elf_Scn *scn = elf_getscn(elf->handle, section->index);
