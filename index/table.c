@@ -2,13 +2,32 @@
 
 #include "base/hash.h"
 
+struct sj_table sj_table_of_block(struct sj_table_header *block)
+{
+	char *base = (char *)block;
+	return (struct sj_table){
+		.block = block,
+		.ranges = (void *)(base + block->ranges.offset),
+		.name_offsets = (void *)(base + block->name_offsets.offset),
+		.names = base + block->names.offset,
+		.range_count = (uint32_t)block->ranges.count,
+		.symbol_count = (uint32_t)block->symbol_count,
+		.zones = {(void *)(base + block->zones.offset), block->zones.count},
+		.pieces = {(void *)(base + block->pieces.offset), block->pieces.count},
+		.hot = block->hot,
+		.hot_span = block->hot_span,
+		.shift = block->shift,
+		.buckets = block->buckets.count ? (void *)(base + block->buckets.offset) : NULL,
+		.first_addr = block->first_addr,
+		.last_addr = block->last_addr,
+		.bytes = block->bytes,
+		.name_bytes = block->names.count,
+	};
+}
+
 void sj_table_deinit(struct sj_table *table)
 {
-	free(table->ranges);
-	free(table->names);
-	free(table->buckets);
-	free(table->zones.at);
-	free(table->pieces.at);
+	free(table->block);
 	*table = (struct sj_table){0};
 }
 

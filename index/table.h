@@ -9,6 +9,9 @@
 // A symbol's number is that of its first range. A range that two distances cannot
 // describe, because it resumes a symbol after a nested one or leaves its zone, is
 // stored as empty and described in `pieces`.
+//
+// A table is one block that holds no pointer and no undefined byte, so a copy of the
+// block is the same table. Its arrays follow the header, the most aligned first.
 #pragma once
 
 #include "base/symbol.h"
@@ -37,14 +40,36 @@ struct sj_piece {
 	uint32_t range, symbol;
 };
 
+// Where an array lies: in bytes from the block's start, and in items.
+struct sj_table_array {
+	uint64_t offset, count;
+};
+
+struct sj_table_header {
+	uint64_t bytes; // of the whole block
+	uint64_t first_addr, last_addr;
+	uint64_t symbol_count;
+	struct sj_zone hot;
+	uint32_t hot_span, shift;
+	struct sj_table_array zones, pieces, ranges, buckets, name_offsets, names;
+};
+
+// A handle: the header's numbers, and pointers into the block.
 struct sj_table {
+	struct sj_table_header *block;
 	struct sj_extent *ranges;
 	uint32_t *name_offsets; // one more than there are ranges; names end with NUL
 	char *names;
 	uint32_t range_count; // with the padding
 	uint32_t symbol_count;
-	SJ_VEC(struct sj_zone) zones;
-	SJ_VEC(struct sj_piece) pieces;
+	struct {
+		struct sj_zone *at;
+		size_t count;
+	} zones;
+	struct {
+		struct sj_piece *at;
+		size_t count;
+	} pieces;
 
 	struct sj_zone hot;
 	uint32_t hot_span;
@@ -65,6 +90,9 @@ struct sj_hit {
 enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol *symbols,
 				 size_t count);
 void sj_table_deinit(struct sj_table *table);
+
+// The handle of a block from malloc, which it then owns. The block is trusted.
+struct sj_table sj_table_of_block(struct sj_table_header *block);
 
 // The plain search, for any address.
 bool sj_table_find(const struct sj_table *table, uint64_t addr, struct sj_hit *hit);

@@ -1,4 +1,4 @@
-// Lays settled spans out as a table.
+// Lays settled spans out as a table: measures its arrays, then fills one block.
 #include <string.h>
 
 #include "base/limits.h"
@@ -8,12 +8,25 @@
 // The greatest distance in a zone. One more is the padding, above every key.
 #define MAX_DISTANCE (UINT32_MAX - 1)
 
+_Static_assert(sizeof(struct sj_table_header) == 152 && sizeof(struct sj_zone) == 16 &&
+		       sizeof(struct sj_piece) == 24,
+	       "a block has no padding, which would be left undefined");
+
 struct builder {
-	struct sj_table *table;
 	const struct sj_symbol *symbols;
 	sj_spans spans;
 	size_t hot_first, hot_end; // spans
+	SJ_VEC(struct sj_zone) zones;
+	SJ_VEC(struct sj_piece) pieces;
+	struct sj_table_header header;
 };
+
+static void builder_deinit(struct builder *builder)
+{
+	free(builder->spans.at);
+	free(builder->zones.at);
+	free(builder->pieces.at);
+}
 
 static bool is_code(const struct builder *builder, size_t span)
 {
@@ -47,43 +60,97 @@ static uint32_t range_of(const struct builder *builder, size_t span)
 	return (uint32_t)(span < builder->hot_end ? span : span + SJ_WINDOW);
 }
 
-static bool add_range(struct builder *builder, size_t index)
+// Gives a span its zone, and a piece if two distances cannot describe it.
+static bool measure_span(struct builder *builder, size_t index)
 {
-	struct sj_table *table = builder->table;
 	const struct sj_span *span = &builder->spans.at[index];
 	uint32_t range = range_of(builder, index);
 	if (!index || index == builder->hot_first || index == builder->hot_end ||
-	    span->start - table->zones.at[table->zones.count - 1].base >= MAX_DISTANCE)
-		if (!sj_vec_push(&table->zones, (struct sj_zone){span->start, range, 0}))
+	    span->start - builder->zones.at[builder->zones.count - 1].base >= MAX_DISTANCE)
+		if (!sj_vec_push(&builder->zones, (struct sj_zone){span->start, range, 0}))
 			return false;
-	struct sj_zone *zone = &table->zones.at[table->zones.count - 1];
+	struct sj_zone *zone = &builder->zones.at[builder->zones.count - 1];
 	zone->count++;
-	table->ranges[range].start = table->ranges[range].end =
-		(uint32_t)(span->start - zone->base);
 
-	uint64_t symbol_start = builder->symbols[span->symbol].start;
-	if (span->start != symbol_start || span->last - zone->base >= MAX_DISTANCE)
-		return sj_vec_push(&table->pieces,
-				   (struct sj_piece){symbol_start, span->last, range,
-						     range_of(builder, span->origin)});
-	table->ranges[range].end = (uint32_t)(span->last - zone->base + 1);
-	return true;
+	const struct sj_symbol *symbol = &builder->symbols[span->symbol];
+	if (span->origin == index) {
+		builder->header.names.count += symbol->length + 1;
+		builder->header.symbol_count++;
+	}
+	if (span->start == symbol->start && span->last - zone->base < MAX_DISTANCE)
+		return true;
+	return sj_vec_push(&builder->pieces, (struct sj_piece){symbol->start, span->last, range,
+							       range_of(builder, span->origin)});
 }
 
-static enum symjet_result add_names(struct builder *builder)
+// Between one and two buckets for each range.
+static void measure_buckets(struct builder *builder)
 {
-	struct sj_table *table = builder->table;
-	const struct sj_span *spans = builder->spans.at;
-	for (size_t i = 0; i < builder->spans.count; i++)
-		if (spans[i].origin == i) {
-			table->name_bytes += builder->symbols[spans[i].symbol].length + 1;
-			table->symbol_count++;
-		}
-	if (table->name_bytes > SJ_MAX_NAME_BYTES)
+	struct sj_table_header *header = &builder->header;
+	const struct sj_span *first = &builder->spans.at[builder->hot_first];
+	uint32_t count = (uint32_t)(builder->hot_end - builder->hot_first);
+	header->hot = (struct sj_zone){first->start, (uint32_t)builder->hot_first, count};
+	header->hot_span =
+		(uint32_t)SJ_MIN(first[count - 1].last - first->start, MAX_DISTANCE - 1) + 1;
+	while ((header->hot_span - 1) >> header->shift >= 2 * count)
+		header->shift++;
+	header->buckets.count = ((header->hot_span - 1) >> header->shift) + (uint64_t)2;
+}
+
+static struct sj_table_array append(struct sj_table_header *header, size_t count, size_t item_size)
+{
+	struct sj_table_array array = {header->bytes, count};
+	header->bytes += count * item_size;
+	return array;
+}
+
+static enum symjet_result measure(struct builder *builder)
+{
+	struct sj_table_header *header = &builder->header;
+	size_t count = builder->spans.count;
+	choose_hot_zone(builder);
+	for (size_t i = 0; i < count; i++)
+		SJ_TRY_ALLOC(measure_span(builder, i));
+	if (header->names.count > SJ_MAX_NAME_BYTES)
 		return sj_fail(SYMJET_TOO_LARGE, "names exceed %zu MiB",
 			       SJ_MAX_NAME_BYTES / SJ_MIB);
-	SJ_TRY_ALLOC(table->names = malloc(table->name_bytes + 1));
+	if (builder->hot_end)
+		measure_buckets(builder);
+	if (count) {
+		header->first_addr = builder->spans.at[0].start;
+		header->last_addr = builder->spans.at[count - 1].last;
+	}
+	header->bytes = sizeof *header;
+	header->zones = append(header, builder->zones.count, sizeof(struct sj_zone));
+	header->pieces = append(header, builder->pieces.count, sizeof(struct sj_piece));
+	header->ranges = append(header, count + SJ_WINDOW, sizeof(struct sj_extent));
+	header->buckets = append(header, header->buckets.count, sizeof(uint32_t));
+	header->name_offsets = append(header, header->ranges.count + 1, sizeof(uint32_t));
+	header->names = append(header, header->names.count, 1);
+	return SYMJET_OK;
+}
 
+static void fill_ranges(const struct builder *builder, struct sj_table *table)
+{
+	const struct sj_span *span = builder->spans.at;
+	for (size_t i = 0; i < builder->zones.count; i++) {
+		struct sj_zone zone = table->zones.at[i] = builder->zones.at[i];
+		for (uint32_t range = zone.first; range < zone.first + zone.count; range++, span++)
+			table->ranges[range] =
+				(struct sj_extent){(uint32_t)(span->start - zone.base),
+						   (uint32_t)(span->last - zone.base + 1)};
+	}
+	for (size_t i = 0; i < builder->pieces.count; i++) {
+		struct sj_piece piece = table->pieces.at[i] = builder->pieces.at[i];
+		table->ranges[piece.range].end = table->ranges[piece.range].start;
+	}
+	for (size_t i = 0; i < SJ_WINDOW; i++)
+		table->ranges[builder->hot_end + i] = (struct sj_extent)SJ_PADDING;
+}
+
+static void fill_names(const struct builder *builder, struct sj_table *table)
+{
+	const struct sj_span *spans = builder->spans.at;
 	uint32_t used = 0, range = 0;
 	for (size_t i = 0; i < builder->spans.count; i++) {
 		while (range <= range_of(builder, i))
@@ -100,59 +167,19 @@ static enum symjet_result add_names(struct builder *builder)
 	}
 	while (range <= table->range_count)
 		table->name_offsets[range++] = used;
-	return SYMJET_OK;
 }
 
-// Between one and two buckets for each range.
-static bool add_buckets(struct builder *builder)
+// Marks the first bucket at or after each start, then carries the marks forward.
+static void fill_buckets(struct sj_table *table)
 {
-	struct sj_table *table = builder->table;
-	const struct sj_span *first = &builder->spans.at[builder->hot_first];
-	uint32_t count = (uint32_t)(builder->hot_end - builder->hot_first);
-	table->hot = (struct sj_zone){first->start, (uint32_t)builder->hot_first, count};
-	table->hot_span =
-		(uint32_t)SJ_MIN(first[count - 1].last - first->start, MAX_DISTANCE - 1) + 1;
-	while ((table->hot_span - 1) >> table->shift >= 2 * count)
-		table->shift++;
-
-	size_t buckets = ((table->hot_span - 1) >> table->shift) + (size_t)2;
-	table->buckets = sj_zeroed_lines(buckets * sizeof *table->buckets);
-	if (!table->buckets)
-		return false;
-	table->bytes += buckets * sizeof *table->buckets;
-	// Mark the first bucket at or after each start, then carry marks forward.
+	size_t buckets = table->block->buckets.count;
+	memset(table->buckets, 0, buckets * sizeof *table->buckets);
 	const struct sj_extent *ranges = table->ranges + table->hot.first;
 	uint64_t round_up = ((uint64_t)1 << table->shift) - 1;
-	for (uint32_t range = 0; range < count; range++)
+	for (uint32_t range = 0; range < table->hot.count; range++)
 		table->buckets[(ranges[range].start + round_up) >> table->shift] = range;
 	for (size_t i = 1; i < buckets; i++)
 		table->buckets[i] = SJ_MAX(table->buckets[i], table->buckets[i - 1]);
-	return true;
-}
-
-static enum symjet_result lay_out(struct builder *builder)
-{
-	struct sj_table *table = builder->table;
-	size_t count = builder->spans.count, ranges = count + SJ_WINDOW;
-	choose_hot_zone(builder);
-	table->range_count = (uint32_t)ranges;
-	table->bytes = ranges * sizeof *table->ranges + (ranges + 1) * sizeof *table->name_offsets;
-	SJ_TRY_ALLOC(table->ranges = malloc(table->bytes));
-	table->name_offsets = (uint32_t *)(table->ranges + ranges);
-	for (size_t i = 0; i < SJ_WINDOW; i++)
-		table->ranges[builder->hot_end + i] = (struct sj_extent)SJ_PADDING;
-
-	for (size_t i = 0; i < count; i++)
-		SJ_TRY_ALLOC(add_range(builder, i));
-	SJ_TRY(add_names(builder));
-	SJ_TRY_ALLOC(!builder->hot_end || add_buckets(builder));
-	if (count) {
-		table->first_addr = builder->spans.at[0].start;
-		table->last_addr = builder->spans.at[count - 1].last;
-	}
-	table->bytes += table->name_bytes + table->zones.capacity * sizeof *table->zones.at +
-			table->pieces.capacity * sizeof *table->pieces.at;
-	return SYMJET_OK;
 }
 
 enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol *symbols,
@@ -161,9 +188,16 @@ enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol 
 	*table = (struct sj_table){0};
 	if (count > SJ_MAX_SYMBOLS)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu symbols", SJ_MAX_SYMBOLS);
-	struct builder builder = {.table = table, .symbols = symbols};
-	enum symjet_result result =
-		sj_settle(symbols, count, &builder.spans) ? lay_out(&builder) : sj_no_memory();
-	free(builder.spans.at);
-	return result;
+	SJ_AUTO(builder_deinit) struct builder builder = {.symbols = symbols};
+	SJ_TRY_ALLOC(sj_settle(symbols, count, &builder.spans));
+	SJ_TRY(measure(&builder));
+	struct sj_table_header *block = malloc(builder.header.bytes);
+	SJ_TRY_ALLOC(block);
+	*block = builder.header;
+	*table = sj_table_of_block(block);
+	fill_ranges(&builder, table);
+	fill_names(&builder, table);
+	if (table->buckets)
+		fill_buckets(table);
+	return SYMJET_OK;
 }

@@ -35,6 +35,7 @@ library_tests = executable(
   'replaced.c',
   'retiring.c',
   'symbols.c',
+  'table_block.c',
   'vdso.c',
   c_args: '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
   dependencies: [test_support_dep, criterion],
