@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sort.h"
+#include "base/text.h"
 
 static uint32_t underscores(const struct sj_symbol *symbol)
 {
@@ -10,6 +11,23 @@ static uint32_t underscores(const struct sj_symbol *symbol)
 	while (count < symbol->length && symbol->name[count] == '_')
 		count++;
 	return count;
+}
+
+// Linux names a system call __ABI_sys_NAME, and its variant for 32-bit programs
+// [__ABI_]compat_sys_NAME. The padding before either has a prefix of its own.
+static bool is_compat_call(const struct sj_symbol *symbol)
+{
+	struct sj_text name = {symbol->name, symbol->name + symbol->length};
+	if (!sj_text_take(&name, "__pfx_"))
+		sj_text_take(&name, "__cfi_");
+	if (sj_text_take(&name, "__ia32_sys_") || sj_text_take(&name, "__x32_sys_") ||
+	    sj_text_take(&name, "__s390_sys_"))
+		return true;
+	const char *abi_end =
+		sj_text_take(&name, "__") ? memchr(name.at, '_', sj_text_length(name)) : NULL;
+	if (abi_end)
+		name.at = abi_end + 1;
+	return sj_text_take(&name, "compat_sys_");
 }
 
 int sj_symbol_compare_names(const void *a, const void *b)
@@ -25,8 +43,14 @@ int sj_symbol_compare_aliases(const struct sj_symbol *a, const struct sj_symbol 
 	const int rank = 2 * SJ_SYMBOL_SIZED - 1;
 	if ((a->flags & rank) != (b->flags & rank))
 		return (b->flags & rank) - (a->flags & rank);
+	int by_name = sj_symbol_compare_names(a, b);
+	if (!by_name) // mostly so: one symbol, from both .symtab and .dynsym
+		return 0;
+	int by_abi = is_compat_call(a) - is_compat_call(b);
+	if (by_abi)
+		return by_abi;
 	uint32_t left = underscores(a), right = underscores(b);
-	return left != right ? SJ_ORDER(left, right) : sj_symbol_compare_names(a, b);
+	return left != right ? SJ_ORDER(left, right) : by_name;
 }
 
 bool sj_symbol_is_named(const struct sj_symbol *symbol, const char *name)

@@ -119,6 +119,38 @@ Test(symbols, aliases_are_ranked_whatever_their_order)
 				pairs[i][0].name);
 }
 
+Test(symbols, native_system_call_wins_over_its_compat_alias)
+{
+	static const char *const pairs[][2] = {
+		{"__x64_sys_getpid", "__ia32_sys_getpid"},
+		{"__x64_sys_getpid", "__x32_compat_sys_getpid"},
+		{"__pfx___x64_sys_getpid", "__pfx___ia32_sys_getpid"},
+		{"__arm64_sys_time", "__arm64_compat_sys_time"},
+		{"__riscv_sys_time", "__riscv_compat_sys_time"},
+		{"__s390x_sys_sync", "__s390_sys_sync_alias"},
+		{"__se_sys_time", "compat_sys_time"},
+	};
+	for (size_t i = 0; i < 2 * SJ_COUNT(pairs); i++) {
+		const char *first = pairs[i / 2][i % 2], *second = pairs[i / 2][!(i % 2)];
+		RESTART(0);
+		EXPECT_TEXT(
+			in_dso(OPEN(.symbols = SYMBOLS(FUNC(first, T, 8), FUNC(second, T, 8))), T),
+			pairs[i / 2][0]);
+		OK(ADD_KERNEL(.kallsyms = put_text("kallsyms", format("ffffffff81000000 T %s\n"
+								      "ffffffff81000000 T %s\n",
+								      first, second))));
+		EXPECT_TEXT(in_kernel(0xffffffff81000000), pairs[i / 2][0]);
+	}
+}
+
+// On a 32-bit kernel, __ia32 is the native name.
+Test(symbols, compat_name_still_wins_over_a_local_one)
+{
+	uint32_t dso = OPEN(.symbols = SYMBOLS(FUNC("__do_sys_getpid", T, 8, .is_local = true),
+					       FUNC("__ia32_sys_getpid", T, 8)));
+	EXPECT_TEXT(in_dso(dso, T), "__ia32_sys_getpid");
+}
+
 Test(symbols, every_class_and_byte_order_resolves)
 {
 	static const struct elf_file kinds[] = {
