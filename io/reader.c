@@ -45,8 +45,9 @@ enum symjet_result sj_reader_skip(struct sj_reader *reader, uint64_t size)
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_reader_line(struct sj_reader *reader, bool take_unfinished,
-				  struct sj_text *line)
+// As sj_reader_line(), but gives the line whole, with its newline.
+static enum symjet_result take_line(struct sj_reader *reader, bool take_unfinished,
+				    struct sj_text *line)
 {
 	const char *newline = NULL;
 	for (size_t scanned = 0; !newline; scanned = sj_text_length(*line)) {
@@ -62,10 +63,24 @@ enum symjet_result sj_reader_line(struct sj_reader *reader, bool take_unfinished
 		*line = (struct sj_text){0};
 		return SYMJET_OK;
 	}
-	line->end = newline ? newline : line->end;
+	line->end = newline ? newline + 1 : line->end;
 	reader->line++;
-	SJ_TRY(sj_reader_skip(reader, sj_text_length(*line) + (newline != NULL)));
-	sj_text_trim(line);
+	return sj_reader_skip(reader, sj_text_length(*line));
+}
+
+static struct sj_text trimmed(struct sj_text line)
+{
+	sj_text_drop(&line, "\n");
+	sj_text_trim(&line);
+	return line;
+}
+
+enum symjet_result sj_reader_line(struct sj_reader *reader, bool take_unfinished,
+				  struct sj_text *line)
+{
+	SJ_TRY(take_line(reader, take_unfinished, line));
+	if (line->at)
+		*line = trimmed(*line);
 	return SYMJET_OK;
 }
 
@@ -78,8 +93,8 @@ static bool may_be_title(struct sj_text line)
 	return run < 8;
 }
 
-enum symjet_result sj_read_rows(const char *root, const char *path, const char *shape,
-				sj_row_fn *parse, void *context)
+static enum symjet_result read_rows(const char *root, const char *path, const char *shape,
+				    bool keep_ends, sj_row_fn *parse, void *context)
 {
 	SJ_AUTO_CLOSE int fd = -1;
 	struct stat status;
@@ -87,18 +102,22 @@ enum symjet_result sj_read_rows(const char *root, const char *path, const char *
 		    : sj_open_in(NULL, path, O_RDONLY, &fd));
 	SJ_AUTO(sj_reader_deinit) struct sj_reader reader = {.fd = fd, .name = path};
 	size_t rows = 0, title = 0;
-	for (struct sj_text line = {0};;) {
-		SJ_TRY(sj_reader_line(&reader, true, &line));
-		if (!line.at)
+	for (struct sj_text whole = {0};;) {
+		SJ_TRY(take_line(&reader, true, &whole));
+		if (!whole.at)
 			break;
+		struct sj_text line = trimmed(whole);
 		if (reader.line == 1 && sj_text_is_utf16(line))
 			return sj_fail(SYMJET_BAD_DATA, "%s: UTF-16 text; save it as UTF-8", path);
 		if (line.at == line.end || *line.at == '#')
 			continue;
-		if (memchr(line.at, '\r', sj_text_length(line)) && !rows)
+		bool may_hold_cr = rows || (keep_ends && whole.end[-1] == '\n');
+		if (!may_hold_cr && memchr(line.at, '\r', sj_text_length(line)))
 			return sj_fail(SYMJET_BAD_DATA,
 				       "%s:%zu: lines end in a lone CR; save it with LF or CRLF",
 				       path, reader.line);
+		if (keep_ends)
+			line.end = whole.end;
 		enum symjet_result result = memchr(line.at, '\0', sj_text_length(line))
 						    ? SYMJET_BAD_DATA
 						    : parse(context, line);
@@ -114,4 +133,16 @@ enum symjet_result sj_read_rows(const char *root, const char *path, const char *
 	}
 	return title && !rows ? sj_fail(SYMJET_BAD_DATA, "%s:%zu: expected %s", path, title, shape)
 			      : SYMJET_OK;
+}
+
+enum symjet_result sj_read_rows(const char *root, const char *path, const char *shape,
+				sj_row_fn *parse, void *context)
+{
+	return read_rows(root, path, shape, false, parse, context);
+}
+
+enum symjet_result sj_read_untrimmed_rows(const char *path, const char *shape, sj_row_fn *parse,
+					  void *context)
+{
+	return read_rows(NULL, path, shape, true, parse, context);
 }

@@ -37,3 +37,8 @@ typedef enum symjet_result sj_row_fn(void *context, struct sj_text line);
 // it, `path` is the user's own and may be a pipe.
 enum symjet_result sj_read_rows(const char *root, const char *path, const char *shape,
 				sj_row_fn *parse, void *context);
+
+// The same for rows that end in a name, where a blank or a CR may be part of the name.
+// Each row keeps its end, with the newline if it has one.
+enum symjet_result sj_read_untrimmed_rows(const char *path, const char *shape, sj_row_fn *parse,
+					  void *context);

@@ -31,6 +31,7 @@ library_tests = executable(
   'perf_reading.c',
   'plt.c',
   'pool.c',
+  'proc_text.c',
   'races.c',
   'replaced.c',
   'retiring.c',

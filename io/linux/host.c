@@ -63,8 +63,8 @@ enum symjet_result sj_process_status(uint32_t pid, struct sj_process_status *sta
 {
 	char path[SJ_PATH_MAX];
 	*status = (struct sj_process_status){.inner_pid = pid};
-	return sj_read_rows(NULL, sj_path(path, "/proc/%u/status", pid), "text", parse_status,
-			    status);
+	return sj_read_untrimmed_rows(sj_path(path, "/proc/%u/status", pid), "text", parse_status,
+				      status);
 }
 
 enum symjet_result sj_process_maps_addr(uint32_t pid, uint64_t addr)

@@ -51,6 +51,10 @@ static void write_maps(void)
 		  "7f0000003000-7f0000004000 r-xp 00000000 fd:01 15 /tmp/jit-7.dump\n"
 		  "7ffd00000000-7ffd00002000 r-xp 00000000 00:00 0 [vdso]\n"
 		  "ffffffffff600000-ffffffffff601000 --xp 00000000 00:00 0 [vsyscall]\n");
+	seed_text("maps", "endings",
+		  "1000-2000 r-xp 00000000 fd:01 12 /a\rb \r\n"
+		  "2000-3000 r-xp 00000000 00:00 0 \r\n"
+		  "3000-4000 rw-p 00000000 00:00 0 [heap] ");
 	seed_text("maps", "smaps",
 		  "08048000-08049000 r-xp 00000000 03:00 8312 /a.out\n"
 		  "Size: 4 kB\nVmFlags: rd ex\n"
