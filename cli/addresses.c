@@ -1,12 +1,11 @@
-// The source for address streams: text, u64, sample and build-id.
-//
 // Reading only cuts the input at a line or record; parsing is the workers' job.
 // Whatever one read returns is a chunk, so rows come out as soon as input pauses.
+#include "cli/addresses.h"
+
 #include <inttypes.h>
 
 #include "base/limits.h"
 #include "cli/address_text.h"
-#include "cli/job.h"
 #include "cli/messages.h"
 
 enum {
@@ -71,31 +70,31 @@ static enum symjet_result make_columns(struct piece *piece, size_t rows)
 	return SYMJET_OK;
 }
 
-static enum symjet_result find_dso(struct job *job, struct piece *piece, struct sj_text hex,
-				   uint32_t *dso)
+static enum symjet_result find_dso(struct symjet_engine *engine, struct piece *piece,
+				   struct sj_text hex, uint32_t *dso)
 {
 	struct symjet_build_id id;
 	uint64_t hash = sj_hash_bytes(0, hex.at, sj_text_length(hex));
 	if ((*dso = (uint32_t)sj_map_get(&piece->dsos, hash)) ||
 	    !symjet_build_id_parse(hex.at, sj_text_length(hex), &id))
 		return SYMJET_OK;
-	SJ_TRY(symjet_dso_open(job->engine, NULL, &id, dso));
+	SJ_TRY(symjet_dso_open(engine, NULL, &id, dso));
 	SJ_TRY_ALLOC(sj_map_set(&piece->dsos, hash, *dso));
 	return SYMJET_OK;
 }
 
 // Turns the pids as given into those to look up.
-static void use_pids(const struct job *job, struct piece *piece)
+static void use_pids(const struct sources *sources, struct piece *piece)
 {
 	struct chunk *chunk = &piece->chunk;
 	chunk->pids = piece->given_pids.at;
-	if (!job->known_pids.count || (job->has_fallback && job->known_pids.count == 1))
+	if (!sources->known_pids.count || (sources->has_fallback && sources->known_pids.count == 1))
 		return;
 	for (size_t i = 0; i < chunk->batch.count; i++) {
 		uint32_t pid = chunk->pids[i];
-		bool is_default =
-			pid == NO_PID || (job->has_fallback && !sj_map_get(&job->known_pids, pid));
-		piece->owners.at[i] = is_default ? job->default_pid : pid;
+		bool is_default = pid == NO_PID ||
+				  (sources->has_fallback && !sj_map_get(&sources->known_pids, pid));
+		piece->owners.at[i] = is_default ? sources->default_pid : pid;
 	}
 	chunk->batch.pids = piece->owners.at;
 }
@@ -150,7 +149,8 @@ static enum symjet_result parse_text(struct stream *stream, struct piece *piece)
 		if ((any_pid |= line.has_pid))
 			piece->given_pids.at[row] = line.pid;
 		if (syntax.by_build_id)
-			SJ_TRY(find_dso(stream->job, piece, line.build_id, &piece->owners.at[row]));
+			SJ_TRY(find_dso(stream->job->sources.engine, piece, line.build_id,
+					&piece->owners.at[row]));
 		piece->addrs.at[row++] = line.addr;
 	}
 	piece->lines = lines;
@@ -158,7 +158,7 @@ static enum symjet_result parse_text(struct stream *stream, struct piece *piece)
 	if (syntax.by_build_id)
 		piece->chunk.batch.dsos = piece->owners.at;
 	else if (any_pid)
-		use_pids(stream->job, piece);
+		use_pids(&stream->job->sources, piece);
 	return SYMJET_OK;
 }
 
@@ -181,7 +181,7 @@ static enum symjet_result parse_samples(struct stream *stream, struct piece *pie
 			SJ_TRY_ALLOC(sj_vec_push(&piece->bad,
 						 (struct bad_row){i, i + 1, "unknown flags"}));
 	piece->chunk.batch.flags = all_flags ? piece->flags.at : NULL;
-	use_pids(stream->job, piece);
+	use_pids(&stream->job->sources, piece);
 	return SYMJET_OK;
 }
 
@@ -192,8 +192,9 @@ static enum symjet_result parse(struct stream *stream, struct piece *piece)
 	piece->bad.count = 0;
 	piece->chunk = (struct chunk){.batch = {.size = sizeof(struct symjet_batch),
 						.space = job->options->from,
-						.pid = job->default_pid,
-						.dso = job->dso}};
+						.pid = job->sources.default_pid,
+						.dso = job->sources.dso},
+				      .dso = job->sources.dso};
 	if (stream->record_size == sizeof(uint64_t)) {
 		uint64_t *addrs = (void *)piece->bytes.at;
 		piece->chunk.batch.addrs = addrs;

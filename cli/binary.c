@@ -1,8 +1,7 @@
-// resolve's binary: frames as the library makes them, then the names of the ids
-// used. docs/formats.md gives the layout.
+#include "cli/binary.h"
+
 #include "base/limits.h"
 #include "cli/output.h"
-#include "cli/sinks.h"
 
 enum {
 	VERSION = 1,

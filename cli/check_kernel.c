@@ -1,10 +1,11 @@
-// check-kernel: a line for each function on which vmlinux and kallsyms differ.
+#include "cli/check_kernel.h"
+
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "cli/escape.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/sinks.h"
 
 struct findings {
 	sj_bytes text;

@@ -1,8 +1,8 @@
-// collect: copies what the samples of a recording, or whole processes, need.
+#include "cli/collect.h"
+
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/sinks.h"
-#include "cli/sources.h"
+#include "cli/run.h"
 
 struct totals {
 	size_t copied, missing;
@@ -41,7 +41,7 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 		struct dso_labels *dso;
 		SJ_TRY(labels_dso(&worker->labels, worker->frames.at[i].dso, &dso));
 		if (dso->id && !dso->names)
-			SJ_TRY(symjet_names_acquire(worker->job->engine, dso->id, &dso->names));
+			SJ_TRY(symjet_names_acquire(worker->engine, dso->id, &dso->names));
 	}
 	return SYMJET_OK;
 }
@@ -61,27 +61,28 @@ static enum symjet_result finish(struct job *job)
 	return SYMJET_OK;
 }
 
-static enum symjet_result collect_sources(struct job *job)
+static enum symjet_result collect_sources(const struct options *options)
 {
-	const struct options *options = job->options;
 	struct totals totals = {.says_missing = !options->quiet};
 	struct symjet_collection to = collection_of(options, &totals);
 	SJ_TRY(output_open(NULL)); // for its handling of signals
-	SJ_TRY(sources_create_engine(options, &job->engine));
-	SJ_TRY(sources_add(job));
+	SJ_AUTO(sources_deinit) struct sources sources;
+	SJ_TRY(sources_init(&sources, options));
+	SJ_TRY(sources_add(&sources, options,
+			   &(struct input){.name = "the input", .format = INPUT_TEXT}));
 	SJ_EACH (pid, &options->pids)
-		SJ_TRY(symjet_collect_process(job->engine, *pid, &to));
+		SJ_TRY(symjet_collect_process(sources.engine, *pid, &to));
 	SJ_EACH (maps, &options->maps)
-		SJ_TRY(symjet_collect_process(job->engine, maps->pid, &to));
-	if (job->dso) {
+		SJ_TRY(symjet_collect_process(sources.engine, maps->pid, &to));
+	if (sources.dso) {
 		struct symjet_names *names;
-		SJ_TRY(symjet_names_acquire(job->engine, job->dso, &names));
+		SJ_TRY(symjet_names_acquire(sources.engine, sources.dso, &names));
 		enum symjet_result result = symjet_collect_names(names, &to);
 		symjet_names_release(names);
 		SJ_TRY(result);
 	}
-	if (*job->kernel_note && !options->quiet)
-		say("%s", job->kernel_note);
+	if (*sources.kernel_note && !options->quiet)
+		say("%s", sources.kernel_note);
 	say_totals(options, &totals);
 	return SYMJET_OK;
 }
@@ -90,10 +91,6 @@ int run_collect(struct options *options)
 {
 	static const struct sink sink = {.style = ESCAPE_TEXT, .work = work, .finish = finish};
 	if (options->input || !(options->pids.count || options->maps.count || options->elf))
-		return job_run(options, &sink);
-	struct job job = {.options = options, .input = {.name = "the input", .format = INPUT_TEXT}};
-	bool done = succeeds(collect_sources(&job));
-	sj_map_deinit(&job.known_pids);
-	symjet_engine_destroy(job.engine);
-	return done ? EXIT_OK : EXIT_FAULT;
+		return run_job(options, &sink);
+	return succeeds(collect_sources(options)) ? EXIT_OK : EXIT_FAULT;
 }

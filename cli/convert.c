@@ -1,5 +1,4 @@
-// convert: an address a line, or "-" where there is none.
-#include "cli/sinks.h"
+#include "cli/convert.h"
 
 static enum symjet_result start(struct job *job)
 {
@@ -13,11 +12,11 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 	SJ_TRY_ALLOC(sj_vec_reserve(&worker->offsets, count) &&
 		     sj_vec_reserve(bytes, count * sizeof "0x0123456789abcdef" + DIGITS_SLACK));
 	struct symjet_location *locations = worker->offsets.at;
-	SJ_TRY(worker_convert(worker, chunk, worker->job->options->to, false, locations));
+	SJ_TRY(worker_convert(worker, chunk, worker->options->to, false, locations));
 	char *out = bytes->at;
 	for (size_t i = 0; i < count; i++) {
 		// An address in some other file would pass for one in the file asked about.
-		if (worker->job->dso && locations[i].dso && locations[i].dso != worker->job->dso)
+		if (chunk->dso && locations[i].dso && locations[i].dso != chunk->dso)
 			locations[i] = (struct symjet_location){.status = SYMJET_NO_MAP};
 		out = locations[i].status ? PUT(out, "-")
 					  : put_hex(PUT(out, "0x"), locations[i].addr);

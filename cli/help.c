@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/options.h"
+#include "cli/messages.h"
 #include "cli/output.h"
 
 // clang-format off

@@ -1,11 +1,12 @@
-// info: a file's headers, and the search for its symbols.
+#include "cli/info.h"
+
 #include <elf.h>
 #include <inttypes.h>
 
 #include "base/build_id.h"
+#include "cli/escape.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/sinks.h"
 #include "cli/sources.h"
 
 struct page {

@@ -1,4 +1,12 @@
-#include "cli/sinks.h"
+#include "cli/binary.h"
+#include "cli/check_kernel.h"
+#include "cli/collect.h"
+#include "cli/convert.h"
+#include "cli/info.h"
+#include "cli/perf_script.h"
+#include "cli/report.h"
+#include "cli/rows.h"
+#include "cli/run.h"
 
 int main(int argc, char **argv)
 {
@@ -16,10 +24,10 @@ int main(int argc, char **argv)
 	case COLLECT:
 		return run_collect(&options);
 	case CONVERT:
-		return job_run(&options, &convert_sink);
+		return run_job(&options, &convert_sink);
 	case REPORT:
-		return job_run(&options, &report_sink);
+		return run_job(&options, &report_sink);
 	default:
-		return job_run(&options, by_format[options.format]);
+		return run_job(&options, by_format[options.format]);
 	}
 }

@@ -54,6 +54,17 @@ bool succeeds(enum symjet_result result)
 	return result == SYMJET_OK;
 }
 
+void usage_error(const char *format, ...)
+{
+	char text[SJ_MESSAGE_MAX];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	say("%s; see symjet --help", text);
+	_exit(EXIT_USAGE);
+}
+
 void progress_start(uint64_t total_bytes)
 {
 	progress.enabled = isatty(STDERR_FILENO);

@@ -3,11 +3,20 @@
 
 #include "base/result.h"
 
+enum exit_status {
+	EXIT_OK = 0,
+	EXIT_FAULT = 1,
+	EXIT_USAGE = 2
+};
+
 // Prints "symjet: MESSAGE", escaped.
 SJ_PRINTF(1) void say(const char *format, ...);
 
 // Says what went wrong, if anything did.
 bool succeeds(enum symjet_result result);
+
+// Says what is wrong with the command line, and exits.
+_Noreturn SJ_PRINTF(1) void usage_error(const char *format, ...);
 
 // Progress shows only on a terminal, and only once a run has lasted a moment.
 // `total_bytes` is 0 if unknown.

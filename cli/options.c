@@ -1,8 +1,6 @@
 #include "cli/options.h"
 
 #include <getopt.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -100,17 +98,6 @@ static const struct {
 	{"quiet", 0, 'q', ALL},
 	{"help", 0, 'h', ALL},
 };
-
-void usage_error(const char *format, ...)
-{
-	char text[SJ_MESSAGE_MAX];
-	va_list args;
-	va_start(args, format);
-	vsnprintf(text, sizeof text, format, args);
-	va_end(args);
-	say("%s; see symjet --help", text);
-	_exit(EXIT_USAGE);
-}
 
 static void require_memory(bool allocated)
 {
@@ -223,7 +210,7 @@ static void parse_option(struct options *options, int key, char *value)
 		options->event = value;
 		break;
 	case KEY_TIME:
-		parse_time(options, value);
+		parse_time(value, &options->first_time, &options->last_time);
 		break;
 	case KEY_FORMAT:
 		options->format =

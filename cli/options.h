@@ -61,12 +61,6 @@ enum field {
 
 extern const char *const field_names[FIELD_COUNT + 1];
 
-enum exit_status {
-	EXIT_OK = 0,
-	EXIT_FAULT = 1,
-	EXIT_USAGE = 2
-};
-
 // The process of a --maps that names none, and of lines that name none.
 #define NO_PID 0
 
@@ -116,6 +110,3 @@ void options_deinit(struct options *options);
 
 bool options_name_a_kernel(const struct options *options);
 bool options_filter_samples(const struct options *options); // by anything but pid
-
-// Says what is wrong with the command line, and exits.
-_Noreturn SJ_PRINTF(1) void usage_error(const char *format, ...);

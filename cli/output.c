@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 
 #include "cli/messages.h"
-#include "cli/options.h"
 
 enum {
 	LINGER_SECONDS = 3

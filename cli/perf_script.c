@@ -1,5 +1,4 @@
-// resolve's perf-script: the layout of `perf script`'s default output.
-#include "cli/sinks.h"
+#include "cli/perf_script.h"
 
 enum {
 	HEADING_ROOM = 256,

@@ -4,7 +4,7 @@
 // must not let those numbers show: its bytes would depend on the threads.
 #pragma once
 
-#include "cli/job.h"
+#include "cli/options.h"
 #include "cli/tally.h"
 
 // The keys of the tallies.
@@ -64,8 +64,3 @@ static inline uint64_t stack_weight(const struct profile *profile, const struct 
 {
 	return profile->options->by_period ? tally->period : tally->samples;
 }
-
-enum symjet_result write_top(const struct profile *profile);
-enum symjet_result write_folded(const struct profile *profile);
-enum symjet_result write_pprof(const struct profile *profile);
-enum symjet_result write_flame_graph(const struct profile *profile);

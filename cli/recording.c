@@ -1,5 +1,5 @@
-// The source for perf.data, with the filters.
-#include "cli/job.h"
+#include "cli/recording.h"
+
 #include "cli/output.h"
 
 // One worker's samples that passed, and their rows.
@@ -8,25 +8,25 @@ struct kept {
 	struct row_copy rows;
 };
 
-struct source {
+struct replay {
 	struct job *job;
 	struct kept *kept; // NULL without filters
 };
 
-static void source_deinit(struct source *source)
+static void replay_deinit(struct replay *replay)
 {
-	for (unsigned i = 0; source->kept && i < source->job->options->threads; i++) {
-		struct kept *kept = &source->kept[i];
+	for (unsigned i = 0; replay->kept && i < replay->job->options->threads; i++) {
+		struct kept *kept = &replay->kept[i];
 		free(kept->samples.at);
 		row_copy_deinit(&kept->rows);
 	}
-	free(source->kept);
+	free(replay->kept);
 }
 
 static enum symjet_result passes(struct worker *worker, const struct symjet_sample *sample,
 				 bool *pass)
 {
-	const struct options *options = worker->job->options;
+	const struct options *options = worker->options;
 	bool pid_matches = !options->pids.count, comm_matches = !options->comms.count;
 	SJ_EACH (pid, &options->pids)
 		pid_matches |= *pid == sample->pid;
@@ -68,19 +68,19 @@ static enum symjet_result filter(struct worker *worker, struct kept *kept, struc
 static enum symjet_result work(void *context, const struct symjet_samples *samples, unsigned slot,
 			       unsigned worker)
 {
-	struct source *source = context;
+	struct replay *replay = context;
 	struct chunk chunk = {
 		.batch = samples->batch, .samples = samples->at, .sample_count = samples->count};
-	if (source->kept)
-		SJ_TRY(filter(&source->job->workers[worker], &source->kept[worker], &chunk));
-	return job_work(source->job, &chunk, slot, worker);
+	if (replay->kept)
+		SJ_TRY(filter(&replay->job->workers[worker], &replay->kept[worker], &chunk));
+	return job_work(replay->job, &chunk, slot, worker);
 }
 
 static enum symjet_result write_out(void *context, unsigned slot)
 {
-	struct job *job = ((struct source *)context)->job;
+	struct job *job = ((struct replay *)context)->job;
 	struct symjet_recording_info info = {.size = sizeof info};
-	SJ_TRY(symjet_recording_info(job->recording, &info));
+	SJ_TRY(symjet_recording_info(job->sources.recording, &info));
 	job_write(job, slot, info.bytes_read);
 	return SYMJET_OK;
 }
@@ -101,15 +101,15 @@ static enum symjet_result check_event_exists(struct job *job)
 enum symjet_result read_recording(struct job *job)
 {
 	const struct options *options = job->options;
-	SJ_AUTO(source_deinit) struct source source = {.job = job};
+	SJ_AUTO(replay_deinit) struct replay replay = {.job = job};
 	if (options_filter_samples(options) || options->pids.count)
-		SJ_TRY_ALLOC(source.kept = sj_zeroed_lines(options->threads * sizeof *source.kept));
+		SJ_TRY_ALLOC(replay.kept = sj_zeroed_lines(options->threads * sizeof *replay.kept));
 	output_linger_on_interrupt(!job->input.size && options->verb != RESOLVE);
 	enum symjet_result result = symjet_recording_replay(
-		job->recording, &(struct symjet_replay){sizeof(struct symjet_replay), &source, work,
-							write_out, options->threads,
-							!job->names_nothing && !source.kept &&
-								options->grouping != BY_COMM});
+		job->sources.recording,
+		&(struct symjet_replay){
+			sizeof(struct symjet_replay), &replay, work, write_out, options->threads,
+			!job->names_nothing && !replay.kept && options->grouping != BY_COMM});
 	output_linger_on_interrupt(false);
 	return result == SYMJET_OK && options->event ? check_event_exists(job) : result;
 }

@@ -1,12 +1,16 @@
-// report: each worker counts stacks of function numbers, and the counts are merged
+// Each worker counts stacks of function numbers, and the counts are merged
 // at the end. Workers share only the numbering, and ask for each symbol once.
+#include "cli/report.h"
+
 #include <pthread.h>
 
 #include "base/sort.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "cli/profile.h"
-#include "cli/sinks.h"
+#include "cli/report_flame.h"
+#include "cli/report_folded.h"
+#include "cli/report_pprof.h"
+#include "cli/report_top.h"
 
 struct report {
 	pthread_mutex_t lock; // guards the profile's three tables, and `key`
@@ -15,6 +19,7 @@ struct report {
 };
 
 struct counter {
+	struct report *report;
 	struct tallies stacks;
 	struct tallies locations; // `first` is the shared number
 	SJ_VEC(uint32_t) keys;    // of a chunk's stacks, end to end
@@ -43,8 +48,8 @@ static enum symjet_result number(struct report *report, struct tallies *table, c
 static enum symjet_result number_function(struct worker *worker, struct dso_labels *dso,
 					  uint32_t symbol)
 {
-	struct report *report = worker->job->state;
-	const struct options *options = worker->job->options;
+	struct report *report = ((struct counter *)worker->state)->report;
+	const struct options *options = worker->options;
 	struct symjet_symbol plain = {.name = ""};
 	SJ_TRY(labels_make_room(&worker->labels, dso, symbol, sizeof(uint32_t)));
 	if (options->grouping == BY_SYMBOL)
@@ -82,8 +87,8 @@ static enum symjet_result number_locations(struct worker *worker,
 					   const struct symjet_location *offsets, size_t count,
 					   uint32_t *numbers)
 {
-	struct report *report = worker->job->state;
 	struct counter *counter = worker->state;
+	struct report *report = counter->report;
 	for (size_t i = 0; i < count; i++) {
 		struct profile_location location = {offsets[i].addr, numbers[i]};
 		struct tally *known =
@@ -112,7 +117,7 @@ static struct symjet_sample sample_at(const struct chunk *chunk, size_t index)
 static enum symjet_result make_keys(struct worker *worker, const struct chunk *chunk,
 				    size_t samples)
 {
-	const struct options *options = worker->job->options;
+	const struct options *options = worker->options;
 	struct counter *counter = worker->state;
 	SJ_TRY_ALLOC(sj_vec_reserve(&counter->keys, chunk->batch.count + samples * KEY_WORDS) &&
 		     sj_vec_reserve(&counter->hashes, samples));
@@ -145,7 +150,7 @@ static enum symjet_result make_keys(struct worker *worker, const struct chunk *c
 static enum symjet_result work(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
 	(void)out;
-	const struct options *options = worker->job->options;
+	const struct options *options = worker->options;
 	struct counter *counter = worker->state;
 	size_t rows = chunk->batch.count, samples = chunk->samples ? chunk->sample_count : rows;
 	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, rows) &&
@@ -181,8 +186,11 @@ static enum symjet_result start(struct job *job)
 	SJ_TRY_ALLOC(report);
 	pthread_mutex_init(&report->lock, NULL);
 	report->profile.options = job->options;
-	for (unsigned i = 0; i < job->options->threads; i++)
-		SJ_TRY_ALLOC(job->workers[i].state = sj_zeroed_lines(sizeof(struct counter)));
+	for (unsigned i = 0; i < job->options->threads; i++) {
+		struct counter *counter = job->workers[i].state = sj_zeroed_lines(sizeof *counter);
+		SJ_TRY_ALLOC(counter);
+		counter->report = report;
+	}
 	return SYMJET_OK;
 }
 
@@ -198,7 +206,7 @@ static enum symjet_result choose_event(struct job *job, const struct tallies *st
 		*chosen = SJ_MIN(*chosen, stack_of(*tally)->event);
 	}
 	const struct event_labels *event;
-	if (!job->recording || !stacks->list.count)
+	if (!job->sources.recording || !stacks->list.count)
 		return SYMJET_OK;
 	SJ_TRY(worker_event(job->workers, *chosen, &event));
 	profile->event = event->type.name;

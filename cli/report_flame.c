@@ -1,10 +1,11 @@
-// report's svg: a flame graph in one file. It reads as a picture without its script.
+#include "cli/report_flame.h"
+
 #include <inttypes.h>
 
 #include "base/limits.h"
 #include "cli/flame_page.h"
+#include "cli/labels.h"
 #include "cli/output.h"
-#include "cli/profile.h"
 
 enum {
 	TOP_SPACE = 58,

@@ -1,7 +1,7 @@
-// report's folded: "command;outermost;...;sampled weight", a line for each stack.
+#include "cli/report_folded.h"
 
+#include "cli/labels.h"
 #include "cli/output.h"
-#include "cli/profile.h"
 
 static enum symjet_result put_stack(const struct profile *profile, const struct label *const *names,
 				    const struct tally *tally, sj_bytes *bytes)

@@ -1,16 +1,15 @@
-// report's pprof. A mapping is a file rather than one process's map of it, and its
-// addresses are file offsets, so that processes share locations.
-//
 // Repeated fields may come in any order, and messages that follow each other merge.
 // So the profile is written as a stream of small ones, each with one new item.
+#include "cli/report_pprof.h"
+
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/build_id.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/labels.h"
 #include "cli/output.h"
-#include "cli/profile.h"
 #include "pprof.pb-c.h"
 
 struct mapping {

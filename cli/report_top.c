@@ -1,9 +1,10 @@
-// report's top: self and total, by symbol, DSO or command.
+#include "cli/report_top.h"
+
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "cli/escape.h"
 #include "cli/output.h"
-#include "cli/profile.h"
 
 enum {
 	ROWS_ON_TERMINAL = 40,

@@ -1,6 +1,6 @@
-// resolve's tsv and jsonl: a row for each address, with the fields asked for.
+#include "cli/rows.h"
+
 #include "cli/output.h"
-#include "cli/sinks.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -34,15 +34,14 @@ static bool wants(const struct options *options, enum field field)
 
 static enum symjet_result start(struct job *job)
 {
-
 	static const enum field of_recordings[] = {
 		FIELD_SAMPLE, FIELD_COMM, FIELD_PID,    FIELD_TID,    FIELD_TIME, FIELD_EVENT,
 		FIELD_DEPTH,  FIELD_ADDR, FIELD_SYMBOL, FIELD_OFFSET, FIELD_DSO};
 	struct options *options = job->options;
 	if (!options->field_count) {
 		options->field_count =
-			job->recording ? SJ_COUNT(of_recordings) : SJ_COUNT(of_addresses);
-		memcpy(options->fields, job->recording ? of_recordings : of_addresses,
+			job->sources.recording ? SJ_COUNT(of_recordings) : SJ_COUNT(of_addresses);
+		memcpy(options->fields, job->sources.recording ? of_recordings : of_addresses,
 		       options->field_count * sizeof(enum field));
 	}
 	job->wants_numbers = wants(options, FIELD_SAMPLE);
@@ -162,9 +161,9 @@ INLINE enum symjet_result put_row(const enum field *fields, size_t count, const 
 // Tables load only if a field needs them: where an address lies, headers can tell.
 static enum symjet_result answer(struct worker *worker, const struct chunk *chunk)
 {
-	const struct options *options = worker->job->options;
+	const struct options *options = worker->options;
 	size_t count = chunk->batch.count;
-	bool names_nothing = worker->job->names_nothing, objdump = wants(options, FIELD_OBJDUMP);
+	bool names_nothing = worker->labels.without_names, objdump = wants(options, FIELD_OBJDUMP);
 	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, count) &&
 		     sj_vec_reserve(&worker->offsets, count) &&
 		     sj_vec_reserve(&worker->objdumps, count));
@@ -190,7 +189,7 @@ INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *ch
 {
 	SJ_TRY(answer(worker, chunk));
 	SJ_TRY(worker_label_frames(worker, worker->frames.at, chunk->batch.count));
-	const struct options *options = worker->job->options;
+	const struct options *options = worker->options;
 	const struct symjet_sample *next = is_plain ? NULL : chunk->samples;
 	char comm[ESCAPED_MAX(sizeof next->comm) + DIGITS_SLACK];
 	struct row row = {.comm = comm};
@@ -224,7 +223,7 @@ INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *ch
 
 static enum symjet_result put_tsv(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
-	const struct options *options = worker->job->options;
+	const struct options *options = worker->options;
 	if (!chunk->samples && options->field_count == SJ_COUNT(of_addresses) &&
 	    !memcmp(options->fields, of_addresses, sizeof of_addresses))
 		return put_rows(worker, chunk, out, false, true);

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum symjet_result sources_check_files(const struct options *options)
+static enum symjet_result check_files(const struct options *options)
 {
 	const struct symjet_kernel *kernel = &options->kernel;
 	const char *paths[] = {kernel->kallsyms, kernel->vmlinux, kernel->modules,
@@ -33,6 +33,20 @@ enum symjet_result sources_create_engine(const struct options *options,
 	return symjet_engine_create(&settings, engine);
 }
 
+enum symjet_result sources_init(struct sources *sources, const struct options *options)
+{
+	*sources = (struct sources){0};
+	SJ_TRY(check_files(options));
+	return sources_create_engine(options, &sources->engine);
+}
+
+void sources_deinit(struct sources *sources)
+{
+	sj_map_deinit(&sources->known_pids);
+	symjet_recording_close(sources->recording);
+	symjet_engine_destroy(sources->engine);
+}
+
 enum symjet_result sources_open_elf(struct symjet_engine *engine, const char *path,
 				    bool with_symbols, uint32_t *dso)
 {
@@ -47,48 +61,46 @@ enum symjet_result sources_open_elf(struct symjet_engine *engine, const char *pa
 					 : sj_fail(SYMJET_BAD_DATA, "%s: %s", path, info.problem);
 }
 
-static enum symjet_result open_recording(struct job *job)
+static enum symjet_result open_recording(struct sources *sources, const struct options *options,
+					 const struct input *input)
 {
-	const struct options *options = job->options;
 	if (options->verb == CONVERT || options->elf || options->maps.count)
 		return sj_fail(SYMJET_INVALID,
 			       "%s is a recording, which has its own maps; it goes with neither "
 			       "convert, --elf nor --maps",
-			       job->input.name);
+			       input->name);
 	struct symjet_recording_options settings = {
 		.size = sizeof settings,
-		.name = job->input.name,
-		.prefix = job->input.prefix,
-		.prefix_size = job->input.prefix_size,
+		.name = input->name,
+		.prefix = input->prefix,
+		.prefix_size = input->prefix_size,
 		.kernel = &options->kernel,
-		.fd = job->input.fd,
+		.fd = input->fd,
 	};
-	return symjet_recording_open(job->engine, &settings, &job->recording);
+	return symjet_recording_open(sources->engine, &settings, &sources->recording);
 }
 
-static enum symjet_result add_processes(struct job *job)
+static enum symjet_result add_processes(struct sources *sources, const struct options *options)
 {
-	const struct options *options = job->options;
 	SJ_EACH (maps, &options->maps) {
-		SJ_TRY(symjet_add_maps(job->engine, maps->pid, 0, maps->path));
-		SJ_TRY_ALLOC(sj_map_set(&job->known_pids, job->default_pid = maps->pid, 1));
+		SJ_TRY(symjet_add_maps(sources->engine, maps->pid, 0, maps->path));
+		SJ_TRY_ALLOC(sj_map_set(&sources->known_pids, sources->default_pid = maps->pid, 1));
 	}
 	SJ_EACH (pid, &options->pids) {
-		SJ_TRY(symjet_add_process(job->engine, *pid, 0));
-		SJ_TRY_ALLOC(sj_map_set(&job->known_pids, job->default_pid = *pid, 1));
+		SJ_TRY(symjet_add_process(sources->engine, *pid, 0));
+		SJ_TRY_ALLOC(sj_map_set(&sources->known_pids, sources->default_pid = *pid, 1));
 	}
-	job->has_fallback = sj_map_get(&job->known_pids, NO_PID);
-	if (job->known_pids.count > 1)
-		job->default_pid = NO_PID;
+	sources->has_fallback = sj_map_get(&sources->known_pids, NO_PID);
+	if (sources->known_pids.count > 1)
+		sources->default_pid = NO_PID;
 	return SYMJET_OK;
 }
 
 // The running kernel is only a default, so its being hidden costs misses and no more.
-static enum symjet_result add_kernel(struct job *job)
+static enum symjet_result add_kernel(struct sources *sources, const struct options *options)
 {
-	const struct options *options = job->options;
 	if (options_name_a_kernel(options))
-		return symjet_add_kernel(job->engine, &options->kernel);
+		return symjet_add_kernel(sources->engine, &options->kernel);
 	if (options->kernel.has_slide)
 		return sj_fail(SYMJET_INVALID, "--kaslr-offset needs --vmlinux or --kallsyms");
 	if (!options->pids.count &&
@@ -98,33 +110,34 @@ static enum symjet_result add_kernel(struct job *job)
 	snprintf(path, sizeof path, "%s/proc/kallsyms",
 		 options->symfs && !options->pids.count ? options->symfs : "");
 	enum symjet_result result = symjet_add_kernel(
-		job->engine,
+		sources->engine,
 		&(struct symjet_kernel){.size = sizeof(struct symjet_kernel), .kallsyms = path});
 	if (result != SYMJET_OK)
-		snprintf(job->kernel_note, sizeof job->kernel_note, "%s", symjet_last_error());
+		snprintf(sources->kernel_note, sizeof sources->kernel_note, "%s",
+			 symjet_last_error());
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
-enum symjet_result sources_add(struct job *job)
+enum symjet_result sources_add(struct sources *sources, const struct options *options,
+			       const struct input *input)
 {
-	const struct options *options = job->options;
-	if (job->input.format == INPUT_PERF)
-		return open_recording(job);
+	if (input->format == INPUT_PERF)
+		return open_recording(sources, options, input);
 	if (options_filter_samples(options) || options->format == PERF_SCRIPT ||
 	    options->grouping == BY_COMM)
 		return sj_fail(SYMJET_INVALID,
 			       "%s is no perf.data recording, which --comm, --event, --time, --by "
 			       "comm and --format perf-script need",
-			       job->input.name);
-	SJ_TRY(add_processes(job));
-	SJ_TRY(add_kernel(job));
-	bool has_maps = job->known_pids.count || options_name_a_kernel(options);
+			       input->name);
+	SJ_TRY(add_processes(sources, options));
+	SJ_TRY(add_kernel(sources, options));
+	bool has_maps = sources->known_pids.count || options_name_a_kernel(options);
 	if (options->verb == CONVERT && options->from != SYMJET_SPACE_RUNTIME &&
-	    job->input.format != INPUT_BUILD_ID && has_maps) {
+	    input->format != INPUT_BUILD_ID && has_maps) {
 		// Only the way to runtime needs the file to be mapped.
 		enum symjet_result result = symjet_dso_find(
-			job->engine, job->default_pid, 0,
-			options->elf ? options->elf : "[kernel.kallsyms]", &job->dso);
+			sources->engine, sources->default_pid, 0,
+			options->elf ? options->elf : "[kernel.kallsyms]", &sources->dso);
 		if (result != SYMJET_NOT_FOUND || options->to == SYMJET_SPACE_RUNTIME)
 			return result;
 	}
@@ -136,8 +149,9 @@ enum symjet_result sources_add(struct job *job)
 			       options->elf);
 	if (options->verb == CONVERT && options->from == SYMJET_SPACE_RUNTIME && options->elf &&
 	    has_maps)
-		return symjet_dso_find(job->engine, job->default_pid, 0, options->elf, &job->dso);
-	return options->elf ? sources_open_elf(job->engine, options->elf, options->verb != CONVERT,
-					       &job->dso)
+		return symjet_dso_find(sources->engine, sources->default_pid, 0, options->elf,
+				       &sources->dso);
+	return options->elf ? sources_open_elf(sources->engine, options->elf,
+					       options->verb != CONVERT, &sources->dso)
 			    : SYMJET_OK;
 }

@@ -45,11 +45,11 @@ static const char *advise_on_missing(const struct job *job, const struct symjet_
 static const char *advise(const struct job *job, const struct symjet_dso_info *info,
 			  enum symjet_status status)
 {
-	if (status == SYMJET_NO_MAP && job->recording)
+	if (status == SYMJET_NO_MAP && job->sources.recording)
 		return "mostly stacks through code built without frame pointers";
 	if (status == SYMJET_NO_MAP)
-		return *job->kernel_note
-			       ? job->kernel_note
+		return *job->sources.kernel_note
+			       ? job->sources.kernel_note
 			       : "no map covers them; see --maps, --pid, --elf and --kallsyms";
 	if (status == SYMJET_BAD_INPUT)
 		return "see the messages above";
@@ -74,7 +74,7 @@ static void print_cause(const struct job *job, const struct cause *cause)
 {
 	// Fresher than the worker's copy, unless the DSO has been retired.
 	struct symjet_dso_info info = cause->dso->info;
-	symjet_dso_info(job->engine, cause->dso->id, &info);
+	symjet_dso_info(job->sources.engine, cause->dso->id, &info);
 	const char *advice = advise(job, &info, cause->status);
 	say("  %" PRIu64 " %s%s%s: %s%s%s", cause->count, symjet_status_name(cause->status),
 	    cause->dso->id ? " in " : "", cause->dso->id ? info.name : "", info.problem,
@@ -152,5 +152,5 @@ enum symjet_result print_summary(struct job *job)
 	if (shown < missed)
 		say("  %" PRIu64 " more in %zu other places", missed - shown,
 		    causes.count - MAX_CAUSES);
-	return job->recording ? print_recording_notes(job->recording) : SYMJET_OK;
+	return job->sources.recording ? print_recording_notes(job->sources.recording) : SYMJET_OK;
 }

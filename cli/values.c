@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "cli/messages.h"
 
 unsigned choose(const char *what, const char *value, const char *const *choices)
 {
@@ -62,12 +63,11 @@ static bool take_seconds(struct sj_text *text, uint64_t *time)
 	return true;
 }
 
-void parse_time(struct options *options, const char *value)
+void parse_time(const char *value, uint64_t *first, uint64_t *last)
 {
 	struct sj_text text = sj_text_of(value);
-	if (!take_seconds(&text, &options->first_time) || !sj_text_take(&text, ",") ||
-	    !take_seconds(&text, &options->last_time) || text.at < text.end ||
-	    options->first_time > options->last_time)
+	if (!take_seconds(&text, first) || !sj_text_take(&text, ",") ||
+	    !take_seconds(&text, last) || text.at < text.end || *first > *last)
 		usage_error(
 			"--time takes START,END in seconds, as perf-script prints them, not \"%s\"",
 			value);

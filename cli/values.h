@@ -1,7 +1,7 @@
 // The values that options take. Each exits with a usage error on a bad one.
 #pragma once
 
-#include "cli/options.h"
+#include <stdint.h>
 
 // The index of `value` among `choices`, which end with NULL. `what` is for the message.
 unsigned choose(const char *what, const char *value, const char *const *choices);
@@ -9,4 +9,6 @@ unsigned choose(const char *what, const char *value, const char *const *choices)
 
 uint64_t parse_number(const char *what, const char *value, uint64_t least, uint64_t most);
 uint64_t parse_slide(const char *value);
-void parse_time(struct options *options, const char *value);
+
+// START,END in seconds, as nanoseconds. One that is left out keeps its value.
+void parse_time(const char *value, uint64_t *first, uint64_t *last);

@@ -1,5 +1,17 @@
-// What a sink asks of its worker: frames, locations and labels for a chunk.
-#include "cli/job.h"
+#include "cli/worker.h"
+
+void worker_deinit(struct worker *worker)
+{
+	labels_deinit(&worker->labels);
+	free(worker->events.at);
+	free(worker->frames.at);
+	free(worker->new_frames.at);
+	row_copy_deinit(&worker->new_rows);
+	free(worker->labelled.at);
+	free(worker->places.at);
+	free(worker->offsets.at);
+	free(worker->objdumps.at);
+}
 
 static enum symjet_result count_miss(struct worker *worker, uint32_t id, enum symjet_status status)
 {
@@ -7,28 +19,6 @@ static enum symjet_result count_miss(struct worker *worker, uint32_t id, enum sy
 	SJ_TRY(labels_dso(&worker->labels, id, &dso));
 	dso->misses[status]++;
 	return SYMJET_OK;
-}
-
-enum symjet_result row_copy_start(struct row_copy *copy, const struct symjet_batch *batch)
-{
-	SJ_TRY_ALLOC(sj_vec_reserve(&copy->addrs, batch->count) &&
-		     sj_vec_reserve(&copy->times, batch->count) &&
-		     sj_vec_reserve(&copy->pids, batch->count) &&
-		     sj_vec_reserve(&copy->flags, batch->count));
-	copy->batch = (struct symjet_batch){.size = sizeof copy->batch,
-					    .addrs = copy->addrs.at,
-					    .pids = copy->pids.at,
-					    .flags = copy->flags.at,
-					    .times = copy->times.at};
-	return SYMJET_OK;
-}
-
-void row_copy_deinit(struct row_copy *copy)
-{
-	free(copy->addrs.at);
-	free(copy->times.at);
-	free(copy->pids.at);
-	free(copy->flags.at);
 }
 
 static enum symjet_result resolve_stacks(struct worker *worker, const struct chunk *chunk,
@@ -41,7 +31,7 @@ static enum symjet_result resolve_stacks(struct worker *worker, const struct chu
 		row_copy_add(&worker->new_rows, &chunk->batch, sample->first,
 			     sample->depth - sample->shared);
 	const struct symjet_frame *next = worker->new_frames.at;
-	SJ_TRY(symjet_resolve(worker->job->engine, &worker->new_rows.batch, worker->new_frames.at));
+	SJ_TRY(symjet_resolve(worker->engine, &worker->new_rows.batch, worker->new_frames.at));
 	for (const struct symjet_sample *sample = samples; sample < end; sample++) {
 		size_t own = sample->depth - sample->shared;
 		memcpy(frames + sample->first, next, own * sizeof *frames);
@@ -56,13 +46,12 @@ enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chu
 				  struct symjet_frame *frames)
 {
 	SJ_TRY(chunk->samples ? resolve_stacks(worker, chunk, frames)
-			      : symjet_resolve(worker->job->engine, &chunk->batch, frames));
+			      : symjet_resolve(worker->engine, &chunk->batch, frames));
 	for (size_t i = 0; i < chunk->bad_count; i++)
 		frames[chunk->bad[i].row] =
 			(struct symjet_frame){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};
 	worker->addresses += chunk->batch.count;
-	for (size_t i = 0, count = worker->job->options->quiet ? 0 : chunk->batch.count; i < count;
-	     i++)
+	for (size_t i = 0, count = worker->options->quiet ? 0 : chunk->batch.count; i < count; i++)
 		if (SJ_UNLIKELY(frames[i].symbol < SYMJET_FIRST_SYMBOL))
 			SJ_TRY(count_miss(worker, frames[i].dso, frames[i].symbol));
 	return SYMJET_OK;
@@ -72,7 +61,7 @@ enum symjet_result worker_convert(struct worker *worker, const struct chunk *chu
 				  enum symjet_space to, bool counted,
 				  struct symjet_location *locations)
 {
-	SJ_TRY(symjet_convert(worker->job->engine, &chunk->batch, to, locations));
+	SJ_TRY(symjet_convert(worker->engine, &chunk->batch, to, locations));
 	for (size_t i = 0; i < chunk->bad_count; i++)
 		locations[chunk->bad[i].row] =
 			(struct symjet_location){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};
@@ -106,14 +95,14 @@ enum symjet_result worker_label_frames(struct worker *worker, const struct symje
 }
 
 // "cycles" also means "cycles:P", unless some event has just that name.
-static bool is_chosen(const struct job *job, const char *name)
+static bool is_chosen(const struct worker *worker, const char *name)
 {
-	const char *wanted = job->options->event;
+	const char *wanted = worker->options->event;
 	size_t length = wanted ? strlen(wanted) : 0;
 	bool chosen = wanted && !strncmp(name, wanted, length) && strchr(":/", name[length]);
 	struct symjet_event_type other = {.size = sizeof other};
 	for (uint32_t i = 0;
-	     chosen && name[length] && !symjet_recording_event(job->recording, i, &other); i++)
+	     chosen && name[length] && !symjet_recording_event(worker->recording, i, &other); i++)
 		chosen = strcmp(other.name, wanted) != 0;
 	return chosen;
 }
@@ -123,11 +112,11 @@ enum symjet_result worker_event(struct worker *worker, uint32_t event,
 {
 	while (worker->events.count <= event) {
 		struct event_labels made = {.type.size = sizeof made.type};
-		SJ_TRY(symjet_recording_event(worker->job->recording,
-					      (uint32_t)worker->events.count, &made.type));
+		SJ_TRY(symjet_recording_event(worker->recording, (uint32_t)worker->events.count,
+					      &made.type));
 		SJ_TRY(labels_render(&worker->labels, made.type.name, strlen(made.type.name),
 				     &made.name));
-		made.is_chosen = is_chosen(worker->job, made.type.name);
+		made.is_chosen = is_chosen(worker, made.type.name);
 		SJ_TRY_ALLOC(sj_vec_push(&worker->events, made));
 	}
 	*labels = &worker->events.at[event];

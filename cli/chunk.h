@@ -1,0 +1,31 @@
+// A piece of the input, as a sink gets it.
+#pragma once
+
+#include "symjet.h"
+
+struct bad_row {
+	uint32_t row;
+	uint32_t line; // within the chunk, from 1
+	const char *fault;
+};
+
+struct chunk {
+	struct symjet_batch batch;
+	// Of a recording. Otherwise NULL, and each row is a sample of its own.
+	const struct symjet_sample *samples;
+	size_t sample_count;
+	// Without `samples`: the first row's number, if the job wants numbers, and the
+	// pids as given, where NO_PID stands for none.
+	uint64_t first_number;
+	const uint32_t *pids;
+	const struct bad_row *bad;
+	size_t bad_count;
+	uint32_t dso; // the file that the user asks about, if any
+};
+
+// The first of the rows that a sample's shared ones repeat.
+static inline size_t shared_source(const struct symjet_sample *samples,
+				   const struct symjet_sample *sample)
+{
+	return samples[sample->like].first + samples[sample->like].depth - sample->shared;
+}

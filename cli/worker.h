@@ -1,0 +1,56 @@
+// One thread's buffers and labels, and what a sink asks of them: frames, locations
+// and labels for a chunk.
+#pragma once
+
+#include "cli/chunk.h"
+#include "cli/labels.h"
+#include "cli/options.h"
+#include "cli/row_copy.h"
+
+struct event_labels {
+	struct symjet_event_type type;
+	const struct label *name;
+	bool is_chosen; // by --event
+};
+
+struct labelled_frame {
+	const struct dso_labels *dso;
+	const struct label *symbol;
+};
+
+// Entries past the last labelled frame, so that a loop can prefetch without a test.
+#define LABEL_LOOKAHEAD 8
+
+struct worker {
+	_Alignas(64) const struct options *options;
+	struct symjet_engine *engine;
+	struct symjet_recording *recording; // NULL for plain addresses
+	struct labels labels;
+	SJ_VEC(struct event_labels) events;
+	SJ_VEC(struct symjet_frame) frames, new_frames;
+	struct row_copy new_rows; // those that no earlier sample shares
+	SJ_VEC(struct labelled_frame) labelled;
+	SJ_VEC(size_t) places; // in the output
+	SJ_VEC(struct symjet_location) offsets, objdumps;
+	uint64_t addresses; // that the summary counts
+	void *state;        // the sink's
+};
+
+void worker_deinit(struct worker *worker);
+
+// Both count misses for the summary, unless `counted` is false.
+enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chunk,
+				  struct symjet_frame *frames);
+enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,
+				  enum symjet_space to, bool counted,
+				  struct symjet_location *locations);
+
+enum symjet_result worker_count_locations(struct worker *worker,
+					  const struct symjet_location *locations, size_t count);
+
+// Fills `labelled`.
+enum symjet_result worker_label_frames(struct worker *worker, const struct symjet_frame *frames,
+				       size_t count);
+
+enum symjet_result worker_event(struct worker *worker, uint32_t event,
+				const struct event_labels **labels);
