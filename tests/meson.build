@@ -52,6 +52,16 @@ if has_cli
 endif
 subdir('faults')
 
+python = find_program('python3', required: get_option('tests'))
+if python.found()
+  test(
+    'include checker',
+    python,
+    args: ['-B', '-m', 'unittest', 'test_check_includes'],
+    workdir: meson.current_source_dir(),
+  )
+endif
+
 dlopen_check = executable(
   'dlopen-check',
   'dlopen.c',
