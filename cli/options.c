@@ -207,7 +207,7 @@ static void parse_option(struct options *options, int key, char *value)
 		require_memory(sj_vec_push(&options->comms, value));
 		break;
 	case KEY_EVENT:
-		options->event = value;
+		options->event_type = value;
 		break;
 	case KEY_TIME:
 		parse_time(value, &options->first_time, &options->last_time);
@@ -269,7 +269,7 @@ bool options_name_a_kernel(const struct options *options)
 
 bool options_filter_samples(const struct options *options)
 {
-	return options->comms.count || options->event || options->first_time ||
+	return options->comms.count || options->event_type || options->first_time ||
 	       options->last_time != UINT64_MAX;
 }
 

@@ -87,7 +87,7 @@ struct options {
 	enum symjet_space from, to;
 
 	SJ_VEC(const char *) comms;
-	const char *event;
+	const char *event_type;
 	uint64_t first_time, last_time;
 
 	enum format format;

@@ -14,10 +14,10 @@ static char *put_id(char *out, uint32_t id, unsigned width, char padding)
 
 // COMM TID [CPU] SECONDS: PERIOD EVENT:
 static char *put_heading(char *out, const struct symjet_sample *sample,
-			 const struct event_labels *event)
+			 const struct event_type_labels *event_type)
 {
 	size_t length = strlen(sample->comm);
-	if (!event->type.has_stacks)
+	if (!event_type->info.has_stacks)
 		out = (char *)memset(out, ' ', sizeof sample->comm) + sizeof sample->comm - length;
 	char *comm = out;
 	out = escape(out, sample->comm, length, ESCAPE_TEXT);
@@ -27,17 +27,17 @@ static char *put_heading(char *out, const struct symjet_sample *sample,
 		out += !length;
 	}
 	out = put_id(PUT(out, " "), sample->tid, 5, ' ');
-	if (event->type.has_cpu) {
+	if (event_type->info.has_cpu) {
 		out = put_id(PUT(out, " ["), sample->cpu, 3, '0');
 		*out++ = ']';
 	}
-	if (event->type.has_time) {
+	if (event_type->info.has_time) {
 		out = put_decimal(PUT(out, " "), sample->time / 1000000000, 5, ' ');
 		out = put_decimal(PUT(out, "."), sample->time % 1000000000 / 1000, 6, '0');
 		*out++ = ':';
 	}
 	out = put_decimal(PUT(out, " "), sample->period, 10, ' ');
-	out = put_label(PUT(out, " "), event->name);
+	out = put_label(PUT(out, " "), event_type->name);
 	return PUT(out, ": ");
 }
 
@@ -54,8 +54,8 @@ static enum symjet_result put_sample(struct worker *worker, const struct chunk *
 {
 	const struct symjet_sample *sample = &chunk->samples[index],
 				   *like = &chunk->samples[sample->like];
-	const struct event_labels *event;
-	SJ_TRY(worker_event(worker, sample->event, &event));
+	const struct event_type_labels *event_type;
+	SJ_TRY(worker_event_type(worker, sample->event, &event_type));
 	const size_t shared = like->event == sample->event ? sample->shared : 0,
 		     own = sample->depth - shared;
 	const struct symjet_frame *frames = worker->frames.at + sample->first;
@@ -64,15 +64,15 @@ static enum symjet_result put_sample(struct worker *worker, const struct chunk *
 	const struct labelled_frame *labelled = worker->labelled.at;
 	const size_t *source = line_starts(worker, chunk, sample->like) + like->depth - shared;
 	const size_t copied = shared ? source[shared] - source[0] : 0;
-	size_t room = HEADING_ROOM + event->name->length + copied,
+	size_t room = HEADING_ROOM + event_type->name->length + copied,
 	       *starts = line_starts(worker, chunk, index);
 	for (size_t i = 0; i < own; i++)
 		room += FRAME_ROOM + labelled[i].symbol->length + labelled[i].dso->name->length;
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, room));
 
 	const uint64_t *addrs = chunk->batch.addrs + sample->first;
-	const bool has_stack = event->type.has_stacks;
-	char *const text = bytes->at, *out = put_heading(text + bytes->count, sample, event);
+	const bool has_stack = event_type->info.has_stacks;
+	char *const text = bytes->at, *out = put_heading(text + bytes->count, sample, event_type);
 	for (size_t i = 0; i < own; i++) {
 		starts[i] = (size_t)(out - text);
 		out = put_hex_padded(has_stack ? PUT(out, "\n\t") : PUT(out, " "), addrs[i]);

@@ -26,15 +26,15 @@ struct profile_location {
 
 struct profile_stack {
 	char comm[16]; // "" outside a recording
-	uint32_t event;
+	uint32_t event_type;
 	uint32_t frames[]; // the sampled one first: locations for pprof, else functions
 };
 
 struct profile {
 	const struct options *options;
-	const char *event; // NULL outside a recording
+	const char *event_type; // NULL outside a recording
 	struct tallies files, functions, locations;
-	SJ_VEC(const struct tally *) stacks; // of that event, in the order first seen
+	SJ_VEC(const struct tally *) stacks; // of that type, in the order first seen
 	uint64_t samples, weight;
 };
 

@@ -35,11 +35,11 @@ static enum symjet_result passes(struct worker *worker, const struct symjet_samp
 		comm_matches |= !strncmp(*comm, sample->comm, sizeof sample->comm - 1);
 	*pass = pid_matches && comm_matches && sample->time >= options->first_time &&
 		sample->time <= options->last_time;
-	if (!*pass || !options->event)
+	if (!*pass || !options->event_type)
 		return SYMJET_OK;
-	const struct event_labels *event;
-	SJ_TRY(worker_event(worker, sample->event, &event));
-	*pass = event->is_chosen;
+	const struct event_type_labels *event_type;
+	SJ_TRY(worker_event_type(worker, sample->event, &event_type));
+	*pass = event_type->is_chosen;
 	return SYMJET_OK;
 }
 
@@ -85,17 +85,17 @@ static enum symjet_result write_out(void *context, unsigned slot)
 	return SYMJET_OK;
 }
 
-static enum symjet_result check_event_exists(struct job *job)
+static enum symjet_result check_event_type_exists(struct job *job)
 {
 	SJ_AUTO_FREE sj_bytes names = {0};
-	const struct event_labels *event;
-	for (uint32_t i = 0; !worker_event(job->workers, i, &event); i++) {
-		if (event->is_chosen)
+	const struct event_type_labels *event_type;
+	for (uint32_t i = 0; !worker_event_type(job->workers, i, &event_type); i++) {
+		if (event_type->is_chosen)
 			return SYMJET_OK;
-		SJ_TRY_ALLOC(append_format(&names, "%s%s", i ? ", " : "", event->type.name));
+		SJ_TRY_ALLOC(append_format(&names, "%s%s", i ? ", " : "", event_type->info.name));
 	}
 	return sj_fail(SYMJET_INVALID, "%s has no event %s; it has %.*s", job->input.name,
-		       job->options->event, (int)names.count, names.count ? names.at : "");
+		       job->options->event_type, (int)names.count, names.count ? names.at : "");
 }
 
 enum symjet_result read_recording(struct job *job)
@@ -111,5 +111,5 @@ enum symjet_result read_recording(struct job *job)
 			sizeof(struct symjet_replay), &replay, work, write_out, options->threads,
 			!job->names_nothing && !replay.kept && options->grouping != BY_COMM});
 	output_linger_on_interrupt(false);
-	return result == SYMJET_OK && options->event ? check_event_exists(job) : result;
+	return result == SYMJET_OK && options->event_type ? check_event_type_exists(job) : result;
 }

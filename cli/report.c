@@ -127,7 +127,7 @@ static enum symjet_result make_keys(struct worker *worker, const struct chunk *c
 		struct profile_stack *stack =
 			(void *)(counter->keys.at + sample.first + i * KEY_WORDS);
 		size_t depth = options->grouping == BY_COMM ? 0 : sample.depth;
-		*stack = (struct profile_stack){.event = sample.event};
+		*stack = (struct profile_stack){.event_type = sample.event};
 		if (shows_comm)
 			memcpy(stack->comm, sample.comm, sizeof stack->comm);
 		size_t own = depth ? depth - sample.shared : 0;
@@ -194,30 +194,30 @@ static enum symjet_result start(struct job *job)
 	return SYMJET_OK;
 }
 
-// Events count different things, so they are never summed: the first with samples is shown.
-static enum symjet_result choose_event(struct job *job, const struct tallies *stacks,
-				       uint32_t *chosen)
+// Event types count different things, so they are never summed: the first with samples is shown.
+static enum symjet_result choose_event_type(struct job *job, const struct tallies *stacks,
+					    uint32_t *chosen)
 {
 	struct profile *profile = &((struct report *)job->state)->profile;
 	bool several = false;
-	*chosen = stacks->list.count ? stack_of(stacks->list.at[0])->event : 0;
+	*chosen = stacks->list.count ? stack_of(stacks->list.at[0])->event_type : 0;
 	SJ_EACH (tally, &stacks->list) {
-		several |= stack_of(*tally)->event != *chosen;
-		*chosen = SJ_MIN(*chosen, stack_of(*tally)->event);
+		several |= stack_of(*tally)->event_type != *chosen;
+		*chosen = SJ_MIN(*chosen, stack_of(*tally)->event_type);
 	}
-	const struct event_labels *event;
+	const struct event_type_labels *event_type;
 	if (!job->sources.recording || !stacks->list.count)
 		return SYMJET_OK;
-	SJ_TRY(worker_event(job->workers, *chosen, &event));
-	profile->event = event->type.name;
+	SJ_TRY(worker_event_type(job->workers, *chosen, &event_type));
+	profile->event_type = event_type->info.name;
 	if (several && !job->options->quiet)
 		say("reporting %s, the first of several events with samples; --event picks another",
-		    profile->event);
+		    profile->event_type);
 	return SYMJET_OK;
 }
 
 static enum symjet_result list_stacks(struct profile *profile, const struct tallies *stacks,
-				      uint32_t event)
+				      uint32_t event_type)
 {
 	SJ_AUTO_FREE uint64_t *firsts = reallocarray(NULL, stacks->list.count + 1, sizeof *firsts);
 	SJ_TRY_ALLOC(firsts && sj_vec_reserve(&profile->stacks, stacks->list.count));
@@ -227,7 +227,7 @@ static enum symjet_result list_stacks(struct profile *profile, const struct tall
 	SJ_TRY_ALLOC(order);
 	for (size_t i = 0; i < stacks->list.count; i++) {
 		const struct tally *tally = stacks->list.at[order[i]];
-		if (stack_of(tally)->event != event)
+		if (stack_of(tally)->event_type != event_type)
 			continue;
 		profile->stacks.at[profile->stacks.count++] = tally;
 		profile->samples += tally->samples;
@@ -248,9 +248,9 @@ static enum symjet_result finish(struct job *job)
 	for (unsigned i = 1; i < job->options->threads; i++)
 		SJ_TRY_ALLOC(
 			tallies_merge(stacks, &((struct counter *)job->workers[i].state)->stacks));
-	uint32_t event;
-	SJ_TRY(choose_event(job, stacks, &event));
-	SJ_TRY(list_stacks(profile, stacks, event));
+	uint32_t event_type;
+	SJ_TRY(choose_event_type(job, stacks, &event_type));
+	SJ_TRY(list_stacks(profile, stacks, event_type));
 	return writers[job->options->format](profile);
 }
 

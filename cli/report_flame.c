@@ -245,8 +245,8 @@ static bool put_header(const struct profile *profile, sj_bytes *out)
 				"<rect fill=\"#fff\" width=\"100%%\" height=\"%d\"/>\n"
 				"<text id=\"heading\" x=\"%d\" y=\"24\">%" PRIu64 " samples%s",
 				TOP_SPACE - 2, FLAME_MARGIN, profile->samples,
-				profile->event ? " of " : "") &&
-		  append_escaped(out, profile->event ? profile->event : "", ESCAPE_XML) &&
+				profile->event_type ? " of " : "") &&
+		  append_escaped(out, profile->event_type ? profile->event_type : "", ESCAPE_XML) &&
 		  append_format(out, "</text>\n");
 	for (enum colour colour = USER; ok && colour <= PLAIN; colour++) {
 		int x = FLAME_MARGIN + 80 * (int)colour;
@@ -280,7 +280,7 @@ static bool put_footer(const struct graph *graph, sj_bytes *out)
 enum symjet_result write_flame_graph(const struct profile *profile)
 {
 	SJ_AUTO(graph_deinit)
-	struct graph graph = {.profile = profile, .first_row = profile->event ? 2 : 1};
+	struct graph graph = {.profile = profile, .first_row = profile->event_type ? 2 : 1};
 	SJ_AUTO_FREE sj_bytes out = {0};
 	SJ_TRY_ALLOC(sort_stacks(&graph) && lay_out(&graph) && put_start(&graph, &out));
 	SJ_EACH (box, &graph.closed) {

@@ -158,7 +158,7 @@ static enum symjet_result put_sample(struct writer *writer, const struct tally *
 			SJ_TRY(put_location(writer, stack->frames[i]));
 		sample.location_ids[i] = writer->location_ids[stack->frames[i]];
 	}
-	sample.n_values = writer->profile->event ? 2 : 1;
+	sample.n_values = writer->profile->event_type ? 2 : 1;
 	sample.values = values;
 	if (*stack->comm) {
 		SJ_TRY(put_string(writer, "comm", &label.key));
@@ -215,10 +215,11 @@ enum symjet_result write_pprof(const struct profile *profile)
 	int64_t empty;
 	SJ_TRY(put_string(&writer, "", &empty));
 	SJ_TRY(put_sample_type(&writer, "samples", "count", !profile->options->by_period));
-	if (profile->event) {
-		bool is_clock = sj_starts_with(profile->event, "cpu-clock") ||
-				sj_starts_with(profile->event, "task-clock");
-		SJ_TRY(put_sample_type(&writer, profile->event, is_clock ? "nanoseconds" : "count",
+	if (profile->event_type) {
+		bool is_clock = sj_starts_with(profile->event_type, "cpu-clock") ||
+				sj_starts_with(profile->event_type, "task-clock");
+		SJ_TRY(put_sample_type(&writer, profile->event_type,
+				       is_clock ? "nanoseconds" : "count",
 				       profile->options->by_period));
 	}
 	SJ_EACH (tally, &profile->stacks)

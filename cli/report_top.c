@@ -77,8 +77,8 @@ static bool put_heading(const struct profile *profile, int digits, int dso_width
 	static const char *const keys[] = {
 		[BY_SYMBOL] = "symbol", [BY_DSO] = "dso", [BY_COMM] = "command"};
 	return append_format(out, "# %" PRIu64 " samples%s", profile->samples,
-			     profile->event ? " of " : "") &&
-	       append_escaped(out, profile->event ? profile->event : "", ESCAPE_TEXT) &&
+			     profile->event_type ? " of " : "") &&
+	       append_escaped(out, profile->event_type ? profile->event_type : "", ESCAPE_TEXT) &&
 	       (!profile->options->by_period ||
 		append_format(out, ", with a total period of %" PRIu64, profile->weight)) &&
 	       append_format(out, "\n# self%%  total%%  %*s  %*s  %-*s%s\n", digits, "self", digits,
@@ -110,7 +110,7 @@ enum symjet_result write_top(const struct profile *profile)
 		(options->grouping == BY_COMM ? count_commands : count_functions)(profile, &rows));
 	size_t count = 0;
 	SJ_EACH (row, &rows)
-		if (row->last_stack) // else it belongs to another event
+		if (row->last_stack) // else it belongs to another event type
 			rows.at[count++] = *row;
 	rows.count = count;
 	sj_vec_sort(&rows, options->by_total ? compare_by_total : compare_by_self);

@@ -11,7 +11,7 @@ enum {
 
 struct row {
 	const struct symjet_sample *sample; // NULL outside a recording
-	const struct event_labels *event;
+	const struct event_type_labels *event_type;
 	const char *comm; // escaped
 	size_t comm_length;
 	uint64_t number, addr;
@@ -101,16 +101,16 @@ INLINE char *put_field(char *out, enum field field, const struct row *row, bool 
 	case FIELD_TID:
 		return put_id(out, sample, sample ? sample->tid : 0, json);
 	case FIELD_CPU:
-		return put_id(out, sample && row->event->type.has_cpu, sample ? sample->cpu : 0,
-			      json);
+		return put_id(out, sample && row->event_type->info.has_cpu,
+			      sample ? sample->cpu : 0, json);
 	case FIELD_TIME:
-		return put_number(out, sample && row->event->type.has_time,
+		return put_number(out, sample && row->event_type->info.has_time,
 				  sample ? sample->time : 0, json);
 	case FIELD_COMM:
 		return sample ? put_padded_text(out, row->comm, row->comm_length)
 			      : put_missing(out, json);
 	case FIELD_EVENT:
-		return put_optional(out, sample ? row->event->name : NULL, json);
+		return put_optional(out, sample ? row->event_type->name : NULL, json);
 	case FIELD_PERIOD:
 		return put_number(out, sample, sample ? sample->period : 0, json);
 	case FIELD_DEPTH:
@@ -139,7 +139,7 @@ INLINE enum symjet_result put_row(const enum field *fields, size_t count, const 
 				  sj_bytes *bytes, bool json)
 {
 	size_t longest = FIELD_ROOM + row->symbol->length + row->dso->name->length +
-			 (row->sample ? row->event->name->length : 0);
+			 (row->sample ? row->event_type->name->length : 0);
 
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, count * longest + DIGITS_SLACK));
 	char *out = bytes->at + bytes->count;
@@ -206,7 +206,7 @@ INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *ch
 				(size_t)(escape(comm, row.sample->comm, strlen(row.sample->comm),
 						worker->labels.style) -
 					 comm);
-			SJ_TRY(worker_event(worker, row.sample->event, &row.event));
+			SJ_TRY(worker_event_type(worker, row.sample->event, &row.event_type));
 		}
 		row.addr = chunk->batch.addrs[i];
 		row.frame = worker->frames.at[i];

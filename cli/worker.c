@@ -3,7 +3,7 @@
 void worker_deinit(struct worker *worker)
 {
 	labels_deinit(&worker->labels);
-	free(worker->events.at);
+	free(worker->event_types.at);
 	free(worker->frames.at);
 	free(worker->new_frames.at);
 	row_copy_deinit(&worker->new_rows);
@@ -94,10 +94,10 @@ enum symjet_result worker_label_frames(struct worker *worker, const struct symje
 	return SYMJET_OK;
 }
 
-// "cycles" also means "cycles:P", unless some event has just that name.
+// "cycles" also means "cycles:P", unless some event type has just that name.
 static bool is_chosen(const struct worker *worker, const char *name)
 {
-	const char *wanted = worker->options->event;
+	const char *wanted = worker->options->event_type;
 	size_t length = wanted ? strlen(wanted) : 0;
 	bool chosen = wanted && !strncmp(name, wanted, length) && strchr(":/", name[length]);
 	struct symjet_event_type other = {.size = sizeof other};
@@ -107,18 +107,18 @@ static bool is_chosen(const struct worker *worker, const char *name)
 	return chosen;
 }
 
-enum symjet_result worker_event(struct worker *worker, uint32_t event,
-				const struct event_labels **labels)
+enum symjet_result worker_event_type(struct worker *worker, uint32_t event_type,
+				     const struct event_type_labels **labels)
 {
-	while (worker->events.count <= event) {
-		struct event_labels made = {.type.size = sizeof made.type};
-		SJ_TRY(symjet_recording_event(worker->recording, (uint32_t)worker->events.count,
-					      &made.type));
-		SJ_TRY(labels_render(&worker->labels, made.type.name, strlen(made.type.name),
+	while (worker->event_types.count <= event_type) {
+		struct event_type_labels made = {.info.size = sizeof made.info};
+		SJ_TRY(symjet_recording_event(worker->recording,
+					      (uint32_t)worker->event_types.count, &made.info));
+		SJ_TRY(labels_render(&worker->labels, made.info.name, strlen(made.info.name),
 				     &made.name));
-		made.is_chosen = is_chosen(worker, made.type.name);
-		SJ_TRY_ALLOC(sj_vec_push(&worker->events, made));
+		made.is_chosen = is_chosen(worker, made.info.name);
+		SJ_TRY_ALLOC(sj_vec_push(&worker->event_types, made));
 	}
-	*labels = &worker->events.at[event];
+	*labels = &worker->event_types.at[event_type];
 	return SYMJET_OK;
 }

@@ -7,8 +7,8 @@
 #include "cli/options.h"
 #include "cli/row_copy.h"
 
-struct event_labels {
-	struct symjet_event_type type;
+struct event_type_labels {
+	struct symjet_event_type info;
 	const struct label *name;
 	bool is_chosen; // by --event
 };
@@ -26,7 +26,7 @@ struct worker {
 	struct symjet_engine *engine;
 	struct symjet_recording *recording; // NULL for plain addresses
 	struct labels labels;
-	SJ_VEC(struct event_labels) events;
+	SJ_VEC(struct event_type_labels) event_types;
 	SJ_VEC(struct symjet_frame) frames, new_frames;
 	struct row_copy new_rows; // those that no earlier sample shares
 	SJ_VEC(struct labelled_frame) labelled;
@@ -52,5 +52,5 @@ enum symjet_result worker_count_locations(struct worker *worker,
 enum symjet_result worker_label_frames(struct worker *worker, const struct symjet_frame *frames,
 				       size_t count);
 
-enum symjet_result worker_event(struct worker *worker, uint32_t event,
-				const struct event_labels **labels);
+enum symjet_result worker_event_type(struct worker *worker, uint32_t event_type,
+				     const struct event_type_labels **labels);
