@@ -78,6 +78,19 @@ static inline void *sj_set_find(const struct sj_set *set, uint64_t hash, sj_has_
 	return NULL;
 }
 
+// Two steps that fetch what sj_set_find() will read into the CPU's cache. The second
+// gives the item that it will try first, or NULL, for the caller to prefetch.
+static inline void sj_set_prefetch(const struct sj_set *set, uint64_t hash)
+{
+	if (set->map.count)
+		__builtin_prefetch(sj_map_step(&set->map, hash, 0));
+}
+
+static inline const void *sj_set_likely(const struct sj_set *set, uint64_t hash)
+{
+	return set->map.count ? sj_map_step(&set->map, hash, 0)->item : NULL;
+}
+
 // Adds an item that is not there yet. False when memory runs out.
 bool sj_set_add(struct sj_set *set, uint64_t hash, void *item);
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "base/strings.h"
 #include "cli/address_text.h"
 #include "cli/messages.h"
 
@@ -26,7 +27,8 @@ struct piece {
 	SJ_VEC(uint64_t) addrs;
 	SJ_VEC(uint32_t) given_pids, owners, flags; // owners are pids to look up, or DSOs
 	SJ_VEC(struct bad_row) bad;
-	struct sj_map dsos; // a hash of a build-id's text to its DSO
+	struct sj_strings build_ids; // as they were written, in any chunk so far
+	SJ_VEC(uint32_t) dsos;       // by the numbers of those
 };
 
 struct stream {
@@ -55,7 +57,8 @@ static void stream_deinit(struct stream *stream)
 		free(piece->owners.at);
 		free(piece->flags.at);
 		free(piece->bad.at);
-		sj_map_deinit(&piece->dsos);
+		sj_strings_deinit(&piece->build_ids);
+		free(piece->dsos.at);
 	}
 	free(stream->pieces);
 	free(stream->carry.at);
@@ -73,13 +76,21 @@ static enum symjet_result make_columns(struct piece *piece, size_t rows)
 static enum symjet_result find_dso(struct symjet_engine *engine, struct piece *piece,
 				   struct sj_text hex, uint32_t *dso)
 {
-	struct symjet_build_id id;
-	uint64_t hash = sj_hash_bytes(0, hex.at, sj_text_length(hex));
-	if ((*dso = (uint32_t)sj_map_get(&piece->dsos, hash)) ||
-	    !symjet_build_id_parse(hex.at, sj_text_length(hex), &id))
+	*dso = 0;
+	if (hex.at == hex.end)
 		return SYMJET_OK;
-	SJ_TRY(symjet_dso_open(engine, NULL, &id, dso));
-	SJ_TRY_ALLOC(sj_map_set(&piece->dsos, hash, *dso));
+	size_t length = sj_text_length(hex);
+	const struct sj_string *known = sj_strings_find(&piece->build_ids, hex.at, length);
+	if (known) {
+		*dso = piece->dsos.at[known->number];
+		return SYMJET_OK;
+	}
+	struct symjet_build_id id;
+	if (symjet_build_id_parse(hex.at, length, &id))
+		SJ_TRY(symjet_dso_open(engine, NULL, &id, dso));
+	SJ_TRY_ALLOC(sj_vec_reserve(&piece->dsos, 1) &&
+		     sj_strings_intern(&piece->build_ids, hex.at, length));
+	piece->dsos.at[piece->dsos.count++] = *dso;
 	return SYMJET_OK;
 }
 

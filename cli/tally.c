@@ -1,90 +1,70 @@
 #include "cli/tally.h"
 
-#include <string.h>
+#include "base/text.h"
+
+enum {
+	MERGE_LOOKAHEAD = 16
+};
 
 void tallies_deinit(struct tallies *tallies)
 {
 	free(tallies->list.at);
-	free(tallies->slots);
+	sj_set_deinit(&tallies->set);
 	sj_arena_deinit(&tallies->arena);
 }
 
-static bool grow(struct tallies *tallies)
+static bool has_key(const void *item, const void *key)
 {
-	size_t capacity = tallies->capacity ? 2 * tallies->capacity : 1024;
-	struct tally_slot *slots = sj_zeroed_lines(capacity * sizeof *slots);
-	if (!slots)
+	const struct tally *tally = item;
+	const struct sj_text *bytes = key;
+	return tally->size == sj_text_length(*bytes) && !memcmp(tally->key, bytes->at, tally->size);
+}
+
+static inline struct tally *find(const struct tallies *tallies, uint64_t hash, const char *key,
+				 size_t size)
+{
+	return sj_set_find(&tallies->set, hash, has_key, &(struct sj_text){key, key + size});
+}
+
+static bool add(struct tallies *tallies, struct tally *tally)
+{
+	if (!sj_vec_reserve(&tallies->list, 1) || !sj_set_add(&tallies->set, tally->hash, tally))
 		return false;
-	for (size_t i = 0; i < tallies->capacity; i++) {
-		size_t at = tallies->slots[i].hash;
-		while (tallies->slots[i].tally && slots[at & (capacity - 1)].tally)
-			at++;
-		if (tallies->slots[i].tally)
-			slots[at & (capacity - 1)] = tallies->slots[i];
-	}
-	free(tallies->slots);
-	tallies->slots = slots;
-	tallies->capacity = capacity;
-	return true;
-}
-
-// The key's slot, or the free one for it, with room in `list` to fill it.
-static struct tally_slot *probe(struct tallies *tallies, uint64_t hash, const void *key,
-				size_t size)
-{
-	if ((2 * tallies->list.count >= tallies->capacity && !grow(tallies)) ||
-	    !sj_vec_reserve(&tallies->list, 1))
-		return NULL;
-	for (size_t at = hash;; at++) {
-		struct tally_slot *slot = &tallies->slots[at & (tallies->capacity - 1)];
-		if (!slot->tally || (slot->hash == hash && slot->tally->size == size &&
-				     !memcmp(slot->tally->key, key, size)))
-			return slot;
-	}
-}
-
-static struct tally *add(struct tallies *tallies, struct tally_slot *slot, uint64_t hash,
-			 struct tally *tally)
-{
 	tally->number = (uint32_t)tallies->list.count;
-	*slot = (struct tally_slot){hash, tally};
-	return tallies->list.at[tallies->list.count++] = tally;
+	tallies->list.at[tallies->list.count++] = tally;
+	return true;
 }
 
 struct tally *tallies_get(struct tallies *tallies, uint64_t hash, const void *key, size_t size)
 {
-	struct tally_slot *slot = probe(tallies, hash, key, size);
-	if (!slot || slot->tally)
-		return slot ? slot->tally : NULL;
-	// Multiples of 8 keep the arena aligned.
-	struct tally *tally =
-		(void *)sj_arena_alloc(&tallies->arena, sizeof *tally + (size | 7) + 1);
+	struct tally *tally = find(tallies, hash, key, size);
+	if (tally)
+		return tally;
+	tally = sj_arena_alloc_aligned(&tallies->arena, sizeof *tally + size + 1);
 	if (!tally)
 		return NULL;
-	*tally = (struct tally){.first = UINT64_MAX, .size = (uint32_t)size};
-	memcpy(tally->key, key, size);
-	tally->key[size] = '\0';
-	return add(tallies, slot, hash, tally);
+	*tally = (struct tally){.first = UINT64_MAX, .hash = hash, .size = (uint32_t)size};
+	*(char *)mempcpy(tally->key, key, size) = '\0';
+	return add(tallies, tally) ? tally : NULL;
 }
 
 bool tallies_merge(struct tallies *tallies, const struct tallies *other)
 {
-	for (size_t i = 0; i < other->capacity; i++) {
-		__builtin_prefetch(other->slots[(i + 32) & (other->capacity - 1)].tally);
-		struct tally *from = other->slots[i].tally;
-		if (!from)
-			continue;
-		struct tally_slot *slot =
-			probe(tallies, other->slots[i].hash, from->key, from->size);
-		if (!slot)
-			return false;
-		if (!slot->tally) {
-			add(tallies, slot, other->slots[i].hash, from);
-			continue;
+	struct tally *const *list = other->list.at;
+	for (size_t i = 0; i < other->list.count; i++) {
+		if (i + MERGE_LOOKAHEAD < other->list.count) {
+			tallies_prefetch(tallies, list[i + MERGE_LOOKAHEAD]->hash);
+			tallies_prefetch_key(tallies, list[i + MERGE_LOOKAHEAD / 2]->hash);
 		}
-		slot->tally->first = SJ_MIN(slot->tally->first, from->first);
-		slot->tally->samples += from->samples;
-		slot->tally->period += from->period;
+		struct tally *from = list[i],
+			     *to = find(tallies, from->hash, from->key, from->size);
+		if (to) {
+			to->first = SJ_MIN(to->first, from->first);
+			to->samples += from->samples;
+			to->period += from->period;
+		} else if (!add(tallies, from)) {
+			return false;
+		}
 	}
 	return true;
 }

@@ -8,20 +8,15 @@
 struct tally {
 	uint64_t first; // the number of the first sample counted
 	uint64_t samples, period;
+	uint64_t hash;
 	uint32_t number; // its place in `list`
 	uint32_t size;
 	_Alignas(8) char key[]; // and then a NUL
 };
 
-struct tally_slot {
-	uint64_t hash;
-	struct tally *tally;
-};
-
 struct tallies {
 	SJ_VEC(struct tally *) list; // in the order added
-	struct tally_slot *slots;
-	size_t capacity;
+	struct sj_set set;
 	struct sj_arena arena;
 };
 
@@ -34,17 +29,15 @@ static inline uint64_t tally_hash(const void *key, size_t size)
 
 static inline void tallies_prefetch(const struct tallies *tallies, uint64_t hash)
 {
-	if (tallies->capacity)
-		__builtin_prefetch(&tallies->slots[hash & (tallies->capacity - 1)]);
+	sj_set_prefetch(&tallies->set, hash);
 }
 
-// Once the slot has arrived.
+// Once the hash entry has arrived.
 static inline void tallies_prefetch_key(const struct tallies *tallies, uint64_t hash)
 {
-	const struct tally *likely =
-		tallies->capacity ? tallies->slots[hash & (tallies->capacity - 1)].tally : NULL;
+	const char *likely = sj_set_likely(&tallies->set, hash);
 	for (size_t line = 0; likely && line < 3; line++)
-		__builtin_prefetch((const char *)likely + 64 * line);
+		__builtin_prefetch(likely + 64 * line);
 }
 
 // Finds the key's tally, or adds one of zero. NULL when memory runs out.
