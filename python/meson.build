@@ -33,7 +33,7 @@ shared_module(
   'native/rows.c',
   name_prefix: '',
   name_suffix: 'abi3.so',
-  c_args: ['-D_GNU_SOURCE', '-I' + library_root / 'include'],
+  c_args: ['-D_GNU_SOURCE', '-I' + library_root, '-I' + library_root / 'include'],
   override_options: ['optimization=3'],
   gnu_symbol_visibility: 'hidden',
   link_whole: archive,

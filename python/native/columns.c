@@ -115,12 +115,12 @@ const char *sjpy_query_error(const struct sjpy_query *query)
 void sjpy_query_strings(const struct sjpy_query *query, enum sjpy_dictionary_kind kind,
 			struct sjpy_strings *strings)
 {
-	static const int32_t no_offsets[1];
 	const struct sjpy_dictionary *dictionary = &query->encoder.dictionaries[kind];
-	*strings = (struct sjpy_strings){
-		.count = dictionary->count,
-		.size = dictionary->size,
-		.offsets = dictionary->count ? dictionary->offsets : no_offsets,
-		.bytes = dictionary->count ? dictionary->bytes : "",
-	};
+	*strings = (struct sjpy_strings){dictionary->strings.list.count, dictionary->size};
+}
+
+void sjpy_query_copy_strings(const struct sjpy_query *query, enum sjpy_dictionary_kind kind,
+			     int32_t *offsets, char *bytes)
+{
+	sjpy_dictionary_copy(&query->encoder.dictionaries[kind], offsets, bytes);
 }

@@ -27,11 +27,9 @@ struct sjpy_output {
 	int8_t *statuses;
 };
 
-// An Arrow string array, valid until the query's next call.
+// How many strings a dictionary has, and how many bytes they take.
 struct sjpy_strings {
 	size_t count, size;
-	const int32_t *offsets;
-	const char *bytes;
 };
 
 enum sjpy_dictionary_kind {
@@ -56,3 +54,8 @@ SYMJET_API enum symjet_result sjpy_query_append(struct sjpy_query *query,
 SYMJET_API const char *sjpy_query_error(const struct sjpy_query *query);
 SYMJET_API void sjpy_query_strings(const struct sjpy_query *query, enum sjpy_dictionary_kind kind,
 				   struct sjpy_strings *strings);
+
+// Fills Arrow's two buffers: `count` + 1 offsets, and `size` bytes.
+SYMJET_API void sjpy_query_copy_strings(const struct sjpy_query *query,
+					enum sjpy_dictionary_kind kind, int32_t *offsets,
+					char *bytes);

@@ -18,60 +18,65 @@
 
 struct sjpy_dso {
 	uint32_t id;
-	bool used, described;
+	bool described;
 	int32_t *codes;
 	size_t code_count, lookups;
 	int32_t name, build_id;
 	struct symjet_names *names; // held for one batch at most, so that the budget can evict
 };
 
+// NULL if memory ran out.
+static struct sjpy_dso *find_or_add_dso(struct sjpy_encoder *encoder, uint32_t id)
+{
+	size_t number = sj_map_get(&encoder->numbers, id);
+	if (!number) {
+		SJ_AUTO_FREE struct sjpy_dso *made = malloc(sizeof *made);
+		number = encoder->dsos.count + 1;
+		if (!made || !sj_vec_reserve(&encoder->dsos, 1) ||
+		    !sj_map_set(&encoder->numbers, id, number))
+			return NULL;
+		*made = (struct sjpy_dso){.id = id, .name = SJPY_NULL, .build_id = SJPY_NULL};
+		encoder->dsos.at[encoder->dsos.count++] = SJ_TAKE(made);
+	}
+	return encoder->recent[id % SJPY_RECENT_DSOS] = encoder->dsos.at[number - 1];
+}
+
+static inline struct sjpy_dso *dso_for(struct sjpy_encoder *encoder, uint32_t id)
+{
+	struct sjpy_dso *dso = encoder->recent[id % SJPY_RECENT_DSOS];
+	return SJ_UNLIKELY(dso->id != id) ? find_or_add_dso(encoder, id) : dso;
+}
+
+// For a DSO that has not been met, one of which nothing is cached.
+static inline const struct sjpy_dso *peek_dso(const struct sjpy_encoder *encoder, uint32_t id)
+{
+	static const struct sjpy_dso unmet;
+	const struct sjpy_dso *dso = encoder->recent[id % SJPY_RECENT_DSOS];
+	if (!SJ_UNLIKELY(dso->id != id))
+		return dso;
+	size_t number = sj_map_get(&encoder->numbers, id);
+	return number ? encoder->dsos.at[number - 1] : &unmet;
+}
+
 bool sjpy_encoder_init(struct sjpy_encoder *encoder, struct symjet_engine *engine, bool demangle)
 {
 	*encoder = (struct sjpy_encoder){.engine = engine, .demangle = demangle};
-	encoder->dsos = calloc(16, sizeof *encoder->dsos);
-	encoder->slot_count = encoder->dsos ? 16 : 0;
-	return encoder->dsos != NULL;
+	struct sjpy_dso *none = find_or_add_dso(encoder, 0);
+	for (size_t i = 0; i < SJPY_RECENT_DSOS; i++)
+		encoder->recent[i] = none;
+	return none != NULL;
 }
 
 void sjpy_encoder_deinit(struct sjpy_encoder *encoder)
 {
-	for (size_t i = 0; i < encoder->slot_count; i++)
-		free(encoder->dsos[i].codes);
-	free(encoder->dsos);
+	SJ_EACH (dso, &encoder->dsos) {
+		free((*dso)->codes);
+		free(*dso);
+	}
+	free(encoder->dsos.at);
+	sj_map_deinit(&encoder->numbers);
 	for (size_t i = 0; i < SJPY_DICTIONARIES; i++)
 		sjpy_dictionary_deinit(&encoder->dictionaries[i]);
-}
-
-static inline struct sjpy_dso *slot_for(struct sjpy_dso *dsos, size_t slot_count, uint32_t id)
-{
-	size_t at = id & (slot_count - 1);
-	while (dsos[at].id != id && dsos[at].used)
-		at = (at + 1) & (slot_count - 1);
-	return &dsos[at];
-}
-
-// Moves every other DSO if the table grows. NULL if memory ran out.
-static struct sjpy_dso *dso_for(struct sjpy_encoder *encoder, uint32_t id)
-{
-	struct sjpy_dso *dso = slot_for(encoder->dsos, encoder->slot_count, id);
-	if (dso->used)
-		return dso;
-	if (encoder->dso_count == encoder->slot_count / 2) {
-		size_t slot_count = 2 * encoder->slot_count;
-		struct sjpy_dso *dsos = calloc(slot_count, sizeof *dsos);
-		if (!dsos)
-			return NULL;
-		for (size_t i = 0; i < encoder->slot_count; i++)
-			if (encoder->dsos[i].used)
-				*slot_for(dsos, slot_count, encoder->dsos[i].id) = encoder->dsos[i];
-		free(encoder->dsos);
-		encoder->dsos = dsos;
-		encoder->slot_count = slot_count;
-		dso = slot_for(dsos, slot_count, id);
-	}
-	encoder->dso_count++;
-	*dso = (struct sjpy_dso){.id = id, .used = true, .name = SJPY_NULL, .build_id = SJPY_NULL};
-	return dso;
 }
 
 static void remember(struct sjpy_dso *dso, uint32_t symbol, int32_t index)
@@ -109,7 +114,7 @@ static enum symjet_result get_name(struct sjpy_encoder *encoder, struct sjpy_dso
 
 static void prefetch_name(struct sjpy_encoder *encoder, const struct symjet_frame *frame)
 {
-	struct sjpy_dso *dso = slot_for(encoder->dsos, encoder->slot_count, frame->dso);
+	const struct sjpy_dso *dso = peek_dso(encoder, frame->dso);
 	struct symjet_symbol symbol;
 	if (dso->names && symjet_frame_status(frame) == SYMJET_RESOLVED &&
 	    symjet_names_get(dso->names, frame->symbol, false, &symbol) == SYMJET_OK) {
@@ -166,7 +171,7 @@ static enum symjet_result look_up_unknown(struct sjpy_encoder *encoder, struct s
 static int32_t encode_cached(const struct sjpy_encoder *encoder, const struct symjet_frame *frames,
 			     size_t count, int32_t *restrict indexes)
 {
-	const struct sjpy_dso first = *slot_for(encoder->dsos, encoder->slot_count, frames->dso);
+	const struct sjpy_dso first = *peek_dso(encoder, frames->dso);
 	const uint64_t base = (uint64_t)frames->dso << 32;
 	int32_t seen = 0;
 	size_t row = 0;
@@ -178,21 +183,17 @@ static int32_t encode_cached(const struct sjpy_encoder *encoder, const struct sy
 			break;
 		seen |= indexes[row] = first.codes[symbol];
 	}
-	for (; row < count; row++) {
-		const struct sjpy_dso *dso =
-			slot_for(encoder->dsos, encoder->slot_count, frames[row].dso);
-		seen |= indexes[row] = cached(dso, frames[row].symbol);
-	}
+	for (; row < count; row++)
+		seen |= indexes[row] =
+			cached(peek_dso(encoder, frames[row].dso), frames[row].symbol);
 	return seen;
 }
 
 static void release_names(struct sjpy_encoder *encoder)
 {
-	for (size_t i = 0; i < encoder->slot_count; i++) {
-		if (encoder->dsos[i].names)
-			symjet_names_release(encoder->dsos[i].names);
-		encoder->dsos[i].names = NULL;
-	}
+	SJ_EACH (dso, &encoder->dsos)
+		if ((*dso)->names)
+			symjet_names_release(SJ_TAKE((*dso)->names));
 }
 
 enum symjet_result sjpy_encode_symbols(struct sjpy_encoder *encoder, struct symjet_frame *frames,
@@ -238,9 +239,8 @@ enum symjet_result sjpy_encode_dsos(struct sjpy_encoder *encoder, enum sjpy_dict
 				    int32_t *indexes)
 {
 	for (size_t row = 0; row < count; row++) {
-		struct sjpy_dso *dso =
-			slot_for(encoder->dsos, encoder->slot_count, frames[row].dso);
-		if (!dso->used && !(dso = dso_for(encoder, frames[row].dso)))
+		struct sjpy_dso *dso = dso_for(encoder, frames[row].dso);
+		if (!dso)
 			return sjpy_no_memory(&encoder->failure);
 		if (dso->id && !dso->described) {
 			enum symjet_result result = describe(encoder, dso);

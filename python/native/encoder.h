@@ -7,14 +7,17 @@
 // Above every index: so many distinct strings do not fit in a dictionary's 2 GiB.
 #define SJPY_NULL (1 << 30)
 
+#define SJPY_RECENT_DSOS 1024
+
 struct sjpy_dso;
 
 struct sjpy_encoder {
 	struct symjet_engine *engine;
 	bool demangle;
 	struct sjpy_dictionary dictionaries[SJPY_DICTIONARIES];
-	struct sjpy_dso *dsos; // open addressing, by id
-	size_t dso_count, slot_count;
+	SJ_VEC(struct sjpy_dso *) dsos;            // the first is for id 0, which is no DSO
+	struct sj_map numbers;                     // an id to its index in `dsos` plus one
+	struct sjpy_dso *recent[SJPY_RECENT_DSOS]; // by id modulo their number; never NULL
 	struct sjpy_failure failure;
 };
 

@@ -111,7 +111,7 @@ class Output(Structure):
 
 
 class Strings(Structure):
-    _fields_ = [*_fields(c_size_t, "count size"), *_fields(c_void_p, "offsets bytes")]
+    _fields_ = _fields(c_size_t, "count size")
 
 
 library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libcolumns.abi3.so"))
@@ -150,6 +150,7 @@ _declare("sjpy_query_destroy", None, c_void_p)
 _declare("sjpy_query_append", c_int, c_void_p, POINTER(Input))
 _declare("sjpy_query_error", c_char_p, c_void_p)
 _declare("sjpy_query_strings", None, c_void_p, c_int, POINTER(Strings))
+_declare("sjpy_query_copy_strings", None, c_void_p, c_int, c_void_p, c_void_p)
 
 STATUSES: list[str] = [library.symjet_status_name(i).decode() for i in range(STATUS_COUNT)]
 

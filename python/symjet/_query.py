@@ -35,17 +35,12 @@ def _allocate(field: Field, rows: int, output: _abi.Output) -> list[Any]:
     return [validity, values]
 
 
-def _copy(address: int, size: int) -> Any:
-    buffer = pa.allocate_buffer(size)
-    ctypes.memmove(buffer.address, address, size)
-    return buffer
-
-
 def _dictionary(query: int, kind: int) -> Any:
     strings = _abi.Strings()
     library.sjpy_query_strings(query, kind, strings)
-    offsets = _copy(strings.offsets, 4 * (strings.count + 1))
-    return pa.StringArray.from_buffers(strings.count, offsets, _copy(strings.bytes, strings.size))
+    offsets, text = pa.allocate_buffer(4 * (strings.count + 1)), pa.allocate_buffer(strings.size)
+    library.sjpy_query_copy_strings(query, kind, offsets.address, text.address)
+    return pa.StringArray.from_buffers(strings.count, offsets, text)
 
 
 def _array(query: int, field: Field, rows: int, buffers: list[Any]) -> Any:
