@@ -49,7 +49,7 @@ const char *const help_text[] = {
 "Input:\n"
 "  --input-format FORMAT   text or perf (no flag needed), u64, sample, build-id\n"
 "  --radix 10              text addresses are decimal, not hex\n"
-"  --from SPACE            with --elf or build-id input: offset or objdump\n"
+"  --from SPACE            offset or objdump; build-id input needs it (--elf's default: objdump)\n"
 "  --pid PID, --comm NAME  of a recording, keep only these processes; repeatable\n"
 "  --time START,END        keep only these seconds; either may be left out\n"
 "  --event NAME            keep only this event (report's default: the first with samples)\n"

@@ -298,6 +298,10 @@ static void check_combination(const struct options *options)
 	if (by_build_id && (options->elf || has_maps))
 		usage_error("build-id input names its own files, so --elf, maps and kernels cannot "
 			    "apply");
+	if (by_build_id && !options->has_from)
+		usage_error("build-id input needs --from, since a wrong guess gives wrong names: "
+			    "--from objdump for the fields lookup and objdump, or for addresses as "
+			    "nm prints them; --from offset for file offsets");
 	if (verb != CONVERT && options->has_from &&
 	    (options->from == SYMJET_SPACE_RUNTIME) == (options->elf || by_build_id))
 		usage_error("--from offset and --from objdump go with --elf or build-id input, and "
@@ -354,9 +358,7 @@ void options_parse(struct options *options, int argc, char **argv)
 	parse_arguments(options, argc - 1, argv + 1);
 	check_combination(options);
 	if (!options->has_from && options->verb != CONVERT)
-		options->from = options->elf                              ? SYMJET_SPACE_OBJDUMP
-				: options->input_format == INPUT_BUILD_ID ? SYMJET_SPACE_OFFSET
-									  : SYMJET_SPACE_RUNTIME;
+		options->from = options->elf ? SYMJET_SPACE_OBJDUMP : SYMJET_SPACE_RUNTIME;
 	require_memory(sj_vec_push(&options->vdsos, NULL) &&
 		       sj_vec_push(&options->debug_dirs, NULL));
 }

@@ -64,7 +64,11 @@ the running kernel's.
 *--input-format* text|perf|u64|sample|build-id
 	The first two need no flag. _u64_ is little-endian addresses. _sample_ is 16
 	bytes, little-endian: u32 pid, u32 flags, u64 address. _build-id_ is lines of a
-	build-id and a file offset, or an objdump address with *--from objdump*.
+	build-id and an address, and needs *--from*.
+
+*--from* offset|objdump
+	What the addresses of build-id input or of *--elf* are. With *--elf* the default
+	is objdump. Build-id input has none, since a wrong guess gives wrong names.
 
 *--radix* 10
 	Text addresses are decimal.

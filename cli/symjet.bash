@@ -9,7 +9,10 @@ _symjet() {
 		[[ $verb == report ]] && choices='top folded pprof svg'
 		;;
 	--input-format) choices='text perf u64 sample build-id' ;;
-	--from | --to) choices='runtime offset objdump' ;;
+	--from | --to)
+		choices='runtime offset objdump'
+		[[ $verb != convert && $COMP_LINE == *format[\ =]build-id* ]] && choices='offset objdump'
+		;;
 	--radix) choices='16 10' ;;
 	--weight) choices='samples period' ;;
 	--by) choices='symbol dso comm' ;;

@@ -191,12 +191,16 @@ class Engine:
         build_ids: BuildIds,
         addresses: Integers,
         *,
-        space: Space = "objdump",
+        space: Space,
         flags: Integers | SupportsIndex = 0,
         fields: Sequence[Field] = ("symbol",),
         demangle: bool = True,
     ) -> pa.RecordBatch:
-        """Resolves pairs of a build-id, as hex text or raw bytes, and an address in that file."""
+        """Resolves pairs of a build-id, as hex text or raw bytes, and an address in that file.
+
+        `space` says what the addresses are: "objdump", as the command's fields lookup and
+        objdump give them, or "offset". It has no default: a wrong guess gives wrong names.
+        """
         number = space_number(space)
         if isinstance(build_ids, (str, bytes)):
             raise TypeError("build_ids must be a column: for one file, use open_dso()")

@@ -4,7 +4,7 @@ import decimal
 import socket
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -19,14 +19,16 @@ from ._query import Field, check_fields
 class Resolver:
     """A function for DataFrame.mapInArrow(), which appends `fields` to every row.
 
-    `debug_dirs` are paths on the executors. `reports` is an accumulator of lists, to
-    which each task adds a dict of its counters.
+    `debug_dirs` are paths on the executors. `space` says what the addresses are, as for
+    Engine.resolve_build_ids(). `reports` is an accumulator of lists, to which
+    each task adds a dict of its counters.
     """
 
     debug_dirs: Sequence[str]
     build_id_column: str = "build_id"
     address_column: str = "address"
-    space: Space = "objdump"
+    _: KW_ONLY
+    space: Space
     fields: Sequence[Field] = ("symbol",)
     demangle: bool = True
     memory_budget: int = 0

@@ -18,8 +18,9 @@ def _parser() -> argparse.ArgumentParser:
     add("output", help="a directory to create")
     add("--debug-dir", action="append", required=True, metavar="DIR",
         help="a tree with .build-id/ab/rest.debug, on every executor; repeatable")
-    add("--from", dest="space", choices=("objdump", "offset"), default="objdump",
-        help="what the addresses are (default: %(default)s)")
+    add("--from", dest="space", choices=("objdump", "offset"), required=True,
+        help="what the addresses are: objdump for symjet's fields lookup and objdump, "
+             "offset for file offsets")
     add("--build-id-column", default="build_id", metavar="NAME", help="default: %(default)s")
     add("--address-column", default="address", metavar="NAME", help="default: %(default)s")
     add("--fields", default="symbol", metavar="LIST",

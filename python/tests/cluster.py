@@ -191,7 +191,7 @@ def main():
     samples.write(source, count)
     start = time.perf_counter()
     submit(directory, "local-cluster[2,1,2048]", symjet.spark_job.__file__, source, output,
-           "--debug-dir", samples.store, "--report", report)
+           "--from", "objdump", "--debug-dir", samples.store, "--report", report)
     wall = time.perf_counter() - start
     job = json.loads(report.read_text())
     event_log, = (directory / "events").glob("app-*")

@@ -26,7 +26,8 @@ class Stage(Case):
             "ip": pa.array([high.address(0, 3), self.a.address(1), 0], pa.uint64()),
             "tags": [[1], [2, 3], [4]],
         }), path)
-        resolver = Resolver([str(self.store)], "id", "ip", fields=["symbol", "offset", "status"])
+        resolver = Resolver([str(self.store)], "id", "ip", space="objdump",
+                            fields=["symbol", "offset", "status"])
         rows = symbolize(self.spark.read.parquet(path), resolver, 4).collect()
         self.assertEqual(sorted(tuple(row)[2:] for row in rows), [
             ([1], "f", 3, "ok"), ([2, 3], "a1", 0, "ok"), ([4], None, None, "bad-input"),
@@ -34,7 +35,11 @@ class Stage(Case):
 
     def test_no_rows(self):
         frame = self.spark.sql("select 'ab' as build_id, 1L as address where false")
-        self.assertEqual(symbolize(frame, Resolver([str(self.store)])).collect(), [])
+        resolver = Resolver([str(self.store)], space="objdump")
+        self.assertEqual(symbolize(frame, resolver).collect(), [])
+
+    def test_the_space_is_never_guessed(self):
+        self.assertRaisesRegex(TypeError, "space", Resolver, [str(self.store)])
 
     def test_a_wrong_schema_fails_on_the_driver(self):
         for columns, message in (
@@ -43,7 +48,7 @@ class Stage(Case):
             ("'ab' as build_id, 1L as address, 1 as Symbol", "already has"),
         ):
             with self.assertRaisesRegex(ValueError, message):
-                symbolize(self.spark.sql(f"select {columns}"), Resolver([]))
+                symbolize(self.spark.sql(f"select {columns}"), Resolver([], space="objdump"))
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ class Columns(Case):
     def test_no_rows(self):
         for empty in [], np.array([]), pa.array([]), pa.chunked_array([], pa.int64()):
             self.assert_names(self.engine.resolve(empty, fields=ALL_FIELDS), [])
-            self.assert_names(self.engine.resolve_build_ids([], empty), [])
+            self.assert_names(self.engine.resolve_build_ids([], empty, space="objdump"), [])
 
     def test_long_columns_are_not_copied(self):
         rows = 5_000_000

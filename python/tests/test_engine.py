@@ -128,15 +128,16 @@ class Lifetimes(Case):
 
     def test_a_forked_child_needs_its_own_engine(self):
         query = [self.a.build_id], [self.a.first]
-        self.engine.resolve_build_ids(*query)
+        self.engine.resolve_build_ids(*query, space="objdump")
         if (child := os.fork()) == 0:
             try:
-                self.assertRaises(RuntimeError, self.engine.resolve_build_ids, *query)
+                with self.assertRaises(RuntimeError):
+                    self.engine.resolve_build_ids(*query, space="objdump")
                 self.engine.close()
                 with symjet.Engine(debug_dirs=[self.store]) as engine:
-                    self.assert_names(engine.resolve_build_ids(*query), ["a0"])
+                    self.assert_names(engine.resolve_build_ids(*query, space="objdump"), ["a0"])
                 os._exit(0)
             finally:
                 os._exit(1)
         self.assertEqual(os.waitpid(child, 0)[1], 0)
-        self.assert_names(self.engine.resolve_build_ids(*query), ["a0"])
+        self.assert_names(self.engine.resolve_build_ids(*query, space="objdump"), ["a0"])

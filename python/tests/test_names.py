@@ -36,6 +36,10 @@ class Names(Case):
             batch = engine.resolve_build_ids([self.a.build_id], offsets, space="offset")
         self.assert_names(batch, ["a9"])
 
+    def test_the_space_of_pairs_is_never_guessed(self):
+        with self.assertRaisesRegex(TypeError, "space"):
+            self.engine.resolve_build_ids([self.a.build_id], [self.a.first])
+
     def test_every_form_of_build_ids_gives_the_same_names(self):
         ids = [self.a.build_id, self.b.build_id, None, "ab" * 20, self.a.build_id]
         raw = [text and bytes.fromhex(text) for text in ids]
@@ -47,17 +51,19 @@ class Names(Case):
         ]
         for number, form in enumerate(forms):
             with self.subTest(number):
-                batch = self.engine.resolve_build_ids(form, addresses, fields=["symbol", "status"])
+                batch = self.engine.resolve_build_ids(form, addresses, space="objdump",
+                                                      fields=["symbol", "status"])
                 self.assert_names(batch, ["a0", "b1", None, None, "a4"])
                 self.assert_column(batch["status"], ["ok", "ok", "bad-input", "no-file", "ok"])
         self.assertEqual(self.engine.stats().loads, 2)
 
     def test_text_that_is_no_build_id_is_bad_input(self):
         ids = ["", "abc", "zz", "é", "00" * 65]
-        batch = self.engine.resolve_build_ids(ids, [1] * len(ids), fields=["status"])
+        batch = self.engine.resolve_build_ids(ids, [1] * len(ids), space="offset",
+                                              fields=["status"])
         self.assert_column(batch["status"], ["bad-input"] * len(ids))
-        self.assertRaises(TypeError, self.engine.resolve_build_ids, [1], [1])
-        self.assertRaises(TypeError, self.engine.resolve_build_ids, "abcd", [1])
+        self.assertRaises(TypeError, self.engine.resolve_build_ids, [1], [1], space="objdump")
+        self.assertRaises(TypeError, self.engine.resolve_build_ids, "abcd", [1], space="objdump")
         self.assertRaises(ValueError, self.engine.open_dso, build_id="zz")
 
     def test_bytes_that_are_not_utf8_are_escaped(self):
@@ -93,7 +99,8 @@ class Names(Case):
         ids = [libraries[n].build_id for n in picks]
         addresses = [libraries[n].address(i) for n, i in zip(picks, functions)]
         with symjet.Engine(debug_dirs=[self.store], memory_budget=50_000) as engine:
-            batch = engine.resolve_build_ids(ids, addresses, fields=["symbol", "build_id"])
+            batch = engine.resolve_build_ids(ids, addresses, space="objdump",
+                                             fields=["symbol", "build_id"])
             self.assertGreater(engine.stats().evictions, 0)
         self.assert_names(batch, [f"l{n}_{i}" for n, i in zip(picks, functions)])
         self.assert_column(batch["build_id"], ids)
@@ -113,7 +120,7 @@ class Names(Case):
     def test_rescan_finds_a_file_that_arrived_late(self):
         late = build_library(self.directory, "late", ["f"])
         query = [late.build_id], [late.address(0)]
-        self.assert_names(self.engine.resolve_build_ids(*query), [None])
+        self.assert_names(self.engine.resolve_build_ids(*query, space="objdump"), [None])
         late.store_debug_file(self.store)
         self.engine.rescan()
-        self.assert_names(self.engine.resolve_build_ids(*query), ["f"])
+        self.assert_names(self.engine.resolve_build_ids(*query, space="objdump"), ["f"])

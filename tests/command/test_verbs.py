@@ -62,7 +62,8 @@ class Verbs(CommandTest):
             "resolve --format binary --header": "--header", "report --weight heavy": "heavy",
             "report --format svg --limit 1": "--limit", "convert --from offset": "--to",
             "convert --from offset --to objdump": "--dso", "check-kernel": "--vmlinux",
-            "info": "file",
+            "info": "file", "resolve --input-format build-id": "--from objdump for",
+            "report --input-format build-id": "--from offset for",
         }.items():
             with self.subTest(arguments):
                 self.assertEqual(self.lines(arguments, status=2), [])
