@@ -199,12 +199,14 @@ static enum symjet_result parse_samples(struct stream *stream, struct piece *pie
 static enum symjet_result parse(struct stream *stream, struct piece *piece)
 {
 	const struct job *job = stream->job;
+	// Runtime addresses belong to a process, even if only one of its files is asked about.
+	bool is_runtime = job->options->from == SYMJET_SPACE_RUNTIME;
 	piece->parsed = true;
 	piece->bad.count = 0;
 	piece->chunk = (struct chunk){.batch = {.size = sizeof(struct symjet_batch),
 						.space = job->options->from,
 						.pid = job->sources.default_pid,
-						.dso = job->sources.dso},
+						.dso = is_runtime ? 0 : job->sources.dso},
 				      .dso = job->sources.dso};
 	if (stream->record_size == sizeof(uint64_t)) {
 		uint64_t *addrs = (void *)piece->bytes.at;
