@@ -119,6 +119,9 @@ static enum symjet_result print_recording_notes(struct symjet_recording *recordi
 		say("%" PRIu64 " records and %" PRIu64
 		    " samples were lost while recording; try a larger -m or a lower -F",
 		    info.lost_records, info.lost_samples);
+	if (info.lost_records)
+		say("the lost records may have changed maps, so maps may be stale and names may be "
+		    "wrong");
 	if (info.raw_stacks)
 		say("%" PRIu64 " user stacks were saved for DWARF unwinding and were not unwound; "
 		    "record with --call-graph fp to see callers",

@@ -90,15 +90,15 @@ static void put_small(const char *path, struct perf_writer *writer)
 	perf_write(path, writer);
 }
 
-static void put_flat(struct perf_writer *writer)
+static void put_flat(const char *path, uint64_t lost_records, struct perf_writer *writer)
 {
 	writer->events->fields =
 		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_STACK_USER;
 	writer->events->fixed_period = 250000;
 	start(writer, 100, "app", "/lib/app");
 	SAMPLE(100, .time = SECOND, .ip = BASE + 1);
-	perf_lost(writer, 7, 9);
-	perf_write("flat.data", writer);
+	perf_lost(writer, lost_records, 9);
+	perf_write(path, writer);
 }
 
 static void put_hostile(struct perf_writer *writer)
@@ -142,7 +142,8 @@ int main(void)
 	put_small("killed.data", &(struct perf_writer){.is_killed = true});
 	put_small("foreign.data",
 		  &(struct perf_writer){.is_big_endian = true, .compression = PERF_COMPRESSED2});
-	put_flat(&(struct perf_writer){0});
+	put_flat("flat.data", 7, &(struct perf_writer){0});
+	put_flat("lost-samples.data", 0, &(struct perf_writer){0});
 	put_hostile(&(struct perf_writer){0});
 	put_long(&(struct perf_writer){0});
 	return 0;

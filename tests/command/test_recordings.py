@@ -85,6 +85,13 @@ class Resolve(CommandTest):
         self.assertRegex(self.errors, r"no-file in \[kernel.kallsyms\].*--kallsyms or --vmlinux")
         self.assertIn("schedule", self.names("--vmlinux vmlinux small.data"))
 
+    def test_only_lost_records_cast_doubt_on_names(self):
+        self.run_bytes("resolve --symfs . flat.data")
+        self.assert_said("maps may be stale", "names may be wrong")
+        self.run_bytes("resolve --symfs . lost-samples.data")
+        self.assert_said("9 samples were lost")
+        self.assertNotIn("stale", self.errors)
+
     def test_same_bytes_for_any_number_of_threads(self):
         for verb, formats in (("resolve", "tsv jsonl binary perf-script"),
                               ("report", "top folded pprof svg")):
