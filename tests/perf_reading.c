@@ -1,7 +1,9 @@
 // The forms that perf.data takes, and what samples hold.
 #include <fcntl.h>
 #include <sys/utsname.h>
+#include <time.h>
 
+#include "io/perf/reader.h"
 #include "support/replay.h"
 
 SUITE(perf_reading);
@@ -326,6 +328,31 @@ Test(perf_reading, pipe_may_name_an_event_later)
 	free(update.bytes);
 	REPLAY(0);
 	EXPECT_TEXT(replayed.events[0].name, "renamed");
+}
+
+Test(perf_reading, clocks_are_read_from_a_file_and_a_pipe)
+{
+	for (unsigned variant = 0; variant < 8; variant++) {
+		bool has_clock = variant & 4;
+		writer = (struct perf_writer){.is_pipe = variant & 1,
+					      .is_big_endian = variant & 2,
+					      .wall_ns = has_clock ? 1700000000123456789 : 0,
+					      .clock_ns = 987654321};
+		writer.events[0].clock_id = has_clock ? CLOCK_BOOTTIME : 0;
+		SAMPLE(.ip = BASE);
+		perf_write("perf.data", &writer);
+		SJ_AUTO_CLOSE int fd = open("perf.data", O_RDONLY);
+		SJ_AUTO(sj_perf_reader_deinit) struct sj_perf_reader reader = {0};
+		OK(sj_perf_reader_init(&reader,
+				       &(struct symjet_recording_options){.name = "", .fd = fd}));
+		OK(sj_perf_reader_advance(&reader, true));
+		const struct sj_perf_event_type *type = reader.meta.event_types.at[0];
+		cr_expect(reader.meta.clock.is_known == has_clock &&
+			  type->uses_clock_id == has_clock && !type->is_monotonic);
+		cr_expect_eq(type->clock_id, writer.events[0].clock_id);
+		cr_expect_eq(reader.meta.clock.wall_ns, writer.wall_ns);
+		cr_expect_eq(reader.meta.clock.clock_ns, has_clock ? writer.clock_ns : 0);
+	}
 }
 
 Test(perf_reading, path_listed_with_two_build_ids_is_held_to_neither)

@@ -21,13 +21,13 @@ struct symjet_recording {
 	uint64_t samples, raw_stacks;
 	struct sj_map counted; // a counter's id to its last value
 
-	pthread_mutex_t lock; // guards `info`, and the reader's events against changes
+	pthread_mutex_t lock; // guards `info`, and the reader's event types against changes
 	struct symjet_recording_info info;
 };
 
 struct raw_sample {
 	const char *record; // held
-	const struct sj_perf_event_type *event;
+	const struct sj_perf_event_type *type;
 	uint64_t time; // the engine's
 	uint64_t epoch;
 };
@@ -122,38 +122,38 @@ enum symjet_result symjet_recording_event(struct symjet_recording *recording, ui
 	SJ_LOCKED(&recording->lock);
 	if (number >= recording->reader.meta.event_types.count)
 		return sj_fail(SYMJET_NOT_FOUND, "%s has no event %u", recording->name, number);
-	const struct sj_perf_event_type *event = recording->reader.meta.event_types.at[number];
-	struct symjet_event_type type = {
-		.has_time = event->fields & SJ_PERF_TIME,
-		.has_cpu = event->fields & SJ_PERF_CPU,
-		.has_period = event->fields & SJ_PERF_PERIOD,
-		.has_stacks = event->fields & SJ_PERF_CALLCHAIN,
+	const struct sj_perf_event_type *type = recording->reader.meta.event_types.at[number];
+	struct symjet_event_type described = {
+		.has_time = type->fields & SJ_PERF_TIME,
+		.has_cpu = type->fields & SJ_PERF_CPU,
+		.has_period = type->fields & SJ_PERF_PERIOD,
+		.has_stacks = type->fields & SJ_PERF_CALLCHAIN,
 	};
-	snprintf(type.name, sizeof type.name, "%s", event->name);
-	return sj_copy_out(out, &type, sizeof type);
+	snprintf(described.name, sizeof described.name, "%s", type->name);
+	return sj_copy_out(out, &described, sizeof described);
 }
 
 static enum symjet_result add_sample(struct symjet_recording *recording, struct chunk *chunk,
 				     const struct sj_perf_entry *entry)
 {
 	struct sj_timeline *timeline = &recording->timeline;
-	const struct sj_perf_event_type *event =
-		recording->reader.meta.event_types.at[entry->event];
+	const struct sj_perf_event_type *type =
+		recording->reader.meta.event_types.at[entry->event_type];
 	uint64_t time = sj_timeline_sample(timeline, entry->time);
 	const struct sj_task *task =
 		sj_tasks_get(&timeline->tasks, entry->pid, entry->tid, timeline->clock);
 	SJ_TRY_ALLOC(task && sj_vec_reserve(&chunk->samples, 1) &&
 		     sj_vec_push(&chunk->raw,
-				 (struct raw_sample){entry->record, event, time, timeline->epoch}));
+				 (struct raw_sample){entry->record, type, time, timeline->epoch}));
 	struct symjet_sample *sample = &chunk->samples.at[chunk->samples.count++];
 	*sample = (struct symjet_sample){.number = recording->samples++,
 					 .time = entry->time,
 					 .pid = entry->pid,
 					 .tid = entry->tid,
-					 .event = entry->event};
+					 .event = entry->event_type};
 	memcpy(sample->comm, task->comm, sizeof sample->comm);
 	chunk->most_rows += entry->rows;
-	recording->raw_stacks += !!(event->fields & SJ_PERF_STACK_USER);
+	recording->raw_stacks += !!(type->fields & SJ_PERF_STACK_USER);
 	return SYMJET_OK;
 }
 
@@ -163,7 +163,7 @@ static enum symjet_result add_group(struct symjet_recording *recording, struct c
 				    const struct sj_perf_entry *entry)
 {
 	const struct sj_perf_meta *meta = &recording->reader.meta;
-	const struct sj_perf_event_type *leader = meta->event_types.at[entry->event];
+	const struct sj_perf_event_type *leader = meta->event_types.at[entry->event_type];
 	SJ_TRY(add_sample(recording, chunk, entry));
 	if (!(leader->fields & SJ_PERF_READ))
 		return SYMJET_OK;
@@ -175,7 +175,7 @@ static enum symjet_result add_group(struct symjet_recording *recording, struct c
 		uint64_t value = sj_take_u64(&counter), id = sj_take_u64(&counter),
 			 number = sj_map_get(&meta->event_type_by_id, id);
 		uint64_t before = sj_map_get(&recording->counted, id);
-		if (!number || number - 1 == entry->event || value == before)
+		if (!number || number - 1 == entry->event_type || value == before)
 			continue;
 		SJ_TRY_ALLOC(sj_map_set(&recording->counted, id, value));
 		SJ_TRY(add_sample(recording, chunk, entry));
@@ -284,7 +284,7 @@ static enum symjet_result work_on_chunk(void *context, unsigned slot, unsigned w
 			__builtin_prefetch(later + 64 * line);
 		struct sj_perf_record record = sj_perf_record_at(raw->record, swap);
 		const uint32_t pid = sample->pid,
-			       depth = sj_perf_sample_parse(raw->event, &record, sample,
+			       depth = sj_perf_sample_parse(raw->type, &record, sample,
 							    columns->addrs.at + rows,
 							    columns->flags.at + rows);
 		const uint64_t time = raw->time;

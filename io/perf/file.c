@@ -109,8 +109,8 @@ static enum symjet_result load(const struct loading *loading, struct section sec
 			  section.size);
 }
 
-static enum symjet_result read_events(const struct loading *loading, struct section table,
-				      uint64_t entry_size)
+static enum symjet_result read_event_types(const struct loading *loading, struct section table,
+					   uint64_t entry_size)
 {
 	SJ_AUTO_FREE sj_bytes entries = {0};
 	SJ_AUTO_FREE sj_bytes id_buffer = {0};
@@ -160,8 +160,9 @@ static enum symjet_result read_features(const struct loading *loading, uint64_t 
 		if (!(features >> feature & 1))
 			continue;
 		struct section section = take_section(&table);
-		bool wanted = feature >= SJ_PERF_FEATURE_BUILD_IDS &&
-			      feature <= SJ_PERF_FEATURE_EVENT_NAMES;
+		bool wanted = (feature >= SJ_PERF_FEATURE_BUILD_IDS &&
+			       feature <= SJ_PERF_FEATURE_TYPE_NAMES) ||
+			      feature == SJ_PERF_FEATURE_CLOCK_DATA;
 		SJ_TRY(load(loading,
 			    wanted ? section : (struct section){section.offset + section.size, 0},
 			    &buffer, &bytes));
@@ -182,7 +183,7 @@ static enum symjet_result read_file_header(struct sj_perf_file *file, struct sj_
 	struct sj_cursor header =
 		sj_cursor_of(bytes + PIPE_HEADER, FILE_HEADER - PIPE_HEADER, meta->swap);
 	uint64_t entry_size = sj_take_u64(&header), count;
-	struct section events = take_section(&header), records = take_section(&header);
+	struct section types = take_section(&header), records = take_section(&header);
 	take_section(&header); // names of tracepoints, long unused
 	uint64_t features = first_features(header, &count);
 	if (features >> SJ_PERF_FEATURE_DIRECTORY & 1)
@@ -190,7 +191,7 @@ static enum symjet_result read_file_header(struct sj_perf_file *file, struct sj_
 			       "%s: recorded with --threads, so its samples are in other files; "
 			       "pipe in the output of perf inject -i DIR -o -",
 			       file->name);
-	SJ_TRY(read_events(&loading, events, entry_size));
+	SJ_TRY(read_event_types(&loading, types, entry_size));
 	if (records.offset > loading.file_size)
 		return damaged(file, "cut short", loading.file_size);
 

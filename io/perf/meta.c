@@ -3,35 +3,36 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "io/linux/modules.h"
 
 enum {
 	UPDATE_NAME = 2,
+	CLOCK_DATA_VERSION = 1,
 	ID_ROOM = 24,
 	PADDED_ID = 20
 };
 
 void sj_perf_meta_deinit(struct sj_perf_meta *meta)
 {
-	SJ_EACH (event, &meta->event_types)
-		free(*event);
+	SJ_EACH (type, &meta->event_types)
+		free(*type);
 	free(meta->event_types.at);
 	free(meta->build_ids.at);
-	sj_arena_deinit(&meta->paths);
+	sj_strings_deinit(&meta->paths);
 	sj_map_deinit(&meta->event_type_by_id);
-	sj_map_deinit(&meta->build_id_by_path);
 }
 
 enum symjet_result sj_perf_add_event_type(struct sj_perf_meta *meta, struct sj_cursor *attr)
 {
-	if (meta->event_types.count == SJ_MAX_EVENTS)
-		return sj_fail(SYMJET_TOO_LARGE, "more than %d events", SJ_MAX_EVENTS);
-	SJ_AUTO_FREE struct sj_perf_event_type *event = malloc(sizeof *event);
-	SJ_TRY_ALLOC(event && sj_vec_reserve(&meta->event_types, 1));
-	if (!sj_perf_event_type_parse(attr, meta->swap != SJ_HOST_IS_BIG, event))
+	if (meta->event_types.count == SJ_MAX_EVENT_TYPES)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %d events", SJ_MAX_EVENT_TYPES);
+	SJ_AUTO_FREE struct sj_perf_event_type *type = malloc(sizeof *type);
+	SJ_TRY_ALLOC(type && sj_vec_reserve(&meta->event_types, 1));
+	if (!sj_perf_event_type_parse(attr, meta->swap != SJ_HOST_IS_BIG, type))
 		return SYMJET_BAD_DATA;
-	event->number = (uint32_t)meta->event_types.count;
-	meta->event_types.at[meta->event_types.count++] = SJ_TAKE(event);
+	type->number = (uint32_t)meta->event_types.count;
+	meta->event_types.at[meta->event_types.count++] = SJ_TAKE(type);
 	return SYMJET_OK;
 }
 
@@ -59,7 +60,7 @@ static void take_text(struct sj_cursor *bytes, char *out, size_t capacity)
 	copy_text(out, capacity, sj_take(bytes, size), size);
 }
 
-static enum symjet_result name_events(struct sj_perf_meta *meta, struct sj_cursor bytes)
+static enum symjet_result name_event_types(struct sj_perf_meta *meta, struct sj_cursor bytes)
 {
 	uint32_t count = sj_take_u32(&bytes), attr_size = sj_take_u32(&bytes);
 	for (uint32_t i = 0; i < SJ_MIN(count, meta->event_types.count) && !bytes.overrun; i++) {
@@ -75,8 +76,8 @@ static enum symjet_result name_events(struct sj_perf_meta *meta, struct sj_curso
 const struct sj_perf_build_id *sj_perf_build_id_of(const struct sj_perf_meta *meta,
 						   const char *path)
 {
-	uint64_t number = sj_map_get(&meta->build_id_by_path, sj_hash_string(path));
-	return number ? &meta->build_ids.at[number - 1] : NULL;
+	const struct sj_string *listed = sj_strings_find(&meta->paths, path, strlen(path));
+	return listed ? &meta->build_ids.at[listed->number] : NULL;
 }
 
 static enum symjet_result add_build_id(struct sj_perf_meta *meta, struct sj_perf_record record)
@@ -108,11 +109,11 @@ static enum symjet_result add_build_id(struct sj_perf_meta *meta, struct sj_perf
 	}
 	if (meta->build_ids.count == SJ_MAX_MAPS)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu build-ids", SJ_MAX_MAPS);
-	const char *copy = sj_arena_copy(&meta->paths, path, strlen(path));
-	SJ_TRY_ALLOC(
-		copy &&
-		sj_vec_push(&meta->build_ids, (struct sj_perf_build_id){.id = id, .path = copy}) &&
-		sj_map_set(&meta->build_id_by_path, sj_hash_string(path), meta->build_ids.count));
+	SJ_TRY_ALLOC(sj_vec_reserve(&meta->build_ids, 1));
+	const struct sj_string *copy = sj_strings_intern(&meta->paths, path, strlen(path));
+	SJ_TRY_ALLOC(copy);
+	meta->build_ids.at[meta->build_ids.count++] =
+		(struct sj_perf_build_id){.id = id, .path = copy->text};
 	return SYMJET_OK;
 }
 
@@ -127,6 +128,24 @@ static enum symjet_result add_build_ids(struct sj_perf_meta *meta, struct sj_cur
 	return SYMJET_OK;
 }
 
+// Some builds of perf leave their version empty.
+static void read_version(struct sj_perf_meta *meta, struct sj_cursor bytes)
+{
+	char text[32] = "";
+	take_text(&bytes, text, sizeof text);
+	struct sj_text version = sj_text_of(text);
+	sj_text_decimal(&version, &meta->major_version);
+}
+
+static void read_clock(struct sj_perf_meta *meta, struct sj_cursor bytes)
+{
+	uint32_t version = sj_take_u32(&bytes);
+	sj_take_u32(&bytes); // the clock's id, which the event types have too
+	meta->clock.wall_ns = sj_take_u64(&bytes);
+	meta->clock.clock_ns = sj_take_u64(&bytes);
+	meta->clock.is_known = version == CLOCK_DATA_VERSION && !bytes.overrun;
+}
+
 enum symjet_result sj_perf_add_feature(struct sj_perf_meta *meta, uint64_t feature,
 				       struct sj_cursor bytes)
 {
@@ -139,8 +158,14 @@ enum symjet_result sj_perf_add_feature(struct sj_perf_meta *meta, uint64_t featu
 	case SJ_PERF_FEATURE_RELEASE:
 		take_text(&bytes, meta->release, sizeof meta->release);
 		return SYMJET_OK;
-	case SJ_PERF_FEATURE_EVENT_NAMES:
-		return name_events(meta, bytes);
+	case SJ_PERF_FEATURE_VERSION:
+		read_version(meta, bytes);
+		return SYMJET_OK;
+	case SJ_PERF_FEATURE_CLOCK_DATA:
+		read_clock(meta, bytes);
+		return SYMJET_OK;
+	case SJ_PERF_FEATURE_TYPE_NAMES:
+		return name_event_types(meta, bytes);
 	default:
 		return SYMJET_OK;
 	}

@@ -1,10 +1,8 @@
-// What a recording says of itself: events, build-ids and the machine. A file has
+// What a recording says of itself: event types, build-ids and the machine. A file has
 // this in its header and footer; a pipe sends it as records.
 #pragma once
 
-#include "base/arena.h"
-#include "base/hash.h"
-#include "base/vec.h"
+#include "base/strings.h"
 #include "io/perf/event_type.h"
 
 struct sj_perf_build_id {
@@ -20,10 +18,15 @@ struct sj_perf_meta {
 	SJ_VEC(struct sj_perf_event_type *) event_types;
 	struct sj_map event_type_by_id; // to its number plus one
 	SJ_VEC(struct sj_perf_build_id) build_ids;
-	struct sj_map build_id_by_path; // a hash of the path, to an index plus one
-	struct sj_arena paths;
+	struct sj_strings paths; // numbered as `build_ids` is
 	struct symjet_build_id kernel_id;
 	char host_name[128], release[128];
+	uint64_t major_version; // of perf; 0 if unknown
+	// One moment, in nanoseconds since 1970 and on the clock of `perf record -k`.
+	struct {
+		bool is_known;
+		uint64_t wall_ns, clock_ns;
+	} clock;
 };
 
 void sj_perf_meta_deinit(struct sj_perf_meta *meta);
@@ -36,8 +39,8 @@ enum symjet_result sj_perf_add_feature(struct sj_perf_meta *meta, uint64_t featu
 				       struct sj_cursor bytes);
 enum symjet_result sj_perf_add_record(struct sj_perf_meta *meta, struct sj_perf_record record);
 
-// The event that an id belongs to. Records that perf made up have none, and go by
-// the first. NULL if there is no event yet.
+// The event type that an id belongs to. Records that perf made up have none, and go by
+// the first. NULL if there is no event type yet.
 static inline const struct sj_perf_event_type *
 sj_perf_event_type_by_id(const struct sj_perf_meta *meta, uint64_t id)
 {

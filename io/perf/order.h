@@ -12,7 +12,7 @@ struct sj_perf_entry {
 	const char *record;
 	// The rest are a sample's; `rows` is 0 for any other record.
 	uint32_t pid, tid;
-	uint32_t event;
+	uint32_t event_type;
 	uint32_t rows; // the most that its stack can have
 };
 

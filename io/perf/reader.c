@@ -43,26 +43,25 @@ static uint64_t word_from_end(struct sj_cursor body, int back)
 	return sj_take_u64(&body);
 }
 
-// Events of one recording all keep their id in the same place, whatever else differs.
+// Event types of one recording all keep their id in the same place, whatever else differs.
 static bool parse_sample(const struct sj_perf_meta *meta, struct sj_cursor body,
 			 struct sj_perf_entry *entry)
 {
 	if (!meta->event_types.count)
 		return false;
-	const struct sj_perf_event_type *event = meta->event_types.at[0];
-	if (meta->event_types.count > 1 && event->id_at >= 0 && meta->event_type_by_id.count) {
-		uint64_t id = word_at(body, event->id_at),
+	const struct sj_perf_event_type *type = meta->event_types.at[0];
+	if (meta->event_types.count > 1 && type->id_at >= 0 && meta->event_type_by_id.count) {
+		uint64_t id = word_at(body, type->id_at),
 			 number = sj_map_get(&meta->event_type_by_id, id);
 		if (id && !number)
 			return false;
-		event = meta->event_types.at[number - (number > 0)];
+		type = meta->event_types.at[number - (number > 0)];
 	}
-	struct sj_cursor chain = sj_perf_chain(event, body),
-			 task = sj_perf_word(body, event->tid_at);
-	entry->time = word_at(body, event->time_at);
+	struct sj_cursor chain = sj_perf_chain(type, body), task = sj_perf_word(body, type->tid_at);
+	entry->time = word_at(body, type->time_at);
 	entry->pid = sj_take_u32(&task);
 	entry->tid = sj_take_u32(&task);
-	entry->event = event->number;
+	entry->event_type = type->number;
 	entry->rows = (uint32_t)(sj_cursor_left(&chain) / sizeof(uint64_t)) + 1;
 	return !chain.overrun;
 }
@@ -72,9 +71,9 @@ static bool parse_change(const struct sj_perf_meta *meta, struct sj_perf_record 
 {
 	struct sj_perf_change change;
 	if (meta->event_types.count) {
-		const struct sj_perf_event_type *event = sj_perf_event_type_by_id(
+		const struct sj_perf_event_type *type = sj_perf_event_type_by_id(
 			meta, word_from_end(record.body, meta->event_types.at[0]->trailer_id));
-		entry->time = word_from_end(record.body, event->trailer_time);
+		entry->time = word_from_end(record.body, type->trailer_time);
 	}
 	return sj_perf_change_parse(record, &change);
 }

@@ -4,7 +4,7 @@
 #include "io/perf/order.h"
 #include "io/perf/stream.h"
 
-// Called around each change to `meta`'s events, which others may be reading.
+// Called around each change to `meta`'s event types, which others may be reading.
 typedef void sj_perf_guard_fn(void *context, bool locked);
 
 struct sj_perf_reader {

@@ -142,7 +142,7 @@ static void put_file_identity(struct blob *body, const struct perf_map *map)
 	} else {
 		pair_if(body, true, major(map->device), minor(map->device));
 		blob_number(body, map->inode, 8);
-		blob_number(body, 0, 8); // its generation
+		blob_number(body, map->generation, 8);
 	}
 	pair_if(body, true, PROT_READ | (map->is_data ? PROT_WRITE : PROT_EXEC), MAP_PRIVATE);
 }

@@ -21,8 +21,10 @@ enum feature {
 	BUILD_IDS = 2,
 	HOST_NAME = 3,
 	RELEASE = 4,
+	VERSION = 5,
 	EVENT_NAMES = 12,
 	COMPRESSION = 27,
+	CLOCK_DATA = 29,
 	FEATURE_LIMIT,
 };
 
@@ -91,6 +93,11 @@ static uint64_t flag_if(const struct blob *out, bool wanted, unsigned bit)
 	return (uint64_t)wanted << (out->big_endian ? 63 - bit : bit);
 }
 
+static uint32_t clock_of(const struct perf_event *type)
+{
+	return type->is_monotonic ? CLOCK_MONOTONIC : (uint32_t)type->clock_id;
+}
+
 static void put_attr(struct blob *out, const struct perf_writer *writer, size_t number)
 {
 	const struct perf_event *event = &writer->events[number];
@@ -105,12 +112,12 @@ static void put_attr(struct blob *out, const struct perf_writer *writer, size_t 
 		    flag_if(out, event->is_user_only, EXCLUDE_KERNEL) |
 			    flag_if(out, !event->fixed_period, USES_FREQUENCY) |
 			    flag_if(out, !event->without_trailer, SAMPLE_ID_ALL) |
-			    flag_if(out, event->is_monotonic, USE_CLOCK_ID),
+			    flag_if(out, clock_of(event), USE_CLOCK_ID),
 		    8);
-	if (event->is_monotonic) {
+	if (clock_of(event)) {
 		REQUIRE(attr_size(writer) > CLOCK_ID_AT);
 		blob_append(out, NULL, start + CLOCK_ID_AT - out->size);
-		blob_number(out, CLOCK_MONOTONIC, 4);
+		blob_number(out, clock_of(event), 4);
 	}
 	blob_append(out, NULL, start + attr_size(writer) - out->size);
 }
@@ -134,6 +141,14 @@ static void put_feature(struct blob *out, const struct perf_writer *writer, unsi
 		put_text(out, writer->host_name);
 	if (feature == RELEASE && writer->release)
 		put_text(out, writer->release);
+	if (feature == VERSION && writer->version)
+		put_text(out, writer->version);
+	if (feature == CLOCK_DATA && writer->wall_ns) {
+		blob_number(out, 1, 4); // the version of this layout
+		blob_number(out, clock_of(writer->events), 4);
+		blob_number(out, writer->wall_ns, 8);
+		blob_number(out, writer->clock_ns, 8);
+	}
 	if (feature == EVENT_NAMES && writer->events->name) {
 		blob_number(out, perf_event_count(writer), 4);
 		blob_number(out, attr_size(writer), 4);

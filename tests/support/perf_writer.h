@@ -11,7 +11,8 @@
 	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | \
 	 PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN)
 
-// A record's time of 0 means PERF_TICK after the latest so far. This one is written as 0.
+// A record's time of 0 means PERF_TICK after the latest so far. This one is written as 0,
+// as in the records that perf makes up, before the samples or after them.
 #define PERF_TIME_ZERO UINT64_MAX
 #define PERF_TICK 1000
 
@@ -30,6 +31,7 @@ struct perf_event {
 	uint64_t read_format;
 	uint64_t fixed_period; // 0 samples by frequency
 	bool without_trailer, is_monotonic, is_user_only;
+	int32_t clock_id; // for a clock other than perf's own and CLOCK_MONOTONIC
 };
 
 struct perf_writer {
@@ -38,7 +40,9 @@ struct perf_writer {
 	uint32_t attr_size; // 0 is 128
 	struct perf_event events[PERF_MAX_EVENTS]; // all but the first need a name
 	const char *host_name, *release;           // NULL is left out
-	uint32_t compression;                      // 0, or the type of record
+	const char *version;                       // perf's; NULL is left out
+	uint64_t wall_ns, clock_ns; // one moment on both clocks; left out if `wall_ns` is 0
+	uint32_t compression;       // 0, or the type of record
 	size_t piece; // bytes of records in each compressed one; 0 is 100, so that most straddle
 
 	uint64_t time;
@@ -62,7 +66,7 @@ struct perf_sample {
 struct perf_map {
 	uint32_t pid, tid, event;
 	uint16_t mode;
-	uint64_t time, start, length, pgoff, inode, device;
+	uint64_t time, start, length, pgoff, inode, device, generation;
 	const char *path;
 	const char *build_id; // in hex
 	bool is_data;
