@@ -29,7 +29,7 @@ const char *const help_text[] = {
 "  echo 0x1139 | symjet resolve --elf ./a.out\n"
 "  symjet resolve --pid 4242 addresses.txt\n"
 "  symjet resolve --vmlinux vmlinux --kaslr-offset 0x4800000 --input-format u64 ips.bin\n"
-"  symjet resolve --fields build_id,objdump perf.data > pairs.tsv\n"
+"  symjet resolve --fields build_id,lookup perf.data > pairs.tsv\n"
 "  symjet resolve --input-format build-id --from objdump --debug-dir store pairs.tsv\n"
 "\n",
 "Where symbols come from (with none of these, and no recording: the running kernel):\n"
@@ -58,7 +58,7 @@ const char *const help_text[] = {
 "  --format FORMAT         resolve: tsv (default), jsonl, binary, perf-script\n"
 "                          report: top (default), folded, pprof, svg\n"
 "  --fields LIST           of sample,pid,tid,cpu,time,comm,event,period,depth,addr,dso,\n"
-"                          build_id,file_offset,objdump,symbol,offset,status\n"
+"                          build_id,file_offset,objdump,lookup,symbol,offset,status\n"
 "  --header                name the columns of tsv\n"
 "  --weight WEIGHT         report counts samples (default) or period\n"
 "  --by KEY                top's rows: symbol (default), dso or comm\n"

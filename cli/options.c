@@ -10,8 +10,8 @@
 
 const char *const field_names[] = {"sample", "pid",      "tid",         "cpu",     "time",
 				   "comm",   "event",    "period",      "depth",   "addr",
-				   "dso",    "build_id", "file_offset", "objdump", "symbol",
-				   "offset", "status",   NULL};
+				   "dso",    "build_id", "file_offset", "objdump", "lookup",
+				   "symbol", "offset",   "status",      NULL};
 
 static const char *const verbs[] = {"resolve", "report",  "convert", "check-kernel",
 				    "info",    "collect", NULL};

@@ -158,8 +158,7 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 	if (options->grouping != BY_COMM)
 		SJ_TRY(worker_resolve(worker, chunk, worker->frames.at));
 	if (options->format == PPROF)
-		SJ_TRY(worker_convert(worker, chunk, SYMJET_SPACE_OFFSET, false,
-				      worker->offsets.at));
+		SJ_TRY(worker_convert(worker, chunk, SYMJET_SPACE_OFFSET, worker->offsets.at));
 	SJ_TRY(make_keys(worker, chunk, samples));
 	for (size_t i = 0; i < samples; i++) {
 		struct symjet_sample sample = sample_at(chunk, i);

@@ -1,5 +1,6 @@
 #include "cli/rows.h"
 
+#include "cli/lookups.h"
 #include "cli/output.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -19,7 +20,7 @@ struct row {
 	struct symjet_frame frame;
 	const struct dso_labels *dso;
 	const struct label *symbol;
-	const struct symjet_location *offset, *objdump;
+	const struct symjet_location *offset, *objdump, *lookup;
 };
 
 static const enum field of_addresses[] = {FIELD_ADDR, FIELD_SYMBOL, FIELD_OFFSET, FIELD_DSO};
@@ -84,6 +85,13 @@ INLINE char *put_address(char *out, bool known, uint64_t value, bool json)
 	return json ? PUT(out, "\"") : out;
 }
 
+// Beside another file's name or build-id, an address would pass for one in that file.
+INLINE char *put_location(char *out, const struct symjet_location *location, uint32_t dso,
+			  bool json)
+{
+	return put_address(out, !location->status && location->dso == dso, location->addr, json);
+}
+
 INLINE char *put_optional(char *out, const struct label *label, bool json)
 {
 	return label ? put_label(out, label) : put_missing(out, json);
@@ -122,9 +130,11 @@ INLINE char *put_field(char *out, enum field field, const struct row *row, bool 
 	case FIELD_BUILD_ID:
 		return put_optional(out, row->dso->build_id, json);
 	case FIELD_FILE_OFFSET:
-		return put_address(out, !row->offset->status, row->offset->addr, json);
+		return put_location(out, row->offset, row->frame.dso, json);
 	case FIELD_OBJDUMP:
-		return put_address(out, !row->objdump->status, row->objdump->addr, json);
+		return put_location(out, row->objdump, row->frame.dso, json);
+	case FIELD_LOOKUP:
+		return put_location(out, row->lookup, row->frame.dso, json);
 	case FIELD_SYMBOL:
 		return put_label(out, row->symbol);
 	case FIELD_OFFSET:
@@ -163,24 +173,32 @@ static enum symjet_result answer(struct worker *worker, const struct chunk *chun
 {
 	const struct options *options = worker->options;
 	size_t count = chunk->batch.count;
-	bool names_nothing = worker->labels.without_names, objdump = wants(options, FIELD_OBJDUMP);
+	bool names_nothing = worker->labels.without_names;
 	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, count) &&
 		     sj_vec_reserve(&worker->offsets, count) &&
-		     sj_vec_reserve(&worker->objdumps, count));
+		     sj_vec_reserve(&worker->objdumps, count) &&
+		     sj_vec_reserve(&worker->lookups, count));
 	if (!names_nothing)
 		SJ_TRY(worker_resolve(worker, chunk, worker->frames.at));
-	if (objdump)
-		SJ_TRY(worker_convert(worker, chunk, SYMJET_SPACE_OBJDUMP, names_nothing,
-				      worker->objdumps.at));
-	if (wants(options, FIELD_FILE_OFFSET) || (names_nothing && !objdump))
-		SJ_TRY(worker_convert(worker, chunk, SYMJET_SPACE_OFFSET, names_nothing && !objdump,
-				      worker->offsets.at));
-	const struct symjet_location *locations =
-		objdump ? worker->objdumps.at : worker->offsets.at;
-	for (size_t i = 0; names_nothing && i < count; i++)
+	// Without names, these give each row its DSO and its status.
+	const struct symjet_location *locations = NULL;
+	if (wants(options, FIELD_OBJDUMP)) {
+		SJ_TRY(worker_convert(worker, chunk, SYMJET_SPACE_OBJDUMP, worker->objdumps.at));
+		locations = worker->objdumps.at;
+	}
+	if (wants(options, FIELD_LOOKUP)) {
+		SJ_TRY(find_lookups(worker, chunk, names_nothing ? NULL : worker->frames.at));
+		locations = worker->lookups.at;
+	}
+	if (wants(options, FIELD_FILE_OFFSET) || (names_nothing && !locations))
+		SJ_TRY(worker_convert(worker, chunk, SYMJET_SPACE_OFFSET, worker->offsets.at));
+	if (!names_nothing)
+		return SYMJET_OK;
+	locations = locations ? locations : worker->offsets.at;
+	for (size_t i = 0; i < count; i++)
 		worker->frames.at[i] = (struct symjet_frame){.symbol = locations[i].status,
 							     .dso = locations[i].dso};
-	return SYMJET_OK;
+	return worker_count_locations(worker, locations, count);
 }
 
 // With `is_plain`, the fields are `of_addresses`, which the compiler then lays out in line.
@@ -214,6 +232,7 @@ INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *ch
 		row.symbol = worker->labelled.at[i].symbol;
 		row.offset = &worker->offsets.at[i];
 		row.objdump = &worker->objdumps.at[i];
+		row.lookup = &worker->lookups.at[i];
 		__builtin_prefetch(worker->labelled.at[i + LABEL_LOOKAHEAD].symbol);
 		SJ_TRY(is_plain ? put_row(of_addresses, SJ_COUNT(of_addresses), &row, out, json)
 				: put_row(options->fields, options->field_count, &row, out, json));

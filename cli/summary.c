@@ -35,7 +35,7 @@ static const char *advise_on_missing(const struct job *job, const struct symjet_
 		return "";
 	default:
 		if (job->input.format == INPUT_BUILD_ID)
-			return info->elf_class ? "produce pairs with --fields build_id,objdump, "
+			return info->elf_class ? "produce pairs with --fields build_id,lookup, "
 						 "and give --from objdump"
 					       : "give a --debug-dir that holds this build-id";
 		return "give a --symfs or --debug-dir that holds the very file that ran";

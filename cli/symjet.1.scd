@@ -85,8 +85,10 @@ the running kernel's.
 
 *--fields* _list_, *--header*
 	The columns of tsv and jsonl, from sample, pid, tid, cpu, time, comm, event,
-	period, depth, addr, dso, build_id, file_offset, objdump, symbol, offset and
-	status; and a line that names them.
+	period, depth, addr, dso, build_id, file_offset, objdump, lookup, symbol, offset
+	and status; and a line that names them. _lookup_ is the objdump address at which
+	a frame is looked up: for a caller in user code, that of the byte before it. Ship
+	it with build_id to resolve elsewhere.
 
 *--weight* samples|period
 	What *report* counts.
@@ -121,6 +123,8 @@ symjet report --format svg -o flame.svg perf.data
 echo 0x1139 | symjet resolve --elf ./a.out
 symjet collect -o store perf.data
 symjet report --symfs store perf.data
+symjet resolve --fields build_id,lookup perf.data > pairs
+symjet resolve --input-format build-id --from objdump --debug-dir store pairs
 ```
 
 # SEE ALSO

@@ -11,6 +11,8 @@ void worker_deinit(struct worker *worker)
 	free(worker->places.at);
 	free(worker->offsets.at);
 	free(worker->objdumps.at);
+	free(worker->lookups.at);
+	free(worker->stepped_back.at);
 }
 
 static enum symjet_result count_miss(struct worker *worker, uint32_t id, enum symjet_status status)
@@ -58,14 +60,13 @@ enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chu
 }
 
 enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,
-				  enum symjet_space to, bool counted,
-				  struct symjet_location *locations)
+				  enum symjet_space to, struct symjet_location *locations)
 {
 	SJ_TRY(symjet_convert(worker->engine, &chunk->batch, to, locations));
 	for (size_t i = 0; i < chunk->bad_count; i++)
 		locations[chunk->bad[i].row] =
 			(struct symjet_location){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};
-	return counted ? worker_count_locations(worker, locations, chunk->batch.count) : SYMJET_OK;
+	return SYMJET_OK;
 }
 
 enum symjet_result worker_count_locations(struct worker *worker,

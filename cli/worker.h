@@ -31,20 +31,21 @@ struct worker {
 	struct row_copy new_rows; // those that no earlier sample shares
 	SJ_VEC(struct labelled_frame) labelled;
 	SJ_VEC(size_t) places; // in the output
-	SJ_VEC(struct symjet_location) offsets, objdumps;
-	uint64_t addresses; // that the summary counts
-	void *state;        // the sink's
+	SJ_VEC(struct symjet_location) offsets, objdumps, lookups;
+	SJ_VEC(uint64_t) stepped_back; // the addresses that `lookups` are of
+	uint64_t addresses;            // that the summary counts
+	void *state;                   // the sink's
 };
 
 void worker_deinit(struct worker *worker);
 
-// Both count misses for the summary, unless `counted` is false.
+// Also counts misses for the summary.
 enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chunk,
 				  struct symjet_frame *frames);
-enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,
-				  enum symjet_space to, bool counted,
-				  struct symjet_location *locations);
 
+// Counts nothing: a row may be converted several times.
+enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,
+				  enum symjet_space to, struct symjet_location *locations);
 enum symjet_result worker_count_locations(struct worker *worker,
 					  const struct symjet_location *locations, size_t count);
 

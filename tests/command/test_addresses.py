@@ -10,7 +10,7 @@ from harness import LEAF, CommandTest
 BASE = 0x7f0000000000
 NO_OFFSET = 2**64 - 1
 FIELDS = ("sample,pid,tid,cpu,time,comm,event,period,depth,addr,dso,build_id,file_offset,objdump,"
-          "symbol,offset,status")
+          "lookup,symbol,offset,status")
 
 
 class Text(CommandTest):
@@ -126,8 +126,8 @@ class Outputs(CommandTest):
     def test_every_field(self):
         arguments = f"resolve --symfs . --maps 7=maps --fields {FIELDS}"
         self.assertEqual(self.lines(arguments, "7 7f0000000104\n")[0].split("\t"),
-                         "0 7 - - - - - - 0 0x7f0000000104 /lib/app aa11 0x1104 0x11104 work 0x4 ok"
-                         .split())
+                         "0 7 - - - - - - 0 0x7f0000000104 /lib/app aa11 0x1104 0x11104 0x11104 "
+                         "work 0x4 ok".split())
         rows = map(json.loads, self.lines(arguments + " --format jsonl", "7 7f0000003004\n?\n", 1))
         self.assertEqual([{key: row[key] for key in row if row[key] is not None} for row in rows], [
             {"sample": 0, "pid": 7, "depth": 0, "addr": "0x7f0000003004", "dso": "/lib/missing",
@@ -153,6 +153,52 @@ class Outputs(CommandTest):
     def test_search_routines(self):
         for search in ("auto", "scalar"):
             self.assertEqual(self.names(f"--elf lib/app --search {search}", "11100\n"), ["work"])
+
+
+class Lookup(CommandTest):
+    KERNEL, USER, RETURN = 1, 2, 8
+    SCHEDULE = 0xffffffff83000100
+    SOURCES = "--symfs . --maps 7=maps --vmlinux vmlinux --kaslr-offset 0x2000000"
+
+    def rows(self, fields, *samples, sources=SOURCES):
+        data = b"".join(struct.pack("<IIQ", 7, *sample) for sample in samples)
+        lines = self.lines(f"resolve {sources} --input-format sample --fields {fields}", data)
+        return [line.replace("\t", " ") for line in lines]
+
+    def test_only_callers_in_user_code_step_back(self):
+        self.assertEqual(self.rows("lookup", *(
+            (mode | caller, addr) for mode, addr in (
+                (self.USER, BASE + 0x100), (0, BASE + 0x100),
+                (self.KERNEL, self.SCHEDULE), (0, self.SCHEDULE)) for caller in (0, self.RETURN))),
+            ["0x11100", "0x110ff"] * 2 + ["0xffffffff81000100"] * 4)
+
+    def test_caller_at_the_edge_of_a_map(self):
+        Path("edges").write_text("1000-1100 r-xp 1000 0:0 0 /lib/app\n"
+                                 "2000-2100 r-xp 1000 0:0 0 /lib/app\n"
+                                 "2100-2200 r-xp 1000 0:0 0 /lib/stripped\n")
+        callers = [(self.RETURN, addr) for addr in (0x1100, 0x1000, 0x2100, 0x1101, 0)]
+        sources = "--symfs . --maps 7=edges"
+        self.assertEqual(self.rows("build_id,lookup,objdump", *callers, sources=sources),
+                         ["aa11 0x110ff -", "aa11 0x11000 0x11000", "aa11 0x110ff -", "- - -",
+                          "- - -"])
+        self.assertIn(self.rows("build_id,lookup,symbol", callers[2], sources=sources)[0],
+                      ["aa11 0x110ff main", "bb22 0x11000 exported"])
+
+    def test_pairs_give_the_names_that_the_host_gives(self):
+        callers = [(self.USER | self.RETURN, BASE + at) for at in (0x100, 0x101, 0x200, 0x300)]
+        whole = Path("whole/.build-id/aa/11")
+        whole.parent.mkdir(parents=True)
+        whole.write_bytes(Path("lib/app").read_bytes())
+        pairs = "\n".join(self.rows("build_id,lookup", *callers))
+        self.assert_said("located 4 of 4")
+        names = self.names("--input-format build-id --from objdump --debug-dir whole", pairs)
+        self.assertEqual(names, ["main", "work", "work", LEAF])
+        self.assertEqual(names, self.rows("symbol", *callers))
+
+    def test_recording(self):
+        rows = self.lines("resolve --symfs . --format jsonl --fields lookup small.data")
+        self.assertEqual([json.loads(row)["lookup"] for row in rows[:3] + rows[-2:]],
+                         ["0x11204", "0x1110f", "0x1100f", None, None])
 
 
 class Sources(CommandTest):

@@ -1,0 +1,81 @@
+// A call may be a function's last instruction, so a caller in user code is looked up
+// at the byte before its return address. That byte is converted in its own right: the
+// return address may lie past the segment or the map. Kernel stacks also hold
+// interrupted instructions, so there the address itself is looked up.
+#include "cli/lookups.h"
+
+static uint32_t flags_of(const struct symjet_batch *batch, size_t row)
+{
+	return batch->flags ? batch->flags[row] : batch->flag;
+}
+
+// Whether a row is a caller that does not say that it is in the kernel.
+static bool steps_back(const struct symjet_batch *batch, size_t row)
+{
+	uint32_t flags = flags_of(batch, row);
+	return flags & SYMJET_ADDR_RETURN && !(flags & SYMJET_ADDR_KERNEL) && batch->addrs[row];
+}
+
+static enum symjet_result lies_in_kernel(struct labels *labels, uint32_t id, bool *in_kernel)
+{
+	struct dso_labels *dso;
+	SJ_TRY(labels_dso(labels, id, &dso));
+	enum symjet_dso_kind kind = dso->info.kind;
+	*in_kernel =
+		kind == SYMJET_DSO_KERNEL || kind == SYMJET_DSO_MODULE || kind == SYMJET_DSO_BPF;
+	return SYMJET_OK;
+}
+
+static enum symjet_result convert_as_given(struct symjet_engine *engine,
+					   const struct symjet_batch *batch, size_t row,
+					   struct symjet_location *location)
+{
+	struct symjet_batch one = {
+		.size = sizeof one,
+		.count = 1,
+		.addrs = &batch->addrs[row],
+		.space = batch->space,
+		.pid = batch->pids ? batch->pids[row] : batch->pid,
+		.dso = batch->dsos ? batch->dsos[row] : batch->dso,
+		.flag = flags_of(batch, row),
+		.time = batch->times ? batch->times[row] : batch->time,
+	};
+	return symjet_convert(engine, &one, SYMJET_SPACE_OBJDUMP, location);
+}
+
+// `lookup` is of the byte before a caller. In a few cases the address itself serves instead.
+static enum symjet_result settle(struct worker *worker, const struct symjet_batch *batch,
+				 size_t row, const struct symjet_frame *frame,
+				 struct symjet_location *lookup)
+{
+	bool in_kernel = false, is_elsewhere = frame && frame->dso != lookup->dso;
+	if (batch->space == SYMJET_SPACE_RUNTIME && !(flags_of(batch, row) & SYMJET_ADDR_USER))
+		SJ_TRY(lies_in_kernel(&worker->labels, lookup->dso, &in_kernel));
+	bool is_outside = lookup->status == SYMJET_NO_MAP || lookup->status == SYMJET_NO_SYMBOL;
+	if (!in_kernel && !is_elsewhere && !is_outside)
+		return SYMJET_OK;
+	struct symjet_location itself;
+	SJ_TRY(convert_as_given(worker->engine, batch, row, &itself));
+	if (!itself.status || is_elsewhere || !lookup->dso)
+		*lookup = itself;
+	return SYMJET_OK;
+}
+
+enum symjet_result find_lookups(struct worker *worker, const struct chunk *chunk,
+				const struct symjet_frame *frames)
+{
+	const struct symjet_batch *batch = &chunk->batch;
+	SJ_TRY_ALLOC(sj_vec_reserve(&worker->stepped_back, batch->count) &&
+		     sj_vec_reserve(&worker->lookups, batch->count));
+	struct chunk stepped = *chunk;
+	stepped.batch.addrs = worker->stepped_back.at;
+	for (size_t row = 0; row < batch->count; row++)
+		worker->stepped_back.at[row] = batch->addrs[row] - steps_back(batch, row);
+	struct symjet_location *lookups = worker->lookups.at;
+	SJ_TRY(worker_convert(worker, &stepped, SYMJET_SPACE_OBJDUMP, lookups));
+	for (size_t row = 0; row < batch->count; row++)
+		if (steps_back(batch, row) && lookups[row].status != SYMJET_BAD_INPUT)
+			SJ_TRY(settle(worker, batch, row, frames ? &frames[row] : NULL,
+				      &lookups[row]));
+	return SYMJET_OK;
+}
