@@ -22,6 +22,7 @@ struct piece {
 	uint64_t end_offset;
 	bool is_unread; // only claimed: its worker reads it
 	bool parsed;
+	struct view view;
 	size_t lines;
 	struct chunk chunk;
 	SJ_VEC(uint64_t) addrs;
@@ -206,8 +207,9 @@ static enum symjet_result parse(struct stream *stream, struct piece *piece)
 	piece->chunk = (struct chunk){.batch = {.size = sizeof(struct symjet_batch),
 						.space = job->options->from,
 						.pid = job->sources.default_pid,
-						.dso = is_runtime ? 0 : job->sources.dso},
-				      .dso = job->sources.dso};
+						.dso = is_runtime ? 0 : piece->view.dso,
+						.time = piece->view.time},
+				      .dso = piece->view.dso};
 	if (stream->record_size == sizeof(uint64_t)) {
 		uint64_t *addrs = (void *)piece->bytes.at;
 		piece->chunk.batch.addrs = addrs;
@@ -308,10 +310,13 @@ static enum symjet_result read_piece(void *context, unsigned slot, bool *end)
 	struct piece *piece = &stream->pieces[slot];
 	piece->skip = piece->lines = 0;
 	piece->parsed = false;
-	if ((piece->is_unread = stream->offset < stream->claimable))
-		return claim(stream, piece);
-	SJ_TRY(fill(stream, &piece->bytes));
-	*end = !piece->bytes.count;
+	piece->is_unread = stream->offset < stream->claimable;
+	SJ_TRY(piece->is_unread ? claim(stream, piece) : fill(stream, &piece->bytes));
+	if ((*end = !piece->bytes.count))
+		return SYMJET_OK;
+	SJ_TRY(sources_view(&stream->job->sources, &stream->job->input, &piece->view));
+	if (piece->is_unread)
+		return SYMJET_OK;
 	if (!stream->record_size)
 		SJ_TRY(skip_header(stream, piece));
 	piece->end_offset = stream->offset += piece->bytes.count;
@@ -359,7 +364,7 @@ static enum symjet_result write_piece(void *context, unsigned slot)
 			say("%s: line %" PRIu64 ": %s", job->input.name, line, bad->fault);
 	}
 	stream->lines += piece->lines;
-	return SYMJET_OK;
+	return sources_retire_before(&job->sources, &piece->view);
 }
 
 enum symjet_result read_addresses(struct job *job)

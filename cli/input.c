@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "base/limits.h"
@@ -16,6 +17,15 @@ enum symjet_result input_read(const struct input *input, char *data, size_t size
 			return sj_fail_errno(errno, input->name);
 	*count = (size_t)got;
 	return SYMJET_OK;
+}
+
+bool input_arrives_within(const struct input *input, uint64_t nanoseconds)
+{
+	struct timespec wait = {(time_t)(nanoseconds / 1000000000),
+				(long)(nanoseconds % 1000000000)};
+	int waiting;
+	return ppoll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, &wait, NULL) > 0 &&
+	       !ioctl(input->fd, FIONREAD, &waiting) && waiting > 0;
 }
 
 static enum symjet_result check_input(const struct input *input, const struct stat *status,

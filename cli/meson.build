@@ -30,6 +30,7 @@ symjet = executable(
   'input.c',
   'job.c',
   'labels.c',
+  'live.c',
   'lookups.c',
   'main.c',
   'messages.c',

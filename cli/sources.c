@@ -37,11 +37,13 @@ enum symjet_result sources_init(struct sources *sources, const struct options *o
 {
 	*sources = (struct sources){0};
 	SJ_TRY(check_files(options));
-	return sources_create_engine(options, &sources->engine);
+	SJ_TRY(sources_create_engine(options, &sources->engine));
+	return live_init(&sources->live, sources->engine, options->pids.at, options->pids.count);
 }
 
 void sources_deinit(struct sources *sources)
 {
+	live_deinit(&sources->live);
 	sj_map_deinit(&sources->known_pids);
 	symjet_recording_close(sources->recording);
 	symjet_engine_destroy(sources->engine);
@@ -86,10 +88,9 @@ static enum symjet_result add_processes(struct sources *sources, const struct op
 		SJ_TRY(symjet_add_maps(sources->engine, maps->pid, 0, maps->path));
 		SJ_TRY_ALLOC(sj_map_set(&sources->known_pids, sources->default_pid = maps->pid, 1));
 	}
-	SJ_EACH (pid, &options->pids) {
-		SJ_TRY(symjet_add_process(sources->engine, *pid, 0));
+	SJ_TRY(live_start(&sources->live));
+	SJ_EACH (pid, &options->pids)
 		SJ_TRY_ALLOC(sj_map_set(&sources->known_pids, sources->default_pid = *pid, 1));
-	}
 	sources->has_fallback = sj_map_get(&sources->known_pids, NO_PID);
 	if (sources->known_pids.count > 1)
 		sources->default_pid = NO_PID;
@@ -118,6 +119,13 @@ static enum symjet_result add_kernel(struct sources *sources, const struct optio
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
+static enum symjet_result find_mapped(struct sources *sources, const char *path)
+{
+	SJ_TRY(symjet_dso_find(sources->engine, sources->default_pid, 0, path, &sources->dso));
+	sources->mapped_path = path;
+	return SYMJET_OK;
+}
+
 enum symjet_result sources_add(struct sources *sources, const struct options *options,
 			       const struct input *input)
 {
@@ -131,13 +139,14 @@ enum symjet_result sources_add(struct sources *sources, const struct options *op
 			       input->name);
 	SJ_TRY(add_processes(sources, options));
 	SJ_TRY(add_kernel(sources, options));
+	// A regular file was written before the run, so later maps would suit it no better.
+	sources->follows_processes = options->pids.count && !input->size;
 	bool has_maps = sources->known_pids.count || options_name_a_kernel(options);
 	if (options->verb == CONVERT && options->from != SYMJET_SPACE_RUNTIME &&
 	    input->format != INPUT_BUILD_ID && has_maps) {
 		// Only the way to runtime needs the file to be mapped.
-		enum symjet_result result = symjet_dso_find(
-			sources->engine, sources->default_pid, 0,
-			options->elf ? options->elf : "[kernel.kallsyms]", &sources->dso);
+		enum symjet_result result =
+			find_mapped(sources, options->elf ? options->elf : "[kernel.kallsyms]");
 		if (result != SYMJET_NOT_FOUND || options->to == SYMJET_SPACE_RUNTIME)
 			return result;
 	}
@@ -149,9 +158,29 @@ enum symjet_result sources_add(struct sources *sources, const struct options *op
 			       options->elf);
 	if (options->verb == CONVERT && options->from == SYMJET_SPACE_RUNTIME && options->elf &&
 	    has_maps)
-		return symjet_dso_find(sources->engine, sources->default_pid, 0, options->elf,
-				       &sources->dso);
+		return find_mapped(sources, options->elf);
 	return options->elf ? sources_open_elf(sources->engine, options->elf,
 					       options->verb != CONVERT, &sources->dso)
 			    : SYMJET_OK;
+}
+
+enum symjet_result sources_view(struct sources *sources, const struct input *input,
+				struct view *view)
+{
+	*view = (struct view){0};
+	if (sources->follows_processes)
+		SJ_TRY(live_refresh(&sources->live, input, &view->time, &view->is_new));
+	// The path may now be another file's. If it is no longer mapped, the last one stands.
+	if (view->is_new && sources->mapped_path) {
+		enum symjet_result result = find_mapped(sources, sources->mapped_path);
+		if (result != SYMJET_NOT_FOUND)
+			SJ_TRY(result);
+	}
+	view->dso = sources->dso;
+	return SYMJET_OK;
+}
+
+enum symjet_result sources_retire_before(struct sources *sources, const struct view *view)
+{
+	return view->is_new ? symjet_retire(sources->engine, view->time) : SYMJET_OK;
 }

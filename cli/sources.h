@@ -2,12 +2,22 @@
 #pragma once
 
 #include "base/hash.h"
-#include "cli/input.h"
+#include "cli/live.h"
+
+// What a chunk of plain addresses is resolved against.
+struct view {
+	uint64_t time; // 0 unless processes are followed
+	uint32_t dso;  // that all addresses belong to, if any
+	bool is_new;   // the maps have changed since the chunk before
+};
 
 struct sources {
 	struct symjet_engine *engine;
 	struct symjet_recording *recording;
 
+	struct live live;
+	bool follows_processes;
+	const char *mapped_path;          // if `dso` was found among the maps: by which name
 	uint32_t dso;                     // that all addresses belong to, if any
 	struct sj_map known_pids;         // those with maps
 	uint32_t default_pid;             // for rows that name none
@@ -23,6 +33,13 @@ void sources_deinit(struct sources *sources);
 // Opens the recording, or adds the kernel and the processes.
 enum symjet_result sources_add(struct sources *sources, const struct options *options,
 			       const struct input *input);
+
+// For the read stage: the view for a chunk that has just been read.
+enum symjet_result sources_view(struct sources *sources, const struct input *input,
+				struct view *view);
+
+// For the write stage: frees the maps that only earlier views could see.
+enum symjet_result sources_retire_before(struct sources *sources, const struct view *view);
 
 enum symjet_result sources_create_engine(const struct options *options,
 					 struct symjet_engine **engine);

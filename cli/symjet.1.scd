@@ -39,7 +39,8 @@ the running kernel's.
 	has no maps of its own.
 
 *--pid* _pid_
-	A running process, and the running kernel. Repeatable.
+	A running process, and the running kernel. Repeatable. Unless the input is a
+	regular file, its maps are read again as input arrives.
 
 *--kallsyms* _file_, *--vmlinux* _file_, *--kaslr-offset* _n_
 	The kernel. System.map works as kallsyms. Without an offset, the slide comes

@@ -4,7 +4,7 @@ if not python.found()
   subdir_done()
 endif
 
-foreach name : ['addresses', 'process', 'recordings', 'verbs']
+foreach name : ['addresses', 'live', 'process', 'recordings', 'verbs']
   test(
     'command ' + name,
     python,

@@ -1,0 +1,179 @@
+#include "cli/live.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/limits.h"
+
+// While input streams, checking the maps takes one part in this many of the time.
+#define STREAMING_SHARE 20
+
+// A descriptor for each process may be more than the customary 1,024.
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+enum symjet_result live_init(struct live *live, struct symjet_engine *engine, const uint32_t *pids,
+			     size_t count)
+{
+	*live = (struct live){.engine = engine};
+	SJ_TRY_ALLOC(sj_vec_reserve(&live->processes, count));
+	if (count)
+		raise_descriptor_limit();
+	for (size_t i = 0; i < count; i++) {
+		char path[sizeof "/proc/4294967295"];
+		snprintf(path, sizeof path, "/proc/%u", pids[i]);
+		int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		enum symjet_result result = directory < 0 ? sj_fail_errno(errno, path) : SYMJET_OK;
+		if (sj_is_passing(result))
+			return result;
+		live->processes.at[live->processes.count++] =
+			(struct live_process){.pid = pids[i], .directory = directory};
+	}
+	return SYMJET_OK;
+}
+
+void live_deinit(struct live *live)
+{
+	SJ_EACH (process, &live->processes) {
+		sj_close_at(&process->directory);
+		free(process->seen.at);
+	}
+	free(live->processes.at);
+	free(live->description.at);
+}
+
+// Leaves `text` empty if the maps cannot be read. False when memory runs out.
+static bool read_maps(int directory, sj_bytes *text)
+{
+	SJ_AUTO_CLOSE int fd = openat(directory, "maps", O_RDONLY | O_CLOEXEC);
+	text->count = 0;
+	for (ssize_t got = fd >= 0; got > 0;) {
+		if (!sj_vec_reserve(text, 16 * SJ_KIB))
+			return false;
+		got = TEMP_FAILURE_RETRY(
+			read(fd, text->at + text->count, text->capacity - text->count));
+		text->count = got < 0 ? 0 : text->count + (size_t)got;
+	}
+	return true;
+}
+
+// When the file behind a line of the maps last changed. Zero if it maps no code from a file.
+static struct timespec change_time_of(int directory, const char *line, const char *end)
+{
+	const char *permissions = memchr(line, ' ', (size_t)(end - line));
+	const char *name = memchr(line, '/', (size_t)(end - line));
+	if (!permissions || !name || name - permissions <= 3 || permissions[3] != 'x')
+		return (struct timespec){0};
+	char path[sizeof "root" + PATH_MAX];
+	struct stat status;
+	snprintf(path, sizeof path, "root%.*s", (int)(end - name), name);
+	return fstatat(directory, path, &status, 0) ? (struct timespec){0} : status.st_ctim;
+}
+
+// Bytes that differ once the process's code does: its maps, and when each file changed.
+// A plugin that is rebuilt and loaded again often has the old inode and the old addresses.
+static enum symjet_result describe(const struct live_process *process, sj_bytes *description)
+{
+	SJ_TRY_ALLOC(read_maps(process->directory, description));
+	for (size_t at = 0, size = description->count; at < size;) {
+		const char *line = description->at + at, *end = memchr(line, '\n', size - at);
+		if (!end)
+			break;
+		at += (size_t)(end - line) + 1;
+		struct timespec changed = change_time_of(process->directory, line, end);
+		SJ_TRY_ALLOC(sj_bytes_append(description, &changed, sizeof changed));
+	}
+	return SYMJET_OK;
+}
+
+static bool is_as_seen(const struct live_process *process, const sj_bytes *description)
+{
+	return description->count && description->count == process->seen.count &&
+	       !memcmp(description->at, process->seen.at, description->count);
+}
+
+// SYMJET_NOT_FOUND means that the process has exited.
+static enum symjet_result snapshot_if_changed(struct live *live, struct live_process *process,
+					      uint64_t time, bool *changed)
+{
+	sj_bytes *description = &live->description;
+	SJ_TRY(describe(process, description));
+	if (is_as_seen(process, description))
+		return SYMJET_OK;
+	if (faccessat(process->directory, "maps", F_OK, 0))
+		return sj_fail(SYMJET_NOT_FOUND, "process %u is not running", process->pid);
+	process->seen.count = 0;
+	SJ_TRY(symjet_add_process(live->engine, process->pid, time));
+	*changed = true;
+	// The library read the maps for itself. What it saw is known only if they held still.
+	SJ_TRY_ALLOC(sj_bytes_append(&process->seen, description->at, description->count));
+	SJ_TRY(describe(process, description));
+	if (!is_as_seen(process, description))
+		process->seen.count = 0;
+	return SYMJET_OK;
+}
+
+enum symjet_result live_start(struct live *live)
+{
+	bool changed;
+	SJ_EACH (process, &live->processes)
+		SJ_TRY(snapshot_if_changed(live, process, 0, &changed));
+	return SYMJET_OK;
+}
+
+static uint64_t next_time(struct live *live)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	uint64_t time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return live->time = SJ_MAX(time, live->time + 1);
+}
+
+// A process that has exited keeps its last maps. One that runs on but can no longer be
+// read, as after the exec of a setuid program, loses them.
+static enum symjet_result check(struct live *live, struct live_process *process, uint64_t time,
+				bool *changed)
+{
+	enum symjet_result result = snapshot_if_changed(live, process, time, changed);
+	if (result == SYMJET_OK || result == SYMJET_NOT_FOUND)
+		return SYMJET_OK;
+	if (sj_is_passing(result))
+		return result;
+	*changed = true;
+	return symjet_update(live->engine,
+			     &(struct symjet_event){
+				     .kind = SYMJET_EVENT_EXEC, .pid = process->pid, .time = time},
+			     1);
+}
+
+// A co-process may change its maps during any pause, and its question may be the last
+// thing before one. So only a chunk with input close on both sides goes unchecked. A gap
+// is a pause if a check would fit in it.
+enum symjet_result live_refresh(struct live *live, const struct input *input, uint64_t *time,
+				bool *changed)
+{
+	*changed = false;
+	*time = next_time(live);
+	if (live->is_streaming &&
+	    *time - live->checked_at < STREAMING_SHARE * live->check_duration &&
+	    input_arrives_within(input, live->check_duration))
+		return SYMJET_OK;
+	live->checked_at = next_time(live);
+	SJ_EACH (process, &live->processes)
+		SJ_TRY(check(live, process, live->checked_at, changed));
+	*time = next_time(live);
+	live->check_duration = *time - live->checked_at;
+	live->is_streaming = input_arrives_within(input, 0);
+	return SYMJET_OK;
+}

@@ -1,0 +1,38 @@
+// The running processes of --pid, whose maps are read again as they change.
+//
+// Each change is a snapshot in the engine, from its time on. A chunk carries the time
+// at which it was read, so it keeps its own maps while later chunks get newer ones.
+// Times are CLOCK_MONOTONIC nanoseconds, as in jitdump files.
+#pragma once
+
+#include "cli/input.h"
+
+struct live_process {
+	uint32_t pid;
+	// /proc/PID, or -1. Like a pidfd, it never comes to mean a later process of that pid.
+	int directory;
+	sj_bytes seen; // its description at the last snapshot; empty if that is not known
+};
+
+struct live {
+	struct symjet_engine *engine;
+	SJ_VEC(struct live_process) processes;
+	sj_bytes description; // scratch
+	uint64_t time;        // the latest given out
+	uint64_t checked_at, check_duration;
+	bool is_streaming; // more input was already waiting behind the last chunk
+};
+
+// Takes hold of the processes, and reads nothing: the pids may turn out to be a recording's.
+// Needs deinit even if it fails.
+enum symjet_result live_init(struct live *live, struct symjet_engine *engine, const uint32_t *pids,
+			     size_t count);
+void live_deinit(struct live *live);
+
+// Takes the first snapshots, at time 0. Fails if a process cannot be read.
+enum symjet_result live_start(struct live *live);
+
+// Call it after reading a chunk from `input`, and before answering it. Gives the chunk's
+// time, and whether a new snapshot precedes it.
+enum symjet_result live_refresh(struct live *live, const struct input *input, uint64_t *time,
+				bool *changed);
