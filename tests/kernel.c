@@ -105,6 +105,44 @@ Test(kernel, kallsyms_of_another_boot_is_slid_for_the_kernel_but_not_its_modules
 	EXPECT_TEXT(in_kernel(M + SLIDE), "(no-map)");
 }
 
+Test(kernel, given_slide_is_not_added_to_the_one_that_kallsyms_has)
+{
+	const char *kallsyms =
+		put_text("kallsyms",
+			 "ffffffff81200000 T _text\nffffffff81200100 T f\nffffffff81500000 T g\n");
+	for (uint64_t slide = 0; slide <= 0x400000; slide += 0x200000) {
+		OK(ADD_KERNEL(.kallsyms = kallsyms, .slide = slide, .has_slide = true));
+		EXPECT_TEXT(in_kernel(K + slide + 0x100), "f");
+	}
+	kallsyms = put_text("arm64", "ffff800008000000 T _text\nffff800001000000 t f\t[m]\n");
+	cr_expect_eq(ADD_KERNEL(.kallsyms = kallsyms, .slide = 0x200000, .has_slide = true),
+		     SYMJET_INVALID);
+}
+
+Test(kernel, symbols_that_a_live_patch_uses_stay_their_owners)
+{
+	OK(add_kallsyms("ffffffff81000000 T _text\n"
+			"ffffffff81000100 t used\n"
+			"ffffffff81000200 t helper\n"
+			"ffffffff81000300 W weak\n"
+			"ffffffff81001000 T _etext\n"
+			"ffffffffc0000000 t f\t[m]\n"
+			"ffffffffc0000100 t g\t[m]\n"
+			"ffffffffc0001000 t patched\t[lp]\n"
+			"ffffffff81000300 W weak\t[lp]\n"
+			"ffffffff81000100 u used\t[lp]\n"
+			"ffffffff81000200 ? .klp.sym.vmlinux.helper,0\t[lp]\n"
+			"ffffffffc0000000 u f\t[lp]\n"
+			"ffffffffc0000100 ? other_name_of_g\t[lp]\n"));
+	const uint64_t addrs[] = {K + 0x100, K + 0x200, K + 0x300, M, M + 0x100, M + 0x1000};
+	const char *all = "";
+	for (size_t i = 0; i < SJ_COUNT(addrs); i++)
+		all = format("%s %s%s", all, in_kernel(addrs[i]),
+			     info_of(FRAME(addrs[i], 0).dso).name);
+	EXPECT_TEXT(all, " used[kernel.kallsyms] helper[kernel.kallsyms] weak[kernel.kallsyms] "
+			 "f[m] g[m] patched[lp]");
+}
+
 Test(kernel, bpf_programs_come_and_go_in_time)
 {
 	const uint32_t pid = SYMJET_KERNEL_PID;

@@ -9,6 +9,7 @@ static void set_up_root(void)
 
 TestSuite(modules, .init = set_up_root, .fini = tear_down);
 
+#define K 0xffffffff81000000
 #define M 0xffffffffc0000000
 
 // Every section's symbols start at 0, as in any relocatable file.
@@ -70,6 +71,34 @@ Test(modules, several_releases_are_a_miss)
 	EXPECT_TEXT(in_kernel(M), "(no-file)");
 }
 
+Test(modules, vmlinux_tells_the_release)
+{
+	put_module("6.1/m.ko", "too_old");
+	put_module("6.2-rc1/m.ko", "f");
+	static const char banner[64] = "Linux version 6.2-rc1 (builder@host)";
+	PUT_ELF("vmlinux", .type = ET_EXEC,
+		.sections = SECTIONS(CODE(".text", K, 0x1000),
+				     DATA(".rodata", K + 0x1000, sizeof banner, .data = banner)),
+		.symbols = SYMBOLS(LABEL("_text", K, 0),
+				   OBJECT("linux_banner", K + 0x1000, sizeof banner)));
+	OK(ADD_KERNEL(.vmlinux = "vmlinux", .modules = loaded_at_m("m")));
+	EXPECT_TEXT(in_kernel(M), "f");
+	shell("rm -r lib/modules/6.2-rc1");
+	OK(ADD_KERNEL(.vmlinux = "vmlinux", .modules = "modules"));
+	EXPECT_TEXT(in_kernel(M), "(no-file)");
+}
+
+Test(modules, files_of_one_name_in_several_directories_are_a_miss)
+{
+	const char *const files[] = {"nested/m.ko", "nested/below/m.ko", "updates/a/m.ko",
+				     "updates/b/m.ko", "updates/c/m.ko"};
+	for (size_t i = 0; i < SJ_COUNT(files); i++) {
+		put_module(format("6.1/%s", files[i]), "f");
+		OK(ADD_KERNEL(.modules = loaded_at_m("m")));
+		EXPECT_TEXT(in_kernel(M), i == 0 || i == 2 ? "f" : "(no-file)");
+	}
+}
+
 Test(modules, updates_override_the_kernels_own)
 {
 	put_module("6.1/kernel/m.ko", "shipped");
@@ -102,6 +131,80 @@ Test(modules, size_does_not_hide_a_neighbour)
 						     "a 65536 0 - Live 0xffffffffc0000000\n")));
 	EXPECT_TEXT(in_kernel(M), "in_a");
 	EXPECT_TEXT(in_kernel(M + 0x1000), "in_b");
+}
+
+static const char *owner_of(uint64_t addr)
+{
+	uint32_t dso = FRAME(addr, 0).dso;
+	return dso ? info_of(dso).name : "nothing";
+}
+
+Test(modules, size_covers_neither_the_kernel_nor_what_kallsyms_lists)
+{
+	PUT_ELF("vmlinux", .type = ET_EXEC, .sections = SECTIONS(CODE(".text", K, 0x1000)),
+		.symbols = SYMBOLS(LABEL("_text", K, 0), FUNC("f", K + 0x100, 0x100)));
+	put_text("kallsyms", "ffffffff81000000 T _text\n"
+			     "ffffffff81000100 T f\n"
+			     "ffffffffc0002000 t bpf_prog_a\t[bpf]\n");
+	put_text("modules", "below 1000000 0 - Live 0xffffffff80fff000\n"
+			    "inside 1000000 0 - Live 0xffffffff81000080\n"
+			    "m 1000000 0 - Live 0xffffffffc0000000\n");
+	for (int has_vmlinux = 0; has_vmlinux < 2; has_vmlinux++) {
+		OK(ADD_KERNEL(.kallsyms = "kallsyms", .modules = "modules",
+			      .vmlinux = has_vmlinux ? "vmlinux" : NULL));
+		EXPECT_TEXT(owner_of(K - 1), "[below]");
+		EXPECT_TEXT(in_kernel(K + 0x100), "f");
+		EXPECT_TEXT(owner_of(M + 0x1fff), "[m]");
+		EXPECT_TEXT(in_kernel(M + 0x2000), "bpf_prog_a");
+		EXPECT_TEXT(owner_of(M + 0x8000), "nothing");
+	}
+}
+
+Test(modules, listed_symbol_does_not_run_over_a_module_that_kallsyms_lacks)
+{
+	put_module("6.1/m.ko", "f");
+	put_text("kallsyms", "ffffffff81000000 T _text\n"
+			     "ffffffffbfffff00 t bpf_prog_a\t[bpf]\n"
+			     "ffffffffc0010000 t bpf_prog_b\t[bpf]\n");
+	OK(ADD_KERNEL(.kallsyms = "kallsyms", .modules = loaded_at_m("m")));
+	EXPECT_TEXT(in_kernel(M - 1), "bpf_prog_a+0xff");
+	EXPECT_TEXT(in_kernel(M), "f");
+	EXPECT_TEXT(in_kernel(M + 0x8000), "(no-map)");
+	EXPECT_TEXT(in_kernel(M + 0x10000), "bpf_prog_b");
+}
+
+Test(modules, two_modules_at_one_address_are_a_miss)
+{
+	put_module("6.1/a.ko", "in_a");
+	put_module("6.1/b.ko", "in_b");
+	OK(ADD_KERNEL(.modules = put_text("modules", "a 4096 0 - Live 0xffffffffc0000000\n"
+						     "b 8192 0 - Live 0xffffffffc0000000\n")));
+	EXPECT_TEXT(in_kernel(M), "(no-map)");
+}
+
+Test(modules, kallsyms_with_another_module_in_this_ones_place_is_of_another_boot)
+{
+	put_module("6.1/m.ko", "f");
+	const char *const others[] = {"ffffffffc0000000 t starts_here\t[other]\n",
+				      "ffffffffbffff000 t runs_through\t[other]\n"};
+	for (size_t i = 0; i < SJ_COUNT(others); i++) {
+		put_text("kallsyms", format("ffffffff81000000 T _text\n%s"
+					    "ffffffffc0002000 t later\t[other]\n",
+					    others[i]));
+		OK(ADD_KERNEL(.kallsyms = "kallsyms", .modules = loaded_at_m("m")));
+		EXPECT_TEXT(in_kernel(M), "f");
+		EXPECT_TEXT(in_kernel(M + 0x2000), "(no-symbol)");
+	}
+}
+
+Test(modules, section_address_alone_shows_another_boot)
+{
+	put_module("6.1/m.ko", "from_file");
+	put_text("kallsyms", "ffffffff81000000 T _text\nffffffffc0800000 t listed\t[m]\n");
+	put_text("sections", "/sys/module/m/sections/.text:0xffffffffc0000000\n");
+	OK(ADD_KERNEL(.kallsyms = "kallsyms", .module_sections = "sections"));
+	EXPECT_TEXT(in_kernel(M), "from_file");
+	EXPECT_TEXT(in_kernel(M + 0x800000), "(no-symbol)");
 }
 
 Test(modules, kallsyms_serves_only_modules_of_its_own_boot)

@@ -49,14 +49,129 @@ Test(perf_kernel, slide_comes_from_the_reference_symbol)
 		    "f+0x1 beyond_the_map (no-map)");
 }
 
-Test(perf_kernel, given_slide_wins)
+Test(perf_kernel, given_slide_serves_where_the_recording_hides_the_kernel)
 {
-	perf_kernel(&writer, "_text", K);
+	perf_kernel(&writer, "_text", 0);
 	IN_KERNEL(K + SLIDE + 0x100);
 	EXPECT_TEXT(REPLAY(.kernel = {.vmlinux = put_vmlinux("vmlinux", NULL),
 				      .slide = SLIDE,
 				      .has_slide = true}),
 		    "f");
+}
+
+Test(perf_kernel, given_slide_must_be_the_recordings)
+{
+	const struct symjet_kernel files[] = {{.vmlinux = put_vmlinux("vmlinux", NULL)},
+					      {.kallsyms = put_kallsyms("proc/kallsyms")},
+					      {0}};
+	for (size_t i = 0; i < 2 * SJ_COUNT(files); i++) {
+		RESTART(.symfs = path_of("."));
+		struct symjet_kernel kernel = files[i / 2];
+		kernel.has_slide = true;
+		kernel.slide = i % 2 ? 0 : SLIDE;
+		perf_kernel(&writer, "_text", K + SLIDE);
+		IN_KERNEL(K + SLIDE + 0x100);
+		EXPECT_TEXT(REPLAY(.kernel = kernel, .may_fail = true), i % 2 ? "" : "f");
+		EXPECT_MENTION(replayed.error, i % 2 ? "contradicts the slide 0x0" : "");
+	}
+}
+
+#define ETEXT 0x1ef2
+#define EDATA 0x4ec0
+
+// Some symbol lies at each end that the tests try.
+static const char *put_sized_kallsyms(const char *name, const char *function, uint64_t etext)
+{
+	return put_text(name, format("ffffffff81000000 T _text\n"
+				     "ffffffff81000100 T %s\n"
+				     "ffffffff81001ee2 T before\n"
+				     "%" PRIx64 " T _etext\n"
+				     "ffffffff81001f02 D after\n"
+				     "ffffffff81004ec0 D _edata\n",
+				     function, K + etext));
+}
+
+static void map_kernel(const char *reference, uint64_t start, uint64_t length)
+{
+	MMAP(.pid = UINT32_MAX, .mode = PERF_RECORD_MISC_KERNEL, .time = PERF_TIME_ZERO,
+	     .path = format("[kernel.kallsyms]%s", reference), .start = start,
+	     .pgoff = *reference ? start : 0, .length = length);
+}
+
+static bool accepts_length(struct symjet_kernel kernel, uint64_t length)
+{
+	map_kernel("_text", K + SLIDE, length);
+	map_module("[m]", M);
+	IN_KERNEL(K + SLIDE + 0x100);
+	const char *names = REPLAY(.kernel = kernel, .may_fail = true);
+	EXPECT_MENTION(*names ? names : replayed.error, *names ? "f" : "another build");
+	return *names;
+}
+
+Test(perf_kernel, kernel_must_end_where_the_recorded_one_does)
+{
+	const struct symjet_kernel files[] = {
+		{.kallsyms = put_sized_kallsyms("kallsyms", "f", ETEXT)},
+		{.vmlinux = PUT_ELF(
+			 "vmlinux", .type = ET_EXEC,
+			 .sections = SECTIONS(CODE(".text", K, ETEXT),
+					      DATA(".data", K + 0x4000, EDATA - 0x4000)),
+			 .symbols = SYMBOLS(LABEL("_text", K, 0), FUNC("f", K + 0x100, 0x100),
+					    LABEL("_etext", K + ETEXT, 0, .section = ".text"),
+					    LABEL("_edata", K + EDATA, 0, .section = ".data")))}};
+	for (size_t i = 0; i < SJ_COUNT(files); i++) {
+		writer.version = "6.1.187";
+		cr_expect(accepts_length(files[i], ETEXT) && accepts_length(files[i], EDATA));
+		const uint64_t others[] = {ETEXT - 16, ETEXT + 16, EDATA + 0x100000, 0x2000};
+		for (size_t other = 0; other < SJ_COUNT(others); other++)
+			cr_expect(!accepts_length(files[i], others[other]), "%zu", other);
+		// These say nothing of the build.
+		cr_expect(accepts_length(files[i], M - K - SLIDE));
+		cr_expect(accepts_length(files[i], M - K - SLIDE - 1));
+		cr_expect(accepts_length(files[i], UINT64_MAX - K - SLIDE));
+		writer.version = "4.14";
+		cr_expect(accepts_length(files[i], 0x2000));
+	}
+}
+
+Test(perf_kernel, contradicted_kallsyms_does_not_hide_a_later_candidate)
+{
+	RESTART(.symfs = path_of("."));
+	put_sized_kallsyms(".debug/.build-id/aa/bb/kallsyms", "wrong", ETEXT + 8);
+	for (int has_later = 0; has_later < 2; has_later++) {
+		perf_build_id(&writer, "[kernel.kallsyms]", "aabb", false);
+		map_kernel("_text", K, ETEXT);
+		IN_KERNEL(K + 0x100);
+		EXPECT_TEXT(REPLAY(0), has_later ? "right" : "(no-file)");
+		if (!has_later)
+			EXPECT_MENTION(info_of(FRAME(K, 0).dso).problem, "another build");
+		put_sized_kallsyms("proc/kallsyms", "right", ETEXT);
+	}
+}
+
+Test(perf_kernel, kallsyms_of_another_boot_does_not_hide_that_of_the_recorded_one)
+{
+	RESTART(.symfs = path_of("."));
+	put_text(".debug/.build-id/aa/bb/kallsyms", "ffffffff83000000 T _text\n");
+	put_kallsyms("proc/kallsyms");
+	perf_build_id(&writer, "[kernel.kallsyms]", "aabb", false);
+	perf_kernel(&writer, "_text", K);
+	IN_KERNEL(M);
+	EXPECT_TEXT(REPLAY(0), "listed");
+}
+
+Test(perf_kernel, map_without_a_reference_symbol_places_the_kernel_only_on_evidence)
+{
+	const struct {
+		uint64_t start, length;
+		const char *name;
+	} maps[] = {{K + SLIDE, ETEXT, "f"}, {K, 0x8000, "f"}, {K + 0x1000, 0x8000, "(no-file)"}};
+	put_sized_kallsyms("kallsyms", "f", ETEXT);
+	for (size_t i = 0; i < SJ_COUNT(maps); i++) {
+		map_kernel("", maps[i].start, maps[i].length);
+		IN_KERNEL(maps[i].start + 0x100);
+		EXPECT_TEXT(REPLAY(.kernel.kallsyms = "kallsyms"), maps[i].name);
+	}
 }
 
 Test(perf_kernel, kallsyms_of_another_boot_serves_the_kernel_and_never_modules)
@@ -139,6 +254,38 @@ Test(perf_kernel, module_here_serves_another_machine_only_by_build_id)
 	EXPECT_TEXT(REPLAY(0), "(no-file) b (wrong-build)");
 }
 
+Test(perf_kernel, given_sections_are_of_the_recorded_file_and_boot)
+{
+	RESTART(.symfs = path_of("."));
+	put_module("opt/m.ko", "recorded", NULL);
+	put_module("lib/modules/6.1/m.ko", "namesake", NULL);
+	put_text("sections", "/sys/module/m/sections/.text:0xffffffffc0000040\n");
+	for (uint64_t moved = 0; moved <= 0x10000; moved += 0x10000) {
+		perf_kernel(&writer, "_text", K);
+		map_module("/opt/m.ko", M + moved);
+		IN_KERNEL(M + 0x40);
+		IN_KERNEL(M + 0x10000);
+		EXPECT_TEXT(REPLAY(.kernel.module_sections = "sections"),
+			    moved ? "(no-file) recorded" : "recorded (no-symbol)");
+	}
+}
+
+Test(perf_kernel, module_does_not_displace_a_bpf_program_in_either_order)
+{
+	const struct perf_ksymbol program = {PERF_TIME_ZERO, M + 0x1000, 0x40, "bpf_prog_a", false};
+	for (int is_first = 0; is_first < 2; is_first++) {
+		RESTART(0);
+		if (is_first)
+			perf_ksymbol(&writer, program);
+		perf_kernel(&writer, "_text", K);
+		map_module("[m]", M);
+		if (!is_first)
+			perf_ksymbol(&writer, program);
+		IN_KERNEL(program.start);
+		EXPECT_TEXT(REPLAY(0), "bpf_prog_a");
+	}
+}
+
 Test(perf_kernel, bpf_programs_come_and_go)
 {
 	perf_kernel(&writer, "_text", K);
@@ -179,6 +326,7 @@ Test(perf_kernel, this_machine_serves_only_what_it_recorded_since_it_booted)
 		shell("awk '$3 == \"_text\" {print $1; exit}' /proc/kallsyms || true"), NULL, 16);
 	cr_expect(!uses_host("elsewhere", text ? text : K));
 	cr_expect(!uses_host(NULL, (text ? text : K) + SLIDE));
+	cr_expect(!uses_host(NULL, 0));
 	perf_build_id(&writer, "[kernel.kallsyms]", "aabb", false);
 	cr_expect(access("/sys/kernel/notes", R_OK) || !uses_host(NULL, text ? text : K));
 	free(perf_build(&writer).bytes);

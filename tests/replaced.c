@@ -1,12 +1,10 @@
-// Files, and lists of kernel symbols, that only look like the ones that were sampled.
+// Files that only look like the ones that were sampled.
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "support/replay.h"
 
 SUITE(replaced);
-
-#define K 0xffffffff81000000
 
 static struct stat status_of(const char *path)
 {
@@ -63,35 +61,6 @@ Test(replaced, collected_directory_does_not_vouch_for_a_file_that_was_gone)
 		}
 		RESTART(.symfs = to.directory);
 	}
-}
-
-Test(replaced, kallsyms_must_end_where_the_recorded_kernel_does)
-{
-	const char *kallsyms =
-		put_text("kallsyms", "ffffffff81000000 T _text\nffffffff81000100 T "
-				     "f\nffffffff81001ef2 T _etext\nffffffff81004000 D data\n");
-	for (uint64_t more = 0; more <= 16; more += 16) {
-		MMAP(.pid = UINT32_MAX, .mode = PERF_RECORD_MISC_KERNEL, .time = PERF_TIME_ZERO,
-		     .path = "[kernel.kallsyms]_text", .start = K, .pgoff = K,
-		     .length = 0x1ef2 + more);
-		IN_KERNEL(K + 0x100);
-		EXPECT_TEXT(REPLAY(.kernel.kallsyms = kallsyms, .may_fail = true), more ? "" : "f");
-	}
-	EXPECT_MENTION(replayed.error, "another build");
-}
-
-Test(replaced, given_slide_is_not_added_to_the_one_that_kallsyms_has)
-{
-	const char *kallsyms =
-		put_text("kallsyms",
-			 "ffffffff81200000 T _text\nffffffff81200100 T f\nffffffff81500000 T g\n");
-	for (uint64_t slide = 0; slide <= 0x400000; slide += 0x200000) {
-		OK(ADD_KERNEL(.kallsyms = kallsyms, .slide = slide, .has_slide = true));
-		EXPECT_TEXT(in_kernel(K + slide + 0x100), "f");
-	}
-	kallsyms = put_text("arm64", "ffff800008000000 T _text\nffff800001000000 t f\t[m]\n");
-	cr_expect_eq(ADD_KERNEL(.kallsyms = kallsyms, .slide = 0x200000, .has_slide = true),
-		     SYMJET_INVALID);
 }
 
 Test(replaced, process_outlives_its_first_thread)

@@ -1,4 +1,3 @@
 library_sources += files(
   'kernel.c',
-  'kernel_check.c',
 )

@@ -1,27 +1,31 @@
-// The kernel of a recording: what its records say, and the search for its symbols.
+// The kernel of a recording: gathers what its records say, for engine/locate to judge.
 #pragma once
 
-#include "engine/machine/kernel.h"
+#include "engine/locate/kernel_plan.h"
 #include "io/perf/meta.h"
 #include "io/perf/records.h"
 
+// A zeroed struct is ready.
 struct sj_recorded_kernel {
-	struct sj_kernel kernel;
-	struct symjet_build_id id;
-	char reference[64];
+	struct sj_kernel_files files;
+	struct sj_kernel_evidence evidence;
 	bool is_settled;
 	bool is_host; // this machine runs the same build
 };
 
-// Notes a kernel-mode MMAP.
-enum symjet_result sj_recorded_kernel_add(struct sj_recorded_kernel *recorded,
+// Frees the files and the evidence, which a settled kernel no longer needs.
+void sj_recorded_kernel_deinit(struct sj_recorded_kernel *kernel);
+
+// Notes the map of the kernel or of a module.
+enum symjet_result sj_recorded_kernel_add(struct sj_recorded_kernel *kernel,
 					  const struct sj_perf_meta *meta,
 					  const struct sj_perf_change *map);
 
-// Finds what the caller did not name, installs the kernel, and frees its files.
-enum symjet_result sj_recorded_kernel_settle(struct sj_recorded_kernel *recorded,
-					     struct symjet_engine *engine,
-					     const struct sj_perf_meta *meta);
+// As sj_kernel_plan_init(), by what has been noted so far.
+enum symjet_result sj_recorded_kernel_plan(struct sj_recorded_kernel *kernel,
+					   const struct sj_search_paths *paths,
+					   const struct sj_perf_meta *meta,
+					   struct sj_kernel_plan *plan);
 
 // Whether the recording was made under this machine's name and kernel release.
 bool sj_is_recorded_here(const struct sj_perf_meta *meta);

@@ -1,5 +1,6 @@
 // Replaying a recording through the worker pool. The read stage orders records and
 // applies changes; workers parse the samples' stacks and call the caller.
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "base/limits.h"
@@ -69,7 +70,7 @@ void symjet_recording_close(struct symjet_recording *recording)
 	free(recording);
 }
 
-static enum symjet_result start(struct symjet_recording *recording,
+static enum symjet_result start(struct symjet_recording *recording, struct symjet_engine *engine,
 				struct symjet_recording_options *options)
 {
 	struct symjet_kernel files = {0};
@@ -78,12 +79,10 @@ static enum symjet_result start(struct symjet_recording *recording,
 	SJ_TRY_ALLOC(options->name = recording->name =
 			     strdup(options->name ? options->name : "the recording"));
 	SJ_TRY(sj_perf_reader_init(&recording->reader, options));
-	recording->timeline.replacements =
-		(struct sj_replacements){.paths = &recording->timeline.engine->paths,
-					 .written = recording->reader.meta.written};
+	sj_timeline_init(&recording->timeline, engine, &recording->reader);
 	recording->reader.guard = guard;
 	recording->reader.guard_context = &recording->lock;
-	return sj_kernel_read(&recording->timeline.kernel.kernel, &files);
+	return sj_kernel_files_read(&files, &recording->timeline.kernel.files);
 }
 
 enum symjet_result symjet_recording_open(struct symjet_engine *engine,
@@ -98,9 +97,7 @@ enum symjet_result symjet_recording_open(struct symjet_engine *engine,
 	SJ_TRY_ALLOC(recording);
 	pthread_mutex_init(&recording->lock, NULL);
 	recording->reader.file.spool = -1;
-	recording->timeline.engine = engine;
-	recording->timeline.meta = &recording->reader.meta;
-	enum symjet_result result = start(recording, &options);
+	enum symjet_result result = start(recording, engine, &options);
 	if (result != SYMJET_OK)
 		symjet_recording_close(recording);
 	else

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/machine/kernel.h"
 #include "engine/registry.h"
 #include "io/jit/files.h"
 
@@ -13,9 +14,18 @@ enum {
 // Leaves room for the clock to count on from a damaged time.
 #define LAST_TIME (UINT64_MAX - UINT32_MAX * (uint64_t)1024)
 
+void sj_timeline_init(struct sj_timeline *timeline, struct symjet_engine *engine,
+		      const struct sj_perf_reader *reader)
+{
+	timeline->engine = engine;
+	timeline->meta = &reader->meta;
+	timeline->replacements =
+		(struct sj_replacements){.paths = &engine->paths, .written = reader->meta.written};
+}
+
 void sj_timeline_deinit(struct sj_timeline *timeline)
 {
-	sj_kernel_deinit(&timeline->kernel.kernel);
+	sj_recorded_kernel_deinit(&timeline->kernel);
 	sj_tasks_deinit(&timeline->tasks);
 	sj_replacements_deinit(&timeline->replacements);
 	sj_arena_deinit(&timeline->strings);
@@ -103,11 +113,22 @@ static const struct symjet_build_id *listed_id(const struct sj_timeline *timelin
 	return listed && !(event->flags & SYMJET_MAP_REPLACED) ? &listed->id : NULL;
 }
 
+static enum symjet_result install_kernel(struct sj_timeline *timeline)
+{
+	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
+	SJ_TRY(sj_recorded_kernel_plan(&timeline->kernel, &timeline->engine->paths, timeline->meta,
+				       &plan));
+	SJ_TRY(sj_kernel_install(timeline->engine, &plan, 0));
+	timeline->kernel.is_settled = true;
+	sj_recorded_kernel_deinit(&timeline->kernel);
+	return SYMJET_OK;
+}
+
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 {
 	const struct sj_perf_meta *meta = timeline->meta;
 	if (!timeline->kernel.is_settled) {
-		SJ_TRY(sj_recorded_kernel_settle(&timeline->kernel, timeline->engine, meta));
+		SJ_TRY(install_kernel(timeline));
 		timeline->is_local = sj_is_recorded_here(meta) && !timeline->engine->paths.symfs;
 	}
 	uint32_t flags = (timeline->is_local ? SYMJET_MAP_LIVE : 0) |

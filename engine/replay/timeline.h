@@ -9,6 +9,7 @@
 #include "engine/replaced.h"
 #include "engine/replay/recorded_kernel.h"
 #include "engine/replay/tasks.h"
+#include "io/perf/reader.h"
 
 // How long history, and processes that have exited, are kept: in nanoseconds.
 #define SJ_HISTORY 1000000000
@@ -34,6 +35,9 @@ struct sj_timeline {
 	bool is_local;         // known once the kernel is settled
 };
 
+// Fills a zeroed timeline, once the reader has read the header.
+void sj_timeline_init(struct sj_timeline *timeline, struct symjet_engine *engine,
+		      const struct sj_perf_reader *reader);
 void sj_timeline_deinit(struct sj_timeline *timeline);
 
 // Starts loading the files that the recording lists, which takes about as long as

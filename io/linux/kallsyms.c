@@ -5,7 +5,6 @@
 #include "io/reader.h"
 
 enum {
-	PAGE = 4096,
 	// No function of a module or BPF program is this long, so a wider gap parts two regions.
 	REGION_GAP = 1 << 20,
 };
@@ -18,8 +17,7 @@ struct parser {
 void sj_kallsyms_deinit(struct sj_kallsyms *kallsyms)
 {
 	free(kallsyms->symbols.at);
-	free(kallsyms->owners.at);
-	sj_map_deinit(&kallsyms->owner_numbers);
+	sj_strings_deinit(&kallsyms->owners);
 	sj_arena_deinit(&kallsyms->names);
 	*kallsyms = (struct sj_kallsyms){0};
 }
@@ -27,19 +25,19 @@ void sj_kallsyms_deinit(struct sj_kallsyms *kallsyms)
 static enum symjet_result number_owner(struct sj_kallsyms *kallsyms, struct sj_text name,
 				       uint16_t *owner)
 {
-	size_t length = sj_text_length(name);
-	uint64_t hash = sj_hash_bytes(0, name.at, length),
-		 number = sj_map_get(&kallsyms->owner_numbers, hash);
-	if (!number) {
-		number = kallsyms->owners.count + 1;
-		if (number > UINT16_MAX)
-			return sj_fail(SYMJET_TOO_LARGE, "more than %d modules", UINT16_MAX);
-		const char *copy = sj_arena_copy(&kallsyms->names, name.at, length);
-		SJ_TRY_ALLOC(copy && sj_vec_push(&kallsyms->owners, copy) &&
-			     sj_map_set(&kallsyms->owner_numbers, hash, number));
-	}
-	*owner = (uint16_t)number;
+	const struct sj_string *known =
+		sj_strings_intern(&kallsyms->owners, name.at, sj_text_length(name));
+	SJ_TRY_ALLOC(known);
+	if (known->number >= UINT16_MAX)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %d modules", UINT16_MAX);
+	*owner = (uint16_t)(known->number + 1);
 	return SYMJET_OK;
+}
+
+uint16_t sj_kallsyms_owner(const struct sj_kallsyms *kallsyms, const char *module)
+{
+	const struct sj_string *known = sj_strings_find(&kallsyms->owners, module, strlen(module));
+	return known ? (uint16_t)(known->number + 1) : 0;
 }
 
 static uint16_t flags_of(char type)
@@ -49,6 +47,15 @@ static uint16_t flags_of(char type)
 	return (upper ? SJ_SYMBOL_GLOBAL : 0) |
 	       (lower == 'w' || lower == 'v' ? 0 : SJ_SYMBOL_STRONG) |
 	       (lower == 't' || lower == 'w' ? SJ_SYMBOL_CODE : 0);
+}
+
+static bool names_nothing(char type, struct sj_text name)
+{
+	// Absolute, undefined and debugging symbols. A live patch lists each symbol that it
+	// uses, at its target's address: as u, or as ? under a name that starts with .klp.sym.
+	return strchr("aAuU?nN", type) || sj_text_take(&name, ".klp.sym.") ||
+	       // Mapping symbols and assembler labels.
+	       sj_text_take(&name, "$") || sj_text_take(&name, ".L");
 }
 
 static enum symjet_result parse_row(void *context, struct sj_text line)
@@ -69,9 +76,7 @@ static enum symjet_result parse_row(void *context, struct sj_text line)
 		return SYMJET_BAD_DATA;
 	parser->rows++;
 	parser->nonzero_rows += symbol.start != 0;
-	// Absolute, undefined and debugging symbols; labels and mapping symbols.
-	if (strchr("aAUN", *type.at) || !symbol.start || *name.at == '$' ||
-	    (sj_text_length(name) > 1 && !memcmp(name.at, ".L", 2)))
+	if (!symbol.start || names_nothing(*type.at, name))
 		return SYMJET_OK;
 	if (kallsyms->symbols.count == SJ_MAX_SYMBOLS || kallsyms->names.bytes > SJ_MAX_NAME_BYTES)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu symbols or %zu MiB of names",
@@ -101,6 +106,19 @@ uint64_t sj_kernel_start(const sj_symbols *symbols)
 	return text ? text : sj_kernel_symbol(symbols, "_stext");
 }
 
+// The kernel's symbols below its start are per-CPU offsets. A module's in the kernel's
+// code are references to it: a live patch lists a weak one as w, like a definition.
+static void drop_misplaced(sj_symbols *symbols)
+{
+	uint64_t start = sj_kernel_start(symbols), end = sj_kernel_symbol(symbols, "_etext");
+	size_t kept = 0;
+	SJ_EACH (symbol, symbols)
+		if (symbol->owner ? symbol->start < start || symbol->start >= end || !start
+				  : symbol->start >= start)
+			symbols->at[kept++] = *symbol;
+	symbols->count = kept;
+}
+
 // Whether a symbol is known to run all the way to the next one.
 static bool reaches(const struct sj_symbol *symbol, const struct sj_symbol *next)
 {
@@ -123,7 +141,7 @@ static void bound(sj_symbols *symbols)
 		}
 		uint64_t size = next ? next->start - group.start : UINT64_MAX;
 		if (!reaches(&group, next))
-			size = SJ_MIN(size, (uint64_t)2 * PAGE - group.start % PAGE);
+			size = SJ_MIN(size, 2 * SJ_KERNEL_PAGE - group.start % SJ_KERNEL_PAGE);
 		for (size_t i = first; i < end; i++)
 			symbols->at[i].size = size;
 		following = group;
@@ -143,13 +161,8 @@ enum symjet_result sj_kallsyms_read(const char *root, const char *path,
 			       "root, or lower kernel.kptr_restrict and kernel.perf_event_paranoid",
 			       path);
 	sj_symbols *symbols = &kallsyms->symbols;
-	uint64_t start = sj_kernel_start(symbols);
-	size_t kept = 0;
-	SJ_EACH (symbol, symbols)
-		if (symbol->owner || symbol->start >= start)
-			symbols->at[kept++] = *symbol;
-	symbols->count = kept;
-	if (!kept)
+	drop_misplaced(symbols);
+	if (!symbols->count)
 		return sj_fail(SYMJET_BAD_DATA, "%s: holds no symbols", path);
 	SJ_TRY_ALLOC(sj_symbols_sort(symbols));
 	bound(symbols);

@@ -52,7 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	SJ_EACH (symbol, &kallsyms.symbols) {
 		REQUIRE(symbol == kallsyms.symbols.at || symbol[-1].start <= symbol->start);
-		REQUIRE(symbol->size && symbol->length && symbol->owner <= kallsyms.owners.count);
+		REQUIRE(symbol->size && symbol->length &&
+			symbol->owner <= kallsyms.owners.list.count);
 	}
 
 	size_t differences = 0, compared;

@@ -1,6 +1,4 @@
-// Whether a vmlinux and a kallsyms describe the same kernel.
-#include "base/text.h"
-#include "engine/machine/kernel.h"
+#include "engine/locate/kernel_compare.h"
 
 // The kernel's scripts/kallsyms leaves out a name of this length or more, in the
 // oldest releases that still matter.
@@ -11,9 +9,8 @@ enum {
 struct comparison {
 	const sj_symbols *vmlinux, *kallsyms; // both sorted
 	uint64_t distance;
-	// Hashes of kallsyms' names that vmlinux has nowhere at their address, to an index plus
-	// one.
-	struct sj_map strays;
+	// The symbols of kallsyms that vmlinux has nowhere at their address, by name.
+	struct sj_set strays;
 	bool has_strays;
 	// Without CONFIG_KALLSYMS_ALL, only these two stretches of code are listed.
 	bool lists_all;
@@ -22,21 +19,22 @@ struct comparison {
 
 static void comparison_deinit(struct comparison *comparison)
 {
-	sj_map_deinit(&comparison->strays);
+	sj_set_deinit(&comparison->strays);
 }
 
-enum symjet_result sj_kernel_distance(const struct sj_kernel *kernel, uint64_t *distance)
+static enum symjet_result find_distance(const struct sj_vmlinux *vmlinux,
+					const sj_symbols *kallsyms, uint64_t *distance)
 {
 	static const char *const references[] = {"_text", "_stext"};
 	for (size_t i = 0; i < SJ_COUNT(references); i++) {
-		uint64_t linked = sj_kernel_symbol(&kernel->vmlinux_symbols, references[i]),
-			 loaded = sj_kernel_symbol(&kernel->kallsyms.symbols, references[i]);
+		uint64_t linked = sj_kernel_symbol(&vmlinux->symbols, references[i]),
+			 loaded = sj_kernel_symbol(kallsyms, references[i]);
 		*distance = loaded - linked;
 		if (linked && loaded)
 			return SYMJET_OK;
 	}
 	return sj_fail(SYMJET_BAD_DATA, "%s and kallsyms share neither _text nor _stext",
-		       kernel->vmlinux->name);
+		       vmlinux->elf->name);
 }
 
 // Linker thunks and veneers, and the EFI stub's private copies.
@@ -105,17 +103,30 @@ static void sort_aliases(sj_symbols *symbols)
 	}
 }
 
+static uint64_t hash_of_name(const struct sj_symbol *symbol)
+{
+	return sj_hash_bytes(0, symbol->name, symbol->length);
+}
+
+static bool same_name(const void *a, const void *b)
+{
+	return !sj_symbol_compare_names(a, b);
+}
+
+static const struct sj_symbol *stray_named(const struct comparison *comparison,
+					   const struct sj_symbol *symbol)
+{
+	return sj_set_find(&comparison->strays, hash_of_name(symbol), same_name, symbol);
+}
+
 static enum symjet_result find_strays(struct comparison *comparison)
 {
 	comparison->has_strays = true;
-	for (size_t i = 0; i < comparison->kallsyms->count; i++) {
-		const struct sj_symbol *symbol = &comparison->kallsyms->at[i];
-		if (!symbol->owner &&
-		    !has_name(group_at(comparison->vmlinux, symbol->start - comparison->distance),
-			      symbol))
-			SJ_TRY_ALLOC(sj_map_set(&comparison->strays,
-						sj_hash_bytes(0, symbol->name, symbol->length),
-						i + 1));
+	SJ_EACH (symbol, comparison->kallsyms) {
+		struct group linked =
+			group_at(comparison->vmlinux, symbol->start - comparison->distance);
+		if (!symbol->owner && !has_name(linked, symbol) && !stray_named(comparison, symbol))
+			SJ_TRY_ALLOC(sj_set_add(&comparison->strays, hash_of_name(symbol), symbol));
 	}
 	return SYMJET_OK;
 }
@@ -125,9 +136,8 @@ static enum symjet_result describe(struct comparison *comparison, const struct s
 {
 	if (!comparison->has_strays)
 		SJ_TRY(find_strays(comparison));
-	uint64_t stray =
-		sj_map_get(&comparison->strays, sj_hash_bytes(0, function->name, function->length));
-	const struct sj_symbol *found = stray          ? &comparison->kallsyms->at[stray - 1]
+	const struct sj_symbol *stray = stray_named(comparison, function),
+			       *found = stray          ? stray
 					: listed.count ? listed.at
 						       : NULL;
 	SJ_AUTO_FREE char *name = strndup(function->name, function->length);
@@ -144,10 +154,10 @@ static enum symjet_result describe(struct comparison *comparison, const struct s
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_kernel_compare(struct sj_kernel *kernel, symjet_difference_fn *report,
-				     void *context, size_t *compared)
+static enum symjet_result compare(struct sj_vmlinux *file, sj_symbols *kallsyms,
+				  symjet_difference_fn *report, void *context, size_t *compared)
 {
-	sj_symbols *vmlinux = &kernel->vmlinux_symbols, *kallsyms = &kernel->kallsyms.symbols;
+	sj_symbols *vmlinux = &file->symbols;
 	SJ_AUTO(comparison_deinit)
 	struct comparison comparison = {
 		.vmlinux = vmlinux,
@@ -155,7 +165,7 @@ enum symjet_result sj_kernel_compare(struct sj_kernel *kernel, symjet_difference
 		.listed = {{sj_kernel_start(vmlinux), UINT64_MAX},
 			   {sj_kernel_symbol(vmlinux, "_sinittext"), 0}},
 	};
-	SJ_TRY(sj_kernel_distance(kernel, &comparison.distance));
+	SJ_TRY(find_distance(file, kallsyms, &comparison.distance));
 	SJ_TRY_ALLOC(sj_symbols_sort(vmlinux));
 	sort_aliases(vmlinux);
 	sort_aliases(kallsyms);
@@ -192,6 +202,24 @@ enum symjet_result sj_kernel_compare(struct sj_kernel *kernel, symjet_difference
 	return SYMJET_OK;
 }
 
+static void count_moved(void *count, const struct symjet_difference *difference)
+{
+	*(size_t *)count += difference->kind == SYMJET_MOVED;
+}
+
+enum symjet_result sj_kernel_compare(struct sj_vmlinux *vmlinux, struct sj_kallsyms *kallsyms,
+				     uint64_t *distance)
+{
+	size_t moved = 0, compared;
+	SJ_TRY(compare(vmlinux, &kallsyms->symbols, count_moved, &moved, &compared));
+	if (moved)
+		return sj_fail(SYMJET_BAD_DATA,
+			       "%s and kallsyms are of different builds: %zu of %zu functions have "
+			       "moved",
+			       vmlinux->elf->name, moved, compared);
+	return find_distance(vmlinux, &kallsyms->symbols, distance);
+}
+
 enum symjet_result symjet_check_kernel(const char *vmlinux, const char *kallsyms,
 				       symjet_difference_fn *report, void *context,
 				       size_t *compared)
@@ -199,8 +227,8 @@ enum symjet_result symjet_check_kernel(const char *vmlinux, const char *kallsyms
 	if (!vmlinux || !kallsyms)
 		return sj_fail(SYMJET_INVALID,
 			       "checking a kernel needs both its vmlinux and its kallsyms");
-	SJ_AUTO(sj_kernel_deinit) struct sj_kernel kernel = {0};
-	SJ_TRY(sj_kernel_read(&kernel,
-			      &(struct symjet_kernel){.kallsyms = kallsyms, .vmlinux = vmlinux}));
-	return sj_kernel_compare(&kernel, report, context, compared);
+	SJ_AUTO(sj_kernel_files_deinit) struct sj_kernel_files files = {0};
+	SJ_TRY(sj_kernel_files_read(
+		&(struct symjet_kernel){.kallsyms = kallsyms, .vmlinux = vmlinux}, &files));
+	return compare(&files.vmlinux, &files.kallsyms.symbols, report, context, compared);
 }

@@ -1,0 +1,214 @@
+// Candidates are tried in a fixed order. One that the recording contradicts never hides the
+// next, and nor does a kallsyms of another boot, which cannot name modules.
+#include "engine/locate/kernel_search.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "base/build_id.h"
+#include "engine/locate/kernel_compare.h"
+#include "engine/locate/kernel_slide.h"
+#include "engine/locate/kernel_store.h"
+#include "engine/locate/module_places.h"
+#include "io/linux/host.h"
+
+#define RUNNING_KALLSYMS "/proc/kallsyms"
+
+struct search {
+	const struct sj_search_paths *paths;
+	const struct sj_kernel_evidence *evidence;
+	struct sj_kernel_files *files;
+	struct sj_kernel_findings *findings;
+	bool wants_symbols;
+	// Of the kallsyms in `files`.
+	bool is_same_boot, is_running;
+	char path[SJ_PATH_MAX];
+};
+
+bool sj_is_this_host(const char *host_name, const char *release)
+{
+	struct utsname host;
+	return !uname(&host) && !strcmp(host.nodename, host_name) && !strcmp(host.release, release);
+}
+
+// A file that nobody asked for costs only a line in the summary if it is unusable.
+static enum symjet_result tolerate(struct search *search, enum symjet_result result)
+{
+	if (result != SYMJET_OK && result != SYMJET_NOT_FOUND)
+		snprintf(search->findings->problem, SJ_PROBLEM_MAX, "%.*s", SJ_PROBLEM_MAX - 1,
+			 symjet_last_error());
+	return sj_is_passing(result) ? result : SYMJET_OK;
+}
+
+// Where the recording places the kernel, it alone judges candidates. A given slide that
+// differs is then refused, rather than every file.
+static const uint64_t *slide_to_judge_by(const struct search *search)
+{
+	const struct sj_kernel_files *files = search->files;
+	return files->has_slide && !*search->evidence->reference ? &files->slide : NULL;
+}
+
+// Takes over a kallsyms that fits the recording, unless the one at hand is as good.
+static enum symjet_result offer_kallsyms(struct search *search, struct sj_kallsyms *kallsyms,
+					 uint64_t shift)
+{
+	bool is_same_boot;
+	SJ_TRY(sj_kallsyms_is_same_boot(kallsyms, shift, &search->evidence->modules.list,
+					&is_same_boot));
+	if (search->files->kallsyms.symbols.count && !is_same_boot)
+		return SYMJET_OK;
+	sj_kallsyms_deinit(&search->files->kallsyms);
+	search->files->kallsyms = *kallsyms;
+	*kallsyms = (struct sj_kallsyms){0};
+	search->is_same_boot = is_same_boot;
+	search->is_running = !strcmp(search->files->kallsyms.path, RUNNING_KALLSYMS);
+	return SYMJET_OK;
+}
+
+static enum symjet_result use_kallsyms(struct search *search, const char *root, const char *path)
+{
+	SJ_AUTO(sj_kallsyms_deinit) struct sj_kallsyms kallsyms = {0};
+	uint64_t shift;
+	SJ_TRY(sj_kallsyms_read(root, path, &kallsyms));
+	SJ_TRY(sj_kallsyms_shift(&kallsyms, search->evidence, slide_to_judge_by(search), &shift));
+	return offer_kallsyms(search, &kallsyms, shift);
+}
+
+static enum symjet_result try_kallsyms(struct search *search, const char *root, const char *path)
+{
+	struct stat status;
+	if (search->is_same_boot || (!root && (stat(path, &status) || !S_ISREG(status.st_mode))))
+		return SYMJET_OK;
+	return tolerate(search, use_kallsyms(search, root, path));
+}
+
+static enum symjet_result use_vmlinux(struct search *search, const char *root, const char *path)
+{
+	struct sj_kernel_files *files = search->files;
+	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
+	SJ_AUTO(sj_vmlinux_deinit) struct sj_vmlinux vmlinux = {0};
+	SJ_TRY(sj_elf_open(root, path, &elf));
+	SJ_TRY(sj_vmlinux_check_build(elf, search->evidence));
+	SJ_TRY(sj_vmlinux_read(&elf, &vmlinux));
+	uint64_t slide = 0;
+	enum symjet_result compared =
+		files->kallsyms.symbols.count
+			? sj_kernel_compare(&vmlinux, &files->kallsyms, &slide)
+			: SYMJET_OK;
+	// Where the two differ, a build-id shows that kallsyms is the wrong one.
+	if (sj_is_passing(compared) || !search->evidence->build_id.length)
+		SJ_TRY(compared);
+	SJ_TRY(sj_vmlinux_slide(&vmlinux, search->evidence, slide_to_judge_by(search), &slide));
+	if (compared != SYMJET_OK)
+		sj_kallsyms_deinit(&files->kallsyms);
+	files->vmlinux = vmlinux;
+	vmlinux = (struct sj_vmlinux){0};
+	return SYMJET_OK;
+}
+
+static enum symjet_result try_vmlinux(struct search *search, const char *root, const char *path)
+{
+	// A symfs that has both files is meant to give what both give together.
+	bool goes_with_kallsyms = root && search->paths->symfs && !search->is_running;
+	if (search->files->vmlinux.elf ||
+	    (search->files->kallsyms.symbols.count && !goes_with_kallsyms))
+		return SYMJET_OK;
+	return tolerate(search, use_vmlinux(search, root, path));
+}
+
+// Without a build-id, only the same boot is surely the same build.
+static enum symjet_result use_host_if_same_boot(struct search *search)
+{
+	SJ_AUTO(sj_kallsyms_deinit) struct sj_kallsyms running = {0};
+	uint64_t shift;
+	SJ_TRY(sj_kallsyms_read(NULL, RUNNING_KALLSYMS, &running));
+	SJ_TRY(sj_kallsyms_shift(&running, search->evidence, NULL, &shift));
+	search->findings->is_host = !shift;
+	return !shift && search->wants_symbols ? offer_kallsyms(search, &running, 0) : SYMJET_OK;
+}
+
+static enum symjet_result try_host(struct search *search)
+{
+	const struct sj_kernel_evidence *evidence = search->evidence;
+	struct symjet_build_id host;
+	SJ_TRY(sj_host_kernel_id(&host));
+	if (evidence->build_id.length && host.length) {
+		search->findings->is_host = sj_build_id_matches(&evidence->build_id, &host);
+		return search->findings->is_host && search->wants_symbols
+			       ? try_kallsyms(search, NULL, RUNNING_KALLSYMS)
+			       : SYMJET_OK;
+	}
+	return evidence->reference_addr && sj_is_this_host(evidence->host_name, evidence->release)
+		       ? tolerate(search, use_host_if_same_boot(search))
+		       : SYMJET_OK;
+}
+
+static enum symjet_result find_kallsyms(struct search *search)
+{
+	const struct sj_search_paths *paths = search->paths;
+	const char *root;
+	char suffix[SJ_BOOT_SUFFIX_MAX];
+	sj_boot_suffix(search->evidence, suffix);
+	for (size_t i = 0; sj_build_id_place(paths, &search->evidence->build_id, suffix, "kallsyms",
+					     i, &root, search->path);
+	     i++)
+		SJ_TRY(try_kallsyms(search, root, search->path));
+	return paths->symfs && strcmp(paths->symfs, "/") != 0
+		       ? try_kallsyms(search, paths->symfs, "/proc/kallsyms")
+		       : SYMJET_OK;
+}
+
+static enum symjet_result find_vmlinux(struct search *search)
+{
+	static const char *const around_release[][2] = {
+		{"/usr/lib/debug/boot/vmlinux-", ""},
+		{"/usr/lib/debug/lib/modules/", "/vmlinux"},
+		{"/boot/vmlinux-", ""},
+		{"/lib/modules/", "/build/vmlinux"},
+	};
+	const struct sj_search_paths *paths = search->paths;
+	const struct symjet_build_id *id = &search->evidence->build_id;
+	const char *root, *release = search->evidence->release;
+	for (size_t i = 0; sj_build_id_place(paths, id, ".debug", "debug", i, &root, search->path);
+	     i++)
+		SJ_TRY(try_vmlinux(search, root, search->path));
+	for (size_t i = 0; sj_build_id_place(paths, id, "", "elf", i, &root, search->path); i++)
+		SJ_TRY(try_vmlinux(search, root, search->path));
+	// A release is no proof of a build. It takes a build-id, or a symfs to vouch for the file.
+	if (!*release || (!id->length && !paths->symfs))
+		return SYMJET_OK;
+	for (size_t i = 0; i < SJ_COUNT(around_release); i++)
+		SJ_TRY(try_vmlinux(search, paths->symfs,
+				   sj_path(search->path, "%s%s%s", around_release[i][0], release,
+					   around_release[i][1])));
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_kernel_search(const struct sj_search_paths *paths,
+				    const struct sj_kernel_evidence *evidence,
+				    struct sj_kernel_files *files,
+				    struct sj_kernel_findings *findings)
+{
+	struct search search = {
+		.paths = paths,
+		.evidence = evidence,
+		.files = files,
+		.findings = findings,
+		.wants_symbols = !files->are_given && evidence->is_sampled &&
+				 (evidence->reference_addr || files->has_slide),
+	};
+	if (!files->are_given) {
+		sj_kallsyms_deinit(&files->kallsyms);
+		sj_vmlinux_deinit(&files->vmlinux);
+	}
+	findings->is_host = false;
+	snprintf(findings->problem, sizeof findings->problem, "%s",
+		 search.wants_symbols
+			 ? "the recorded kernel is not shown to be the one running here"
+			 : "the recording does not say where the kernel was");
+	SJ_TRY(try_host(&search));
+	if (!search.wants_symbols)
+		return SYMJET_OK;
+	SJ_TRY(find_kallsyms(&search));
+	return find_vmlinux(&search);
+}
