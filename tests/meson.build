@@ -29,6 +29,7 @@ library_tests = executable(
   'perf_kernel.c',
   'perf_processes.c',
   'perf_reading.c',
+  'perf_survey.c',
   'plt.c',
   'pool.c',
   'proc_text.c',

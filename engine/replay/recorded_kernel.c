@@ -8,6 +8,7 @@ void sj_recorded_kernel_deinit(struct sj_recorded_kernel *kernel)
 {
 	sj_kernel_files_deinit(&kernel->files);
 	sj_modules_deinit(&kernel->evidence.modules);
+	sj_programs_deinit(&kernel->programs);
 }
 
 bool sj_is_recorded_here(const struct sj_perf_meta *meta)
@@ -15,9 +16,16 @@ bool sj_is_recorded_here(const struct sj_perf_meta *meta)
 	return sj_is_this_host(meta->host_name, meta->release);
 }
 
-static void note_own_map(struct sj_kernel_evidence *evidence, const struct sj_perf_change *map,
+static void outdate(struct sj_recorded_kernel *kernel)
+{
+	if (kernel->state == SJ_KERNEL_PROVISIONAL)
+		kernel->state = SJ_KERNEL_OUTDATED;
+}
+
+static void note_own_map(struct sj_recorded_kernel *kernel, const struct sj_perf_change *map,
 			 const char *reference)
 {
+	struct sj_kernel_evidence *evidence = &kernel->evidence;
 	// perf inject -B writes a map without a reference symbol for each piece of the kernel
 	// that a sample hits. It is no better than one that came before it.
 	if (!*reference && (*evidence->reference || evidence->reference_addr))
@@ -27,22 +35,34 @@ static void note_own_map(struct sj_kernel_evidence *evidence, const struct sj_pe
 	evidence->start = map->start ? map->start : map->pgoff;
 	evidence->length = map->start ? map->length : 0;
 	evidence->build_id = map->build_id;
+	outdate(kernel);
 }
 
-enum symjet_result sj_recorded_kernel_add(struct sj_recorded_kernel *kernel,
-					  const struct sj_perf_meta *meta,
-					  const struct sj_perf_change *map)
+static enum symjet_result note_map(struct sj_recorded_kernel *kernel,
+				   const struct sj_perf_meta *meta,
+				   const struct sj_perf_change *map)
 {
 	struct sj_text name = sj_text_of(map->name);
 	if (sj_text_take(&name, SJ_KERNEL_NAME)) {
-		note_own_map(&kernel->evidence, map, name.at);
+		note_own_map(kernel, map, name.at);
 		return SYMJET_OK;
 	}
 	if (!map->start || !map->length || (*map->name != '[' && !sj_is_module_file(map->name)))
 		return SYMJET_OK;
+	outdate(kernel);
 	const struct sj_perf_build_id *listed = sj_perf_build_id_of(meta, map->name);
 	return sj_modules_add(&kernel->evidence.modules, map->name, map->start, map->length,
 			      listed && !map->build_id.length ? &listed->id : &map->build_id);
+}
+
+enum symjet_result sj_recorded_kernel_note(struct sj_recorded_kernel *kernel,
+					   const struct sj_perf_meta *meta,
+					   const struct sj_perf_change *change)
+{
+	if (kernel->state == SJ_KERNEL_FINAL)
+		return SYMJET_OK;
+	return change->type == SJ_PERF_KSYMBOL ? sj_programs_note(&kernel->programs, change)
+					       : note_map(kernel, meta, change);
 }
 
 static bool is_sampled(const struct sj_perf_meta *meta)
@@ -55,17 +75,32 @@ static bool is_sampled(const struct sj_perf_meta *meta)
 
 enum symjet_result sj_recorded_kernel_plan(struct sj_recorded_kernel *kernel,
 					   const struct sj_search_paths *paths,
-					   const struct sj_perf_meta *meta,
-					   struct sj_kernel_plan *plan)
+					   struct sj_survey *survey, struct sj_kernel_plan *plan)
 {
+	const struct sj_perf_meta *meta = &survey->reader->meta;
 	struct sj_kernel_evidence *evidence = &kernel->evidence;
+	evidence->is_sampled = is_sampled(meta);
+	// perf writes no map of a kernel that it does not sample, so that is not worth a pass.
+	if (!*evidence->reference && (evidence->is_sampled || survey->is_done)) {
+		const sj_kernel_maps *maps;
+		SJ_TRY(sj_survey_kernel_maps(survey, &maps));
+		SJ_EACH (map, maps)
+			SJ_TRY(note_map(kernel, meta, map));
+	}
 	if (!evidence->build_id.length)
 		evidence->build_id = meta->kernel_id;
 	evidence->host_name = meta->host_name;
 	evidence->release = meta->release;
 	evidence->perf_version = meta->major_version;
-	evidence->is_sampled = is_sampled(meta);
 	SJ_TRY(sj_kernel_plan_init(plan, paths, evidence, &kernel->files));
 	kernel->is_host = plan->is_host;
 	return SYMJET_OK;
+}
+
+void sj_recorded_kernel_settle(struct sj_recorded_kernel *kernel, const struct sj_survey *survey)
+{
+	bool is_final = *kernel->evidence.reference || survey->reader->file.is_seekable;
+	kernel->state = is_final ? SJ_KERNEL_FINAL : SJ_KERNEL_PROVISIONAL;
+	if (is_final)
+		sj_recorded_kernel_deinit(kernel);
 }

@@ -2,30 +2,48 @@
 #pragma once
 
 #include "engine/locate/kernel_plan.h"
-#include "io/perf/meta.h"
-#include "io/perf/records.h"
+#include "engine/replay/programs.h"
+#include "engine/replay/survey.h"
+
+// In a file, the first plan is final, since a survey finds every map. In a pipe, the
+// kernel's map may come after samples, and after `perf inject -B` each module's does.
+//
+//   UNPLANNED -> FINAL, or PROVISIONAL <-> OUTDATED -> FINAL
+enum sj_kernel_state {
+	SJ_KERNEL_UNPLANNED,
+	SJ_KERNEL_PROVISIONAL, // planned without a reference symbol
+	SJ_KERNEL_OUTDATED,    // a map has come since
+	SJ_KERNEL_FINAL,
+};
 
 // A zeroed struct is ready.
 struct sj_recorded_kernel {
+	enum sj_kernel_state state;
+	bool is_host; // this machine runs the same build
+
+	// These are freed once the state is final.
 	struct sj_kernel_files files;
 	struct sj_kernel_evidence evidence;
-	bool is_settled;
-	bool is_host; // this machine runs the same build
+	struct sj_programs programs; // which a new plan would sweep away
 };
 
-// Frees the files and the evidence, which a settled kernel no longer needs.
 void sj_recorded_kernel_deinit(struct sj_recorded_kernel *kernel);
 
-// Notes the map of the kernel or of a module.
-enum symjet_result sj_recorded_kernel_add(struct sj_recorded_kernel *kernel,
-					  const struct sj_perf_meta *meta,
-					  const struct sj_perf_change *map);
+// Notes a KSYMBOL record, or the map of the kernel or of a module.
+enum symjet_result sj_recorded_kernel_note(struct sj_recorded_kernel *kernel,
+					   const struct sj_perf_meta *meta,
+					   const struct sj_perf_change *change);
 
-// As sj_kernel_plan_init(), by what has been noted so far.
+static inline bool sj_recorded_kernel_needs_plan(const struct sj_recorded_kernel *kernel)
+{
+	return kernel->state == SJ_KERNEL_UNPLANNED || kernel->state == SJ_KERNEL_OUTDATED;
+}
+
+// As sj_kernel_plan_init(). Call sj_recorded_kernel_settle() once the plan has been used.
 enum symjet_result sj_recorded_kernel_plan(struct sj_recorded_kernel *kernel,
 					   const struct sj_search_paths *paths,
-					   const struct sj_perf_meta *meta,
-					   struct sj_kernel_plan *plan);
+					   struct sj_survey *survey, struct sj_kernel_plan *plan);
+void sj_recorded_kernel_settle(struct sj_recorded_kernel *kernel, const struct sj_survey *survey);
 
 // Whether the recording was made under this machine's name and kernel release.
 bool sj_is_recorded_here(const struct sj_perf_meta *meta);

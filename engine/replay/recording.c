@@ -201,13 +201,16 @@ static enum symjet_result fill(struct symjet_recording *recording, struct chunk 
 	// Chunks also end after many changes, so that history can be retired without samples.
 	size_t changes = 0;
 	while (chunk->most_rows < CHUNK_ROWS &&
-	       (changes < CHUNK_CHANGES || !recording->timeline.kernel.is_settled)) {
+	       (changes < CHUNK_CHANGES ||
+		recording->timeline.kernel.state == SJ_KERNEL_UNPLANNED)) {
 		const struct sj_perf_entry *entry = sj_perf_order_take(&reader->order);
 		if (!entry) {
 			SJ_TRY(sj_perf_reader_advance(reader, !chunk->raw.count));
 			if (!(entry = sj_perf_order_take(&reader->order)))
 				break;
 		}
+		if (SJ_UNLIKELY(entry->time > recording->timeline.epilogue_due))
+			SJ_TRY(sj_timeline_catch_up(&recording->timeline, entry->time));
 		changes += !entry->rows;
 		SJ_TRY(entry->rows ? add_group(recording, chunk, entry)
 				   : add_change(recording, entry));

@@ -19,6 +19,7 @@ void sj_timeline_init(struct sj_timeline *timeline, struct symjet_engine *engine
 {
 	timeline->engine = engine;
 	timeline->meta = &reader->meta;
+	timeline->survey.reader = reader;
 	timeline->replacements =
 		(struct sj_replacements){.paths = &engine->paths, .written = reader->meta.written};
 }
@@ -26,6 +27,7 @@ void sj_timeline_init(struct sj_timeline *timeline, struct symjet_engine *engine
 void sj_timeline_deinit(struct sj_timeline *timeline)
 {
 	sj_recorded_kernel_deinit(&timeline->kernel);
+	sj_survey_deinit(&timeline->survey);
 	sj_tasks_deinit(&timeline->tasks);
 	sj_replacements_deinit(&timeline->replacements);
 	sj_arena_deinit(&timeline->strings);
@@ -102,32 +104,38 @@ static enum symjet_result add(struct sj_timeline *timeline, struct symjet_event 
 	return SYMJET_OK;
 }
 
-static const struct symjet_build_id *listed_id(const struct sj_timeline *timeline,
-					       const struct symjet_event *event)
+// perf's table has one build for each path, so it vouches for the last file there at most.
+// A pipe lists a file after its map, which is why this waits for the flush.
+static enum symjet_result give_listed_id(struct sj_timeline *timeline, struct symjet_event *event)
 {
 	const struct sj_perf_build_id *listed = NULL;
 	if (!strcmp(event->path, "[vdso]") && event->start <= UINT32_MAX)
 		listed = sj_perf_build_id_of(timeline->meta, "[vdso32]");
 	if (!listed)
 		listed = sj_perf_build_id_of(timeline->meta, event->path);
-	return listed && !(event->flags & SYMJET_MAP_REPLACED) ? &listed->id : NULL;
+	if (!listed || event->flags & SYMJET_MAP_REPLACED)
+		return SYMJET_OK;
+	bool is_last;
+	SJ_TRY(sj_survey_is_last_file(&timeline->survey, event->path, event->inode,
+				      event->generation, &is_last));
+	event->build_id = is_last ? &listed->id : NULL;
+	return SYMJET_OK;
 }
 
 static enum symjet_result install_kernel(struct sj_timeline *timeline)
 {
 	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
-	SJ_TRY(sj_recorded_kernel_plan(&timeline->kernel, &timeline->engine->paths, timeline->meta,
-				       &plan));
-	SJ_TRY(sj_kernel_install(timeline->engine, &plan, 0));
-	timeline->kernel.is_settled = true;
-	sj_recorded_kernel_deinit(&timeline->kernel);
+	SJ_TRY(sj_recorded_kernel_plan(&timeline->kernel, &timeline->engine->paths,
+				       &timeline->survey, &plan));
+	SJ_TRY(sj_kernel_install(timeline->engine, &plan, timeline->kernel_since));
+	sj_recorded_kernel_settle(&timeline->kernel, &timeline->survey);
 	return SYMJET_OK;
 }
 
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 {
 	const struct sj_perf_meta *meta = timeline->meta;
-	if (!timeline->kernel.is_settled) {
+	if (sj_recorded_kernel_needs_plan(&timeline->kernel)) {
 		SJ_TRY(install_kernel(timeline));
 		timeline->is_local = sj_is_recorded_here(meta) && !timeline->engine->paths.symfs;
 	}
@@ -140,7 +148,8 @@ enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 		if (event->kind != SYMJET_EVENT_MAP)
 			continue;
 		event->flags |= flags;
-		event->build_id = event->build_id ? event->build_id : listed_id(timeline, event);
+		if (!event->build_id)
+			SJ_TRY(give_listed_id(timeline, event));
 	}
 	SJ_TRY(symjet_update(timeline->engine, timeline->events.at, timeline->events.count));
 	timeline->events.count = 0;
@@ -159,15 +168,49 @@ static enum symjet_result start_afresh_if(struct sj_timeline *timeline,
 	return add(timeline, (struct symjet_event){.kind = SYMJET_EVENT_EXEC, .pid = change->pid});
 }
 
+static enum symjet_result add_program(struct sj_timeline *timeline, enum symjet_event_kind kind,
+				      uint64_t start, uint64_t length, const char *name)
+{
+	return add(timeline, (struct symjet_event){.kind = kind,
+						   .pid = SYMJET_KERNEL_PID,
+						   .start = start,
+						   .length = length,
+						   .path = name});
+}
+
+static enum symjet_result on_ksymbol(struct sj_timeline *timeline,
+				     const struct sj_perf_change *symbol)
+{
+	if (!symbol->length)
+		return SYMJET_OK;
+	SJ_TRY(sj_recorded_kernel_note(&timeline->kernel, timeline->meta, symbol));
+	return add_program(timeline, symbol->variant ? SYMJET_EVENT_UNMAP : SYMJET_EVENT_SYMBOL,
+			   symbol->start, symbol->length, symbol->name);
+}
+
+// A map that outdates the kernel's plan brings a new one from now on. That replaces all of the
+// kernel's maps, so the BPF programs are announced again.
+static enum symjet_result on_kernel_map(struct sj_timeline *timeline,
+					const struct sj_perf_change *map)
+{
+	struct sj_recorded_kernel *kernel = &timeline->kernel;
+	enum sj_kernel_state before = kernel->state;
+	SJ_TRY(sj_recorded_kernel_note(kernel, timeline->meta, map));
+	if (kernel->state == before)
+		return SYMJET_OK;
+	timeline->kernel_since = timeline->clock;
+	timeline->epoch++;
+	SJ_EACH (program, &kernel->programs.list)
+		SJ_TRY(add_program(timeline, SYMJET_EVENT_SYMBOL, program->start, program->length,
+				   program->name));
+	return SYMJET_OK;
+}
+
 static enum symjet_result on_map(struct sj_timeline *timeline, const struct sj_perf_change *map)
 {
-	if (map->mode > SJ_PERF_MODE_USER)
-		return SYMJET_OK;
-	if (map->mode == SJ_PERF_MODE_KERNEL || map->pid == SYMJET_KERNEL_PID)
-		return timeline->kernel.is_settled
-			       ? SYMJET_OK
-			       : sj_recorded_kernel_add(&timeline->kernel, timeline->meta, map);
-	if (!map->length)
+	if (sj_perf_is_kernel_map(map))
+		return on_kernel_map(timeline, map);
+	if (!sj_perf_is_user_map(map) || !map->length)
 		return SYMJET_OK;
 	SJ_TRY(start_afresh_if(timeline, map, false));
 	// Some file systems report another device than perf records, but a path that is
@@ -232,15 +275,9 @@ static enum symjet_result dispatch(struct sj_timeline *timeline,
 {
 	if (change->type == SJ_PERF_MMAP)
 		return on_map(timeline, change);
-	if (change->type == SJ_PERF_KSYMBOL && change->length)
-		return add(timeline,
-			   (struct symjet_event){.kind = change->variant ? SYMJET_EVENT_UNMAP
-									 : SYMJET_EVENT_SYMBOL,
-						 .pid = SYMJET_KERNEL_PID,
-						 .start = change->start,
-						 .length = change->length,
-						 .path = change->name});
-	if (change->type == SJ_PERF_KSYMBOL || change->pid == SYMJET_KERNEL_PID)
+	if (change->type == SJ_PERF_KSYMBOL)
+		return on_ksymbol(timeline, change);
+	if (change->pid == SYMJET_KERNEL_PID)
 		return SYMJET_OK;
 	if (change->type == SJ_PERF_COMM)
 		return on_comm(timeline, change);
@@ -261,6 +298,21 @@ enum symjet_result sj_timeline_change(struct sj_timeline *timeline,
 	timeline->since_retiring++;
 	SJ_TRY(dispatch(timeline, change, time));
 	return timeline->events.count < MOST_UNAPPLIED ? SYMJET_OK : sj_timeline_flush(timeline);
+}
+
+enum symjet_result sj_timeline_catch_up(struct sj_timeline *timeline, uint64_t time)
+{
+	const sj_dated_changes *epilogue;
+	SJ_TRY(sj_survey_epilogue(&timeline->survey, &epilogue));
+	for (; timeline->epilogue_applied < epilogue->count; timeline->epilogue_applied++) {
+		const struct sj_dated_change *next = &epilogue->at[timeline->epilogue_applied];
+		timeline->epilogue_due = next->time;
+		if (next->time >= time)
+			return SYMJET_OK;
+		SJ_TRY(sj_timeline_change(timeline, &next->change, next->time));
+	}
+	timeline->epilogue_due = UINT64_MAX;
+	return SYMJET_OK;
 }
 
 enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t oldest)

@@ -9,7 +9,6 @@
 #include "engine/replaced.h"
 #include "engine/replay/recorded_kernel.h"
 #include "engine/replay/tasks.h"
-#include "io/perf/reader.h"
 
 // How long history, and processes that have exited, are kept: in nanoseconds.
 #define SJ_HISTORY 1000000000
@@ -17,7 +16,11 @@
 struct sj_timeline {
 	struct symjet_engine *engine;
 	const struct sj_perf_meta *meta;
+	struct sj_survey survey;
+	size_t epilogue_applied; // how many of its changes
+	uint64_t epilogue_due;   // the time of the next
 	struct sj_recorded_kernel kernel;
+	uint64_t kernel_since; // when the kernel's next plan takes effect
 	struct sj_tasks tasks;
 	struct sj_replacements replacements;
 	uint64_t clock;
@@ -32,7 +35,7 @@ struct sj_timeline {
 	SJ_VEC(struct symjet_event) events;
 	struct sj_arena strings;
 	size_t since_retiring; // changes
-	bool is_local;         // known once the kernel is settled
+	bool is_local;         // known once the kernel is planned
 };
 
 // Fills a zeroed timeline, once the reader has read the header.
@@ -43,6 +46,10 @@ void sj_timeline_deinit(struct sj_timeline *timeline);
 // Starts loading the files that the recording lists, which takes about as long as
 // reading the kernel's symbols does and need not wait for it.
 enum symjet_result sj_timeline_preload(struct sj_timeline *timeline);
+
+// Applies those changes of the epilogue that held before `time`. Call it before each sample
+// and change that is later than `epilogue_due`.
+enum symjet_result sj_timeline_catch_up(struct sj_timeline *timeline, uint64_t time);
 
 enum symjet_result sj_timeline_change(struct sj_timeline *timeline,
 				      const struct sj_perf_change *change, uint64_t time);

@@ -197,7 +197,8 @@ static enum symjet_result read_file_header(struct sj_perf_file *file, struct sj_
 
 	file->is_pipe = false;
 	file->prefix_used = file->prefix.count;
-	file->offset = records.offset;
+	file->is_seekable = true;
+	file->offset = file->start = records.offset;
 	file->flaw_offset = loading.file_size;
 	if (!records.size) {
 		file->flaw = "perf record was killed, or is still running; the records end";
@@ -224,7 +225,10 @@ enum symjet_result sj_perf_file_init(struct sj_perf_file *file, const char *name
 	SJ_TRY_ALLOC(sj_bytes_append(&file->prefix, prefix, prefix_size));
 	bool is_whole_file = lseek(fd, 0, SEEK_CUR) == (off_t)prefix_size;
 	struct stat status;
-	meta->written = fstat(fd, &status) ? 0 : sj_written_at(&status);
+	if (!fstat(fd, &status)) {
+		meta->written = sj_written_at(&status);
+		file->is_seekable = is_whole_file && S_ISREG(status.st_mode);
+	}
 	char header[PIPE_HEADER] = {0};
 	for (size_t count = 1; count && file->offset < sizeof header;)
 		SJ_TRY(sj_perf_file_read(file, header + file->offset, sizeof header - file->offset,
@@ -237,6 +241,7 @@ enum symjet_result sj_perf_file_init(struct sj_perf_file *file, const char *name
 	struct sj_cursor cursor =
 		sj_cursor_of(header + SYMJET_MAGIC_SIZE, sizeof(uint64_t), meta->swap);
 	uint64_t size = sj_take_u64(&cursor);
+	file->start = PIPE_HEADER;
 	if (size == PIPE_HEADER)
 		return SYMJET_OK;
 	if (size < FILE_HEADER)

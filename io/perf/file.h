@@ -11,9 +11,11 @@ struct sj_perf_file {
 	sj_bytes prefix;
 	size_t prefix_used;
 	bool is_pipe;
-	uint64_t offset; // of the next byte
-	uint64_t end;    // of the records; UINT64_MAX if they run to the end of the input
-	uint64_t stamp;  // of a finished file, which must keep it; else 0
+	bool is_seekable; // also a pipe's output that was saved in a file
+	uint64_t start;   // of the records
+	uint64_t offset;  // of the next byte
+	uint64_t end;     // of the records; UINT64_MAX if they run to the end of the input
+	uint64_t stamp;   // of a finished file, which must keep it; else 0
 	// What is wrong with the file besides its records, to be told after them.
 	const char *flaw;
 	uint64_t flaw_offset;

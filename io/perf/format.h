@@ -30,6 +30,7 @@ enum sj_perf_misc {
 	SJ_PERF_MODE = 7,
 	SJ_PERF_MODE_KERNEL = 1,
 	SJ_PERF_MODE_USER = 2,
+	SJ_PERF_MODE_HYPERVISOR = 3,
 	// MMAP: not executable. COMM: from exec. FORK: made up for a running process.
 	SJ_PERF_MISC_VARIANT = 1 << 13,
 	SJ_PERF_MISC_HAS_BUILD_ID = 1 << 14,

@@ -1,9 +1,11 @@
 library_sources += files(
   'event_type.c',
   'file.c',
+  'made_up.c',
   'meta.c',
   'order.c',
   'reader.c',
   'records.c',
+  'scan.c',
   'stream.c',
 )

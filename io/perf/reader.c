@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "io/perf/records.h"
+#include "io/perf/scan.h"
 
 // While no record has a time, there is nothing to wait for but a full batch.
 enum {
@@ -36,13 +37,6 @@ static uint64_t word_at(struct sj_cursor body, int at)
 	return sj_take_u64(&body);
 }
 
-static uint64_t word_from_end(struct sj_cursor body, int back)
-{
-	size_t distance = (size_t)back * 8, size = sj_cursor_left(&body);
-	body.at += back && distance <= size ? size - distance : size;
-	return sj_take_u64(&body);
-}
-
 // Event types of one recording all keep their id in the same place, whatever else differs.
 static bool parse_sample(const struct sj_perf_meta *meta, struct sj_cursor body,
 			 struct sj_perf_entry *entry)
@@ -66,28 +60,9 @@ static bool parse_sample(const struct sj_perf_meta *meta, struct sj_cursor body,
 	return !chain.overrun;
 }
 
-static bool parse_change(const struct sj_perf_meta *meta, struct sj_perf_record record,
-			 struct sj_perf_entry *entry)
+static enum symjet_result queue(struct sj_perf_reader *reader, struct sj_perf_entry entry)
 {
-	struct sj_perf_change change;
-	if (meta->event_types.count) {
-		const struct sj_perf_event_type *type = sj_perf_event_type_by_id(
-			meta, word_from_end(record.body, meta->event_types.at[0]->trailer_id));
-		entry->time = word_from_end(record.body, type->trailer_time);
-	}
-	return sj_perf_change_parse(record, &change);
-}
-
-static enum symjet_result queue(struct sj_perf_reader *reader, const char *bytes,
-				const struct sj_perf_record *record)
-{
-	struct sj_perf_entry entry = {.record = bytes};
-	if (record->type == SJ_PERF_SAMPLE ? !parse_sample(&reader->meta, record->body, &entry)
-					   : !parse_change(&reader->meta, *record, &entry))
-		return sj_perf_stream_damaged(&reader->stream,
-					      record->type == SJ_PERF_SAMPLE
-						      ? "a sample that fits no event"
-						      : "a damaged record");
+	const char *bytes = entry.record;
 	// A record that waits keeps its whole block in memory.
 	bool new_block = sj_perf_block_of(bytes) != reader->last_blocks[0] &&
 			 sj_perf_block_of(bytes) != reader->last_blocks[1];
@@ -105,6 +80,37 @@ static enum symjet_result queue(struct sj_perf_reader *reader, const char *bytes
 	SJ_TRY_ALLOC(sj_perf_order_add(&reader->order, entry));
 	sj_perf_hold(bytes);
 	return SYMJET_OK;
+}
+
+static enum symjet_result queue_sample(struct sj_perf_reader *reader, const char *bytes,
+				       const struct sj_perf_record *record)
+{
+	struct sj_perf_entry entry = {.record = bytes};
+	if (SJ_UNLIKELY(!reader->meta.event_types.count && !reader->file.is_seekable))
+		return sj_perf_stream_damaged(&reader->stream,
+					      "a sample before any event (after --tail-synthesize "
+					      "or --overwrite, save the pipe in a file first),");
+	if (!parse_sample(&reader->meta, record->body, &entry))
+		return sj_perf_stream_damaged(&reader->stream, "a sample that fits no event");
+	if (SJ_UNLIKELY(reader->layout == SJ_PERF_UNDECIDED))
+		sj_perf_layout_decide(&reader->layout, &reader->meta, record->type, 0);
+	return queue(reader, entry);
+}
+
+static enum symjet_result queue_change(struct sj_perf_reader *reader, const char *bytes,
+				       const struct sj_perf_record *record)
+{
+	struct sj_perf_change change;
+	if (!sj_perf_change_parse(*record, &change))
+		return sj_perf_stream_damaged(&reader->stream, "a damaged record");
+	struct sj_perf_entry entry = {.record = bytes,
+				      .time = sj_perf_change_time(&reader->meta, *record)};
+	sj_perf_layout_decide(&reader->layout, &reader->meta, record->type, entry.time);
+	if (!sj_perf_is_in_epilogue(reader->layout, entry.time))
+		return queue(reader, entry);
+	// At time 0 it would overtake the samples that wait. Only the kernel was the same for them.
+	entry.time = sj_perf_is_kernel_map(&change) ? 0 : reader->order.latest;
+	return reader->file.is_seekable ? SYMJET_OK : queue(reader, entry);
 }
 
 static enum symjet_result end_round(struct sj_perf_reader *reader)
@@ -127,11 +133,37 @@ static enum symjet_result describe(struct sj_perf_reader *reader, struct sj_perf
 		       : result;
 }
 
+static bool is_description(uint32_t type)
+{
+	return type == SJ_PERF_ATTR || type == SJ_PERF_BUILD_ID || type == SJ_PERF_EVENT_UPDATE ||
+	       type == SJ_PERF_FEATURE;
+}
+
+// In the pipe format, even the event types are part of an epilogue.
+static enum symjet_result describe_ahead(struct sj_perf_reader *reader)
+{
+	SJ_AUTO(sj_perf_scan_deinit) struct sj_perf_scan scan;
+	sj_perf_scan_init(&scan, &reader->file, reader->meta.swap);
+	reader->is_described = true;
+	for (const char *bytes;;) {
+		SJ_TRY(sj_perf_scan_next(&scan, &bytes));
+		if (!bytes)
+			return SYMJET_OK;
+		struct sj_perf_record record = sj_perf_record_at(bytes, reader->meta.swap);
+		if (is_description(record.type) && scan.stream.offset >= reader->stream.offset)
+			SJ_TRY(describe(reader, record));
+	}
+}
+
 static enum symjet_result handle(struct sj_perf_reader *reader, const char *bytes)
 {
 	struct sj_perf_record record = sj_perf_record_at(bytes, reader->meta.swap);
 	if (record.type == SJ_PERF_SAMPLE || sj_perf_is_change(record.type)) {
-		SJ_TRY(queue(reader, bytes, &record));
+		if (SJ_UNLIKELY(!reader->meta.event_types.count) && reader->file.is_seekable &&
+		    !reader->is_described)
+			SJ_TRY(describe_ahead(reader));
+		SJ_TRY(record.type == SJ_PERF_SAMPLE ? queue_sample(reader, bytes, &record)
+						     : queue_change(reader, bytes, &record));
 		return !reader->order.latest && reader->order.entries.count - reader->order.taken >=
 							UNTIMED_BATCH
 			       ? end_round(reader)
@@ -146,13 +178,11 @@ static enum symjet_result handle(struct sj_perf_reader *reader, const char *byte
 	case SJ_PERF_LOST_SAMPLES:
 		reader->lost_samples += word_at(record.body, 0);
 		return SYMJET_OK;
-	case SJ_PERF_ATTR:
-	case SJ_PERF_BUILD_ID:
-	case SJ_PERF_EVENT_UPDATE:
-	case SJ_PERF_FEATURE:
-		return describe(reader, record);
 	default:
-		return SYMJET_OK;
+		sj_perf_layout_decide(&reader->layout, &reader->meta, record.type, 0);
+		return is_description(record.type) && !reader->is_described
+			       ? describe(reader, record)
+			       : SYMJET_OK;
 	}
 }
 

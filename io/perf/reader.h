@@ -1,6 +1,10 @@
 // A recording as its samples and changes, checked and in time order.
+//
+// An epilogue (see made_up.h) is left out if the file is seekable, for a survey to bring
+// forward. In a pipe it applies from where it stands.
 #pragma once
 
+#include "io/perf/made_up.h"
 #include "io/perf/order.h"
 #include "io/perf/stream.h"
 
@@ -18,6 +22,8 @@ struct sj_perf_reader {
 	sj_perf_guard_fn *guard;
 	void *guard_context;
 
+	enum sj_perf_layout layout; // decided before an entry with a time is ready
+	bool is_described;          // `meta` has been read ahead
 	uint64_t lost_records, lost_samples;
 	bool ended;
 	// Why it ended early, which is told once everything before it is out.

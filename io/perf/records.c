@@ -16,6 +16,38 @@ bool sj_perf_is_change(uint32_t type)
 	       type == SJ_PERF_FORK || type == SJ_PERF_EXIT || type == SJ_PERF_KSYMBOL;
 }
 
+// A hypervisor has no maps, but perf inject -B gives its mode to some of a process's.
+static bool is_host_map(const struct sj_perf_change *change)
+{
+	return change->type == SJ_PERF_MMAP && change->mode <= SJ_PERF_MODE_HYPERVISOR;
+}
+
+bool sj_perf_is_kernel_map(const struct sj_perf_change *change)
+{
+	return is_host_map(change) &&
+	       (change->mode == SJ_PERF_MODE_KERNEL || change->pid == SYMJET_KERNEL_PID);
+}
+
+bool sj_perf_is_user_map(const struct sj_perf_change *change)
+{
+	return is_host_map(change) && !sj_perf_is_kernel_map(change);
+}
+
+static uint64_t word_from_end(struct sj_cursor body, int back)
+{
+	size_t distance = (size_t)back * 8, size = sj_cursor_left(&body);
+	body.at += back && distance <= size ? size - distance : size;
+	return sj_take_u64(&body);
+}
+
+uint64_t sj_perf_change_time(const struct sj_perf_meta *meta, struct sj_perf_record record)
+{
+	if (!meta->event_types.count)
+		return 0;
+	uint64_t id = word_from_end(record.body, meta->event_types.at[0]->trailer_id);
+	return word_from_end(record.body, sj_perf_event_type_by_id(meta, id)->trailer_time);
+}
+
 static void take_file_identity(struct sj_perf_record *record, struct sj_perf_change *change)
 {
 	struct sj_cursor *body = &record->body;

@@ -1,8 +1,7 @@
 // The records that change a process or the kernel.
 #pragma once
 
-#include "io/perf/format.h"
-#include "symjet.h"
+#include "io/perf/meta.h"
 
 // Fields that a type lacks are zero. `name` points into the record.
 struct sj_perf_change {
@@ -18,6 +17,13 @@ struct sj_perf_change {
 };
 
 bool sj_perf_is_change(uint32_t type);
+
+// A map that is neither is a guest's.
+bool sj_perf_is_kernel_map(const struct sj_perf_change *change);
+bool sj_perf_is_user_map(const struct sj_perf_change *change);
+
+// The time in a change's trailer; 0 if it has none.
+uint64_t sj_perf_change_time(const struct sj_perf_meta *meta, struct sj_perf_record record);
 
 // False if the record is too short.
 bool sj_perf_change_parse(struct sj_perf_record record, struct sj_perf_change *change);

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "fuzz/probes.h"
 #include "io/file.h"
+#include "io/perf/format.h"
 
 enum {
 	// A few compressed bytes can stand for millions of samples.
@@ -85,11 +86,24 @@ static struct outcome replay(int fd, const uint8_t *prefix, size_t prefix_size)
 	return run.outcome;
 }
 
+// The pipe format may put its event types last, where only a file can be read for them.
+static bool needs_a_file(const uint8_t *data, size_t size)
+{
+	enum {
+		PIPE_HEADER = 16
+	};
+	struct sj_cursor header =
+		sj_cursor_of(data, size, size && (*data == '2') != SJ_HOST_IS_BIG);
+	sj_take(&header, SYMJET_MAGIC_SIZE);
+	return sj_take_u64(&header) == PIPE_HEADER && sj_take_u32(&header) != SJ_PERF_ATTR;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	MEMORY_FILE(file, data, size);
 	struct outcome whole = replay(file.fd, NULL, 0);
-	if (size % 4 || whole.result == SYMJET_STOPPED || whole.result == SYMJET_TOO_LARGE)
+	if (size % 4 || whole.result == SYMJET_STOPPED || whole.result == SYMJET_TOO_LARGE ||
+	    needs_a_file(data, size))
 		return 0;
 
 	// What does not fit in the pipe counts as read already.

@@ -168,6 +168,7 @@ static void build_pipe(struct blob *out, const struct perf_writer *writer)
 {
 	struct blob body = {.big_endian = out->big_endian};
 	blob_number(out, PIPE_HEADER, 8);
+	blob_append(out, writer->records.bytes, writer->describes_last ? writer->records.size : 0);
 	for (size_t i = 0; i < perf_event_count(writer); i++, body.size = 0) {
 		put_attr(&body, writer, i);
 		blob_number(&body, PERF_EVENT_ID(i), 8);
@@ -181,7 +182,7 @@ static void build_pipe(struct blob *out, const struct perf_writer *writer)
 	}
 	free(body.bytes);
 	blob_append(out, writer->build_ids.bytes, writer->build_ids.size);
-	blob_append(out, writer->records.bytes, writer->records.size);
+	blob_append(out, writer->records.bytes, writer->describes_last ? 0 : writer->records.size);
 }
 
 static void put_section(struct blob *out, uint64_t offset, uint64_t size)

@@ -36,8 +36,9 @@ struct perf_event {
 
 struct perf_writer {
 	bool is_pipe, is_big_endian;
-	bool is_killed;     // the header never got its sizes, and there is no footer
-	uint32_t attr_size; // 0 is 128
+	bool describes_last; // a pipe's event types and features follow its records
+	bool is_killed;      // the header never got its sizes, and there is no footer
+	uint32_t attr_size;  // 0 is 128
 	struct perf_event events[PERF_MAX_EVENTS]; // all but the first need a name
 	const char *host_name, *release;           // NULL is left out
 	const char *version;                       // perf's; NULL is left out

@@ -1,0 +1,40 @@
+// What only a look at the whole of a recording can tell.
+//
+// The survey is a second pass, over the changes alone. It runs at most once, when the first
+// question is asked, and finds nothing in a pipe. Damage ends it with what it has. It belongs
+// to the thread that is reading the recording.
+#pragma once
+
+#include "engine/replay/epilogue.h"
+#include "io/perf/reader.h"
+
+typedef SJ_VEC(struct sj_perf_change) sj_kernel_maps;
+
+// The file that a path was last mapped from.
+struct sj_last_file {
+	uint64_t time, inode;
+	uint32_t generation;
+};
+
+// A zeroed struct with `reader` set is ready.
+struct sj_survey {
+	const struct sj_perf_reader *reader;
+	bool is_done;
+	struct sj_strings names;                // of paths, threads and programs
+	SJ_VEC(struct sj_last_file) last_files; // numbered as `names` is
+	sj_kernel_maps kernel_maps;
+	sj_dated_changes epilogue;
+};
+
+void sj_survey_deinit(struct sj_survey *survey);
+
+// The maps of the kernel and its modules, wherever in the recording they are.
+enum symjet_result sj_survey_kernel_maps(struct sj_survey *survey, const sj_kernel_maps **maps);
+
+// The rest of the epilogue, dated. This takes no pass unless the reader expects an epilogue.
+enum symjet_result sj_survey_epilogue(struct sj_survey *survey, const sj_dated_changes **changes);
+
+// Whether the latest map of `path` is of this file. A generation of 0 on either side matches
+// any. True also where nothing tells: without inodes, or in a pipe.
+enum symjet_result sj_survey_is_last_file(struct sj_survey *survey, const char *path,
+					  uint64_t inode, uint32_t generation, bool *is_last);
