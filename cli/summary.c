@@ -93,6 +93,8 @@ static int compare_causes(const void *a, const void *b)
 static bool gather(const struct job *job, cause_list *causes)
 {
 	SJ_AUTO(sj_map_deinit) struct sj_map numbers = {0};
+	if (!sj_vec_reserve(causes, MAX_CAUSES))
+		return false;
 	for (unsigned i = 0; i < job->options->threads; i++)
 		SJ_EACH (dso, &job->workers[i].labels.dsos)
 			for (enum symjet_status status = SYMJET_NO_MAP;
