@@ -107,6 +107,22 @@ enum symjet_result sj_inflate(const void *data, size_t size, sj_bytes *out)
 	return chosen ? chosen(data, size, out) : damaged(false, "compressed");
 }
 
+enum symjet_result sj_inflate_exactly(enum sj_compression method, const void *data, size_t size,
+				      void *out, size_t out_size)
+{
+	if (method == SJ_ZSTD) {
+		size_t made = ZSTD_decompress(out, out_size, data, size);
+		return made == out_size
+			       ? SYMJET_OK
+			       : damaged(ZSTD_getErrorCode(made) == ZSTD_error_memory_allocation,
+					 "zstd");
+	}
+	uLongf made = out_size;
+	int state = uncompress(out, &made, data, size);
+	return state == Z_OK && made == out_size ? SYMJET_OK
+						 : damaged(state == Z_MEM_ERROR, "zlib");
+}
+
 enum symjet_result sj_file_crc(int fd, const char *name, uint64_t size, uint32_t *crc)
 {
 	const size_t step = 256 * SJ_KIB;

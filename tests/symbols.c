@@ -69,6 +69,51 @@ Test(symbols, versions_are_stripped)
 	EXPECT_TEXT(in_dso(dso, T + 8), "new");
 }
 
+// What becomes of a name in the .symtab of `file`.
+static const char *name_in(struct elf_file file, const char *name, bool is_local)
+{
+	file.symbols = SYMBOLS(FUNC(name, T, 8, .is_local = is_local));
+	return in_dso(open_dso(put_elf(fresh_name(), &file)), T);
+}
+
+Test(symbols, at_sign_that_starts_no_version_is_kept)
+{
+	static const char *const names[] = {
+		"Map(@TypeOf(x)).get", "@foo",      "@V_1", "a@b(c)",   "a@",
+		"main.f@v2/x",         "user@host", "_f@8", "?f@@YAXXZ"};
+	for (size_t i = 0; i < 2 * SJ_COUNT(names); i++)
+		EXPECT_TEXT(name_in((struct elf_file){0}, names[i / 2], i % 2), names[i / 2]);
+}
+
+Test(symbols, files_own_versions_say_what_is_one)
+{
+	struct elf_file file = {.dynamic_symbols = SYMBOLS(FUNC("other", T + 8, 8)),
+				.defined_versions = VERSIONS("lib.so", "first", "v-2"),
+				.needed_versions = VERSIONS("GLIBC_2.2.5", "needed")};
+	for (int kind = 0; kind < 2; kind++) {
+		file.is_32_bit = file.is_big_endian = kind;
+		EXPECT_TEXT(name_in(file, "f@first", true), "f");
+		EXPECT_TEXT(name_in(file, "f@@v-2", false), "f");
+		EXPECT_TEXT(name_in(file, "f@needed", false), "f");
+		EXPECT_TEXT(name_in(file, "Map(@T).get@@first", false), "Map(@T).get");
+		EXPECT_TEXT(name_in(file, "f@UNLISTED_1", true), "f@UNLISTED_1");
+		EXPECT_TEXT(name_in(file, "f@UNLISTED_1", false), "f");
+	}
+}
+
+Test(symbols, debug_files_versions_are_in_the_main_file)
+{
+	PUT_ELF(".debug/.build-id/aa/bb/debug", .build_id = "aabb", .is_debug = true,
+		.symbols = SYMBOLS(FUNC("f@first", T, 8)));
+	struct elf_file file = {.build_id = "aabb",
+				.dynamic_symbols = SYMBOLS(FUNC("other", T + 8, 8)),
+				.defined_versions = VERSIONS("first")};
+	EXPECT_TEXT(in_dso(open_dso(put_elf("a.so", &file)), T), "f");
+	RESTART(0);
+	file.only_dynamic = DT_HASH;
+	EXPECT_TEXT(in_dso(open_dso(put_elf("b.so", &file)), T), "f");
+}
+
 Test(symbols, outer_symbol_resumes_after_a_nested_one)
 {
 	uint32_t dso =
@@ -297,20 +342,4 @@ Test(symbols, return_address_is_the_kernels_by_where_it_lies_itself)
 	MAP(.path = path, .start = BASE - TEXT_SIZE);
 	MAP(.path = path, .pid = SYMJET_KERNEL_PID);
 	EXPECT_TEXT(NAME(BASE, .flag = SYMJET_ADDR_RETURN), "first");
-}
-
-Test(symbols, file_without_section_headers_still_has_its_build_id)
-{
-	static const char note[] = "\4\0\0\0\4\0\0\0\3\0\0\0GNU\0\xab\xcd\xef\x01";
-	struct blob file = elf_build(&(struct elf_file){
-		.sections = SECTIONS(CODE(".text", TEXT_ADDR, sizeof note - 1,
-					  .offset = TEXT_OFFSET, .data = note))});
-	file.bytes[sizeof(Elf64_Ehdr) + offsetof(Elf64_Phdr, p_type)] = PT_NOTE;
-	memset(file.bytes + offsetof(Elf64_Ehdr, e_shoff), 0, sizeof(Elf64_Off));
-	memset(file.bytes + offsetof(Elf64_Ehdr, e_shnum), 0, 2 * sizeof(Elf64_Half));
-	file_write("lib", "w", file.bytes, file.size);
-	free(file.bytes);
-	char hex[2 * SYMJET_BUILD_ID_MAX + 1];
-	struct symjet_dso_info info = info_of(open_dso("lib"));
-	EXPECT_TEXT(symjet_build_id_format(&info.build_id, hex), "abcdef01");
 }

@@ -2,8 +2,31 @@
 
 #include <stdio.h>
 
-#include "base/hash.h"
+#include "io/elf/plt.h"
 #include "io/elf/sections.h"
+#include "io/elf/sizeless.h"
+#include "io/inflate.h"
+
+// The table in .gnu_debugdata, which is a small debug file, compressed.
+static enum symjet_result read_embedded(struct sj_elf *elf, const char *section,
+					sj_symbols *symbols, struct sj_census *census)
+{
+	struct sj_section packed;
+	struct sj_cursor bytes;
+	SJ_TRY(sj_section_named(elf, ".gnu_debugdata", &packed));
+	SJ_TRY(sj_section_bytes(elf, &packed, &bytes));
+	if (!sj_cursor_left(&bytes))
+		return SYMJET_OK;
+	if (!elf->embedded) {
+		SJ_AUTO_FREE sj_bytes image = {0};
+		enum symjet_result result = sj_inflate(bytes.at, sj_cursor_left(&bytes), &image);
+		if (result != SYMJET_OK)
+			return sj_fail(result, "%s: .gnu_debugdata: %s", elf->name,
+				       symjet_last_error());
+		SJ_TRY(sj_elf_from_image(".gnu_debugdata", &image, &elf->embedded));
+	}
+	return sj_symbols_read(elf->embedded, elf, section, symbols, census);
+}
 
 // A part that is damaged costs only the symbols that it would have added.
 static enum symjet_result tolerate(struct sj_build_symbols *out, size_t before,
@@ -21,58 +44,31 @@ enum symjet_result sj_elf_build_symbols(struct sj_elf *main, struct sj_elf *debu
 					const char *section, struct sj_build_symbols *out)
 {
 	sj_symbols *symbols = &out->symbols;
-	struct sj_elf *first = main ? main : debug;
-	SJ_TRY(sj_elf_symbols(first, main, section, symbols));
-	out->stripped = !first->has_symtab;
-	if (!main)
-		return SYMJET_OK;
+	struct sj_census census = {0};
+	SJ_TRY(sj_symbols_read(main ? main : debug, main, section, symbols, &census));
 	size_t before = symbols->count;
-	if (debug)
-		SJ_TRY(tolerate(out, before, sj_elf_symbols(debug, main, section, symbols)));
-	out->stripped &= symbols->count == before;
+	if (main && debug)
+		SJ_TRY(tolerate(out, before,
+				sj_symbols_read(debug, main, section, symbols, &census)));
+	out->stripped = census.locals == SJ_LOCALS_ABSENT;
 	before = symbols->count;
-	SJ_TRY(tolerate(out, before, sj_elf_embedded_symbols(main, section, symbols)));
+	if (main)
+		SJ_TRY(tolerate(out, before, read_embedded(main, section, symbols, &census)));
+
+	// Only section headers tell where the stubs are.
+	bool main_has_headers = main && !main->stand_ins.count;
+	SJ_TRY(sj_plt_disarm_labels(main_has_headers || !debug ? main : debug, symbols));
 	before = symbols->count;
-	return tolerate(out, before, sj_elf_plt(main, symbols));
+	if (main)
+		SJ_TRY(tolerate(out, before, sj_plt_name_stubs(main, symbols)));
+	return sj_sizeless_judge(main, census, symbols->at, symbols->count);
 }
 
-static enum symjet_result mix_section(struct sj_elf *elf, const struct sj_section *section,
-				      uint64_t *digest)
+enum symjet_result sj_elf_symbols(struct sj_elf *elf, struct sj_elf *code, const char *section,
+				  sj_symbols *symbols)
 {
-	struct sj_cursor bytes;
-	enum symjet_result result = sj_section_bytes(elf, section, &bytes);
-	if (sj_is_passing(result))
-		return result;
-	*digest = result ? sj_hash_mix(*digest, (uint64_t)result)
-			 : sj_hash_bytes(*digest, bytes.at, sj_cursor_left(&bytes));
-	return SYMJET_OK;
-}
-
-static bool is_linkage(const struct sj_section *section)
-{
-	const GElf_Shdr *header = &section->header;
-	if (header->sh_type == SHT_REL || header->sh_type == SHT_RELA)
-		return header->sh_flags & SHF_ALLOC;
-	return !strncmp(section->name, ".plt", 4) || !strncmp(section->name, ".got", 4) ||
-	       !strcmp(section->name, ".iplt") || !strcmp(section->name, ".opd");
-}
-
-enum symjet_result sj_elf_digest(struct sj_elf *elf, uint64_t *digest)
-{
-	uint64_t hash =
-		sj_hash_bytes(elf->header.machine, elf->section_names, elf->section_names_size);
-	for (size_t i = 1; i < elf->section_count; i++) {
-		struct sj_section section, strings;
-		SJ_TRY(sj_section_at(elf, i, &section));
-		hash = sj_hash_bytes(hash, &section.header, sizeof section.header);
-		bool is_table = section.header.sh_type == SHT_SYMTAB ||
-				section.header.sh_type == SHT_DYNSYM;
-		if (is_table || !strcmp(section.name, ".gnu_debugdata") ||
-		    (!elf->header.build_id.length && is_linkage(&section)))
-			SJ_TRY(mix_section(elf, &section, &hash));
-		SJ_TRY(sj_section_at(elf, is_table ? section.header.sh_link : 0, &strings));
-		SJ_TRY(mix_section(elf, &strings, &hash));
-	}
-	*digest = hash;
-	return SYMJET_OK;
+	size_t before = symbols->count;
+	struct sj_census census = {0};
+	SJ_TRY(sj_symbols_read(elf, code, section, symbols, &census));
+	return sj_sizeless_judge(code, census, symbols->at + before, symbols->count - before);
 }

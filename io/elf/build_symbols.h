@@ -5,7 +5,7 @@
 
 struct sj_build_symbols {
 	sj_symbols symbols;           // names live as long as the files' handles
-	bool stripped;                // no file had a .symtab
+	bool stripped;                // no .symtab had local symbols
 	char problem[SJ_PROBLEM_MAX]; // a damaged part that was left out
 };
 

@@ -1,7 +1,10 @@
 // Opening a file, and what its headers say.
+#include "io/elf/elf.h"
+
 #include <pthread.h>
 
-#include "io/elf/sections.h"
+#include "io/elf/dynamic.h"
+#include "io/elf/symtab.h"
 #include "io/file.h"
 #include "io/inflate.h"
 
@@ -13,7 +16,8 @@ void sj_elf_close(struct sj_elf **elf)
 	sj_elf_close(&closing->embedded);
 	elf_end(closing->handle);
 	sj_close_at(&closing->fd);
-	sj_map_deinit(&closing->counted);
+	sj_sections_release(closing);
+	free(closing->stand_ins.at);
 	sj_arena_deinit(&closing->names);
 	free(closing->image.at);
 	free(closing->name);
@@ -43,19 +47,6 @@ bool sj_notes_build_id(const void *notes, size_t size, size_t align, bool swap,
 	return false;
 }
 
-// Reads past libelf, and cuts `*size` to what the file has.
-static enum symjet_result read_raw(const struct sj_elf *elf, uint64_t offset, char *data,
-				   size_t *size)
-{
-	uint64_t whole = elf->image.at ? elf->image.count : elf->file_size;
-	offset = SJ_MIN(offset, whole);
-	*size = SJ_MIN(*size, whole - offset);
-	if (!elf->image.at)
-		return sj_read_at(elf->fd, elf->name, offset, data, *size);
-	memcpy(data, elf->image.at + offset, *size);
-	return SYMJET_OK;
-}
-
 // Reads notes straight from the file, until one of them is the build-id.
 static enum symjet_result read_notes(struct sj_elf *elf, uint64_t offset, uint64_t size,
 				     size_t align)
@@ -64,40 +55,25 @@ static enum symjet_result read_notes(struct sj_elf *elf, uint64_t offset, uint64
 		return SYMJET_OK;
 	char notes[4096];
 	size_t count = SJ_MIN(size, sizeof notes);
-	SJ_TRY(read_raw(elf, offset, notes, &count));
+	SJ_TRY(sj_elf_read(elf, offset, notes, &count));
 	sj_notes_build_id(notes, count, align,
 			  (elf->header.byte_order == ELFDATA2MSB) != SJ_HOST_IS_BIG,
 			  &elf->header.build_id);
 	return SYMJET_OK;
 }
 
-static enum symjet_result segment_at(struct sj_elf *elf, size_t index, GElf_Phdr *segment,
-				     bool *found)
-{
-	size_t count;
-	errno = 0;
-	if (elf_getphdrnum(elf->handle, &count))
-		return sj_elf_failure(elf);
-	if (count > SJ_MAX_SEGMENTS)
-		return sj_fail(SYMJET_TOO_LARGE, "%s: more than %d segments", elf->name,
-			       SJ_MAX_SEGMENTS);
-	*found = index < count;
-	return !*found || gelf_getphdr(elf->handle, (int)index, segment) ? SYMJET_OK
-									 : sj_elf_failure(elf);
-}
-
 static enum symjet_result read_section_names(struct sj_elf *elf)
 {
 	size_t index;
 	struct sj_section names;
-	Elf_Data *data;
+	struct sj_cursor bytes;
 	errno = 0;
 	if (elf_getshdrstrndx(elf->handle, &index))
 		return sj_elf_failure(elf);
 	SJ_TRY(sj_section_at(elf, index, &names));
-	SJ_TRY(sj_section_data(elf, &names, &data));
-	const char *last = memrchr(data->d_buf, '\0', data->d_size);
-	elf->section_names = data->d_buf;
+	SJ_TRY(sj_section_bytes(elf, &names, &bytes));
+	const char *last = memrchr(bytes.at, '\0', sj_cursor_left(&bytes));
+	elf->section_names = bytes.at;
 	elf->section_names_size = last ? (size_t)(last - elf->section_names) : 0;
 	return SYMJET_OK;
 }
@@ -105,12 +81,15 @@ static enum symjet_result read_section_names(struct sj_elf *elf)
 static enum symjet_result read_sections(struct sj_elf *elf)
 {
 	SJ_TRY(read_section_names(elf));
-	bool has_code = false, lacks_code = false;
+	bool has_code = false, lacks_code = false, has_dynsym = false;
+	struct sj_section symtab = {0};
 	for (size_t i = 1; i < elf->section_count; i++) {
 		struct sj_section section;
 		SJ_TRY(sj_section_at(elf, i, &section));
 		const GElf_Shdr *header = &section.header;
-		elf->has_symtab |= header->sh_type == SHT_SYMTAB;
+		has_dynsym |= header->sh_type == SHT_DYNSYM;
+		if (header->sh_type == SHT_SYMTAB && !symtab.index)
+			symtab = section;
 		if (header->sh_flags & SHF_EXECINSTR)
 			*(header->sh_type == SHT_NOBITS ? &lacks_code : &has_code) = true;
 		if (header->sh_type == SHT_NOTE)
@@ -118,6 +97,11 @@ static enum symjet_result read_sections(struct sj_elf *elf)
 					  header->sh_addralign));
 	}
 	elf->is_debug = lacks_code && !has_code;
+	// A static program of one source file may never have had a local symbol.
+	size_t bare_files = 0;
+	if (!elf->is_debug)
+		SJ_TRY(sj_symtab_count_bare_files(elf, &symtab, &bare_files));
+	elf->has_symtab = symtab.index && bare_files < (has_dynsym ? 1 : 2);
 	return SYMJET_OK;
 }
 
@@ -133,13 +117,13 @@ static enum symjet_result check_section_count(const struct sj_elf *elf)
 {
 #define PLACE(type, field) (is_64 ? offsetof(Elf64_##type, field) : offsetof(Elf32_##type, field))
 	char header[sizeof(Elf64_Ehdr)] = {0}, first[sizeof(Elf64_Shdr)] = {0};
-	SJ_TRY(read_raw(elf, 0, header, &(size_t){sizeof header}));
+	SJ_TRY(sj_elf_read(elf, 0, header, &(size_t){sizeof header}));
 	bool is_64 = header[EI_CLASS] == ELFCLASS64,
 	     swap = (header[EI_DATA] == ELFDATA2MSB) != SJ_HOST_IS_BIG;
 	uint64_t table = word_at(header + PLACE(Ehdr, e_shoff), is_64, swap);
 	if (!table || memcmp(header + PLACE(Ehdr, e_shnum), "\0", 2) != 0)
 		return SYMJET_OK;
-	SJ_TRY(read_raw(elf, table, first, &(size_t){sizeof first}));
+	SJ_TRY(sj_elf_read(elf, table, first, &(size_t){sizeof first}));
 	return word_at(first + PLACE(Shdr, sh_size), is_64, swap) > SJ_MAX_SECTIONS
 		       ? sj_fail(SYMJET_TOO_LARGE, "%s: more than %zu sections", elf->name,
 				 SJ_MAX_SECTIONS)
@@ -173,20 +157,20 @@ static enum symjet_result read_headers(struct sj_elf *elf)
 		.machine = header.e_machine,
 		.type = header.e_type,
 	};
-	if (elf->section_count)
+	if (elf->section_count > 1)
 		return read_sections(elf);
-	if (header.e_shoff)
+	if (!elf->section_count && header.e_shoff)
 		return sj_fail(SYMJET_BAD_DATA, "%s: cut short: its section headers are missing",
 			       elf->name);
 	bool found = true;
 	for (size_t i = 0; found; i++) {
 		GElf_Phdr segment;
-		SJ_TRY(segment_at(elf, i, &segment, &found));
+		SJ_TRY(sj_segment_at(elf, i, &segment, &found));
 		if (found && segment.p_type == PT_NOTE)
 			SJ_TRY(read_notes(elf, segment.p_offset, segment.p_filesz,
 					  segment.p_align));
 	}
-	return SYMJET_OK;
+	return sj_elf_add_stand_ins(elf);
 }
 
 static enum symjet_result read_compressed(struct sj_elf *elf)
@@ -287,7 +271,7 @@ enum symjet_result sj_elf_segments(struct sj_elf *elf, const char *section, sj_s
 	for (size_t i = 0;; i++) {
 		GElf_Phdr at;
 		bool found = false;
-		SJ_TRY(segment_at(elf, i, &at, &found));
+		SJ_TRY(sj_segment_at(elf, i, &at, &found));
 		if (!found)
 			break;
 		if (at.p_type != PT_LOAD || !at.p_memsz)

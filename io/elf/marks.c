@@ -1,6 +1,6 @@
 #include "io/elf/marks.h"
 
-#include "io/elf/sections.h"
+#include "io/elf/symtab.h"
 
 enum symjet_result sj_elf_marks(struct sj_elf *elf, const char *const *names, size_t count,
 				uint64_t *addrs)
@@ -10,12 +10,12 @@ enum symjet_result sj_elf_marks(struct sj_elf *elf, const char *const *names, si
 	struct sj_symtab symtab;
 	SJ_TRY(sj_section_named(elf, ".symtab", &section));
 	SJ_TRY(sj_symtab_open(elf, &section, &symtab));
-	GElf_Sym raw;
-	for (size_t i = 1; i < symtab.count && gelf_getsym(symtab.symbols, (int)i, &raw); i++) {
+	for (size_t i = 1; i < symtab.count; i++) {
+		GElf_Sym raw = sj_symtab_at(&symtab, i);
 		if (raw.st_size || raw.st_shndx == SHN_UNDEF)
 			continue;
 		struct sj_symbol symbol;
-		SJ_TRY(sj_symtab_name(elf, &symtab, raw.st_name, &symbol));
+		SJ_TRY(sj_symtab_name(&symtab, raw.st_name, &symbol));
 		for (size_t which = 0; which < count; which++)
 			if (sj_symbol_is_named(&symbol, names[which]))
 				addrs[which] = raw.st_value;

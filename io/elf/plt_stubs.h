@@ -1,12 +1,14 @@
-// Decoding PLT stubs. Linkers order and size them as they please, so a stub is
-// known only by where it jumps, never by its position.
+// Decoding PLT stubs. Linkers order and size them as they please, so a stub is known
+// only by where it jumps, never by its position. Every byte of a stub is recognised, so
+// it cannot take in a neighbour of another shape.
 #pragma once
 
 #include "base/vec.h"
+#include "io/cursor.h"
 
 struct sj_stub {
 	uint64_t start, size;
-	// The GOT slot that it jumps through or, if `lazy`, what it pushes for the
+	// The GOT entry that it jumps through or, if `lazy`, what it pushes for the
 	// dynamic linker: a relocation's index, or on i386 its offset.
 	uint64_t target;
 	bool lazy;
@@ -14,15 +16,13 @@ struct sj_stub {
 
 typedef SJ_VEC(struct sj_stub) sj_stubs;
 
-struct sj_plt_code {
-	uint16_t machine;
-	const uint8_t *bytes;
-	size_t size;
-	uint64_t addr;
-	uint64_t got; // what i386 stubs expect in %ebx
+struct sj_plt_decoder {
+	uint16_t machine; // x86-64, i386 or AArch64
+	// i386 stubs count from %ebx, which points at one of these sections.
+	uint64_t got, got_plt;
+	uint64_t ebx; // 0 until the header of .plt has shown it
 };
 
-bool sj_plt_machine_known(uint16_t machine);
-
-// Appends the stubs of one section. False when memory runs out.
-bool sj_plt_decode(const struct sj_plt_code *code, sj_stubs *stubs);
+// Appends the stubs of the section at `addr`; .plt goes first. False when memory runs out.
+bool sj_plt_decode(struct sj_plt_decoder *decoder, struct sj_cursor code, uint64_t addr,
+		   sj_stubs *stubs);

@@ -1,5 +1,31 @@
 #include "io/elf/sections.h"
 
+#include "io/file.h"
+#include "io/inflate.h"
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+struct contents {
+	size_t index;
+	const char *stored; // `copy`, or part of the file's image
+	char *inflated;
+	size_t inflated_size;
+	char copy[];
+};
+
+void sj_sections_release(struct sj_elf *elf)
+{
+	for (size_t i = 0; i < elf->contents.map.capacity; i++) {
+		struct contents *contents = elf->contents.map.entries[i].item;
+		if (contents)
+			free(contents->inflated);
+		free(contents);
+	}
+	sj_set_deinit(&elf->contents);
+}
+
 enum symjet_result sj_elf_failure(const struct sj_elf *elf)
 {
 	if (errno == ENOMEM)
@@ -7,11 +33,45 @@ enum symjet_result sj_elf_failure(const struct sj_elf *elf)
 	return sj_fail(SYMJET_BAD_DATA, "%s: damaged ELF file: %s", elf->name, elf_errmsg(-1));
 }
 
+uint64_t sj_elf_bytes_from(const struct sj_elf *elf, uint64_t offset)
+{
+	uint64_t whole = elf->image.at ? elf->image.count : elf->file_size;
+	return whole - SJ_MIN(offset, whole);
+}
+
+enum symjet_result sj_elf_read(const struct sj_elf *elf, uint64_t offset, char *data, size_t *size)
+{
+	*size = SJ_MIN(*size, sj_elf_bytes_from(elf, offset));
+	if (!elf->image.at)
+		return sj_read_at(elf->fd, elf->name, offset, data, *size);
+	if (*size)
+		memcpy(data, elf->image.at + offset, *size);
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_segment_at(struct sj_elf *elf, size_t index, GElf_Phdr *segment, bool *found)
+{
+	size_t count;
+	errno = 0;
+	if (elf_getphdrnum(elf->handle, &count))
+		return sj_elf_failure(elf);
+	if (count > SJ_MAX_SEGMENTS)
+		return sj_fail(SYMJET_TOO_LARGE, "%s: more than %d segments", elf->name,
+			       SJ_MAX_SEGMENTS);
+	*found = index < count;
+	return !*found || gelf_getphdr(elf->handle, (int)index, segment) ? SYMJET_OK
+									 : sj_elf_failure(elf);
+}
+
 enum symjet_result sj_section_at(struct sj_elf *elf, size_t index, struct sj_section *section)
 {
 	*section = (struct sj_section){.name = ""};
 	if (!index || index >= elf->section_count)
 		return SYMJET_OK;
+	if (elf->stand_ins.count) {
+		*section = elf->stand_ins.at[index];
+		return SYMJET_OK;
+	}
 	errno = 0;
 	if (!gelf_getshdr(elf_getscn(elf->handle, index), &section->header))
 		return sj_elf_failure(elf);
@@ -32,6 +92,15 @@ enum symjet_result sj_section_named(struct sj_elf *elf, const char *name,
 	}
 }
 
+enum symjet_result sj_section_of_type(struct sj_elf *elf, uint32_t type, struct sj_section *section)
+{
+	for (size_t i = 1;; i++) {
+		SJ_TRY(sj_section_at(elf, i, section));
+		if (!section->index || section->header.sh_type == type)
+			return SYMJET_OK;
+	}
+}
+
 static enum symjet_result too_large(const struct sj_elf *elf, const struct sj_section *section,
 				    size_t limit)
 {
@@ -39,97 +108,93 @@ static enum symjet_result too_large(const struct sj_elf *elf, const struct sj_se
 		       elf->name, section->index, limit / SJ_MIB);
 }
 
-enum symjet_result sj_section_data(struct sj_elf *elf, const struct sj_section *section,
-				   Elf_Data **data)
+static bool has_index(const void *contents, const void *index)
 {
-	static Elf_Data empty = {.d_buf = ""};
-	*data = &empty;
+	return ((const struct contents *)contents)->index == *(const size_t *)index;
+}
+
+static enum symjet_result read_contents(struct sj_elf *elf, const struct sj_section *section,
+					struct contents **out)
+{
+	uint64_t offset = section->header.sh_offset, size = section->header.sh_size;
+	// Sections may overlap, so the limit is on their sum.
+	if (size > SJ_MAX_SECTION_BYTES - elf->bytes_read)
+		return too_large(elf, section, SJ_MAX_SECTION_BYTES);
+	if (size > sj_elf_bytes_from(elf, offset))
+		return sj_fail(SYMJET_BAD_DATA, "%s: cut short: section %zu runs past its end",
+			       elf->name, section->index);
+	SJ_AUTO_FREE struct contents *contents =
+		malloc(sizeof *contents + (elf->image.at ? 0 : size));
+	SJ_TRY_ALLOC(contents);
+	*contents = (struct contents){
+		.index = section->index,
+		.stored = elf->image.at ? elf->image.at + offset : contents->copy,
+	};
+	if (!elf->image.at)
+		SJ_TRY(sj_read_at(elf->fd, elf->name, offset, contents->copy, size));
+	SJ_TRY_ALLOC(sj_set_add(&elf->contents, section->index, contents));
+	elf->bytes_read += size;
+	*out = SJ_TAKE(contents);
+	return SYMJET_OK;
+}
+
+// `*contents` is NULL if the section has none.
+static enum symjet_result find_contents(struct sj_elf *elf, const struct sj_section *section,
+					struct contents **contents, struct sj_cursor *stored)
+{
+	*contents = NULL;
+	*stored = sj_elf_cursor(elf, "", 0);
 	if (!section->index || section->header.sh_type == SHT_NOBITS || !section->header.sh_size)
 		return SYMJET_OK;
-	// Sections may overlap, so the limit is on their sum.
-	if (!sj_map_get(&elf->counted, section->index)) {
-		if (section->header.sh_size > SJ_MAX_SECTION_BYTES - elf->bytes_read)
-			return too_large(elf, section, SJ_MAX_SECTION_BYTES);
-		SJ_TRY_ALLOC(sj_map_set(&elf->counted, section->index, 1));
-		elf->bytes_read += section->header.sh_size;
-	}
+	*contents = sj_set_find(&elf->contents, section->index, has_index, &section->index);
+	if (!*contents)
+		SJ_TRY(read_contents(elf, section, contents));
+	*stored = sj_elf_cursor(elf, (*contents)->stored, section->header.sh_size);
+	return SYMJET_OK;
+}
 
-	errno = 0;
-	Elf_Scn *scn = elf_getscn(elf->handle, section->index);
-	GElf_Shdr now;
-	if (gelf_getshdr(scn, &now) && now.sh_flags & SHF_COMPRESSED) {
-		GElf_Chdr compressed;
-		if (!gelf_getchdr(scn, &compressed))
-			return sj_elf_failure(elf);
-		if (compressed.ch_size > SJ_MAX_INFLATED - elf->bytes_inflated)
-			return too_large(elf, section, SJ_MAX_INFLATED);
-		elf->bytes_inflated += compressed.ch_size;
-		// libelf allocates by this alignment.
-		if (compressed.ch_addralign > 4096)
-			return sj_fail(SYMJET_BAD_DATA, "%s: damaged compressed section",
-				       elf->name);
-		if (elf_compress(scn, 0, 0) < 0)
-			return sj_elf_failure(elf);
-	}
-	Elf_Data *found = elf_getdata(scn, NULL);
-	// Without memory to convert a table's byte order, libelf returns it with no buffer.
-	if (!found || (!found->d_buf && errno == ENOMEM))
-		return sj_elf_failure(elf);
-	*data = found->d_buf ? found : &empty;
+enum symjet_result sj_section_stored(struct sj_elf *elf, const struct sj_section *section,
+				     struct sj_cursor *bytes)
+{
+	struct contents *contents;
+	return find_contents(elf, section, &contents, bytes);
+}
+
+static enum symjet_result inflate_contents(struct sj_elf *elf, const struct sj_section *section,
+					   struct sj_cursor stored, struct contents *contents)
+{
+	uint32_t method = sj_take_u32(&stored);
+	sj_take(&stored, sj_elf_is_64(elf) ? 4 : 0); // reserved
+	uint64_t size = sj_take_word(elf, &stored);
+	sj_take_word(elf, &stored); // alignment
+	if (stored.overrun || (method != ELFCOMPRESS_ZLIB && method != ELFCOMPRESS_ZSTD))
+		return sj_fail(SYMJET_BAD_DATA, "%s: section %zu is compressed in an unknown way",
+			       elf->name, section->index);
+	if (size > SJ_MAX_INFLATED - elf->bytes_inflated)
+		return too_large(elf, section, SJ_MAX_INFLATED);
+	elf->bytes_inflated += size;
+	SJ_AUTO_FREE char *inflated = malloc(size + 1);
+	SJ_TRY_ALLOC(inflated);
+	enum symjet_result result =
+		sj_inflate_exactly(method == ELFCOMPRESS_ZSTD ? SJ_ZSTD : SJ_ZLIB, stored.at,
+				   sj_cursor_left(&stored), inflated, size);
+	if (result != SYMJET_OK)
+		return sj_fail(result, "%s: section %zu: %s", elf->name, section->index,
+			       symjet_last_error());
+	contents->inflated = SJ_TAKE(inflated);
+	contents->inflated_size = size;
 	return SYMJET_OK;
 }
 
 enum symjet_result sj_section_bytes(struct sj_elf *elf, const struct sj_section *section,
 				    struct sj_cursor *bytes)
 {
-	Elf_Data *data;
-	SJ_TRY(sj_section_data(elf, section, &data));
-	bool big = elf->header.byte_order == ELFDATA2MSB;
-	*bytes = sj_cursor_of(data->d_buf, data->d_size,
-			      data->d_type == ELF_T_BYTE && big != SJ_HOST_IS_BIG);
-	return SYMJET_OK;
-}
-
-enum symjet_result sj_symtab_open(struct sj_elf *elf, const struct sj_section *section,
-				  struct sj_symtab *symtab)
-{
-	size_t entry = elf->header.elf_class == ELFCLASS64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-	if (section->header.sh_size / entry > SJ_MAX_SYMBOLS)
-		return sj_fail(SYMJET_TOO_LARGE, "%s: more than %zu symbols", elf->name,
-			       SJ_MAX_SYMBOLS);
-	struct sj_section strings;
-	SJ_TRY(sj_section_at(elf, section->header.sh_link, &strings));
-	SJ_TRY(sj_section_data(elf, section, &symtab->symbols));
-	SJ_TRY(sj_section_data(elf, &strings, &symtab->strings));
-	symtab->entry_size = entry;
-	symtab->count = symtab->symbols->d_type == ELF_T_SYM ? symtab->symbols->d_size / entry : 0;
-	size_t size = symtab->strings->d_size;
-	if (symtab->count && (!size || ((const char *)symtab->strings->d_buf)[size - 1]))
-		return sj_fail(SYMJET_BAD_DATA, "%s: the strings of %s are damaged", elf->name,
-			       section->name);
-	// Symbols may share a name. Without a bound, a small file could ask for
-	// one long name to be scanned and copied a million times.
-	symtab->name_budget = 4 * (size + symtab->symbols->d_size) + 16 * SJ_MIB;
-	return SYMJET_OK;
-}
-
-enum symjet_result sj_symtab_name(const struct sj_elf *elf, struct sj_symtab *symtab, size_t offset,
-				  struct sj_symbol *symbol)
-{
-	if (offset >= symtab->strings->d_size)
-		return sj_fail(SYMJET_BAD_DATA, "%s: a symbol's name lies outside its string table",
-			       elf->name);
-	const char *name = (const char *)symtab->strings->d_buf + offset;
-	const char *end = strchrnul(name, '@');
-	size_t length = (size_t)(end - name);
-	if (length > SJ_MAX_NAME)
-		return sj_fail(SYMJET_TOO_LARGE, "%s: a name is longer than %zu MiB", elf->name,
-			       SJ_MAX_NAME / SJ_MIB);
-	if (length > symtab->name_budget)
-		return sj_fail(SYMJET_TOO_LARGE, "%s: its symbols repeat long names too often",
-			       elf->name);
-	symtab->name_budget -= length;
-	symbol->name = name;
-	symbol->length = (uint32_t)length;
+	struct contents *contents;
+	SJ_TRY(find_contents(elf, section, &contents, bytes));
+	if (!contents || !(section->header.sh_flags & SHF_COMPRESSED))
+		return SYMJET_OK;
+	if (!contents->inflated)
+		SJ_TRY(inflate_contents(elf, section, *bytes, contents));
+	*bytes = sj_elf_cursor(elf, contents->inflated, contents->inflated_size);
 	return SYMJET_OK;
 }

@@ -1,58 +1,55 @@
-// Section access that the elf*.c files share.
+// A file's segments and sections. libelf reads the headers; contents are read here, since
+// it cannot inflate zstd. Each section is read once and kept as long as the handle.
 #pragma once
-
-#include <gelf.h>
 
 #include "base/limits.h"
 #include "io/cursor.h"
-#include "io/elf/elf.h"
+#include "io/elf/handle.h"
 
-struct sj_section {
-	size_t index; // 0 if there is no such section
-	const char *name;
-	GElf_Shdr header;
-};
+static inline bool sj_elf_is_64(const struct sj_elf *elf)
+{
+	return elf->header.elf_class == ELFCLASS64;
+}
+
+// A cursor in the file's byte order.
+static inline struct sj_cursor sj_elf_cursor(const struct sj_elf *elf, const void *data,
+					     size_t size)
+{
+	return sj_cursor_of(data, size, (elf->header.byte_order == ELFDATA2MSB) != SJ_HOST_IS_BIG);
+}
+
+// Takes a number as wide as an address.
+static inline uint64_t sj_take_word(const struct sj_elf *elf, struct sj_cursor *cursor)
+{
+	return sj_elf_is_64(elf) ? sj_take_u64(cursor) : sj_take_u32(cursor);
+}
 
 // Fails with libelf's latest complaint. errno must have been 0 before the call.
 enum symjet_result sj_elf_failure(const struct sj_elf *elf);
 
-// An index past the last gives no section.
+// How many bytes the file has from `offset` on.
+uint64_t sj_elf_bytes_from(const struct sj_elf *elf, uint64_t offset);
+
+// Cuts `*size` to what the file has.
+enum symjet_result sj_elf_read(const struct sj_elf *elf, uint64_t offset, char *data, size_t *size);
+
+// An index past the last is not found.
+enum symjet_result sj_segment_at(struct sj_elf *elf, size_t index, GElf_Phdr *segment, bool *found);
+
+// An index past the last gives no section. The other two give the first that matches.
 enum symjet_result sj_section_at(struct sj_elf *elf, size_t index, struct sj_section *section);
 enum symjet_result sj_section_named(struct sj_elf *elf, const char *name,
 				    struct sj_section *section);
+enum symjet_result sj_section_of_type(struct sj_elf *elf, uint32_t type,
+				      struct sj_section *section);
 
-// The contents, inflated, with tables in this machine's byte order. Empty for a
-// section that is absent or has none.
-enum symjet_result sj_section_data(struct sj_elf *elf, const struct sj_section *section,
-				   Elf_Data **data);
+// The bytes that the file holds. None for a section that is absent or has no contents.
+enum symjet_result sj_section_stored(struct sj_elf *elf, const struct sj_section *section,
+				     struct sj_cursor *bytes);
 
-// The same, as plain bytes in the file's order.
+// The same, inflated if they are compressed.
 enum symjet_result sj_section_bytes(struct sj_elf *elf, const struct sj_section *section,
 				    struct sj_cursor *bytes);
 
-// A symbol table and its strings.
-struct sj_symtab {
-	Elf_Data *symbols, *strings;
-	size_t count, entry_size;
-	size_t name_budget;
-};
-
-enum symjet_result sj_symtab_open(struct sj_elf *elf, const struct sj_section *section,
-				  struct sj_symtab *symtab);
-
-// Global symbols are in hash order, so their names are scattered. Entries of either
-// class begin with the name's offset.
-static inline void sj_symtab_prefetch_name(const struct sj_symtab *symtab, size_t index)
-{
-	uint32_t offset;
-	if (index >= symtab->count)
-		return;
-	memcpy(&offset, (const char *)symtab->symbols->d_buf + index * symtab->entry_size,
-	       sizeof offset);
-	if (offset < symtab->strings->d_size)
-		__builtin_prefetch((const char *)symtab->strings->d_buf + offset);
-}
-
-// Sets the symbol's name, without any @VERSION.
-enum symjet_result sj_symtab_name(const struct sj_elf *elf, struct sj_symtab *symtab, size_t offset,
-				  struct sj_symbol *symbol);
+// Frees all that those two have read.
+void sj_sections_release(struct sj_elf *elf);

@@ -1,6 +1,7 @@
-// Which of a file's symbols can name an address, and where they lie.
-#include "io/elf/sections.h"
-#include "io/inflate.h"
+#include "io/elf/symbols.h"
+
+#include "io/elf/symtab.h"
+#include "io/elf/versions.h"
 
 // What placing a symbol needs to know of its section.
 struct home {
@@ -10,15 +11,32 @@ struct home {
 
 struct source {
 	struct sj_elf *elf;
-	struct home *homes;
+	struct home *homes; // by section; the first is for symbols that have none
+	struct home text;
 	bool is_kernel, is_module;
-	struct sj_cursor descriptors; // .opd, on ppc64 ELFv1
+	sj_versions versions;
+	// .opd, on ppc64 ELFv1.
+	struct sj_cursor descriptors;
+	uint64_t descriptors_addr;
+	struct sj_census census;
+};
+
+static void source_deinit(struct source *source)
+{
+	free(source->homes);
+	free(source->versions.at);
+}
+
+// Which local symbols a table has.
+struct locals {
+	bool files, functions, others;
 };
 
 static enum symjet_result find_homes(struct source *source, const char *only)
 {
 	struct sj_elf *elf = source->elf;
 	bool relocatable = elf->header.type == ET_REL, taken = false;
+	SJ_TRY_ALLOC(source->homes = calloc(elf->section_count + 1, sizeof *source->homes));
 	for (size_t i = 1; i < elf->section_count; i++) {
 		struct sj_section section;
 		SJ_TRY(sj_section_at(elf, i, &section));
@@ -40,6 +58,8 @@ static enum symjet_result find_homes(struct source *source, const char *only)
 			.is_descriptors =
 				elf->header.machine == EM_PPC64 && !strcmp(section.name, ".opd"),
 		};
+		if (!strcmp(section.name, ".text"))
+			source->text = source->homes[i];
 	}
 	return SYMJET_OK;
 }
@@ -58,23 +78,38 @@ static bool is_noise(const struct sj_elf *elf, const struct sj_symbol *symbol)
 	       (!name[2] || name[2] == '.');
 }
 
+// Lets a sizeless symbol reach to its section's end. Outside the section it covers nothing.
+static void extend(struct sj_symbol *symbol, const struct home *home)
+{
+	uint64_t into = symbol->start - home->start;
+	symbol->size = into < home->size ? home->size - into : 0;
+}
+
 // Follows a function descriptor to its code. False if it cannot be read.
-static bool follow_descriptor(const struct source *source, const struct home *opd,
-			      struct sj_symbol *symbol)
+static bool follow_descriptor(struct source *source, struct sj_symbol *symbol)
 {
 	struct sj_cursor descriptor = source->descriptors;
-	sj_take(&descriptor, symbol->start - opd->start);
+	sj_take(&descriptor, symbol->start - source->descriptors_addr);
 	symbol->start = sj_take_u64(&descriptor);
 	symbol->flags |= SJ_SYMBOL_CODE;
-	return !descriptor.overrun && symbol->start;
+	source->census.lost_descriptors |= !symbol->start;
+	if (!symbol->size)
+		extend(symbol, &source->text);
+	return symbol->start;
 }
 
 // False if the symbol names nothing.
-static bool place(const struct source *source, const GElf_Sym *raw, const struct home *home,
+static bool place(struct source *source, const GElf_Sym *raw, const struct home *home,
 		  struct sj_symbol *symbol)
 {
 	unsigned type = GELF_ST_TYPE(raw->st_info), binding = GELF_ST_BIND(raw->st_info);
-	bool function = type == STT_FUNC || type == STT_GNU_IFUNC;
+	bool function = type == STT_FUNC || type == STT_GNU_IFUNC,
+	     described = function && home->is_descriptors;
+	// A relocatable file's descriptors are filled in only as it is loaded.
+	if (described && source->elf->header.type == ET_REL) {
+		source->census.lost_descriptors = true;
+		return false;
+	}
 	if (!home->wanted ||
 	    !(function || type == STT_OBJECT || (type == STT_NOTYPE && home->is_code)))
 		return false;
@@ -91,99 +126,114 @@ static bool place(const struct source *source, const GElf_Sym *raw, const struct
 	};
 	if (home->is_code && (source->is_module || (source->is_kernel && type == STT_NOTYPE)))
 		symbol->flags |= SJ_SYMBOL_YIELDS;
-	if (function && home->is_descriptors)
-		return follow_descriptor(source, home, symbol);
-	uint64_t into = symbol->start - home->start;
-	if (raw->st_size)
-		return true;
-	// A label at its section's end, such as _etext, belongs to no code at all.
-	symbol->size = home->size - into;
-	return into < home->size;
+	if (described)
+		return follow_descriptor(source, symbol);
+	if (!symbol->size)
+		extend(symbol, home);
+	// A label at its section's end, such as _etext, belongs to no code at all. A function
+	// outside its section is an IFUNC that mold has moved to its stub, which it names.
+	return symbol->size || function;
 }
 
 // Section numbers that do not fit in a symbol are kept in a table beside it.
 static enum symjet_result find_wide_indexes(struct sj_elf *elf, const struct sj_section *table,
-					    Elf_Data **indexes)
+					    struct sj_cursor *indexes)
 {
-	*indexes = NULL;
+	*indexes = sj_elf_cursor(elf, "", 0);
 	for (size_t i = 1; elf->section_count >= SHN_LORESERVE && i < elf->section_count; i++) {
 		struct sj_section section;
 		SJ_TRY(sj_section_at(elf, i, &section));
 		if (section.header.sh_type == SHT_SYMTAB_SHNDX &&
 		    section.header.sh_link == table->index && section.header.sh_size)
-			return sj_section_data(elf, &section, indexes);
+			return sj_section_bytes(elf, &section, indexes);
 	}
 	return SYMJET_OK;
 }
 
-static enum symjet_result read_table(const struct source *source, const struct sj_section *table,
-				     sj_symbols *symbols)
+static const struct home *home_of(const struct source *source, const GElf_Sym *raw, size_t number,
+				  struct sj_cursor wide_indexes)
+{
+	const struct sj_elf *elf = source->elf;
+	size_t index = raw->st_shndx < SHN_LORESERVE ? raw->st_shndx : 0;
+	if (raw->st_shndx == SHN_XINDEX && sj_take(&wide_indexes, 4 * number))
+		index = sj_take_u32(&wide_indexes);
+	if (!index || !elf->stand_ins.count)
+		return &source->homes[index < elf->section_count ? index : 0];
+	// Without section headers the number means nothing, so go by the address.
+	for (size_t i = 1; i < elf->section_count; i++) {
+		const struct home *home = &source->homes[i];
+		if (home->wanted && raw->st_value - home->start < home->size)
+			return home;
+	}
+	return source->homes;
+}
+
+static enum symjet_result read_table(struct source *source, uint32_t table_type,
+				     sj_symbols *symbols, struct locals *locals)
 {
 	struct sj_elf *elf = source->elf;
+	struct sj_section table;
 	struct sj_symtab symtab;
-	Elf_Data *indexes;
-	SJ_TRY(sj_symtab_open(elf, table, &symtab));
-	SJ_TRY(find_wide_indexes(elf, table, &indexes));
+	struct sj_cursor wide_indexes;
+	SJ_TRY(sj_section_of_type(elf, table_type, &table));
+	SJ_TRY(sj_symtab_open(elf, &table, &symtab));
+	SJ_TRY(find_wide_indexes(elf, &table, &wide_indexes));
 	SJ_TRY_ALLOC(sj_vec_reserve(symbols, symtab.count));
 	for (size_t i = 1; i < symtab.count; i++) {
 		sj_symtab_prefetch_name(&symtab, i + 16);
-		GElf_Sym raw;
-		Elf32_Word wide = 0;
-		if (!gelf_getsymshndx(symtab.symbols, indexes, (int)i, &raw, &wide))
-			return sj_fail(SYMJET_BAD_DATA, "%s: symbol %zu is damaged", elf->name, i);
-		size_t home = raw.st_shndx == SHN_XINDEX     ? wide
-			      : raw.st_shndx < SHN_LORESERVE ? raw.st_shndx
-							     : 0;
+		GElf_Sym raw = sj_symtab_at(&symtab, i);
+		locals->files |= GELF_ST_TYPE(raw.st_info) == STT_FILE;
 		struct sj_symbol *symbol = &symbols->at[symbols->count];
-		if (home >= elf->section_count ||
-		    !place(source, &raw, &source->homes[home], symbol))
+		if (!place(source, &raw, home_of(source, &raw, i, wide_indexes), symbol))
 			continue;
-		SJ_TRY(sj_symtab_name(elf, &symtab, raw.st_name, symbol));
-		symbols->count += !is_noise(elf, symbol);
+		SJ_TRY(sj_symtab_name(&symtab, raw.st_name, symbol));
+		if (is_noise(elf, symbol))
+			continue;
+		// .dynsym keeps versions apart from names.
+		if (table_type == SHT_SYMTAB)
+			sj_versions_strip(&source->versions, symbol);
+		if (!(symbol->flags & SJ_SYMBOL_GLOBAL)) {
+			bool is_function = GELF_ST_TYPE(raw.st_info) == STT_FUNC;
+			*(is_function ? &locals->functions : &locals->others) = true;
+		}
+		symbols->count++;
 	}
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_elf_symbols(struct sj_elf *elf, struct sj_elf *code, const char *section,
-				  sj_symbols *symbols)
+// Compilers name each source file in the table, before its local symbols.
+static enum sj_locals judge(struct locals locals)
 {
-	SJ_AUTO_FREE struct home *homes = calloc(elf->section_count + 1, sizeof *homes);
-	SJ_TRY_ALLOC(homes);
+	if (locals.files && locals.functions)
+		return SJ_LOCALS_LISTED;
+	return locals.files && !locals.others ? SJ_LOCALS_ABSENT : SJ_LOCALS_DOUBTFUL;
+}
+
+static enum symjet_result read_descriptors(struct source *source, struct sj_elf *code)
+{
+	struct sj_section opd;
+	SJ_TRY(sj_section_named(code, ".opd", &opd));
+	source->descriptors_addr = opd.header.sh_addr;
+	return sj_section_bytes(code, &opd, &source->descriptors);
+}
+
+enum symjet_result sj_symbols_read(struct sj_elf *elf, struct sj_elf *code, const char *section,
+				   sj_symbols *symbols, struct sj_census *census)
+{
+	SJ_AUTO(source_deinit)
 	struct source source = {
-		.elf = elf, .homes = homes, .descriptors = sj_cursor_of("", 0, false)};
+		.elf = elf, .descriptors = sj_elf_cursor(elf, "", 0), .census = *census};
 	SJ_TRY(find_homes(&source, section));
-	if (code && elf->header.machine == EM_PPC64) {
-		struct sj_section opd;
-		SJ_TRY(sj_section_named(code, ".opd", &opd));
-		SJ_TRY(sj_section_bytes(code, &opd, &source.descriptors));
-	}
-	// The format allows one table of each type.
-	bool seen[2] = {false, false};
-	for (size_t i = 1; i < elf->section_count; i++) {
-		struct sj_section table;
-		SJ_TRY(sj_section_at(elf, i, &table));
-		bool dynamic = table.header.sh_type == SHT_DYNSYM;
-		if ((!dynamic && table.header.sh_type != SHT_SYMTAB) || seen[dynamic])
-			continue;
-		seen[dynamic] = true;
-		SJ_TRY(read_table(&source, &table, symbols));
-	}
+	if (code && elf->header.machine == EM_PPC64)
+		SJ_TRY(read_descriptors(&source, code));
+	if (code)
+		SJ_TRY(sj_versions_read(code, &source.versions));
+	size_t before = symbols->count;
+	struct locals locals = {0};
+	SJ_TRY(read_table(&source, SHT_SYMTAB, symbols, &locals));
+	if (symbols->count > before)
+		source.census.locals = SJ_MAX(census->locals, judge(locals));
+	SJ_TRY(read_table(&source, SHT_DYNSYM, symbols, &locals));
+	*census = source.census;
 	return SYMJET_OK;
-}
-
-enum symjet_result sj_elf_embedded_symbols(struct sj_elf *elf, const char *section,
-					   sj_symbols *symbols)
-{
-	struct sj_section packed;
-	struct sj_cursor bytes;
-	SJ_TRY(sj_section_named(elf, ".gnu_debugdata", &packed));
-	SJ_TRY(sj_section_bytes(elf, &packed, &bytes));
-	if (!sj_cursor_left(&bytes))
-		return SYMJET_OK;
-	SJ_AUTO_FREE sj_bytes image = {0};
-	enum symjet_result result = sj_inflate(bytes.at, sj_cursor_left(&bytes), &image);
-	if (result != SYMJET_OK)
-		return sj_fail(result, "%s: .gnu_debugdata: %s", elf->name, symjet_last_error());
-	SJ_TRY(sj_elf_from_image(".gnu_debugdata", &image, &elf->embedded));
-	return sj_elf_symbols(elf->embedded, elf, section, symbols);
 }

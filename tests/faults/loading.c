@@ -48,7 +48,7 @@ static void prepare_library(void)
 	free(embedded.bytes);
 }
 
-// libelf converts the tables of one, and inflates a section of the other.
+// One has the other byte order, and one a compressed section.
 static void prepare_unusual_files(void)
 {
 	struct blob debug =

@@ -1,13 +1,12 @@
 // An ELF file, through the engine to a table and names. Input that starts as a mangled
 // name does is demangled instead, since few mutations of a file fall on its strings.
-#include "io/elf/elf.h"
-
 #include <zstd.h>
 
 #include "base/limits.h"
 #include "fuzz/elf_files.h"
 #include "fuzz/probes.h"
 #include "io/demangle.h"
+#include "io/elf/build_symbols.h"
 #include "io/file.h"
 #include "support/files.h"
 
@@ -46,13 +45,13 @@ static int supply(void *fd, const char *path, const struct symjet_build_id *id, 
 static bool probe_symbols(struct probes *probes, int fd)
 {
 	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
-	SJ_AUTO_FREE sj_symbols symbols = {0};
+	SJ_AUTO_FREE struct sj_build_symbols read = {0};
+	uint64_t digest;
 	if (!accepted(sj_elf_from_fd("input", dup(fd), &elf)))
 		return false;
-	if (accepted(sj_elf_symbols(elf, elf, ".text", &symbols)) &&
-	    accepted(sj_elf_embedded_symbols(elf, ".text", &symbols)))
-		accepted(sj_elf_plt(elf, &symbols));
-	SJ_EACH (symbol, &symbols) {
+	OK(sj_elf_digest(elf, &digest));
+	accepted(sj_elf_build_symbols(elf, NULL, ".text", &read));
+	SJ_EACH (symbol, &read.symbols) {
 		REQUIRE(symbol->length && !memchr(symbol->name, '\0', symbol->length));
 		probe_range(probes, symbol->start, symbol->size);
 	}

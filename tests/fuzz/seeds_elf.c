@@ -46,7 +46,7 @@ static struct blob packed(struct blob plain, enum packing packing)
 	return out;
 }
 
-// libelf reads a compressed file from memory, by other code than it reads a plain one.
+// A compressed file is read from memory, by other code than a plain one.
 static void seed_both_ways(const char *name, struct blob image)
 {
 	char other[SJ_PATH_MAX];
@@ -60,7 +60,8 @@ static void seed_both_ways(const char *name, struct blob image)
 static struct blob library(struct elf_file file)
 {
 	file.sections = SECTIONS(TEXT, DATA(".data", TEXT_ADDR + 0x40, 0x10));
-	file.symbols = SYMBOLS(FUNC("outer", TEXT_ADDR, 0x30), FUNC("_ZN1a1bEv", TEXT_ADDR + 8, 8),
+	file.symbols = SYMBOLS(SOURCE_FILE("a.c"), FUNC("outer", TEXT_ADDR, 0x30),
+			       FUNC("_ZN1a1bEv", TEXT_ADDR + 8, 8),
 			       FUNC("alias@@V1", TEXT_ADDR, 0x30, .is_weak = true),
 			       LABEL("$x", TEXT_ADDR + 0x20, 0), LABEL("tail", TEXT_ADDR + 0x31, 0),
 			       OBJECT("data", TEXT_ADDR + 0x40, 8, .is_local = true));
@@ -71,18 +72,20 @@ static struct blob library(struct elf_file file)
 
 #define LIBRARY(...) library((struct elf_file){__VA_ARGS__})
 
-// The first GOT slot is an import's, and the second an IFUNC's.
+// The first GOT entry is an import's, and the second an IFUNC's.
 static struct blob with_plt(uint16_t machine, const void *stubs, size_t size)
 {
 	bool narrow = machine == EM_386;
 	size_t word = narrow ? 4 : 8;
 	struct blob table = {0};
-	for (uint64_t slot = 0; slot < 2; slot++) {
+	for (uint64_t entry = 0; entry < 2; entry++) {
 		uint64_t irelative = narrow                 ? R_386_IRELATIVE
 				     : machine == EM_X86_64 ? R_X86_64_IRELATIVE
 							    : R_AARCH64_IRELATIVE;
-		blob_number(&table, GOT_ADDR + 8 * slot, word);
-		blob_number(&table, slot ? irelative : (uint64_t)1 << (narrow ? 8 : 32), word);
+		blob_number(&table, GOT_ADDR + 8 * entry, word);
+		uint64_t import = (uint64_t)1 << (narrow ? 8 : 32) |
+				  (machine == EM_AARCH64 ? R_AARCH64_JUMP_SLOT : R_386_JMP_SLOT);
+		blob_number(&table, entry ? irelative : import, word);
 		if (!narrow)
 			blob_number(&table, TEXT_ADDR, word);
 	}
@@ -105,10 +108,12 @@ static void write_plts(void)
 {
 	static const char x86_64[] = "\xff\x25\x7a\0\0\0\x66\x90"
 				     "\xf2\xff\x25\x79\0\0\0\x90"
-				     "\xf3\x0f\x1e\xfa\x68\0\0\0\0\xe9\0\0\0\0\x90",
-			  x86_32[] = "\xff\xa3\0\0\0\0\x66\x90"
+				     "\xf3\x0f\x1e\xfa\x68\0\0\0\0\xf2\xe9\0\0\0\0\x90"
+				     "\x41\xbb\0\0\0\0\xff\x25\x54\0\0\0\xcc\xcc\xcc\xcc",
+			  x86_32[] = "\x51\x8d\x8b\4\0\0\0\xcc"
+				     "\xff\xa3\0\0\0\0\x66\x90"
 				     "\xff\x25\xc8\x10\x01\0\x66\x90"
-				     "\xf3\x0f\x1e\xfb\x68\x08\0\0\0\xe9\0\0\0\0\x90";
+				     "\xf3\x0f\x1e\xfb\x68\x08\0\0\0\xe9\0\0\0\0\x66\x90";
 	static const uint32_t instructions[] = {0xd503245f, 0x90000010, 0xf9406211, 0x91030210,
 						0xd61f0220, 0xd503201f, 0x90000010, 0xf9406611,
 						0x91032210, 0xd503219f, 0xd61f0220};
@@ -152,46 +157,16 @@ static struct blob with_debugdata(void)
 	return image;
 }
 
-// Frees `plain`. Stored rather than deflated, so that mutations reach the contents.
-static struct blob section_contents(struct blob plain)
+// A table without source files is checked against the starts in .eh_frame_hdr.
+static struct blob with_unwind_table(void)
 {
-	struct blob out = {0};
-	blob_number(&out, ELFCOMPRESS_ZLIB, 8);
-	blob_number(&out, plain.size, 8);
-	blob_number(&out, 8, 8);
-	size_t header = out.size;
-	uLongf size = compressBound(plain.size);
-	blob_append(&out, NULL, size);
-	REQUIRE(!compress2(out.bytes + header, &size, plain.bytes, plain.size, Z_NO_COMPRESSION));
-	out.size = header + size;
-	free(plain.bytes);
-	return out;
-}
-
-static struct blob with_compressed_symbols(void)
-{
-	struct blob table = {0}, strings = {0};
-	blob_string(&strings, "");
-	blob_append(&table, NULL, sizeof(Elf64_Sym));
-	blob_number(&table, blob_string(&strings, "packed"), 4);
-	blob_number(&table, STT_FUNC, 2);
-	blob_number(&table, 1, 2);
-	blob_number(&table, TEXT_ADDR, 8);
-	blob_number(&table, 0x20, 8);
-	table = section_contents(table);
-	strings = section_contents(strings);
-	blob_align(&table, 8);
-	struct blob image = elf_build(&(struct elf_file){
-		.sections = SECTIONS(TEXT,
-				     {".symtab", .type = SHT_SYMTAB, .flags = SHF_COMPRESSED,
-				      .size = table.size, .data = table.bytes},
-				     {".strtab", .type = SHT_STRTAB, .flags = SHF_COMPRESSED,
-				      .size = strings.size, .data = strings.bytes})});
-	// The headers of .symtab, .strtab and .shstrtab end the file.
-	image.bytes[image.size - 3 * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_link)] = 3;
-	free(table.bytes);
-	free(strings.bytes);
-	return image;
+	static const char header[] = "\1\x1b\3\x3b\0\0\0\0\2\0\0\0"
+				     "\xc0\xff\xff\xff\0\0\0\0\xe0\xff\xff\xff\0\0\0";
+	return elf_build(&(struct elf_file){
+		.sections = SECTIONS(TEXT, DATA(".eh_frame_hdr", TEXT_ADDR + 0x40, sizeof header,
+						.data = header)),
+		.symbols = SYMBOLS(FUNC("sized", TEXT_ADDR, 8), LABEL("bare", TEXT_ADDR + 0x20, 0)),
+	});
 }
 
 static void write_names(void)
@@ -219,7 +194,14 @@ void write_elf_seeds(void)
 	seed_both_ways("big-endian", LIBRARY(.is_32_bit = true, .is_big_endian = true));
 	seed_both_ways("debug", LIBRARY(.is_debug = true, .machine = EM_RISCV));
 	seed_both_ways("descriptors", with_descriptors());
-	seed_both_ways("compressed-symbols", with_compressed_symbols());
+	seed_both_ways("zlib-symbols", LIBRARY(.compression = ELFCOMPRESS_ZLIB));
+	seed_both_ways("zstd-symbols", LIBRARY(.compression = ELFCOMPRESS_ZSTD, .is_32_bit = true));
+	seed_both_ways("versions", LIBRARY(.defined_versions = VERSIONS("lib.so", "V1"),
+					   .needed_versions = VERSIONS("A_1", "A_2")));
+	seed_both_ways("only-hash", LIBRARY(.only_dynamic = DT_HASH, .is_32_bit = true));
+	seed_both_ways("only-gnu-hash", LIBRARY(.only_dynamic = DT_GNU_HASH, .machine = EM_PPC64,
+						.is_big_endian = true));
+	seed("elf", "unwind-table", with_unwind_table());
 	seed("elf", "debuglink", with_debuglink());
 	seed("elf", "debugdata", with_debugdata());
 	seed("elf", "vmlinux", vmlinux_build());

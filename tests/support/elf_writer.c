@@ -2,6 +2,8 @@
 #include "support/elf_writer.h"
 
 #include <string.h>
+#include <zlib.h>
+#include <zstd.h>
 
 #include "support/files.h"
 #include "support/require.h"
@@ -9,6 +11,8 @@
 enum {
 	PAGE = 4096,
 	MAX_SECTIONS = 32,
+	// Without section headers, the tables are loaded at their offset plus this.
+	TABLES_BIAS = 0x40000000,
 };
 
 struct writer {
@@ -18,6 +22,7 @@ struct writer {
 	Elf64_Shdr headers[MAX_SECTIONS];
 	const char *names[MAX_SECTIONS];
 	size_t count;
+	const Elf64_Shdr *dynamic;
 };
 
 static struct blob empty_blob(const struct writer *writer)
@@ -94,21 +99,158 @@ static void put_symbol(const struct writer *writer, const struct elf_symbol *sym
 	}
 }
 
-// Symbols keep the order given, although the format wants local ones first.
-static void add_symbols(struct writer *writer, const struct elf_symbol *symbols, bool dynamic)
+// Frees `plain`. zlib's is stored rather than deflated, so that mutations reach the contents.
+static struct blob compressed(const struct writer *writer, struct blob plain)
 {
-	struct blob table = empty_blob(writer), strings = {0};
-	size_t entry_size = writer->file->is_32_bit ? sizeof(Elf32_Sym) : sizeof(Elf64_Sym);
-	blob_append(&table, NULL, entry_size);
-	blob_string(&strings, "");
+	struct blob out = empty_blob(writer);
+	blob_number(&out, writer->file->compression, 4);
+	blob_append(&out, NULL, writer->word - 4);
+	blob_number(&out, plain.size, writer->word);
+	blob_number(&out, writer->word, writer->word);
+	size_t header = out.size;
+	uLongf size = compressBound(plain.size) + ZSTD_compressBound(plain.size);
+	blob_append(&out, NULL, size);
+	if (writer->file->compression == ELFCOMPRESS_ZSTD)
+		size = ZSTD_compress(out.bytes + header, size, plain.bytes, plain.size, 1);
+	else
+		REQUIRE(!compress2(out.bytes + header, &size, plain.bytes, plain.size, 0));
+	out.size = header + size;
+	free(plain.bytes);
+	return out;
+}
+
+// An entry for each definition, with one name.
+static struct blob version_definitions(const struct writer *writer, struct blob *strings)
+{
+	struct blob table = empty_blob(writer);
+	for (const char *const *name = writer->file->defined_versions; name && *name; name++) {
+		blob_append(&table, NULL, offsetof(Elf64_Verdef, vd_aux));
+		blob_number(&table, sizeof(Elf64_Verdef), 4);
+		blob_number(&table, name[1] ? sizeof(Elf64_Verdef) + sizeof(Elf64_Verdaux) : 0, 4);
+		blob_number(&table, blob_string(strings, *name), 4);
+		blob_number(&table, 0, 4);
+	}
+	return table;
+}
+
+// One entry, with a name for each need.
+static struct blob version_needs(const struct writer *writer, struct blob *strings)
+{
+	struct blob table = empty_blob(writer);
+	if (!writer->file->needed_versions)
+		return table;
+	blob_append(&table, NULL, offsetof(Elf64_Verneed, vn_aux));
+	blob_number(&table, sizeof(Elf64_Verneed), 4);
+	blob_number(&table, 0, 4);
+	for (const char *const *name = writer->file->needed_versions; *name; name++) {
+		blob_append(&table, NULL, offsetof(Elf64_Vernaux, vna_name));
+		blob_number(&table, blob_string(strings, *name), 4);
+		blob_number(&table, name[1] ? sizeof(Elf64_Vernaux) : 0, 4);
+	}
+	return table;
+}
+
+// Good for counting the symbols, not for finding them.
+static struct blob hash_table(const struct writer *writer, size_t count)
+{
+	struct blob table = empty_blob(writer);
+	if (writer->file->only_dynamic == DT_HASH) {
+		size_t word = writer->file->machine == EM_S390 ? writer->word : 4;
+		blob_number(&table, 1, word);
+		blob_number(&table, count, word);
+		blob_append(&table, NULL, (1 + count) * word);
+		return table;
+	}
+	// Two buckets, of which the second is empty, and one word of filter.
+	static const uint32_t header[] = {2, 1, 1, 0};
+	for (size_t i = 0; i < sizeof header / sizeof *header; i++)
+		blob_number(&table, header[i], 4);
+	blob_number(&table, UINT64_MAX, writer->word);
+	blob_number(&table, 1, 4);
+	blob_number(&table, 0, 4);
+	for (size_t i = 1; i < count; i++)
+		blob_number(&table, i + 1 == count, 4);
+	return table;
+}
+
+static void put_tag(const struct writer *writer, uint64_t tag, uint64_t value, struct blob *tags)
+{
+	blob_number(tags, tag, writer->word);
+	blob_number(tags, value, writer->word);
+}
+
+// Frees `table`, and leaves it out if it is empty.
+static void add_versions(struct writer *writer, bool needed, struct blob table, uint32_t strings,
+			 struct blob *tags)
+{
+	if (!table.size)
+		return;
+	Elf64_Shdr *header = add_blob(writer, needed ? ".gnu.version_r" : ".gnu.version_d",
+				      needed ? SHT_GNU_verneed : SHT_GNU_verdef, table);
+	header->sh_link = strings;
+	put_tag(writer, needed ? DT_VERNEED : DT_VERDEF, TABLES_BIAS + header->sh_offset, tags);
+}
+
+// Symbols keep the order given, although the format wants local ones first.
+static struct blob symbol_table(const struct writer *writer, const struct elf_symbol *symbols,
+				struct blob *strings)
+{
+	struct blob table = empty_blob(writer);
+	blob_append(&table, NULL, writer->file->is_32_bit ? sizeof(Elf32_Sym) : sizeof(Elf64_Sym));
+	blob_string(strings, "");
 	for (; symbols->name; symbols++)
-		put_symbol(writer, symbols, blob_string(&strings, symbols->name), &table);
+		put_symbol(writer, symbols, blob_string(strings, symbols->name), &table);
+	return table;
+}
+
+// Frees both blobs. The header of the strings follows the one returned.
+static Elf64_Shdr *add_table(struct writer *writer, bool dynamic, struct blob table,
+			     struct blob strings)
+{
 	Elf64_Shdr *header = add_blob(writer, dynamic ? ".dynsym" : ".symtab",
 				      dynamic ? SHT_DYNSYM : SHT_SYMTAB, table);
 	header->sh_link = (uint32_t)writer->count;
 	header->sh_info = 1;
-	header->sh_entsize = entry_size;
+	header->sh_entsize = writer->file->is_32_bit ? sizeof(Elf32_Sym) : sizeof(Elf64_Sym);
 	add_blob(writer, dynamic ? ".dynstr" : ".strtab", SHT_STRTAB, strings);
+	return header;
+}
+
+static void add_symbols(struct writer *writer)
+{
+	const struct elf_symbol *symbols = writer->file->symbols;
+	struct blob strings = {0}, table = symbol_table(writer, symbols, &strings);
+	if (writer->file->compression) {
+		table = compressed(writer, table);
+		strings = compressed(writer, strings);
+	}
+	Elf64_Shdr *header = add_table(writer, false, table, strings);
+	header[0].sh_flags = header[1].sh_flags = writer->file->compression ? SHF_COMPRESSED : 0;
+	for (; symbols->is_local; symbols++)
+		header->sh_info++;
+}
+
+static void add_dynamic_symbols(struct writer *writer)
+{
+	struct blob strings = {0}, tags = empty_blob(writer);
+	struct blob table = symbol_table(writer, writer->file->dynamic_symbols, &strings);
+	struct blob definitions = version_definitions(writer, &strings);
+	struct blob needs = version_needs(writer, &strings);
+	const Elf64_Shdr *header = add_table(writer, true, table, strings);
+	add_versions(writer, false, definitions, header->sh_link, &tags);
+	add_versions(writer, true, needs, header->sh_link, &tags);
+	if (!writer->file->only_dynamic) {
+		free(tags.bytes);
+		return;
+	}
+	const Elf64_Shdr *hash = add_blob(writer, ".hash", SHT_HASH,
+					  hash_table(writer, header->sh_size / header->sh_entsize));
+	put_tag(writer, writer->file->only_dynamic, TABLES_BIAS + hash->sh_offset, &tags);
+	put_tag(writer, DT_SYMTAB, TABLES_BIAS + header[0].sh_offset, &tags);
+	put_tag(writer, DT_STRTAB, TABLES_BIAS + header[1].sh_offset, &tags);
+	put_tag(writer, DT_STRSZ, header[1].sh_size, &tags);
+	put_tag(writer, DT_NULL, 0, &tags);
+	writer->dynamic = add_blob(writer, ".dynamic", SHT_DYNAMIC, tags);
 }
 
 static void add_build_id(struct writer *writer, const char *hex)
@@ -160,11 +302,12 @@ static size_t finish_sections(struct writer *writer)
 	return start;
 }
 
-static void put_segment(const struct writer *writer, struct elf_segment segment, struct blob *table)
+static void put_segment(const struct writer *writer, uint32_t type, struct elf_segment segment,
+			struct blob *table)
 {
 	if (writer->file->is_debug)
 		segment.offset = segment.file_size = 0;
-	blob_number(table, PT_LOAD, 4);
+	blob_number(table, type, 4);
 	if (!writer->file->is_32_bit)
 		blob_number(table, segment.flags, 4);
 	blob_number(table, segment.offset, writer->word);
@@ -182,7 +325,7 @@ static struct blob segment_table(const struct writer *writer)
 	const struct elf_file *file = writer->file;
 	struct blob table = empty_blob(writer);
 	for (const struct elf_segment *given = file->segments; given && given->flags; given++)
-		put_segment(writer, *given, &table);
+		put_segment(writer, PT_LOAD, *given, &table);
 	for (size_t i = 1; i < writer->count && !file->segments && file->type != ET_REL; i++) {
 		const Elf64_Shdr *header = &writer->headers[i];
 		struct elf_segment segment = {
@@ -194,7 +337,22 @@ static struct blob segment_table(const struct writer *writer)
 				 (header->sh_flags & SHF_EXECINSTR ? PF_X : 0),
 		};
 		if (header->sh_flags & SHF_ALLOC)
-			put_segment(writer, segment, &table);
+			put_segment(writer, PT_LOAD, segment, &table);
+	}
+	for (size_t i = 1; i < writer->count && writer->dynamic; i++) {
+		const Elf64_Shdr *header = &writer->headers[i];
+		uint64_t end = header->sh_type == SHT_DYNSYM
+				       ? writer->dynamic->sh_offset + writer->dynamic->sh_size
+				       : header->sh_offset + header->sh_size;
+		struct elf_segment segment = {header->sh_offset, TABLES_BIAS + header->sh_offset,
+					      end - header->sh_offset, end - header->sh_offset,
+					      PF_R};
+		uint32_t type = header->sh_type == SHT_DYNSYM    ? PT_LOAD
+				: header->sh_type == SHT_DYNAMIC ? PT_DYNAMIC
+				: header->sh_type == SHT_NOTE    ? PT_NOTE
+								 : PT_NULL;
+		if (type != PT_NULL)
+			put_segment(writer, type, segment, &table);
 	}
 	return table;
 }
@@ -221,8 +379,8 @@ static void fill_first_page(struct writer *writer, size_t section_headers)
 	blob_number(&page, segment_size, 2);
 	blob_number(&page, segments.size / segment_size, 2);
 	blob_number(&page, file->is_32_bit ? sizeof(Elf32_Shdr) : sizeof(Elf64_Shdr), 2);
-	blob_number(&page, writer->count, 2);
-	blob_number(&page, writer->count - 1, 2);
+	blob_number(&page, section_headers ? writer->count : 0, 2);
+	blob_number(&page, section_headers ? writer->count - 1 : 0, 2);
 	blob_append(&page, segments.bytes, segments.size);
 	REQUIRE(page.size <= PAGE);
 	memcpy(writer->body.bytes, page.bytes, page.size);
@@ -241,14 +399,14 @@ struct blob elf_build(const struct elf_file *file)
 	for (; section->name; section++)
 		add_section(&writer, section);
 	if (file->symbols)
-		add_symbols(&writer, file->symbols, false);
+		add_symbols(&writer);
 	if (file->dynamic_symbols)
-		add_symbols(&writer, file->dynamic_symbols, true);
+		add_dynamic_symbols(&writer);
 	if (file->build_id)
 		add_build_id(&writer, file->build_id);
 	if (file->debuglink)
 		add_debuglink(&writer);
-	fill_first_page(&writer, finish_sections(&writer));
+	fill_first_page(&writer, file->only_dynamic ? 0 : finish_sections(&writer));
 	return writer.body;
 }
 

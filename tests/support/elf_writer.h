@@ -6,6 +6,10 @@
 
 #include "support/blob.h"
 
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
 // The default .text, whose offset and address differ so that mixing them up shows.
 enum {
 	TEXT_ADDR = 0x11000,
@@ -50,10 +54,18 @@ struct elf_file {
 	uint32_t debuglink_crc;
 	// As objcopy --only-keep-debug leaves it: no contents, and file offsets lost.
 	bool is_debug;
+	// Names, ended by NULL, for .gnu.version_d and .gnu.version_r. They need dynamic symbols.
+	const char *const *defined_versions, *const *needed_versions;
+	// ELFCOMPRESS_ZLIB or ELFCOMPRESS_ZSTD, for .symtab and .strtab.
+	uint32_t compression;
+	// DT_HASH or DT_GNU_HASH: there are no section headers, and PT_DYNAMIC leads to the
+	// dynamic symbols, which a table of this kind counts.
+	uint32_t only_dynamic;
 };
 
 #define SECTIONS(...) ((const struct elf_section[]){__VA_ARGS__, {0}})
 #define SEGMENTS(...) ((const struct elf_segment[]){__VA_ARGS__, {0}})
+#define VERSIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define SYMBOLS(...) ((const struct elf_symbol[]){__VA_ARGS__, {0}})
 
 // Each takes a name, an address and a size, and then any other fields by name.
@@ -65,6 +77,7 @@ struct elf_file {
 #define FUNC(...) SYMBOL(STT_FUNC, __VA_ARGS__)
 #define OBJECT(...) SYMBOL(STT_OBJECT, __VA_ARGS__)
 #define LABEL(...) SYMBOL(STT_NOTYPE, __VA_ARGS__)
+#define SOURCE_FILE(n) SYMBOL(STT_FILE, n, 0, 0, .section = "*ABS*", .is_local = true)
 
 struct blob elf_build(const struct elf_file *file);
 void elf_write(const char *path, const struct elf_file *file);

@@ -15,7 +15,7 @@ test_support_dep = declare_dependency(
     'perf_writer.c',
     'random_table.c',
     include_directories: [includes, support_includes],
-    dependencies: zstd,
+    dependencies: [zlib, zstd],
     build_by_default: false,
   ),
 )

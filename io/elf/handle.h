@@ -1,0 +1,43 @@
+// An open ELF file. A handle belongs to one thread.
+#pragma once
+
+#include <gelf.h>
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/vec.h"
+
+struct sj_elf_header {
+	uint8_t elf_class, byte_order;
+	uint16_t machine, type;
+	struct symjet_build_id build_id;
+};
+
+struct sj_section {
+	size_t index; // 0 if there is no such section
+	const char *name;
+	GElf_Shdr header;
+};
+
+struct sj_elf {
+	struct sj_elf_header header;
+	char *name;
+	int fd; // -1 for an image that never was a file
+	uint64_t file_size;
+	uint64_t stamp; // changes with the file's identity, size and time
+	sj_bytes image; // the whole file, if it is not read through `fd`
+	// False too where `strip -x` has left one, so that a debug file is still looked for.
+	bool has_symtab;
+	bool is_debug; // a split debug file: its code is left out
+
+	// The rest is for io/elf/ alone.
+	Elf *handle;
+	size_t section_count;
+	const char *section_names;
+	size_t section_names_size;
+	SJ_VEC(struct sj_section) stand_ins; // for the sections, if there are no headers
+	struct sj_set contents;              // of the sections that have been read
+	size_t bytes_read, bytes_inflated;
+	struct sj_elf *embedded; // .gnu_debugdata, once read
+	struct sj_arena names;   // of PLT stubs
+};

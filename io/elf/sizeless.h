@@ -1,0 +1,10 @@
+// Whether sizeless symbols may name anything. One runs to the next symbol, which is
+// right only if no function lies unlisted between the two.
+#pragma once
+
+#include "io/elf/symbols.h"
+
+// Leaves the sizeless among `symbols` covering nothing, if the census or the unwind
+// table of `code` shows that some functions are missing. `code` may be NULL.
+enum symjet_result sj_sizeless_judge(struct sj_elf *code, struct sj_census census,
+				     struct sj_symbol *symbols, size_t count);

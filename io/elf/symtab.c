@@ -1,0 +1,74 @@
+#include "io/elf/symtab.h"
+
+enum symjet_result sj_symtab_count_bare_files(const struct sj_elf *elf,
+					      const struct sj_section *table, size_t *files)
+{
+	*files = 0;
+	if (table->header.sh_flags & SHF_COMPRESSED || sj_symtab_is_too_large(elf, table))
+		return SYMJET_OK;
+	char block[128 * sizeof(Elf64_Sym)];
+	struct sj_symtab part = {.elf = elf, .entry_size = sj_symtab_entry_size(elf)};
+	// Local symbols come first, and sh_info counts them.
+	uint64_t end = SJ_MIN(table->header.sh_size, table->header.sh_info * part.entry_size);
+	for (uint64_t at = 0; at < end; at += sizeof block) {
+		size_t size = SJ_MIN(sizeof block, end - at);
+		SJ_TRY(sj_elf_read(elf, table->header.sh_offset + at, block, &size));
+		part.entries = sj_elf_cursor(elf, block, size);
+		part.count = size / part.entry_size;
+		for (size_t i = 0; i < part.count; i++) {
+			unsigned type = GELF_ST_TYPE(sj_symtab_at(&part, i).st_info);
+			*files += type == STT_FILE;
+			if (type == STT_FUNC || type == STT_OBJECT) {
+				*files = 0;
+				return SYMJET_OK;
+			}
+		}
+	}
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_symtab_open(struct sj_elf *elf, const struct sj_section *table,
+				  struct sj_symtab *symtab)
+{
+	if (sj_symtab_is_too_large(elf, table))
+		return sj_fail(SYMJET_TOO_LARGE, "%s: more than %zu symbols", elf->name,
+			       SJ_MAX_SYMBOLS);
+	*symtab = (struct sj_symtab){.elf = elf, .entry_size = sj_symtab_entry_size(elf)};
+	struct sj_section strings;
+	SJ_TRY(sj_section_at(elf, table->header.sh_link, &strings));
+	SJ_TRY(sj_section_bytes(elf, table, &symtab->entries));
+	SJ_TRY(sj_section_bytes(elf, &strings, &symtab->strings));
+	size_t entry_bytes = sj_cursor_left(&symtab->entries),
+	       string_bytes = sj_cursor_left(&symtab->strings);
+	symtab->count = entry_bytes / symtab->entry_size;
+	if (entry_bytes % symtab->entry_size)
+		return sj_fail(SYMJET_BAD_DATA, "%s: %s ends within a symbol", elf->name,
+			       table->name);
+	if (symtab->count && (!string_bytes || symtab->strings.end[-1]))
+		return sj_fail(SYMJET_BAD_DATA, "%s: the strings of %s are damaged", elf->name,
+			       table->name);
+	// Symbols may share a name. Without a bound, a small file could ask for
+	// one long name to be scanned and copied a million times.
+	symtab->name_budget = 4 * (string_bytes + entry_bytes) + 16 * SJ_MIB;
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_symtab_name(struct sj_symtab *symtab, size_t offset, struct sj_symbol *symbol)
+{
+	const char *file = symtab->elf->name;
+	if (!symtab->count || offset >= sj_cursor_left(&symtab->strings))
+		return sj_fail(SYMJET_BAD_DATA, "%s: a symbol's name lies outside its string table",
+			       file);
+	const char *name = symtab->strings.at + offset;
+	size_t length = strlen(name);
+	if (length > SJ_MAX_NAME)
+		return sj_fail(SYMJET_TOO_LARGE, "%s: a name is longer than %zu MiB", file,
+			       SJ_MAX_NAME / SJ_MIB);
+	if (length > symtab->name_budget)
+		return sj_fail(SYMJET_TOO_LARGE, "%s: its symbols repeat long names too often",
+			       file);
+	symtab->name_budget -= length;
+	symbol->name = name;
+	symbol->length = (uint32_t)length;
+	return SYMJET_OK;
+}

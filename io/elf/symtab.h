@@ -1,0 +1,74 @@
+// One symbol table and its strings, entry by entry.
+#pragma once
+
+#include "base/symbol.h"
+#include "io/elf/sections.h"
+
+struct sj_symtab {
+	const struct sj_elf *elf;
+	struct sj_cursor entries, strings;
+	size_t count, entry_size;
+	size_t name_budget;
+};
+
+static inline size_t sj_symtab_entry_size(const struct sj_elf *elf)
+{
+	return sj_elf_is_64(elf) ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+// Whether sj_symtab_open() refuses it unread.
+static inline bool sj_symtab_is_too_large(const struct sj_elf *elf, const struct sj_section *table)
+{
+	return table->header.sh_size / sj_symtab_entry_size(elf) > SJ_MAX_SYMBOLS;
+}
+
+// Counts the source files that a table names, if it has no local function or object, and
+// else gives 0. This reads only as far as the first of those, and keeps nothing.
+enum symjet_result sj_symtab_count_bare_files(const struct sj_elf *elf,
+					      const struct sj_section *table, size_t *files);
+
+// An absent section is an empty table.
+enum symjet_result sj_symtab_open(struct sj_elf *elf, const struct sj_section *table,
+				  struct sj_symtab *symtab);
+
+// Zeros past the last.
+static inline GElf_Sym sj_symtab_at(const struct sj_symtab *symtab, size_t index)
+{
+	if (index >= symtab->count)
+		return (GElf_Sym){0};
+	const char *entry = symtab->entries.at + index * symtab->entry_size;
+	GElf_Sym raw;
+	if (sj_elf_is_64(symtab->elf) && !symtab->entries.swap) {
+		memcpy(&raw, entry, sizeof raw);
+		return raw;
+	}
+	struct sj_cursor fields = sj_cursor_of(entry, symtab->entry_size, symtab->entries.swap);
+	raw = (GElf_Sym){.st_name = sj_take_u32(&fields)};
+	if (!sj_elf_is_64(symtab->elf)) {
+		raw.st_value = sj_take_u32(&fields);
+		raw.st_size = sj_take_u32(&fields);
+	}
+	raw.st_info = (uint8_t)*fields.at;
+	sj_take(&fields, 2); // st_info and st_other
+	raw.st_shndx = sj_take_u16(&fields);
+	if (sj_elf_is_64(symtab->elf)) {
+		raw.st_value = sj_take_u64(&fields);
+		raw.st_size = sj_take_u64(&fields);
+	}
+	return raw;
+}
+
+// Global symbols are in hash order, so their names are scattered. Entries of either
+// class begin with the name's offset.
+static inline void sj_symtab_prefetch_name(const struct sj_symtab *symtab, size_t index)
+{
+	struct sj_cursor entry = symtab->entries;
+	sj_take(&entry, index * symtab->entry_size);
+	size_t offset = sj_take_u32(&entry);
+	if (offset < sj_cursor_left(&symtab->strings))
+		__builtin_prefetch(symtab->strings.at + offset);
+}
+
+// Sets the symbol's name to the whole string at `offset`, which a NUL follows.
+enum symjet_result sj_symtab_name(struct sj_symtab *symtab, size_t offset,
+				  struct sj_symbol *symbol);
