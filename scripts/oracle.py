@@ -8,7 +8,7 @@ from typing import NamedTuple
 SYMJET = str(Path(__file__).parents[1] / "build/cli/symjet")
 SYMBOL = re.compile(
     rb"^ *\d+: ([0-9a-f]+) +(\w+) (\w+|<OS specific>: 10) +(?:\w+|<[^>]*>: \d+) +\w+"
-    rb"(?: +\[[^]]*\])? +(\d+) ([^@\n]*)", re.MULTILINE)
+    rb"(?: +\[[^]]*\])? +(\d+) (.*?)(?: \(\d+\))?$", re.MULTILINE)
 FUNCTIONS = (b"FUNC", b"IFUNC", b"<OS specific>: 10")
 
 
@@ -29,9 +29,15 @@ def readelf(*arguments: str | Path) -> bytes:
                           env={**os.environ, "LC_ALL": "C"}).stdout
 
 
+def without_version(name: bytes, versions: set[bytes]) -> bytes:
+    base, _, version = name.rpartition(b"@")
+    return base.removesuffix(b"@") if base and version in versions else name
+
+
 def symbols_of(path: Path) -> set[Symbol]:
     """Those of the file and of its debug file. Of a relocatable file, only .text's."""
-    listing = readelf("-hSsn", path)
+    listing = readelf("-hSsnV", path)
+    versions = set(re.findall(rb"  Name: (\S+)", listing))
     is_thumb = re.search(rb"Machine: +ARM\n", listing) is not None
     section = None
     if re.search(rb"Type: +REL ", listing):
@@ -41,8 +47,8 @@ def symbols_of(path: Path) -> set[Symbol]:
         debug = Path("/usr/lib/debug/.build-id", build_id[1].decode(),
                      build_id[2].decode() + ".debug")
         listing += readelf("-s", debug) if debug.exists() else b""
-    return {Symbol(int(value, 16) & ~(is_thumb and kind in FUNCTIONS), int(size, 0), name,
-                   kind in FUNCTIONS)
+    return {Symbol(int(value, 16) & ~(is_thumb and kind in FUNCTIONS), int(size, 0),
+                   without_version(name, versions), kind in FUNCTIONS)
             for value, size, kind, index, name in SYMBOL.findall(listing)
             if name and kind != b"TLS" and section in (None, index)}
 
