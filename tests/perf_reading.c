@@ -21,7 +21,7 @@ static void map_two_functions(void)
 
 static void expect_whole_recording(bool through_pipe)
 {
-	writer.events[0] = (struct perf_event){.name = "cycles:P"};
+	writer.events[0] = (struct perf_type){.name = "cycles:P"};
 	COMM(.comm = "worker", .is_exec = true);
 	MMAP(.path = "/gone/a", .is_old = true);
 	perf_build_id(&writer, "/gone/a", ID, false);
@@ -80,7 +80,7 @@ Test(perf_reading, attrs_have_the_size_that_they_say)
 	}
 }
 
-Test(perf_reading, events_have_layouts_of_their_own)
+Test(perf_reading, event_types_have_layouts_of_their_own)
 {
 	const uint64_t least =
 		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
@@ -142,7 +142,7 @@ Test(perf_reading, rows_are_shared_only_while_the_maps_stay_the_same)
 	cr_expect(!at[3].shared);
 }
 
-Test(perf_reading, event_without_a_name_is_named_by_its_number)
+Test(perf_reading, event_type_without_a_name_is_named_by_its_number)
 {
 	SAMPLE(.ip = BASE);
 	REPLAY(0);
@@ -248,8 +248,8 @@ Test(perf_reading, late_sample_is_counted_and_sees_its_own_time)
 
 Test(perf_reading, records_without_times_go_by_position)
 {
-	writer.events[0] = (struct perf_event){.fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID,
-					       .without_trailer = true};
+	writer.events[0] = (struct perf_type){.fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID,
+					      .without_trailer = true};
 	map_two_functions();
 	SAMPLE(.ip = BASE);
 	MMAP(.path = put_library("other", "h", NULL));
@@ -313,7 +313,7 @@ Test(perf_reading, recording_takes_a_prefix_and_replays_once_until_stopped)
 	cr_expect_eq(close(options.fd), 0);
 }
 
-Test(perf_reading, pipe_may_name_an_event_later)
+Test(perf_reading, pipe_may_name_an_event_type_later)
 {
 	enum {
 		EVENT_UPDATE = 78,

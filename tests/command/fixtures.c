@@ -68,7 +68,7 @@ static void put_small(const char *path, struct perf_writer *writer)
 	static const char *const names[] = {"dummy:u", "cycles:P", "faults"};
 	for (size_t i = 0; i < 3; i++)
 		writer->events[i] =
-			(struct perf_event){.name = names[i], PERF_USUAL_FIELDS | PERF_SAMPLE_ID};
+			(struct perf_type){.name = names[i], PERF_USUAL_FIELDS | PERF_SAMPLE_ID};
 	perf_kernel(writer, "_text", K + SLIDE);
 	start(writer, 100, "app", "/lib/app");
 	map(writer, 100, 1, "//anon");

@@ -44,7 +44,7 @@ static void add_processes(struct perf_writer *writer)
 	for (uint32_t i = 0; i < 3; i++)
 		perf_sample(writer,
 			    (struct perf_sample){.pid = 8,
-						 .event = i % (uint32_t)perf_event_count(writer),
+						 .event = i % (uint32_t)perf_type_count(writer),
 						 .time = i == 2 ? PERF_TICK * 14 : 0,
 						 .chain = CHAIN(0x1010 + i, 0x2010, 0x3800)});
 	perf_exit(writer, (struct perf_task){.pid = 8});
@@ -66,12 +66,10 @@ static void seed_recording(const char *name, struct perf_writer writer)
 static void write_recordings(void)
 {
 	const uint64_t with_id = PERF_USUAL_FIELDS | PERF_SAMPLE_IDENTIFIER;
-	const struct perf_event cycles = {.name = "cycles",
-					  .fields = with_id,
-					  .is_monotonic = true},
-				group = {.name = "group",
-					 .fields = with_id | PERF_SAMPLE_READ | PERF_SAMPLE_ADDR,
-					 .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID};
+	const struct perf_type cycles = {.name = "cycles", .fields = with_id, .is_monotonic = true},
+			       group = {.name = "group",
+					.fields = with_id | PERF_SAMPLE_READ | PERF_SAMPLE_ADDR,
+					.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID};
 	RECORDING("file", .host_name = "host", .release = "6.1", .events = {cycles, group});
 	RECORDING("pipe", .is_pipe = true, .release = "6.1", .events = {cycles, group});
 	RECORDING("plain-pipe", .is_pipe = true);

@@ -78,7 +78,7 @@ static void end_with_trailer(struct perf_writer *writer, uint32_t type, uint16_t
 {
 	uint64_t fields = writer->events[origin.event].without_trailer
 				  ? 0
-				  : perf_event_fields(writer, origin.event);
+				  : perf_type_fields(writer, origin.event);
 	origin.time = stamp(writer, origin.time);
 	blob_align(body, 8);
 	put_origin(body, fields & ~(uint64_t)PERF_SAMPLE_ADDR, &origin);
@@ -102,7 +102,7 @@ static void put_counters(struct blob *body, const struct perf_sample *sample, ui
 void perf_sample(struct perf_writer *writer, struct perf_sample sample)
 {
 	struct blob body = begin(writer);
-	uint64_t fields = perf_event_fields(writer, sample.event);
+	uint64_t fields = perf_type_fields(writer, sample.event);
 	size_t depth = 0;
 	for (; sample.chain && sample.chain[depth]; depth++)
 		if (!sample.ip && sample.chain[depth] < PERF_CONTEXT_MAX)

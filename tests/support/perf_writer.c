@@ -1,4 +1,4 @@
-// The container of a recording: framing, compression, events and features.
+// The container of a recording: framing, compression, event types and features.
 #include "support/perf_writer.h"
 
 #include <time.h>
@@ -22,7 +22,7 @@ enum feature {
 	HOST_NAME = 3,
 	RELEASE = 4,
 	VERSION = 5,
-	EVENT_NAMES = 12,
+	TYPE_NAMES = 12,
 	COMPRESSION = 27,
 	CLOCK_DATA = 29,
 	FEATURE_LIMIT,
@@ -36,15 +36,15 @@ enum {
 	USE_CLOCK_ID = 25,
 };
 
-size_t perf_event_count(const struct perf_writer *writer)
+size_t perf_type_count(const struct perf_writer *writer)
 {
 	size_t count = 1;
-	while (count < PERF_MAX_EVENTS && writer->events[count].name)
+	while (count < PERF_MAX_EVENT_TYPES && writer->events[count].name)
 		count++;
 	return count;
 }
 
-uint64_t perf_event_fields(const struct perf_writer *writer, size_t event)
+uint64_t perf_type_fields(const struct perf_writer *writer, size_t event)
 {
 	return writer->events[event].fields ? writer->events[event].fields : PERF_USUAL_FIELDS;
 }
@@ -93,31 +93,31 @@ static uint64_t flag_if(const struct blob *out, bool wanted, unsigned bit)
 	return (uint64_t)wanted << (out->big_endian ? 63 - bit : bit);
 }
 
-static uint32_t clock_of(const struct perf_event *type)
+static uint32_t clock_of(const struct perf_type *type)
 {
 	return type->is_monotonic ? CLOCK_MONOTONIC : (uint32_t)type->clock_id;
 }
 
 static void put_attr(struct blob *out, const struct perf_writer *writer, size_t number)
 {
-	const struct perf_event *event = &writer->events[number];
+	const struct perf_type *type = &writer->events[number];
 	size_t start = out->size;
 	blob_number(out, PERF_TYPE_SOFTWARE, 4);
 	blob_number(out, attr_size(writer), 4);
 	blob_number(out, PERF_COUNT_SW_CPU_CLOCK, 8);
-	blob_number(out, event->fixed_period ? event->fixed_period : 4000, 8);
-	blob_number(out, perf_event_fields(writer, number), 8);
-	blob_number(out, event->read_format, 8);
+	blob_number(out, type->fixed_period ? type->fixed_period : 4000, 8);
+	blob_number(out, perf_type_fields(writer, number), 8);
+	blob_number(out, type->read_format, 8);
 	blob_number(out,
-		    flag_if(out, event->is_user_only, EXCLUDE_KERNEL) |
-			    flag_if(out, !event->fixed_period, USES_FREQUENCY) |
-			    flag_if(out, !event->without_trailer, SAMPLE_ID_ALL) |
-			    flag_if(out, clock_of(event), USE_CLOCK_ID),
+		    flag_if(out, type->is_user_only, EXCLUDE_KERNEL) |
+			    flag_if(out, !type->fixed_period, USES_FREQUENCY) |
+			    flag_if(out, !type->without_trailer, SAMPLE_ID_ALL) |
+			    flag_if(out, clock_of(type), USE_CLOCK_ID),
 		    8);
-	if (clock_of(event)) {
+	if (clock_of(type)) {
 		REQUIRE(attr_size(writer) > CLOCK_ID_AT);
 		blob_append(out, NULL, start + CLOCK_ID_AT - out->size);
-		blob_number(out, clock_of(event), 4);
+		blob_number(out, clock_of(type), 4);
 	}
 	blob_append(out, NULL, start + attr_size(writer) - out->size);
 }
@@ -149,10 +149,10 @@ static void put_feature(struct blob *out, const struct perf_writer *writer, unsi
 		blob_number(out, writer->wall_ns, 8);
 		blob_number(out, writer->clock_ns, 8);
 	}
-	if (feature == EVENT_NAMES && writer->events->name) {
-		blob_number(out, perf_event_count(writer), 4);
+	if (feature == TYPE_NAMES && writer->events->name) {
+		blob_number(out, perf_type_count(writer), 4);
 		blob_number(out, attr_size(writer), 4);
-		for (size_t i = 0; i < perf_event_count(writer); i++) {
+		for (size_t i = 0; i < perf_type_count(writer); i++) {
 			put_attr(out, writer, i);
 			blob_number(out, 1, 4);
 			put_text(out, writer->events[i].name);
@@ -169,7 +169,7 @@ static void build_pipe(struct blob *out, const struct perf_writer *writer)
 	struct blob body = {.big_endian = out->big_endian};
 	blob_number(out, PIPE_HEADER, 8);
 	blob_append(out, writer->records.bytes, writer->describes_last ? writer->records.size : 0);
-	for (size_t i = 0; i < perf_event_count(writer); i++, body.size = 0) {
+	for (size_t i = 0; i < perf_type_count(writer); i++, body.size = 0) {
 		put_attr(&body, writer, i);
 		blob_number(&body, PERF_EVENT_ID(i), 8);
 		perf_frame(out, ATTR_RECORD, 0, body.bytes, body.size);
@@ -201,7 +201,7 @@ static void build_file(struct blob *out, const struct perf_writer *writer)
 		starts[feature + 1] = features.size;
 		present |= (uint64_t)(features.size > starts[feature]) << feature;
 	}
-	size_t events = perf_event_count(writer), entry = attr_size(writer) + SECTION,
+	size_t events = perf_type_count(writer), entry = attr_size(writer) + SECTION,
 	       attrs = FILE_HEADER + 8 * events, data = attrs + entry * events;
 	blob_number(out, FILE_HEADER, 8);
 	blob_number(out, entry, 8);

@@ -1,5 +1,5 @@
 // Writes perf.data recordings. A zeroed writer makes a little-endian file with one
-// event: set the options, add records, and then build it. The format's numbers come
+// event type: set the options, add records, and then build it. The format's numbers come
 // from the kernel's header, so that none is shared with the reader.
 #pragma once
 
@@ -17,7 +17,7 @@
 #define PERF_TICK 1000
 
 enum {
-	PERF_MAX_EVENTS = 4,
+	PERF_MAX_EVENT_TYPES = 4,
 	PERF_TRACING_DATA = 66,
 	PERF_AUXTRACE = 71,
 	PERF_COMPRESSED = 81,
@@ -25,8 +25,8 @@ enum {
 };
 
 // Each is a software cpu-clock, whatever its name.
-struct perf_event {
-	const char *name; // if the first has none, the recording names no event
+struct perf_type {
+	const char *name; // if the first has none, the recording names none
 	uint64_t fields;  // of PERF_SAMPLE_*; 0 is PERF_USUAL_FIELDS
 	uint64_t read_format;
 	uint64_t fixed_period; // 0 samples by frequency
@@ -39,9 +39,9 @@ struct perf_writer {
 	bool describes_last; // a pipe's event types and features follow its records
 	bool is_killed;      // the header never got its sizes, and there is no footer
 	uint32_t attr_size;  // 0 is 128
-	struct perf_event events[PERF_MAX_EVENTS]; // all but the first need a name
-	const char *host_name, *release;           // NULL is left out
-	const char *version;                       // perf's; NULL is left out
+	struct perf_type events[PERF_MAX_EVENT_TYPES]; // all but the first need a name
+	const char *host_name, *release;               // NULL is left out
+	const char *version;                           // perf's; NULL is left out
 	uint64_t wall_ns, clock_ns; // one moment on both clocks; left out if `wall_ns` is 0
 	uint32_t compression;       // 0, or the type of record
 	size_t piece; // bytes of records in each compressed one; 0 is 100, so that most straddle
@@ -59,7 +59,7 @@ struct perf_sample {
 	uint64_t time, period;
 	uint64_t ip;           // 0 is the chain's first address
 	const uint64_t *chain; // ends with 0; may be NULL
-	uint64_t member_count; // of the next event, if this one leads a group
+	uint64_t member_count; // of the next event type, if this one leads a group
 };
 
 #define CHAIN(...) ((const uint64_t[]){__VA_ARGS__, 0})
@@ -115,8 +115,8 @@ struct blob perf_build(struct perf_writer *writer);
 void perf_write(const char *path, struct perf_writer *writer);
 
 // For the two halves of the writer.
-size_t perf_event_count(const struct perf_writer *writer);
-uint64_t perf_event_fields(const struct perf_writer *writer, size_t event);
+size_t perf_type_count(const struct perf_writer *writer);
+uint64_t perf_type_fields(const struct perf_writer *writer, size_t event);
 #define PERF_EVENT_ID(event) (700 + 10 * (uint64_t)(event))
 void perf_frame(struct blob *out, uint32_t type, uint16_t misc, const void *body, size_t size);
 void perf_compress_pending(struct perf_writer *writer);

@@ -118,7 +118,7 @@ static enum symjet_result run(struct replay_options *options, int fd, struct tra
 	REQUIRE(stages.threads <= MOST_THREADS);
 	enum symjet_result result = symjet_recording_replay(recording, &stages);
 	REQUIRE(!symjet_recording_info(recording, &replayed.info));
-	for (uint32_t i = 0; i < SJ_MIN(replayed.info.event_count, PERF_MAX_EVENTS); i++) {
+	for (uint32_t i = 0; i < SJ_MIN(replayed.info.event_count, PERF_MAX_EVENT_TYPES); i++) {
 		replayed.events[i].size = sizeof replayed.events[i];
 		REQUIRE(!symjet_recording_event(recording, i, &replayed.events[i]));
 	}

@@ -31,7 +31,7 @@ extern struct replayed {
 	enum symjet_result result;
 	const char *error;
 	struct symjet_recording_info info;
-	struct symjet_event_type events[PERF_MAX_EVENTS];
+	struct symjet_event_type events[PERF_MAX_EVENT_TYPES];
 	struct symjet_sample samples[16]; // the first ones
 	size_t count;
 } replayed;
