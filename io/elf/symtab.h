@@ -48,8 +48,8 @@ static inline GElf_Sym sj_symtab_at(const struct sj_symtab *symtab, size_t index
 		raw.st_value = sj_take_u32(&fields);
 		raw.st_size = sj_take_u32(&fields);
 	}
-	raw.st_info = (uint8_t)*fields.at;
-	sj_take(&fields, 2); // st_info and st_other
+	const char *info = sj_take(&fields, 2); // with st_other
+	raw.st_info = info ? (uint8_t)*info : 0;
 	raw.st_shndx = sj_take_u16(&fields);
 	if (sj_elf_is_64(symtab->elf)) {
 		raw.st_value = sj_take_u64(&fields);
