@@ -41,3 +41,8 @@ bool sj_build_id_matches(const struct symjet_build_id *recorded, const struct sy
 			return false;
 	return true;
 }
+
+bool sj_build_ids_equal(const struct symjet_build_id *a, const struct symjet_build_id *b)
+{
+	return a->length == b->length && !memcmp(a->bytes, b->bytes, a->length);
+}

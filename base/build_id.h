@@ -8,3 +8,5 @@
 // longer ids, and old versions pad shorter ones with zeros.
 bool sj_build_id_matches(const struct symjet_build_id *recorded,
 			 const struct symjet_build_id *file);
+
+bool sj_build_ids_equal(const struct symjet_build_id *a, const struct symjet_build_id *b);

@@ -17,6 +17,8 @@
 #define SJ_MAX_INFLATED (512 * SJ_MIB)
 #define SJ_MAX_MAPS ((size_t)1 << 22)
 #define SJ_MAX_IDLE_DSOS 16384
+#define SJ_MAX_PROCESSES 65536
+#define SJ_MAX_JIT_ANCESTORS 16
 #define SJ_MAX_EVENT_TYPES 65536
 #define SJ_MAX_EVENT_IDS ((size_t)1 << 24)
 #define SJ_MAX_REORDER (2048 * SJ_MIB)

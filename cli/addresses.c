@@ -206,6 +206,7 @@ static enum symjet_result parse(struct stream *stream, struct piece *piece)
 	piece->bad.count = 0;
 	piece->chunk = (struct chunk){.batch = {.size = sizeof(struct symjet_batch),
 						.space = job->options->from,
+						.options = SYMJET_LATEST_JIT,
 						.pid = job->sources.default_pid,
 						.dso = is_runtime ? 0 : piece->view.dso,
 						.time = piece->view.time},

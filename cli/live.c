@@ -132,12 +132,11 @@ enum symjet_result live_start(struct live *live)
 	return SYMJET_OK;
 }
 
-static uint64_t next_time(struct live *live)
+static uint64_t nanoseconds(void)
 {
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	uint64_t time = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-	return live->time = SJ_MAX(time, live->time + 1);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 // A process that has exited keeps its last maps. One that runs on but can no longer be
@@ -164,16 +163,15 @@ enum symjet_result live_refresh(struct live *live, const struct input *input, ui
 				bool *changed)
 {
 	*changed = false;
-	*time = next_time(live);
+	*time = ++live->time;
 	if (live->is_streaming &&
-	    *time - live->checked_at < STREAMING_SHARE * live->check_duration &&
+	    nanoseconds() - live->checked_at < STREAMING_SHARE * live->check_duration &&
 	    input_arrives_within(input, live->check_duration))
 		return SYMJET_OK;
-	live->checked_at = next_time(live);
+	live->checked_at = nanoseconds();
 	SJ_EACH (process, &live->processes)
-		SJ_TRY(check(live, process, live->checked_at, changed));
-	*time = next_time(live);
-	live->check_duration = *time - live->checked_at;
+		SJ_TRY(check(live, process, *time, changed));
+	live->check_duration = nanoseconds() - live->checked_at;
 	live->is_streaming = input_arrives_within(input, 0);
 	return SYMJET_OK;
 }

@@ -2,7 +2,8 @@
 //
 // Each change is a snapshot in the engine, from its time on. A chunk carries the time
 // at which it was read, so it keeps its own maps while later chunks get newer ones.
-// Times are CLOCK_MONOTONIC nanoseconds, as in jitdump files.
+// Times only count chunks. They are of no clock, so JIT code is asked for as it is now, and
+// a process that has exited never looks quiet for long enough to be dropped.
 #pragma once
 
 #include "cli/input.h"
@@ -17,10 +18,10 @@ struct live_process {
 struct live {
 	struct symjet_engine *engine;
 	SJ_VEC(struct live_process) processes;
-	sj_bytes description; // scratch
-	uint64_t time;        // the latest given out
-	uint64_t checked_at, check_duration;
-	bool is_streaming; // more input was already waiting behind the last chunk
+	sj_bytes description;                // scratch
+	uint64_t time;                       // the latest given out
+	uint64_t checked_at, check_duration; // in nanoseconds
+	bool is_streaming;                   // more input was already waiting behind the last chunk
 };
 
 // Takes hold of the processes, and reads nothing: the pids may turn out to be a recording's.

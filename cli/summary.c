@@ -29,6 +29,8 @@ static const char *advise_on_missing(const struct job *job, const struct symjet_
 		if (!strcmp(info->name, "/tmp/perf-0.map"))
 			return "this is anonymous memory; give --maps PID=FILE, so that its JIT "
 			       "map can be found";
+		if (strcmp(info->problem, "not found") != 0)
+			return "give a --symfs that holds the process's own file";
 		return "have the runtime write a perf map or a jitdump, as node --perf-basic-prof "
 		       "does";
 	case SYMJET_DSO_OTHER:

@@ -5,7 +5,7 @@
  * Create an engine, tell it what is mapped where, and resolve batches of
  * addresses into frames. A frame holds ids; names are fetched by id.
  *
- * Addresses. A DSO is a file's symbols, and a map is where it was loaded. The
+ * Addresses. A DSO is one file's symbols, and a map is where it was loaded. The
  * same instruction has an address in each of three spaces:
  *
  *   runtime  what the CPU executed, and what a profiler samples;
@@ -77,8 +77,12 @@ SYMJET_API const char *symjet_last_error(void);
 /** The library's version, as "MAJOR.MINOR.PATCH". */
 SYMJET_API const char *symjet_version(void);
 
-/* ---- The engine ---- */
+/* ---- Caches and engines ---- */
 
+/** A cache holds what has been read of files. Any number of engines can share one. */
+struct symjet_cache;
+
+/** An engine is one machine: its processes, its kernel, and ids for what they map. */
 struct symjet_engine;
 
 /** Search routines. All give the same answers. */
@@ -110,25 +114,21 @@ SYMJET_API char *symjet_build_id_format(const struct symjet_build_id *id,
 					char hex[2 * SYMJET_BUILD_ID_MAX + 1]);
 
 /**
- * Supplies a file from the caller's own storage, before any directory is
- * searched: the DSO's split debug file if `debug`, else the file that was
- * mapped. `path` may be "" and `id` may be empty. Returns a descriptor of a
- * regular file or memfd, which the engine checks, reads and closes, or -1.
- * Runs on any thread, several at once.
+ * Supplies a file from the caller's own storage: the DSO's split debug file if
+ * `debug`, else the file that was mapped. Only a file that is shown to be the
+ * very one mapped comes before it. `path` may be "" and `id` may be empty.
+ * Returns a descriptor of a regular file or memfd, which the cache checks, reads
+ * and closes, or -1. Runs on any thread, several at once, with no lock held.
  */
 typedef int symjet_supply_fn(void *context, const char *path, const struct symjet_build_id *id,
 			     bool debug);
 
-struct symjet_options {
+struct symjet_cache_options {
 	size_t size;
-	/** The profiled machine's root. No path can lead out of it. Needs Linux 5.6. */
-	const char *symfs;
 	/** Further trees that hold .build-id/ab/rest[.debug]. Ends with NULL. */
 	const char *const *debug_dirs;
-	/** perf's cache. The default is ~/.debug, or .debug under `symfs`. */
+	/** perf's cache. The default is ~/.debug, or .debug under an engine's `symfs`. */
 	const char *buildid_dir;
-	/** vDSO images, matched to processes by class. Ends with NULL. */
-	const char *const *vdsos;
 	symjet_supply_fn *supply;
 	void *supply_context;
 	/**
@@ -138,15 +138,57 @@ struct symjet_options {
 	 * count towards it but stay.
 	 */
 	size_t memory_budget;
-	/** Tables loaded at once. The default is symjet_default_threads(). */
+	/** Tables built at once. The default is symjet_default_threads(). */
 	uint32_t threads;
 	/**
 	 * How long a missing file is believed to stay missing. The default is 30 s.
 	 * A DSO with one of its two files looks for the other after symjet_rescan().
 	 */
 	uint32_t retry_ms;
+};
+
+/** `options` may be NULL. Fails if a directory that it names is unusable. */
+SYMJET_API enum symjet_result symjet_cache_create(const struct symjet_cache_options *options,
+						  struct symjet_cache **cache);
+
+/** The cache lasts until its engines are destroyed too. Accepts NULL. */
+SYMJET_API void symjet_cache_destroy(struct symjet_cache *cache);
+
+/** Whether an engine's processes ran on the machine that runs the engine. */
+enum symjet_machine {
+	/**
+	 * Files here serve unless something contradicts them. A perf map here serves only a
+	 * process that is shown to have run here: by SYMJET_MAP_LIVE, by still running, or by
+	 * its recording or maps file.
+	 */
+	SYMJET_UNKNOWN_MACHINE = 0,
+	SYMJET_THIS_MACHINE = 1,
+	/** Outside `symfs`, a file here serves only if it has the build-id. For backends. */
+	SYMJET_OTHER_MACHINE = 2,
+};
+
+struct symjet_options {
+	size_t size;
+	/** The profiled machine's root. No path can lead out of it. Needs Linux 5.6. */
+	const char *symfs;
+	const char *const *debug_dirs; /* see `cache` */
+	const char *buildid_dir;       /* see `cache` */
+	/** vDSO images, matched to processes by class. Ends with NULL. */
+	const char *const *vdsos;
+	symjet_supply_fn *supply; /* this and the next four: see `cache` */
+	void *supply_context;
+	size_t memory_budget;
+	uint32_t threads;
+	uint32_t retry_ms;
 	enum symjet_search search;
-	uint32_t reserved;
+	enum symjet_machine machine;
+	/**
+	 * Without one, the engine makes a cache of its own from the fields that struct
+	 * symjet_cache_options has too. With one, those must be zero.
+	 */
+	struct symjet_cache *cache;
+	/** Beyond so many processes, symjet_retire() drops quiet ones. The default is 65,536. */
+	size_t process_limit;
 };
 
 /** `options` may be NULL. Fails if a directory or vDSO that it names is unusable. */
@@ -213,9 +255,9 @@ struct symjet_event {
 /**
  * Applies `count` events and publishes them together: all, or on failure none.
  * They take effect in time order, equal times in the order given. An event that
- * is older than others of its process costs a replay of everything since.
- * Never blocks readers, and opens no file but the executable of a process whose
- * vDSO lies below 4 GiB.
+ * is older than others of its process costs a replay of everything since, and
+ * one that is older than the watermark is refused. It looks at each mapped path,
+ * to note which file is there now. Never blocks readers, and loads no table.
  */
 SYMJET_API enum symjet_result symjet_update(struct symjet_engine *engine,
 					    const struct symjet_event *events, size_t count);
@@ -224,7 +266,10 @@ SYMJET_API enum symjet_result symjet_update(struct symjet_engine *engine,
 SYMJET_API enum symjet_result symjet_add_maps(struct symjet_engine *engine, uint32_t pid,
 					      uint64_t time, const char *path);
 
-/** The same for a running process, whose files may be deleted or in another namespace. */
+/**
+ * The same for a running process, whose files may be deleted or in another namespace.
+ * Call it again, or send events, when the process's maps change.
+ */
 SYMJET_API enum symjet_result symjet_add_process(struct symjet_engine *engine, uint32_t pid,
 						 uint64_t time);
 
@@ -233,6 +278,11 @@ SYMJET_API enum symjet_result symjet_add_process(struct symjet_engine *engine, u
  * what only older ones could see: replaced maps, and processes that have exited.
  * Ids of their JIT code expire, and so do those of the oldest unmapped files
  * beyond 16,384. Takes time in proportion to the processes and DSOs known.
+ *
+ * An exit may never be told. So a process from symjet_add_process() also goes once
+ * it has ended and the watermark, as nanoseconds of the monotonic or the wall clock,
+ * has passed that. Beyond `process_limit`, so do those that have had neither an
+ * event nor a query for the most calls of this.
  */
 SYMJET_API enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermark);
 
@@ -301,6 +351,11 @@ enum symjet_addr_flag {
 enum symjet_batch_option {
 	/** Answer SYMJET_PENDING where a table must load first, and load it in the background. */
 	SYMJET_NO_WAIT = 1 << 0,
+	/**
+	 * Name JIT code as it is now, whatever the rows' times. For samples that were taken a
+	 * moment ago: about the past, an address that a perf map reuses is SYMJET_AMBIGUOUS.
+	 */
+	SYMJET_LATEST_JIT = 1 << 1,
 };
 
 /** Columns of `count` rows. Where a column is NULL, the value beside it serves every row. */
@@ -310,7 +365,10 @@ struct symjet_batch {
 	const uint64_t *addrs;
 	enum symjet_space space;
 	uint32_t options; /* of enum symjet_batch_option */
-	/* Runtime addresses belong to a process at a time, and the other two to a DSO. */
+	/*
+	 * Runtime addresses belong to a process at a time, and the other two to a DSO. A runtime
+	 * batch that names a DSO is refused.
+	 */
 	const uint32_t *pids;
 	const uint32_t *dsos;
 	const uint32_t *flags; /* of enum symjet_addr_flag */
@@ -383,7 +441,8 @@ struct symjet_symbol {
 /**
  * Keeps `dso`'s table in memory, and its ids and names valid, until released.
  * An evicted table is loaded again; if its files have changed since, the old
- * symbol ids have expired. Threads may share the hold.
+ * symbol ids have expired. If a better table is found meanwhile, the hold serves
+ * the ids of both. Threads may share it.
  */
 SYMJET_API enum symjet_result symjet_names_acquire(struct symjet_engine *engine, uint32_t dso,
 						   struct symjet_names **names);
@@ -416,7 +475,10 @@ SYMJET_API void symjet_dso_close(struct symjet_engine *engine, uint32_t dso);
 SYMJET_API enum symjet_result symjet_preload(struct symjet_engine *engine, const uint32_t *dsos,
 					     size_t count);
 
-/** Makes the next use of each missing file, and of each stripped one, look again. */
+/**
+ * Makes the next use of each missing file, and of each stripped one, look again. A table
+ * is replaced only by a better one, whose symbols have new ids.
+ */
 SYMJET_API void symjet_rescan(struct symjet_engine *engine);
 
 enum symjet_dso_kind {
@@ -529,11 +591,14 @@ SYMJET_API enum symjet_result symjet_dso_find(struct symjet_engine *engine, uint
 struct symjet_stats {
 	size_t size;
 	uint64_t frames[SYMJET_FIRST_SYMBOL]; /* answers of symjet_resolve(), by status */
+	/* These six are the cache's. */
 	uint64_t loads, failed_loads, evictions;
 	uint64_t table_bytes; /* in memory now, names included */
 	uint64_t name_bytes;  /* the names' share of that, for all but JIT tables */
 	uint64_t symbols;     /* in those tables */
 	uint64_t dsos, processes;
+	uint64_t dropped_processes; /* by symjet_retire(), with no exit told */
+	uint64_t garbage_bytes;     /* an estimate of what waits for readers to leave it */
 };
 
 SYMJET_API enum symjet_result symjet_engine_stats(struct symjet_engine *engine,
@@ -585,7 +650,7 @@ struct symjet_recording_options {
 	uint32_t reserved;
 };
 
-/** Reads the header. The engine's processes and kernel are the recording's from now on. */
+/** Reads the header. */
 SYMJET_API enum symjet_result symjet_recording_open(struct symjet_engine *engine,
 						    const struct symjet_recording_options *options,
 						    struct symjet_recording **recording);
@@ -631,7 +696,8 @@ struct symjet_replay {
 };
 
 /**
- * Feeds the engine the recording's maps and the callbacks its samples, once. History
+ * Feeds the engine the recording's maps and the callbacks its samples, once. The engine
+ * first forgets its processes and its kernel, and replays one recording at a time. History
  * is retired on the way, so hold names that are needed after `write`. If the input
  * is cut or damaged, every whole sample before that is delivered, and then it fails.
  */

@@ -1,7 +1,9 @@
 // Code that comes and goes: an interval index of named ranges, built by appending.
 //
-// A new version starts only where code replaces code. Within a version, each
-// record knows when it was loaded. A zeroed log is empty.
+// Records with times can be asked about the past: a new version starts wherever code
+// replaces code. For records without times, the log knows of each address whether
+// another name held it before, and since which record the present one has.
+// A zeroed log is empty.
 #pragma once
 
 #include "base/arena.h"
@@ -13,7 +15,6 @@ struct sj_code {
 	uint64_t start, time;
 	const char *name;
 	uint32_t length;
-	bool contested; // it replaced code of another name or start
 };
 
 // Names and numbers, which outlive any index of them.
@@ -21,8 +22,9 @@ struct sj_code_store {
 	const struct sj_search *search;
 	SJ_VEC(struct sj_code) codes;
 	struct sj_arena names;
-	struct sj_map known; // from a hash of start and name to a number plus one
-	size_t known_count;  // of the codes that it has seen
+	// Copies of the first `known_count` codes, by start and name.
+	struct sj_set known;
+	size_t known_count;
 };
 
 struct sj_code_log {
@@ -30,34 +32,37 @@ struct sj_code_log {
 	struct sj_node *replaced; // earlier `ranges`, by the time until which they held
 	size_t replaced_count;
 	uint64_t last_time;
+	uint64_t record_count;
+	bool has_contests;
+};
+
+// What a log says of one address.
+struct sj_code_hit {
+	const struct sj_code *code; // NULL if there is none
+	bool is_contested;          // another name was there before
+	uint64_t since;             // the record, from 0, since which this name has been
 };
 
 void sj_code_store_deinit(struct sj_code_store *store);
 void sj_code_log_deinit(struct sj_code_log *log);
 
-// Lets a log that is built again use the untimed codes so far, so that it adds only
-// what is new. False when memory runs out.
+// Lets a log that is built again use the codes so far, so that it stores only what is new.
+// False when memory runs out.
 bool sj_code_store_remember(struct sj_code_store *store);
 
-// The remembered code with this one's start and name, or NULL. The name needs no NUL.
-const struct sj_code *sj_code_store_recall(const struct sj_code_store *store, struct sj_code code);
-
-// These return false when memory runs out, and can then be repeated. With time 0,
-// no history is kept. `name` must be in the store.
+// These return false when memory runs out, and can then be repeated. With time 0, no
+// history is kept. The name needs no NUL, and is copied.
 bool sj_code_log_add(struct sj_code_log *log, struct sj_code_store *store, struct sj_code code,
 		     uint64_t size);
-bool sj_code_log_add_again(struct sj_code_log *log, const struct sj_code_store *store,
-			   const struct sj_code *recalled, uint64_t size);
-bool sj_code_log_vacate(struct sj_code_log *log, uint64_t start, uint64_t size, uint64_t time);
-// Adds the code, and vacates what it no longer covers of its old place.
+// Gives `code` the name of what starts at `from`, and vacates what that no longer covers.
 bool sj_code_log_move(struct sj_code_log *log, struct sj_code_store *store, struct sj_code code,
 		      uint64_t size, uint64_t from);
 
-// The code at `addr` if no other was ever there, for a time that is unknown; else NULL.
-const struct sj_code *sj_code_log_sole(const struct sj_code_log *log,
-				       const struct sj_code_store *store, uint64_t addr);
+struct sj_code_hit sj_code_log_find(const struct sj_code_log *log,
+				    const struct sj_code_store *store, uint64_t addr,
+				    uint64_t time);
 
-// The code at `addr` at `time`, or NULL.
-const struct sj_code *sj_code_log_find(const struct sj_code_log *log,
-				       const struct sj_code_store *store, uint64_t addr,
-				       uint64_t time);
+static inline bool sj_code_same_name(const struct sj_code *a, const struct sj_code *b)
+{
+	return a->length == b->length && !memcmp(a->name, b->name, a->length);
+}

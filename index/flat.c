@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "index/search.h"
+#include "index/view.h"
 
 // Stops counting once there are too many.
 static size_t count_ranges(const struct sj_node *node, size_t count)

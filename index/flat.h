@@ -16,7 +16,10 @@ struct sj_flat {
 	size_t bytes;
 	uint32_t refs;  // plain, as a tree's are
 	uint32_t group; // 8 if that many groups of that many hold them all, else 16
-			// Both are padded with UINT64_MAX. `tops[i]` is `starts[(i + 1) * group]`.
+	// The one field that readers write, relaxed: when the maps were last used, in whatever
+	// unit the owner counts.
+	_Atomic uint32_t used_at;
+	// Both are padded with UINT64_MAX. `tops[i]` is `starts[(i + 1) * group]`.
 	_Alignas(64) uint64_t tops[SJ_FANOUT];
 	uint64_t starts[];
 };

@@ -7,6 +7,7 @@ library_sources += files(
   'table.c',
   'table_build.c',
   'tree.c',
+  'view.c',
 )
 
 # Each routine alone is built for its instruction set, and search.c picks at run time.

@@ -7,15 +7,15 @@
 
 // Where a search finds the table behind a range. Never NULL: while there is no
 // table, it points at a view that covers nothing.
-typedef _Atomic(const struct sj_view *) sj_slot;
+typedef _Atomic(const struct sj_view *) sj_view_link;
 
 struct sj_range {
 	uint64_t last; // inclusive, so that a range can end at 2^64
 	// Address minus bias is the table's address: start - pgoff, for map_ip. Both
 	// remainders of a split range keep it.
 	uint64_t bias;
-	sj_slot *slot;
-	uint32_t id;
+	sj_view_link *link;
+	uint32_t id; // what a search routine puts in a frame as its DSO
 	uint32_t flags;
 };
 

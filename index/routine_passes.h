@@ -90,9 +90,9 @@ INLINE void find_views(struct sj_chunk *chunk, struct pipeline *pipeline, const 
 	for (size_t i = pipeline->viewed; i < end; i++) {
 		const size_t row = ROW(i);
 		const struct sj_range *range = chunk->ranges[row];
-		// Pairs with the loader's release store to the slot.
+		// Pairs with the cache's release stores to the link.
 		const struct sj_view *view =
-			atomic_load_explicit(range->slot, memory_order_acquire);
+			atomic_load_explicit(range->link, memory_order_acquire);
 		uint64_t key = tries[row] - range->bias - view->base;
 		// Stopping short keeps both tries in one range, and leaves out tries that wrapped.
 		size_t inside = (tries[row] + 1 < range->last) & (key < view->span);
@@ -132,8 +132,9 @@ INLINE void find_symbols(struct sj_chunk *chunk, struct pipeline *pipeline)
 		size_t range = finish_search(view, pipeline->found[i].first, key);
 		uint32_t given = key + (uint32_t)(addrs[row] - tries[row]);
 		if (__builtin_expect(key < view->ranges[range].end, 1))
-			put_frame(&frames[row], given - view->ranges[range].start,
-				  view->ids + range);
+			frames[row] = (struct symjet_frame){given - view->ranges[range].start,
+							    view->first_id + (uint32_t)range,
+							    chunk->ranges[row]->id};
 		else
 			miss_or_retry(chunk, row, view, range, key, given);
 	}

@@ -66,8 +66,8 @@ INLINE void miss(struct sj_chunk *chunk, size_t row, const struct sj_view *view,
 		leave(chunk, row);
 		return;
 	}
-	chunk->frames[row] = (struct symjet_frame){view->base + key, SYMJET_NO_SYMBOL,
-						   (uint32_t)(view->ids >> 32)};
+	chunk->frames[row] =
+		(struct symjet_frame){view->base + key, SYMJET_NO_SYMBOL, chunk->ranges[row]->id};
 	chunk->misses++;
 }
 

@@ -13,7 +13,7 @@ struct window {
 
 INLINE struct window window_of(uint64_t start, const struct sj_range *range)
 {
-	struct window window = {.view = *atomic_load_explicit(range->slot, memory_order_acquire),
+	struct window window = {.view = *atomic_load_explicit(range->link, memory_order_acquire),
 				.range = range};
 	window.origin = range->bias + window.view.base;
 	// The range begins either inside the view, or before it.
@@ -37,6 +37,7 @@ INLINE size_t in_window(struct sj_chunk *chunk, const struct window *window, uin
 	const uint64_t *addrs = chunk->addrs;
 	const uint64_t first = window->origin + window->low, length = window->length;
 	const uint32_t low = (uint32_t)window->low;
+	const uint64_t ids = (uint64_t)window->range->id << 32 | view.first_id;
 	const size_t count = chunk->count;
 	struct symjet_frame *frames = chunk->frames;
 	uint32_t keys[SJ_CHUNK], firsts[SJ_CHUNK];
@@ -58,7 +59,7 @@ INLINE size_t in_window(struct sj_chunk *chunk, const struct window *window, uin
 		uint32_t key = keys[i];
 		size_t range = finish_search(&view, firsts[i], key);
 		if (__builtin_expect(key < view.ranges[range].end, 1)) {
-			put_frame(&frames[i], key - view.ranges[range].start, view.ids + range);
+			put_frame(&frames[i], key - view.ranges[range].start, ids + range);
 		} else if (!strays[i]) {
 			chunk->ranges[i] = window->range;
 			miss(chunk, i, &window->view, range, key);

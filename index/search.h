@@ -5,27 +5,10 @@
 #pragma once
 
 #include "index/flat.h"
-#include "index/table.h"
+#include "index/view.h"
 
 // Rows per call: enough to hide memory latency, few enough to stay in L1.
 #define SJ_CHUNK 256
-
-// A table's hot zone, as addresses of one space reach it.
-struct sj_view {
-	_Alignas(64) uint64_t base; // the address of distance 0
-	uint64_t span;
-	const uint32_t *buckets;
-	const struct sj_extent *ranges;
-	uint64_t ids; // the DSO's in the high half, and the first range's in the low
-	uint32_t shift;
-	bool is_offsets; // so a miss already knows its file offset
-};
-
-extern const struct sj_view sj_empty_view;
-
-// Views at most `span` bytes of the hot zone, which starts at `base` in this space.
-struct sj_view sj_view_of(const struct sj_table *table, uint64_t base, uint64_t span,
-			  uint32_t first_id, uint32_t dso, bool is_offsets);
 
 // Consecutive rows in the same maps.
 struct sj_run {
@@ -80,8 +63,3 @@ static inline const void *sj_search_get(const struct sj_search *search, const st
 
 // NULL if this CPU cannot run it.
 const struct sj_search *sj_search_select(enum symjet_search search);
-
-// Stand-ins that hold no address, so that routines need not test for NULL.
-
-extern const struct sj_range sj_empty_range;
-extern sj_slot sj_empty_slot;

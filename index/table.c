@@ -1,7 +1,5 @@
 #include "index/table.h"
 
-#include "base/hash.h"
-
 struct sj_table sj_table_of_block(struct sj_table_header *block)
 {
 	char *base = (char *)block;
@@ -108,13 +106,4 @@ bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symje
 				: zone_of(table, symbol, true)->base + table->ranges[symbol].start,
 	};
 	return true;
-}
-
-uint64_t sj_table_fingerprint(const struct sj_table *table)
-{
-	uint64_t hash = sj_hash_bytes(0, table->names, table->name_bytes);
-	hash = sj_hash_bytes(hash, table->ranges, table->range_count * sizeof *table->ranges);
-	hash = sj_hash_bytes(hash, table->zones.at, table->zones.count * sizeof *table->zones.at);
-	return sj_hash_bytes(hash, table->pieces.at,
-			     table->pieces.count * sizeof *table->pieces.at);
 }

@@ -103,9 +103,6 @@ bool sj_table_overlaps(const struct sj_table *table, uint64_t first, uint64_t la
 // False if no symbol has that number.
 bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symjet_symbol *out);
 
-// Equal for tables whose numbers mean the same.
-uint64_t sj_table_fingerprint(const struct sj_table *table);
-
 // The last of `count` ascending ranges that starts by `key`; the first one is.
 static inline uint32_t sj_extents_floor(const struct sj_extent *ranges, uint32_t count,
 					uint32_t key)

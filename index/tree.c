@@ -45,7 +45,7 @@ void sj_tree_release(struct sj_node *root, const struct sj_value_type *type)
 		if (root->height)
 			sj_tree_release(SJ_CHILDREN(root)[i], type);
 		else if (type)
-			type->release(&root->values[i]);
+			type->count(type->context, &root->values[i], -1);
 	free(root);
 }
 
@@ -99,7 +99,7 @@ static bool own(struct sj_node **link, const struct sj_value_type *type)
 		if (copy->height)
 			SJ_CHILDREN(copy)[i]->refs++;
 		else if (type)
-			type->acquire(&copy->values[i]);
+			type->count(type->context, &copy->values[i], 1);
 	shared->refs--;
 	*link = copy;
 	return true;
@@ -143,13 +143,13 @@ static bool put(struct sj_node *node, const struct sj_value_type *type, uint64_t
 	unsigned index = rank(node, key);
 	if (!node->height) {
 		if (type)
-			type->acquire(value);
+			type->count(type->context, value, 1);
 		if (keep) {
 			insert_at(node, index, key, value);
 			return true;
 		}
 		if (type)
-			type->release(&node->values[index - 1]);
+			type->count(type->context, &node->values[index - 1], -1);
 		node->values[index - 1] = *value;
 		return true;
 	}
@@ -196,7 +196,7 @@ static bool remove_key(struct sj_node **link, const struct sj_value_type *type, 
 	unsigned index = rank(node, key) - 1;
 	if (!node->height) {
 		if (type)
-			type->release(&node->values[index]);
+			type->count(type->context, &node->values[index], -1);
 		remove_at(node, index);
 	} else if (!remove_key(&SJ_CHILDREN(node)[index], type, key)) {
 		return false;

@@ -31,10 +31,11 @@ struct sj_node {
 
 #define SJ_CHILDREN(node) ((struct sj_node **)(node)->values)
 
-// Counts the copies of a value, for values that own something. May be NULL.
+// For values that own something; else NULL. `count` hears of each copy that is made (+1)
+// and each that is dropped (-1).
 struct sj_value_type {
-	void (*acquire)(const void *value);
-	void (*release)(const void *value);
+	void (*count)(void *context, const void *value, int change);
+	void *context;
 };
 
 struct sj_entry {

@@ -34,6 +34,17 @@ enum symjet_result sj_open_in(const char *root, const char *path, int flags, int
 	return sj_fail_errno(error, sj_path(whole, "%s%s%s", root, *path == '/' ? "" : "/", path));
 }
 
+enum symjet_result sj_stat_in(const char *root, const char *path, struct stat *status)
+{
+	if (!root && stat(path, status))
+		return errno == ENOENT ? SYMJET_NOT_FOUND : sj_fail_errno(errno, path);
+	if (!root)
+		return SYMJET_OK;
+	SJ_AUTO_CLOSE int fd = -1;
+	SJ_TRY(sj_open_in(root, path, O_PATH, &fd));
+	return fstat(fd, status) ? sj_fail_errno(errno, path) : SYMJET_OK;
+}
+
 static enum symjet_result open_if_regular(const char *root, const char *path, int flags, int *fd,
 					  struct stat *status)
 {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/result.h"
+#include "io/linux/clocks.h"
 
 // Opens `path` for reading only if it is a regular file, so that a FIFO cannot
 // block and a device is never touched. With `root`, the path is resolved as if
@@ -13,6 +14,9 @@ enum symjet_result sj_open_regular(const char *root, const char *path, int *fd,
 
 // The same confinement, for any open(2) flags.
 enum symjet_result sj_open_in(const char *root, const char *path, int flags, int *fd);
+
+// stat(2), with the same confinement. SYMJET_NOT_FOUND may come with no message.
+enum symjet_result sj_stat_in(const char *root, const char *path, struct stat *status);
 
 // Fails if the file ends first. `name` is for the message.
 enum symjet_result sj_read_at(int fd, const char *name, uint64_t offset, void *data, size_t size);
@@ -25,11 +29,6 @@ uint64_t sj_file_stamp(const struct stat *status);
 // Fails if the open file no longer has this stamp, so that what has been read of it
 // may be parts of two files. A stamp of 0 always passes.
 enum symjet_result sj_file_unchanged(int fd, const char *name, uint64_t stamp);
-
-static inline uint64_t sj_nanoseconds(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
 
 // When a regular file that holds something was last written, in nanoseconds; else 0.
 static inline uint64_t sj_written_at(const struct stat *status)

@@ -23,19 +23,13 @@ struct version {
 
 static long live_values;
 
-static void acquire_value(const void *value)
+static void count_value(void *count, const void *value, int change)
 {
 	(void)value;
-	live_values++;
+	*(long *)count += change;
 }
 
-static void release_value(const void *value)
-{
-	(void)value;
-	live_values--;
-}
-
-static const struct sj_value_type counted = {acquire_value, release_value};
+static const struct sj_value_type counted = {count_value, &live_values};
 
 // `index` is KEYS for no entry.
 static bool is_entry(const struct version *version, struct sj_entry entry, size_t index)

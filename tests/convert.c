@@ -17,7 +17,7 @@ static struct symjet_location convert(uint32_t dso, enum symjet_space from, enum
 				     .addrs = &addr,
 				     .space = from,
 				     .pid = PID,
-				     .dso = dso};
+				     .dso = from == RUNTIME ? 0 : dso};
 	struct symjet_location location;
 	OK(symjet_convert(engine, &batch, to, &location));
 	return location;

@@ -307,7 +307,9 @@ Test(embedding, counters_tell_answers_by_cause_and_what_is_in_memory)
 		for (size_t status = SYMJET_NO_MAP; status <= SYMJET_NO_SYMBOL; status++)
 			cr_expect_eq(stats.frames[status], times, "status %zu", status);
 		cr_expect(stats.loads == 1 && stats.failed_loads == 3 && !stats.evictions);
-		cr_expect(stats.dsos == 4 && stats.processes == 1 && stats.symbols == 1);
+		// A file that is no ELF file may hold JIT code, so the process has a table for
+		// that.
+		cr_expect(stats.dsos == 5 && stats.processes == 1 && stats.symbols == 1);
 		cr_expect(stats.name_bytes >= sizeof "function" &&
 			  stats.table_bytes > stats.name_bytes);
 	}

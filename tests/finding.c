@@ -1,6 +1,5 @@
 // Finding the right file for a map, and never the wrong one.
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 #include "support/harness.h"
@@ -11,13 +10,6 @@ SUITE(finding);
 #define OTHER_ID "aabbccee"
 #define BY_ID ".build-id/aa/bbccdd"
 #define HIDDEN (BASE + 0x100)
-
-static uint64_t inode_of(const char *path)
-{
-	struct stat status;
-	cr_assert(!stat(path, &status));
-	return status.st_ino;
-}
 
 static uint32_t crc_of(const char *path)
 {
@@ -61,6 +53,15 @@ Test(finding, perfs_cache_is_under_home_unless_named)
 	EXPECT_TEXT(in_process(BASE), "named");
 }
 
+Test(finding, perfs_cache_may_have_its_old_layout)
+{
+	put_library(".debug/gone/a.so/" ID, "f", ID);
+	file_make_parents(".debug/" BY_ID);
+	cr_assert(!symlink("../../gone/a.so/" ID, ".debug/" BY_ID));
+	MAP(.path = "/gone/a.so", .build_id = build_id(ID));
+	EXPECT_TEXT(in_process(BASE), "f");
+}
+
 Test(finding, dso_opens_by_build_id_alone)
 {
 	uint32_t dso;
@@ -87,13 +88,15 @@ Test(finding, another_build_is_never_used)
 	}
 }
 
-Test(finding, one_build_is_one_dso_wherever_it_lies)
+Test(finding, copy_of_a_missing_build_serves_under_the_missing_ones_name)
 {
 	MAP(.path = "/gone/a.so", .build_id = build_id(ID));
 	EXPECT_TEXT(in_process(BASE), "(no-file)");
 	MAP(.pid = 2, .path = put_library("a.so", "f", ID), .build_id = build_id(ID));
 	EXPECT_TEXT(in_process(BASE), "f");
-	cr_expect_eq(FRAME(BASE, 0).dso, FRAME(BASE, .pid = 2).dso);
+	EXPECT_TEXT(info_of(FRAME(BASE, 0).dso).name, "/gone/a.so");
+	EXPECT_TEXT(info_of(FRAME(BASE, .pid = 2).dso).name, path_of("a.so"));
+	cr_expect_eq(engine_stats().loads, 1);
 }
 
 static void note_place(void *context, const struct symjet_place *place)
@@ -196,7 +199,7 @@ Test(finding, gnu_debugdata_adds_symbols_and_costs_only_them_if_damaged)
 Test(finding, inode_must_match_unless_a_build_id_or_symfs_vouches)
 {
 	const char *path = put_library("a.so", "f", ID);
-	uint64_t inode = inode_of(path);
+	uint64_t inode = status_of(path).st_ino;
 	MAP(.path = path, .inode = inode);
 	EXPECT_TEXT(in_process(BASE), "f");
 	MAP(.path = path, .inode = inode + 1);
@@ -211,7 +214,7 @@ Test(finding, inode_must_match_unless_a_build_id_or_symfs_vouches)
 Test(finding, deleted_file_is_not_the_one_now_at_its_path)
 {
 	const char *path = format("%s (deleted)", put_library("a.so", "f", ID));
-	MAP(.path = path, .inode = inode_of("a.so"));
+	MAP(.path = path, .inode = status_of("a.so").st_ino);
 	EXPECT_TEXT(in_process(BASE), "(no-file)");
 	MAP(.path = path, .build_id = build_id(ID));
 	EXPECT_TEXT(in_process(BASE), "f");

@@ -234,3 +234,30 @@ Test(history, late_event_at_the_watermark_keeps_older_maps)
 	MAP(.time = 20, .path = "/d", .start = 0x30000);
 	EXPECT_TEXT(in_process(BASE), "a");
 }
+
+Test(history, event_older_than_the_watermark_is_refused)
+{
+	MAP(.time = 20, .path = put_library("new.so", "newer", NULL));
+	OK(symjet_retire(engine, 30));
+	struct symjet_event old = {SYMJET_EVENT_MAP,
+				   PID,
+				   .time = 10,
+				   .start = BASE,
+				   TEXT_SIZE,
+				   TEXT_OFFSET,
+				   .path = put_library("old.so", "older", NULL)};
+	cr_expect_eq(symjet_update(engine, &old, 1), SYMJET_INVALID);
+	EXPECT_MENTION(symjet_last_error(), "watermark");
+	EXPECT_TEXT(in_process(BASE), "newer");
+}
+
+Test(history, runtime_batch_that_names_a_dso_is_refused)
+{
+	uint32_t dso = open_dso(put_library("a.so", "f", NULL));
+	struct symjet_frame frame;
+	struct symjet_batch batch = {sizeof batch, 1, &(uint64_t){TEXT_ADDR}, .dso = dso};
+	cr_expect_eq(symjet_resolve(engine, &batch, &frame), SYMJET_INVALID);
+	EXPECT_MENTION(symjet_last_error(), "space");
+	batch = (struct symjet_batch){sizeof batch, 1, &(uint64_t){TEXT_ADDR}, .dsos = &dso};
+	cr_expect_eq(symjet_resolve(engine, &batch, &frame), SYMJET_INVALID);
+}

@@ -201,7 +201,7 @@ static void expect_reuse_to_miss(uint64_t header_flags, uint32_t map_flags)
 	jitdump_load(&dump, 20, J, 0x10, "new");
 	jitdump_load(&dump, 30, J + 0x10, 0x10, "only");
 	map_dump(map_flags);
-	EXPECT_TEXT(NAME(J, .time = 25), "(no-symbol)");
+	EXPECT_TEXT(NAME(J, .time = 25), "(ambiguous)");
 	EXPECT_TEXT(NAME(J + 0x10, .time = 25), "only");
 }
 

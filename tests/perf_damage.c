@@ -17,7 +17,7 @@ struct small {
 static struct small build_small(void)
 {
 	struct small small = {0};
-	MMAP(.path = put_library("lib", "f", NULL));
+	MMAP(.path = put_library("lib", "f", "aabb"), .build_id = "aabb");
 	for (size_t i = 0; i < SAMPLES; i++) {
 		SAMPLE(.ip = BASE);
 		perf_round(&writer);

@@ -208,7 +208,7 @@ Test(perf_processes, monotonic_clock_is_seen_in_a_big_endian_recording)
 
 Test(perf_processes, jitdump_on_another_clock_names_only_what_was_never_reused)
 {
-	EXPECT_TEXT(replay_jitdump(false), "(no-symbol) (no-symbol) alone");
+	EXPECT_TEXT(replay_jitdump(false), "(ambiguous) (ambiguous) alone");
 }
 
 Test(perf_processes, perf_map_names_anonymous_and_memfd_code)

@@ -378,6 +378,7 @@ Test(perf_reading, preload_finds_the_listed_files_of_a_local_recording)
 	cr_assert(!uname(&host));
 	writer = (struct perf_writer){.host_name = host.nodename, .release = host.release};
 	writer.events[0].is_user_only = true;
+	RESTART(.threads = 2);
 	perf_build_id(&writer, put_library("lib", "f", ID), ID, false);
 	perf_build_id(&writer, "/gone/b", "bbbb", false);
 	perf_round(&writer);
@@ -390,9 +391,9 @@ Test(perf_reading, preload_finds_the_listed_files_of_a_local_recording)
 	struct symjet_recording *recording;
 	OK(symjet_recording_open(engine, &options, &recording));
 	OK(symjet_recording_replay(recording, &stages));
+	// No map names the file, so only the list can have led to it.
+	while (!engine_stats().loads)
+		usleep(1000);
 	symjet_recording_close(recording);
-	// No map names the file, so only the list can have told where this build is.
-	uint32_t dso;
-	OK(symjet_dso_open(engine, NULL, build_id(ID), &dso));
-	EXPECT_TEXT(in_dso(dso, TEXT_ADDR), "f");
+	cr_expect_eq(engine_stats().loads, 1);
 }

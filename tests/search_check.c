@@ -29,7 +29,7 @@ struct scene {
 	struct random_table raw;
 	struct sj_table table;
 	struct sj_view view;
-	sj_slot slot;
+	sj_view_link link;
 	struct sj_range whole;
 	struct sj_node *root;
 	struct sj_flat *flat;
@@ -48,10 +48,9 @@ static void scene_init(struct scene *scene, enum shape shape, struct rng *rng)
 	const struct random_table *raw = &scene->raw;
 	random_table_init(&scene->raw, shape, rng);
 	REQUIRE(sj_table_init(&scene->table, raw->symbols, raw->count) == SYMJET_OK);
-	scene->view =
-		sj_view_of(&scene->table, scene->table.hot.base, UINT64_MAX, FIRST_ID, DSO, true);
-	scene->slot = &scene->view;
-	scene->whole = (struct sj_range){.last = UINT64_MAX, .slot = &scene->slot};
+	scene->view = sj_view_of(&scene->table, scene->table.hot.base, UINT64_MAX, FIRST_ID, true);
+	scene->link = &scene->view;
+	scene->whole = (struct sj_range){.last = UINT64_MAX, .link = &scene->link, .id = DSO};
 	scene->root = NULL;
 	scene->map_count = 1 + rng_below(rng, rng_one_in(rng, 2) ? 3 : MAX_MAPS);
 	// From the top down, so that the first map ends at 2^64.
@@ -62,7 +61,8 @@ static void scene_init(struct scene *scene, enum shape shape, struct rng *rng)
 		uint64_t start = scene->starts[i] = -((uint64_t)i << 55) - length;
 		scene->maps[i] = (struct sj_range){.last = start + length - 1,
 						   .bias = start - raw->base - skip,
-						   .slot = &scene->slot};
+						   .link = &scene->link,
+						   .id = DSO};
 		REQUIRE(sj_ranges_assign(&scene->root, NULL, start, &scene->maps[i]));
 	}
 	REQUIRE((scene->flat = sj_flat_create(scene->root)));

@@ -23,11 +23,12 @@ static void run_preload(struct benchmark *benchmark, struct run *run)
 			MUST(symjet_dso_open(engine, images[j].path, NULL, &dsos[j]));
 		MUST(symjet_preload(engine, dsos, count));
 		run_stop(run);
-		struct symjet_stats stats = {.size = sizeof stats};
-		MUST(symjet_engine_stats(engine, &stats));
-		if (stats.loads != count || stats.failed_loads)
-			errx(1, "%s: loaded %zu of %zu libraries", benchmark->name,
-			     (size_t)stats.loads, count);
+		for (size_t j = 0; j < count; j++) {
+			struct symjet_dso_info info = {.size = sizeof info};
+			MUST(symjet_dso_info(engine, dsos[j], &info));
+			if (!info.loaded)
+				errx(1, "%s: did not load %s", benchmark->name, info.name);
+		}
 		symjet_engine_destroy(engine);
 	}
 }

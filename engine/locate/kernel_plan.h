@@ -1,9 +1,9 @@
 // A plain description of a kernel: the tables to make, and the ranges that they lie at.
 #pragma once
 
-#include "engine/locate/finder.h"
 #include "engine/locate/kernel_evidence.h"
 #include "engine/locate/kernel_files.h"
+#include "engine/locate/search_paths.h"
 
 enum sj_kernel_source {
 	SJ_FROM_KALLSYMS, // `symbols`, with no file behind them

@@ -1,9 +1,9 @@
 // The search for a recorded kernel's symbols, and whether it is the kernel that runs here.
 #pragma once
 
-#include "engine/locate/finder.h"
 #include "engine/locate/kernel_evidence.h"
 #include "engine/locate/kernel_files.h"
+#include "engine/locate/search_paths.h"
 
 struct sj_kernel_findings {
 	bool is_host;                 // this machine is shown to run the same build

@@ -1,58 +1,46 @@
-// The directories that hold files by build-id.
+#include "engine/locate/search_paths.h"
+
 #include <fcntl.h>
 #include <string.h>
 
 #include "base/build_id.h"
-#include "engine/locate/finder.h"
 #include "io/file.h"
 
-void sj_search_paths_deinit(struct sj_search_paths *paths)
+void sj_stores_deinit(struct sj_stores *stores)
 {
-	free(paths->debug_dirs.at);
-	free(paths->vdsos.at);
-	sj_arena_deinit(&paths->strings);
+	free(stores->debug_dirs.at);
+	sj_arena_deinit(&stores->strings);
 }
 
-static enum symjet_result keep(struct sj_search_paths *paths, const char *path, const char **copy)
+static enum symjet_result keep(struct sj_stores *stores, const char *path, const char **copy)
 {
-	SJ_TRY_ALLOC(*copy = sj_arena_copy(&paths->strings, path, strlen(path)));
+	SJ_TRY_ALLOC(*copy = sj_arena_copy(&stores->strings, path, strlen(path)));
 	return SYMJET_OK;
 }
 
-static enum symjet_result keep_directory(struct sj_search_paths *paths, const char *root,
-					 const char *path, const char **copy)
+static enum symjet_result keep_directory(struct sj_stores *stores, const char *path,
+					 const char **copy)
 {
 	SJ_AUTO_CLOSE int fd = -1;
-	SJ_TRY(sj_open_in(root, root ? "/" : path, O_PATH | O_DIRECTORY, &fd));
-	return keep(paths, path, copy);
+	SJ_TRY(sj_open_in(NULL, path, O_PATH | O_DIRECTORY, &fd));
+	return keep(stores, path, copy);
 }
 
-enum symjet_result sj_search_paths_init(struct sj_search_paths *paths,
-					const struct symjet_options *options)
+enum symjet_result sj_stores_init(struct sj_stores *stores,
+				  const struct symjet_cache_options *options)
 {
-	*paths = (struct sj_search_paths){.supply = options->supply,
-					  .supply_context = options->supply_context};
-	if (options->symfs)
-		SJ_TRY(keep_directory(paths, options->symfs, options->symfs, &paths->symfs));
-
+	*stores = (struct sj_stores){.is_default_cache = !options->buildid_dir,
+				     .supply = options->supply,
+				     .supply_context = options->supply_context};
 	char path[SJ_PATH_MAX];
 	const char *home = secure_getenv("HOME"), *copy;
-	if (options->buildid_dir) {
-		SJ_TRY(keep_directory(paths, NULL, options->buildid_dir, &paths->cache));
-	} else if (paths->symfs || home) {
-		paths->cache_root = paths->symfs;
-		SJ_TRY(keep(paths, sj_path(path, "%s/.debug", paths->symfs ? "" : home),
-			    &paths->cache));
-	}
+	if (options->buildid_dir)
+		SJ_TRY(keep_directory(stores, options->buildid_dir, &stores->perf_cache));
+	else if (home)
+		SJ_TRY(keep(stores, sj_path(path, "%s/.debug", home), &stores->perf_cache));
 	for (const char *const *dir = options->debug_dirs; dir && *dir; dir++) {
-		SJ_TRY(keep_directory(paths, NULL, *dir, &copy));
-		SJ_TRY_ALLOC(sj_vec_push(&paths->debug_dirs, copy));
-	}
-	for (const char *const *vdso = options->vdsos; vdso && *vdso; vdso++) {
-		SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
-		SJ_TRY(sj_elf_open(NULL, *vdso, &elf));
-		SJ_TRY(keep(paths, *vdso, &copy));
-		SJ_TRY_ALLOC(sj_vec_push(&paths->vdsos, copy));
+		SJ_TRY(keep_directory(stores, *dir, &copy));
+		SJ_TRY_ALLOC(sj_vec_push(&stores->debug_dirs, copy));
 	}
 	return SYMJET_OK;
 }
@@ -67,12 +55,30 @@ static uint32_t unpadded_length(const struct symjet_build_id *id)
 	return memcmp(id->bytes + 8, zeros, 12) ? 16 : 8;
 }
 
+static bool is_regular(const char *root, const char *path)
+{
+	struct stat status;
+	return sj_stat_in(root, path, &status) == SYMJET_OK && S_ISREG(status.st_mode);
+}
+
+// perf's cache has a directory for each build. In its old layout, that was the one file.
+static void place_in_cache(const char *root, const char *cache, const char *hex, const char *cached,
+			   char *path)
+{
+	sj_path(path, "%s/.build-id/%.2s/%s", cache, hex, hex + 2);
+	if (!strcmp(cached, "debug") || !is_regular(root, path))
+		sj_path(path, "%s/.build-id/%.2s/%s/%s", cache, hex, hex + 2, cached);
+}
+
 bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_build_id *id,
 		       const char *suffix, const char *cached, size_t index, const char **root,
 		       char *path)
 {
+	const struct sj_stores *stores = paths->stores;
+	bool is_cache_in_symfs = paths->symfs && stores->is_default_cache;
+	const char *cache = is_cache_in_symfs ? "/.debug" : stores->perf_cache;
 	// Each debug directory, the root of symfs, /usr/lib/debug, and the cache.
-	size_t dirs = paths->debug_dirs.count, places = dirs + !!paths->symfs + 1 + !!paths->cache;
+	size_t dirs = stores->debug_dirs.count, places = dirs + !!paths->symfs + 1 + !!cache;
 	struct symjet_build_id spelled = *id;
 	if (index >= places) {
 		index -= places;
@@ -84,12 +90,12 @@ bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_
 		return false;
 	char hex[SJ_BUILD_ID_HEX];
 	symjet_build_id_format(&spelled, hex);
-	if (paths->cache && index == places - 1) {
-		*root = paths->cache_root;
-		sj_path(path, "%s/.build-id/%.2s/%s/%s", paths->cache, hex, hex + 2, cached);
+	if (cache && index == places - 1) {
+		*root = is_cache_in_symfs ? paths->symfs : NULL;
+		place_in_cache(*root, cache, hex, cached, path);
 	} else {
 		*root = index < dirs ? NULL : paths->symfs;
-		const char *tree = index < dirs                    ? paths->debug_dirs.at[index]
+		const char *tree = index < dirs                    ? stores->debug_dirs.at[index]
 				   : index == dirs && paths->symfs ? ""
 								   : "/usr/lib/debug";
 		sj_path(path, "%s/.build-id/%.2s/%s%s", tree, hex, hex + 2, suffix);

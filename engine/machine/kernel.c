@@ -1,51 +1,42 @@
 #include "engine/machine/kernel.h"
 
-#include "engine/registry.h"
-#include "engine/sync/threads.h"
+#include "engine/cache/file_object.h"
+#include "engine/cache/fixed_object.h"
+#include "engine/cache/objects.h"
+#include "engine/locate/identify.h"
+#include "engine/machine/machine.h"
 
 struct installation {
 	struct symjet_engine *engine;
+	struct sj_origins *origins;
 	SJ_VEC(uint32_t) dsos; // for each table; held open
 	SJ_VEC(struct symjet_event) events;
-	struct sj_kernel_file files[2];
 };
 
 static void installation_deinit(struct installation *installation)
 {
 	SJ_EACH (id, &installation->dsos)
-		symjet_dso_close(installation->engine, *id);
+		sj_registry_close(&installation->engine->registry, *id);
+	sj_origins_release(&installation->origins);
 	free(installation->dsos.at);
 	free(installation->events.at);
-	for (size_t i = 0; i < SJ_COUNT(installation->files); i++) {
-		free(installation->files[i].source);
-		free(installation->files[i].stored_as);
-	}
 }
 
-static enum symjet_result open_table(struct symjet_engine *engine,
+static enum symjet_result open_table(const struct installation *installation,
 				     const struct sj_kernel_table *table, uint32_t *id)
 {
-	// Without a build-id, nothing shows that two modules of one name are the same file.
-	static _Atomic uint64_t modules_opened;
-	struct sj_identity identity = {.kind = table->kind,
-				       .name = table->name,
-				       .section = table->section,
-				       .build_id = table->build_id};
+	struct symjet_engine *engine = installation->engine;
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
 	if (table->source == SJ_FROM_MODULE) {
-		identity.version = ++modules_opened;
-		return sj_registry_open(
-			engine, &identity,
-			&(struct sj_sighting){.path = table->path, .flags = SYMJET_MAP_DATA}, id);
+		struct sj_claim claim;
+		SJ_TRY(sj_identify_module(&engine->site, table->name, table->section, table->path,
+					  &table->build_id, &claim));
+		SJ_TRY(sj_file_object_open(engine->cache, &claim, &object));
+	} else {
+		SJ_TRY(sj_fixed_object_create(engine->cache, table, installation->origins,
+					      &object));
 	}
-	if (table->source == SJ_FROM_NOWHERE)
-		return sj_registry_open_fixed(engine, &identity, NULL, NULL, table->problem, id);
-	SJ_AUTO(sj_loaded_destroy) struct sj_loaded *loaded = NULL;
-	SJ_AUTO_FREE struct sj_facts *facts = NULL;
-	SJ_TRY(sj_loaded_create(table->symbols, table->symbol_count, &loaded));
-	SJ_TRY(table->source == SJ_FROM_VMLINUX
-		       ? sj_facts_of_elf(table->elf, table->section, &facts)
-		       : sj_facts_of_identity(&facts));
-	return sj_registry_open_fixed(engine, &identity, &loaded, &facts, NULL, id);
+	return sj_registry_open(&engine->registry, object, id);
 }
 
 static enum symjet_result add_maps(struct installation *installation,
@@ -74,24 +65,14 @@ enum symjet_result sj_kernel_install(struct symjet_engine *engine,
 {
 	SJ_AUTO(installation_deinit) struct installation installation = {.engine = engine};
 	SJ_TRY_ALLOC(sj_vec_reserve(&installation.dsos, plan->tables.count));
+	SJ_TRY(sj_origins_create(plan, engine->site.paths.symfs, &installation.origins));
 	SJ_EACH (table, &plan->tables) {
-		SJ_TRY(open_table(engine, table, &installation.dsos.at[installation.dsos.count]));
+		SJ_TRY(open_table(&installation, table,
+				  &installation.dsos.at[installation.dsos.count]));
 		installation.dsos.count++;
 	}
 	SJ_TRY(add_maps(&installation, plan, time));
-	struct sj_kernel_file *files = installation.files;
-	for (size_t i = 0; i < SJ_COUNT(plan->origins); i++)
-		SJ_TRY_ALLOC(!plan->origins[i].path ||
-			     ((files[i].stored_as = strdup(plan->origins[i].stored_as)) &&
-			      (files[i].source = strdup(plan->origins[i].path))));
-	SJ_TRY(symjet_update(engine, installation.events.at, installation.events.count));
-	SJ_LOCKED(&engine->writers);
-	for (size_t i = 0; i < SJ_COUNT(plan->origins); i++) {
-		struct sj_kernel_file old = engine->kernel_files[i];
-		engine->kernel_files[i] = files[i];
-		files[i] = old;
-	}
-	return SYMJET_OK;
+	return symjet_update(engine, installation.events.at, installation.events.count);
 }
 
 enum symjet_result symjet_add_kernel(struct symjet_engine *engine,
@@ -103,6 +84,6 @@ enum symjet_result symjet_add_kernel(struct symjet_engine *engine,
 	SJ_AUTO(sj_kernel_files_deinit) struct sj_kernel_files files = {0};
 	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
 	SJ_TRY(sj_kernel_files_read(&given, &files));
-	SJ_TRY(sj_kernel_plan_init(&plan, &engine->paths, NULL, &files));
+	SJ_TRY(sj_kernel_plan_init(&plan, &engine->site.paths, NULL, &files));
 	return sj_kernel_install(engine, &plan, 0);
 }

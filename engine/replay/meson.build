@@ -1,6 +1,8 @@
 library_sources += files(
   'epilogue.c',
+  'preload.c',
   'programs.c',
+  'provenance.c',
   'recorded_kernel.c',
   'recording.c',
   'survey.c',

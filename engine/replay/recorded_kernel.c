@@ -2,18 +2,13 @@
 
 #include <stdio.h>
 
-#include "engine/locate/kernel_search.h"
+#include "base/text.h"
 
 void sj_recorded_kernel_deinit(struct sj_recorded_kernel *kernel)
 {
 	sj_kernel_files_deinit(&kernel->files);
 	sj_modules_deinit(&kernel->evidence.modules);
 	sj_programs_deinit(&kernel->programs);
-}
-
-bool sj_is_recorded_here(const struct sj_perf_meta *meta)
-{
-	return sj_is_this_host(meta->host_name, meta->release);
 }
 
 static void outdate(struct sj_recorded_kernel *kernel)

@@ -44,6 +44,3 @@ enum symjet_result sj_recorded_kernel_plan(struct sj_recorded_kernel *kernel,
 					   const struct sj_search_paths *paths,
 					   struct sj_survey *survey, struct sj_kernel_plan *plan);
 void sj_recorded_kernel_settle(struct sj_recorded_kernel *kernel, const struct sj_survey *survey);
-
-// Whether the recording was made under this machine's name and kernel release.
-bool sj_is_recorded_here(const struct sj_perf_meta *meta);

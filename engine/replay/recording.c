@@ -4,7 +4,10 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "engine/machine/retire.h"
+#include "engine/replay/preload.h"
 #include "engine/replay/timeline.h"
+#include "engine/resolve/samples.h"
 #include "engine/sync/threads.h"
 #include "io/perf/reader.h"
 
@@ -20,7 +23,8 @@ struct symjet_recording {
 	struct sj_timeline timeline;
 	bool replayed;
 	uint64_t samples, raw_stacks;
-	struct sj_map counted; // a counter's id to its last value
+	SJ_VEC(struct sj_sampled) sampled; // of the chunk being read
+	struct sj_map counted;             // a counter's id to its last value
 
 	pthread_mutex_t lock; // guards `info`, and the reader's event types against changes
 	struct symjet_recording_info info;
@@ -31,6 +35,7 @@ struct raw_sample {
 	const struct sj_perf_event_type *type;
 	uint64_t time; // the engine's
 	uint64_t epoch;
+	bool is_late;
 };
 
 struct chunk {
@@ -65,6 +70,7 @@ void symjet_recording_close(struct symjet_recording *recording)
 		return;
 	sj_timeline_deinit(&recording->timeline);
 	sj_perf_reader_deinit(&recording->reader);
+	free(recording->sampled.at);
 	sj_map_deinit(&recording->counted);
 	free(recording->name);
 	free(recording);
@@ -139,9 +145,10 @@ static enum symjet_result add_sample(struct symjet_recording *recording, struct 
 	uint64_t time = sj_timeline_sample(timeline, entry->time);
 	const struct sj_task *task =
 		sj_tasks_get(&timeline->tasks, entry->pid, entry->tid, timeline->clock);
-	SJ_TRY_ALLOC(task && sj_vec_reserve(&chunk->samples, 1) &&
-		     sj_vec_push(&chunk->raw,
-				 (struct raw_sample){entry->record, type, time, timeline->epoch}));
+	SJ_TRY_ALLOC(
+		task && sj_vec_reserve(&chunk->samples, 1) &&
+		sj_vec_push(&chunk->raw, (struct raw_sample){entry->record, type, time,
+							     timeline->epoch, timeline->was_late}));
 	struct symjet_sample *sample = &chunk->samples.at[chunk->samples.count++];
 	*sample = (struct symjet_sample){.number = recording->samples++,
 					 .time = entry->time,
@@ -195,6 +202,37 @@ static enum symjet_result add_change(struct symjet_recording *recording,
 	return SYMJET_OK;
 }
 
+static int compare_times(const void *a, const void *b)
+{
+	return SJ_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+// JIT code changes without a record. The samples tell the engine what they show of that, and
+// those on either side of a change get different epochs.
+static enum symjet_result date_jit_code(struct symjet_recording *recording, struct chunk *chunk)
+{
+	const struct sj_timeline *timeline = &recording->timeline;
+	size_t count = 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(&recording->sampled, chunk->raw.count));
+	for (size_t i = 0; i < chunk->raw.count; i++) {
+		const struct raw_sample *raw = &chunk->raw.at[i];
+		struct sj_perf_record record = sj_perf_record_at(raw->record, timeline->meta->swap);
+		struct sj_cursor ip = sj_perf_word(record.body, raw->type->ip_at);
+		if ((record.misc & SJ_PERF_MODE) == SJ_PERF_MODE_USER && !raw->is_late)
+			recording->sampled.at[count++] = (struct sj_sampled){
+				sj_take_u64(&ip), raw->time, chunk->samples.at[i].pid};
+	}
+	SJ_AUTO_FREE sj_turns turns = {0};
+	SJ_TRY(sj_note_samples(timeline->engine, recording->sampled.at, count, &turns));
+	sj_vec_sort(&turns, compare_times);
+	for (size_t i = 0, passed = 0; i < chunk->raw.count; i++) {
+		while (passed < turns.count && turns.at[passed] < chunk->raw.at[i].time)
+			passed++;
+		chunk->raw.at[i].epoch += timeline->has_jitdump ? i : passed;
+	}
+	return SYMJET_OK;
+}
+
 static enum symjet_result fill(struct symjet_recording *recording, struct chunk *chunk, bool *end)
 {
 	struct sj_perf_reader *reader = &recording->reader;
@@ -216,7 +254,10 @@ static enum symjet_result fill(struct symjet_recording *recording, struct chunk 
 				   : add_change(recording, entry));
 	}
 	*end = !chunk->raw.count && changes < CHUNK_CHANGES;
-	return *end ? SYMJET_OK : sj_timeline_flush(&recording->timeline);
+	if (*end)
+		return SYMJET_OK;
+	SJ_TRY(sj_timeline_flush(&recording->timeline));
+	return recording->timeline.may_have_jit ? date_jit_code(recording, chunk) : SYMJET_OK;
 }
 
 static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
@@ -338,6 +379,18 @@ static void run_deinit(struct run *run)
 	free(run->columns);
 }
 
+static enum symjet_result replay_on(struct symjet_engine *engine, struct run *run)
+{
+	SJ_TRY(sj_retire_all(engine));
+	run->recording->replayed = true;
+	SJ_AUTO(sj_preloaded_deinit) struct sj_preloaded preloaded = {0};
+	if (run->replay.preload)
+		SJ_TRY(sj_preload_listed(engine, &run->recording->reader.meta, &preloaded));
+	return symjet_pool_run(&(struct symjet_pool){sizeof(struct symjet_pool), run, read_chunk,
+						     work_on_chunk, write_chunk,
+						     run->replay.threads, 0});
+}
+
 enum symjet_result symjet_recording_replay(struct symjet_recording *recording,
 					   const struct symjet_replay *replay)
 {
@@ -352,9 +405,10 @@ enum symjet_result symjet_recording_replay(struct symjet_recording *recording,
 	SJ_TRY_ALLOC(
 		(run.chunks = sj_zeroed_lines(SYMJET_POOL_SLOTS(threads) * sizeof *run.chunks)) &&
 		(run.columns = sj_zeroed_lines(threads * sizeof *run.columns)));
-	recording->replayed = true;
-	if (run.replay.preload)
-		SJ_TRY(sj_timeline_preload(&recording->timeline));
-	return symjet_pool_run(&(struct symjet_pool){sizeof(struct symjet_pool), &run, read_chunk,
-						     work_on_chunk, write_chunk, threads, 0});
+	struct symjet_engine *engine = recording->timeline.engine;
+	if (atomic_exchange(&engine->is_replaying, true))
+		return sj_fail(SYMJET_INVALID, "an engine replays one recording at a time");
+	enum symjet_result result = replay_on(engine, &run);
+	engine->is_replaying = false;
+	return result;
 }

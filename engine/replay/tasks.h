@@ -10,7 +10,8 @@ struct sj_task {
 	uint32_t pid, tid;
 	char comm[16];
 	bool alive;
-	uint64_t seen;     // when it last did anything
+	uint64_t seen;  // when it last did anything
+	uint64_t began; // of a process's first thread: its fork or first exec, as recorded; else 0
 	uint64_t lifetime; // numbers each life of a pid: threads count only for their own
 	uint32_t threads;  // of a process's first thread: how many are alive
 };

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "engine/machine/kernel.h"
-#include "engine/registry.h"
-#include "io/jit/files.h"
+#include "engine/replay/provenance.h"
 
 enum {
 	MOST_UNAPPLIED = 65536,
@@ -20,8 +19,6 @@ void sj_timeline_init(struct sj_timeline *timeline, struct symjet_engine *engine
 	timeline->engine = engine;
 	timeline->meta = &reader->meta;
 	timeline->survey.reader = reader;
-	timeline->replacements =
-		(struct sj_replacements){.paths = &engine->paths, .written = reader->meta.written};
 }
 
 void sj_timeline_deinit(struct sj_timeline *timeline)
@@ -29,45 +26,23 @@ void sj_timeline_deinit(struct sj_timeline *timeline)
 	sj_recorded_kernel_deinit(&timeline->kernel);
 	sj_survey_deinit(&timeline->survey);
 	sj_tasks_deinit(&timeline->tasks);
-	sj_replacements_deinit(&timeline->replacements);
 	sj_arena_deinit(&timeline->strings);
 	free(timeline->events.at);
+	free(timeline->details.at);
 }
 
-enum symjet_result sj_timeline_preload(struct sj_timeline *timeline)
+static void note_time(struct sj_timeline *timeline, uint64_t time)
 {
-	// perf lists the files that samples hit. A long list is of all files, by --buildid-all.
-	enum {
-		MOST = 128
-	};
-	const struct sj_perf_meta *meta = timeline->meta;
-	if (meta->build_ids.count > MOST || timeline->engine->paths.symfs ||
-	    !sj_is_recorded_here(meta))
-		return SYMJET_OK;
-	SJ_EACH (listed, &meta->build_ids) {
-		if (*listed->path != '/' || !listed->id.length || listed->repeated ||
-		    sj_is_module_file(listed->path) || access(listed->path, R_OK))
-			continue;
-		struct sj_identity identity = {
-			.name = listed->path, .section = ".text", .build_id = listed->id};
-		SJ_AUTO(sj_dso_release) struct sj_dso *dso = NULL;
-		uint32_t id;
-		SJ_TRY(sj_registry_open(
-			timeline->engine, &identity,
-			&(struct sj_sighting){.path = listed->path, .flags = SYMJET_MAP_DATA},
-			&id));
-		enum symjet_result result = sj_registry_acquire(timeline->engine, id, &dso);
-		symjet_dso_close(timeline->engine, id);
-		SJ_TRY(result ? result : sj_loader_request(timeline->engine, dso, false));
-	}
-	return SYMJET_OK;
+	timeline->first_time = timeline->first_time ? timeline->first_time : time;
+	timeline->last_time = SJ_MAX(timeline->last_time, time);
 }
 
 uint64_t sj_timeline_sample(struct sj_timeline *timeline, uint64_t time)
 {
 	time = SJ_MIN(time, LAST_TIME);
+	note_time(timeline, time);
 	timeline->sampled = true;
-	timeline->epoch += timeline->has_jitdump || timeline->was_late;
+	timeline->epoch += timeline->was_late;
 	timeline->was_late = time && time < timeline->last_sample;
 	if (timeline->was_late) {
 		timeline->epoch++;
@@ -85,47 +60,40 @@ static void tick(struct sj_timeline *timeline, uint64_t time)
 	timeline->sampled = false;
 }
 
-static enum symjet_result add(struct sj_timeline *timeline, struct symjet_event event)
+static enum symjet_result queue(struct sj_timeline *timeline, struct symjet_event event,
+				struct sj_event_detail detail)
 {
-	struct sj_arena *strings = &timeline->strings;
-	uint32_t pid;
-	event.time = timeline->clock;
-	timeline->epoch++;
-	timeline->has_jitdump |= event.path && sj_is_jitdump_path(event.path, &pid);
-	SJ_TRY_ALLOC(!event.path ||
-		     (event.path = sj_arena_copy(strings, event.path, strlen(event.path))));
-	if (event.build_id) {
-		char *memory = sj_arena_alloc(strings, sizeof *event.build_id + 3);
-		SJ_TRY_ALLOC(memory);
-		event.build_id = memcpy(memory + -(uintptr_t)memory % 4, event.build_id,
-					sizeof *event.build_id);
-	}
-	SJ_TRY_ALLOC(sj_vec_push(&timeline->events, event));
+	SJ_TRY_ALLOC(sj_vec_reserve(&timeline->details, 1) &&
+		     sj_vec_push(&timeline->events, event));
+	timeline->details.at[timeline->details.count++] = detail;
 	return SYMJET_OK;
 }
 
-// perf's table has one build for each path, so it vouches for the last file there at most.
-// A pipe lists a file after its map, which is why this waits for the flush.
-static enum symjet_result give_listed_id(struct sj_timeline *timeline, struct symjet_event *event)
+static enum symjet_result add_with(struct sj_timeline *timeline, struct symjet_event event,
+				   struct sj_event_detail detail)
 {
-	const struct sj_perf_build_id *listed = NULL;
-	if (!strcmp(event->path, "[vdso]") && event->start <= UINT32_MAX)
-		listed = sj_perf_build_id_of(timeline->meta, "[vdso32]");
-	if (!listed)
-		listed = sj_perf_build_id_of(timeline->meta, event->path);
-	if (!listed || event->flags & SYMJET_MAP_REPLACED)
-		return SYMJET_OK;
-	bool is_last;
-	SJ_TRY(sj_survey_is_last_file(&timeline->survey, event->path, event->inode,
-				      event->generation, &is_last));
-	event->build_id = is_last ? &listed->id : NULL;
-	return SYMJET_OK;
+	struct sj_arena *strings = &timeline->strings;
+	event.time = timeline->clock;
+	timeline->epoch++;
+	SJ_TRY_ALLOC(!event.path ||
+		     (event.path = sj_arena_copy(strings, event.path, strlen(event.path))));
+	if (event.build_id) {
+		void *memory = sj_arena_alloc_aligned(strings, sizeof *event.build_id);
+		SJ_TRY_ALLOC(memory);
+		event.build_id = memcpy(memory, event.build_id, sizeof *event.build_id);
+	}
+	return queue(timeline, event, detail);
+}
+
+static enum symjet_result add(struct sj_timeline *timeline, struct symjet_event event)
+{
+	return add_with(timeline, event, (struct sj_event_detail){0});
 }
 
 static enum symjet_result install_kernel(struct sj_timeline *timeline)
 {
 	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
-	SJ_TRY(sj_recorded_kernel_plan(&timeline->kernel, &timeline->engine->paths,
+	SJ_TRY(sj_recorded_kernel_plan(&timeline->kernel, &timeline->engine->site.paths,
 				       &timeline->survey, &plan));
 	SJ_TRY(sj_kernel_install(timeline->engine, &plan, timeline->kernel_since));
 	sj_recorded_kernel_settle(&timeline->kernel, &timeline->survey);
@@ -135,26 +103,41 @@ static enum symjet_result install_kernel(struct sj_timeline *timeline)
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 {
 	const struct sj_perf_meta *meta = timeline->meta;
-	if (sj_recorded_kernel_needs_plan(&timeline->kernel)) {
+	const struct sj_site *site = &timeline->engine->site;
+	if (timeline->kernel.state == SJ_KERNEL_UNPLANNED)
+		timeline->source =
+			sj_recording_source(site, &timeline->survey, timeline->last_time);
+	if (sj_recorded_kernel_needs_plan(&timeline->kernel))
 		SJ_TRY(install_kernel(timeline));
-		timeline->is_local = sj_is_recorded_here(meta) && !timeline->engine->paths.symfs;
-	}
-	uint32_t flags = (timeline->is_local ? SYMJET_MAP_LIVE : 0) |
-			 (timeline->kernel.is_host ? SYMJET_MAP_HOST_KERNEL : 0) |
-			 (meta->event_types.count && meta->event_types.at[0]->is_monotonic
-				  ? 0
-				  : SYMJET_MAP_OTHER_CLOCK);
-	SJ_EACH (event, &timeline->events) {
+	uint32_t flags = sj_recording_map_flags(site, meta, timeline->kernel.is_host);
+	for (size_t i = 0; i < timeline->events.count; i++) {
+		struct symjet_event *event = &timeline->events.at[i];
+		struct sj_event_detail *detail = &timeline->details.at[i];
 		if (event->kind != SYMJET_EVENT_MAP)
 			continue;
 		event->flags |= flags;
-		if (!event->build_id)
-			SJ_TRY(give_listed_id(timeline, event));
+		// A pipe lists a file after its map, which is why this waits for the flush.
+		detail->listed_id = sj_listed_id(meta, event);
+		// What perf found running was mapped before the recording began.
+		detail->mapped_by = detail->mapped_by ? detail->mapped_by : timeline->first_time;
+		timeline->may_have_jit |= !event->build_id && !detail->listed_id;
 	}
-	SJ_TRY(symjet_update(timeline->engine, timeline->events.at, timeline->events.count));
-	timeline->events.count = 0;
+	SJ_TRY(sj_update(timeline->engine,
+			 &(struct sj_update){.events = timeline->events.at,
+					     .details = timeline->details.at,
+					     .count = timeline->events.count,
+					     .source = &timeline->source,
+					     .learns_machine = true,
+					     .maps_jitdump = &timeline->has_jitdump}));
+	timeline->events.count = timeline->details.count = 0;
 	sj_arena_deinit(&timeline->strings);
 	return SYMJET_OK;
+}
+
+static uint64_t beginning_of(const struct sj_timeline *timeline, uint32_t pid)
+{
+	const struct sj_task *leader = sj_tasks_find(&timeline->tasks, pid);
+	return leader && leader->pid == pid && leader->threads ? leader->began : 0;
 }
 
 // A process that acts after its last thread has exited is another, whose fork was lost.
@@ -164,7 +147,11 @@ static enum symjet_result start_afresh_if(struct sj_timeline *timeline,
 	if (!execs &&
 	    !(change->tid == change->pid && sj_tasks_is_over(&timeline->tasks, change->pid)))
 		return SYMJET_OK;
-	SJ_TRY_ALLOC(sj_tasks_start(&timeline->tasks, change->pid, change->pid, timeline->clock));
+	uint64_t began = beginning_of(timeline, change->pid);
+	struct sj_task *task =
+		sj_tasks_start(&timeline->tasks, change->pid, change->pid, timeline->clock);
+	SJ_TRY_ALLOC(task);
+	task->began = began || !execs ? began : timeline->last_time;
 	return add(timeline, (struct symjet_event){.kind = SYMJET_EVENT_EXEC, .pid = change->pid});
 }
 
@@ -213,16 +200,7 @@ static enum symjet_result on_map(struct sj_timeline *timeline, const struct sj_p
 	if (!sj_perf_is_user_map(map) || !map->length)
 		return SYMJET_OK;
 	SJ_TRY(start_afresh_if(timeline, map, false));
-	// Some file systems report another device than perf records, but a path that is
-	// listed twice has surely stood for two files.
-	const struct sj_perf_build_id *listed = sj_perf_build_id_of(timeline->meta, map->name);
-	struct sj_mapped_file file = {map->name, map->inode,
-				      listed && listed->repeated ? 0 : map->device,
-				      (uint32_t)map->generation, listed ? &listed->id : NULL};
-	bool replaced;
-	SJ_TRY(sj_is_replaced(&timeline->replacements, &file, &replaced));
-	return add(timeline, (struct symjet_event){
-				     .kind = SYMJET_EVENT_MAP,
+	struct symjet_event event = {.kind = SYMJET_EVENT_MAP,
 				     .pid = map->pid,
 				     .start = map->start,
 				     .length = map->length,
@@ -231,9 +209,11 @@ static enum symjet_result on_map(struct sj_timeline *timeline, const struct sj_p
 				     .build_id = map->build_id.length ? &map->build_id : NULL,
 				     .inode = map->inode,
 				     .generation = (uint32_t)map->generation,
-				     .flags = (map->variant ? SYMJET_MAP_DATA : 0) |
-					      (replaced ? SYMJET_MAP_REPLACED : 0),
-			     });
+				     .flags = map->variant ? SYMJET_MAP_DATA : 0};
+	return add_with(timeline, event,
+			(struct sj_event_detail){.device = map->device,
+						 .mapped_by = timeline->last_time,
+						 .began = beginning_of(timeline, map->pid)});
 }
 
 static enum symjet_result on_comm(struct sj_timeline *timeline, const struct sj_perf_change *comm)
@@ -263,6 +243,7 @@ static enum symjet_result on_fork(struct sj_timeline *timeline, const struct sj_
 		memcpy(task->comm, parent.comm, sizeof task->comm);
 	if (fork->pid != fork->tid || fork->pid == fork->parent_pid)
 		return SYMJET_OK;
+	task->began = is_made_up ? 0 : timeline->last_time;
 	bool copies = !is_made_up && fork->parent_pid != SYMJET_KERNEL_PID;
 	return add(timeline,
 		   (struct symjet_event){.kind = copies ? SYMJET_EVENT_FORK : SYMJET_EVENT_EXEC,
@@ -294,6 +275,7 @@ static enum symjet_result dispatch(struct sj_timeline *timeline,
 enum symjet_result sj_timeline_change(struct sj_timeline *timeline,
 				      const struct sj_perf_change *change, uint64_t time)
 {
+	note_time(timeline, time);
 	tick(timeline, time);
 	timeline->since_retiring++;
 	SJ_TRY(dispatch(timeline, change, time));
@@ -327,10 +309,10 @@ enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t old
 	SJ_TRY_ALLOC(sj_tasks_sweep(&timeline->tasks, watermark, &ended));
 	// With no time, each exit dates from its process's last change, which is long past.
 	SJ_EACH (pid, &ended)
-		SJ_TRY_ALLOC(
-			*pid == SYMJET_KERNEL_PID ||
-			sj_vec_push(&timeline->events,
-				    (struct symjet_event){.kind = SYMJET_EVENT_EXIT, .pid = *pid}));
+		if (*pid != SYMJET_KERNEL_PID)
+			SJ_TRY(queue(timeline,
+				     (struct symjet_event){.kind = SYMJET_EVENT_EXIT, .pid = *pid},
+				     (struct sj_event_detail){0}));
 	SJ_TRY(sj_timeline_flush(timeline));
 	return symjet_retire(timeline->engine, watermark);
 }

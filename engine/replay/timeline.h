@@ -6,7 +6,7 @@
 // times work by position.
 #pragma once
 
-#include "engine/replaced.h"
+#include "engine/machine/update.h"
 #include "engine/replay/recorded_kernel.h"
 #include "engine/replay/tasks.h"
 
@@ -22,30 +22,29 @@ struct sj_timeline {
 	struct sj_recorded_kernel kernel;
 	uint64_t kernel_since; // when the kernel's next plan takes effect
 	struct sj_tasks tasks;
-	struct sj_replacements replacements;
+	struct sj_source source;        // known once the kernel is planned
+	uint64_t first_time, last_time; // as recorded; 0 until a record has one
 	uint64_t clock;
 	bool sampled; // at `clock`
 	uint64_t last_sample, late_samples;
-	// Samples of one process in one epoch see the same code.
+	// Samples of one process in one epoch see the same maps.
 	uint64_t epoch;
 	bool was_late;
-	bool has_jitdump; // whose code changes unannounced
+	// As of the last flush: whether any code has had no build-id, as JIT code has none; and
+	// whether any had a jitdump, whose code changes unannounced.
+	bool may_have_jit, has_jitdump;
 
 	// Not yet applied. Each event's path and build-id are in `strings`.
 	SJ_VEC(struct symjet_event) events;
+	SJ_VEC(struct sj_event_detail) details; // one for each
 	struct sj_arena strings;
 	size_t since_retiring; // changes
-	bool is_local;         // known once the kernel is planned
 };
 
 // Fills a zeroed timeline, once the reader has read the header.
 void sj_timeline_init(struct sj_timeline *timeline, struct symjet_engine *engine,
 		      const struct sj_perf_reader *reader);
 void sj_timeline_deinit(struct sj_timeline *timeline);
-
-// Starts loading the files that the recording lists, which takes about as long as
-// reading the kernel's symbols does and need not wait for it.
-enum symjet_result sj_timeline_preload(struct sj_timeline *timeline);
 
 // Applies those changes of the epilogue that held before `time`. Call it before each sample
 // and change that is later than `epilogue_due`.

@@ -1,4 +1,5 @@
 library_sources += files(
+  'errands.c',
   'pool.c',
   'rcu.c',
   'threads.c',

@@ -26,10 +26,13 @@ static void install_fork_handlers(void)
 	pthread_atfork(urcu_bp_before_fork, urcu_bp_after_fork_parent, urcu_bp_after_fork_child);
 }
 
-void sj_rcu_start(void)
+void sj_reclaimer_init(struct sj_reclaimer *reclaimer, size_t threshold)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, install_fork_handlers);
+	*reclaimer = (struct sj_reclaimer){.turn = PTHREAD_MUTEX_INITIALIZER,
+					   .lock = PTHREAD_MUTEX_INITIALIZER,
+					   .threshold = threshold};
 }
 
 void sj_rcu_read_lock(void)
@@ -48,19 +51,18 @@ void sj_rcu_defer(struct sj_reclaimer *reclaimer, struct sj_garbage *garbage, si
 	pthread_mutex_lock(&reclaimer->lock);
 	garbage->next = reclaimer->pile;
 	reclaimer->pile = garbage;
+	reclaimer->pile_bytes += bytes;
 	reclaimer->bytes += bytes;
 	pthread_mutex_unlock(&reclaimer->lock);
 }
 
-void sj_rcu_collect(struct sj_reclaimer *reclaimer, struct symjet_engine *engine, bool now)
+static void free_pile(struct sj_reclaimer *reclaimer)
 {
-	struct sj_garbage *pile = NULL;
 	pthread_mutex_lock(&reclaimer->lock);
-	if (now || reclaimer->bytes >= reclaimer->threshold) {
-		pile = reclaimer->pile;
-		reclaimer->pile = NULL;
-		reclaimer->bytes = 0;
-	}
+	struct sj_garbage *pile = reclaimer->pile;
+	size_t bytes = reclaimer->pile_bytes;
+	reclaimer->pile = NULL;
+	reclaimer->pile_bytes = 0;
 	pthread_mutex_unlock(&reclaimer->lock);
 	if (!pile)
 		return;
@@ -68,6 +70,27 @@ void sj_rcu_collect(struct sj_reclaimer *reclaimer, struct symjet_engine *engine
 	SECTIONS_HAVE_ENDED();
 	for (struct sj_garbage *next; pile; pile = next) {
 		next = pile->next;
-		pile->release(engine, pile);
+		pile->release(pile);
 	}
+	reclaimer->bytes -= bytes;
+}
+
+static bool is_due(const struct sj_reclaimer *reclaimer, enum sj_urgency urgency)
+{
+	return urgency == SJ_RECLAIM_ALL ||
+	       atomic_load_explicit(&reclaimer->bytes, memory_order_relaxed) >=
+		       reclaimer->threshold;
+}
+
+void sj_rcu_reclaim(struct sj_reclaimer *reclaimer, enum sj_urgency urgency)
+{
+	if (!is_due(reclaimer, urgency))
+		return;
+	if (urgency != SJ_RECLAIM_IF_IDLE)
+		pthread_mutex_lock(&reclaimer->turn);
+	else if (pthread_mutex_trylock(&reclaimer->turn))
+		return;
+	if (is_due(reclaimer, urgency))
+		free_pile(reclaimer);
+	pthread_mutex_unlock(&reclaimer->turn);
 }

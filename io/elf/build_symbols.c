@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "io/elf/plt.h"
 #include "io/elf/sections.h"
 #include "io/elf/sizeless.h"
@@ -40,6 +41,22 @@ static enum symjet_result tolerate(struct sj_build_symbols *out, size_t before,
 	return SYMJET_OK;
 }
 
+// The symbols from `first` on are a debug file's, which may be from before a function was renamed.
+// So where the main file has a name of its own, they have no say.
+static enum symjet_result drop_renamed(sj_symbols *symbols, size_t first)
+{
+	SJ_AUTO(sj_map_deinit) struct sj_map sizes = {0};
+	for (size_t i = 0; i < first; i++)
+		if (symbols->at[i].flags & SJ_SYMBOL_SIZED)
+			SJ_TRY_ALLOC(sj_map_set(&sizes, symbols->at[i].start, symbols->at[i].size));
+	size_t kept = first;
+	for (size_t i = first; i < symbols->count; i++)
+		if (sj_map_get(&sizes, symbols->at[i].start) != symbols->at[i].size)
+			symbols->at[kept++] = symbols->at[i];
+	symbols->count = kept;
+	return SYMJET_OK;
+}
+
 enum symjet_result sj_elf_build_symbols(struct sj_elf *main, struct sj_elf *debug,
 					const char *section, struct sj_build_symbols *out)
 {
@@ -50,6 +67,8 @@ enum symjet_result sj_elf_build_symbols(struct sj_elf *main, struct sj_elf *debu
 	if (main && debug)
 		SJ_TRY(tolerate(out, before,
 				sj_symbols_read(debug, main, section, symbols, &census)));
+	if (main && main->has_symtab && symbols->count > before)
+		SJ_TRY(drop_renamed(symbols, before));
 	out->stripped = census.locals == SJ_LOCALS_ABSENT;
 	before = symbols->count;
 	if (main)

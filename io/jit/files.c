@@ -87,6 +87,13 @@ static enum symjet_result read_records(struct sj_reader *reader, uint64_t file_s
 	}
 }
 
+bool sj_is_jitdump(const void *magic)
+{
+	uint32_t number;
+	memcpy(&number, magic, sizeof number);
+	return number == DUMP_MAGIC || __builtin_bswap32(number) == DUMP_MAGIC;
+}
+
 enum symjet_result sj_jitdump_read(int fd, const char *name, uint64_t *offset, sj_jit_code_fn *add,
 				   void *context)
 {
@@ -98,13 +105,12 @@ enum symjet_result sj_jitdump_read(int fd, const char *name, uint64_t *offset, s
 		return SYMJET_OK;
 	SJ_TRY(sj_read_at(fd, name, 0, bytes, sizeof bytes));
 	struct sj_cursor header = sj_cursor_of(bytes, sizeof bytes, false);
-	uint32_t magic = sj_take_u32(&header);
-	header.swap = magic != DUMP_MAGIC;
+	header.swap = sj_take_u32(&header) != DUMP_MAGIC;
 	sj_take_u32(&header); // version
 	uint32_t size = sj_take_u32(&header);
 	sj_take(&header, 4 + 4 + 4 + 8); // machine, padding, pid, time
 	uint64_t flags = sj_take_u64(&header);
-	if ((header.swap && __builtin_bswap32(magic) != DUMP_MAGIC) || size < DUMP_HEADER_SIZE)
+	if (!sj_is_jitdump(bytes) || size < DUMP_HEADER_SIZE)
 		return sj_fail(SYMJET_BAD_DATA, "%s: not a jitdump file", name);
 
 	SJ_AUTO(sj_reader_deinit) struct sj_reader reader = {.fd = fd, .name = name};

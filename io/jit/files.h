@@ -25,5 +25,8 @@ typedef enum symjet_result sj_jit_read_fn(int fd, const char *name, uint64_t *of
 sj_jit_read_fn sj_perf_map_read;
 sj_jit_read_fn sj_jitdump_read;
 
+// Whether a file that starts with these four bytes is a jitdump.
+bool sj_is_jitdump(const void *magic);
+
 // Whether a mapped file is named jit-PID.dump, and for which PID.
 bool sj_is_jitdump_path(const char *path, uint32_t *pid);

@@ -109,9 +109,31 @@ enum symjet_result sj_process_live_thread(uint32_t pid, uint32_t *tid)
 	return result;
 }
 
-uint64_t sj_coarse_ms(void)
+enum symjet_result sj_process_start(uint32_t pid, uint64_t *ticks)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+	enum {
+		FIELDS_BEFORE = 19 // of those after the command
+	};
+	char path[SJ_PATH_MAX], line[1024];
+	SJ_AUTO_CLOSE int fd = -1;
+	SJ_TRY(sj_open_in(NULL, sj_path(path, "/proc/%u/stat", pid), O_RDONLY, &fd));
+	ssize_t size = read(fd, line, sizeof line);
+	// The command may hold anything, and ends at the last parenthesis.
+	const char *command_end = size > 0 ? memrchr(line, ')', (size_t)size) : NULL;
+	if (!command_end)
+		return sj_fail(SYMJET_NOT_FOUND, "process %u is gone", pid);
+	struct sj_text fields = {command_end + 1, line + size};
+	sj_text_blanks(&fields);
+	for (int i = 0; i < FIELDS_BEFORE; i++)
+		sj_text_word(&fields);
+	return sj_text_decimal(&fields, ticks)
+		       ? SYMJET_OK
+		       : sj_fail(SYMJET_BAD_DATA, "%s: no start time", path);
+}
+
+uint64_t sj_wall_time_of_ticks(uint64_t ticks)
+{
+	uint64_t boot = sj_clock_now(CLOCK_REALTIME);
+	boot -= sj_clock_now(CLOCK_BOOTTIME);
+	return boot + ticks * (SJ_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }

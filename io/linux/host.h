@@ -27,5 +27,8 @@ enum symjet_result sj_process_has_maps(uint32_t pid);
 // A thread through which to read the process: the first loses its maps when it exits.
 enum symjet_result sj_process_live_thread(uint32_t pid, uint32_t *tid);
 
-// A clock that is cheap to read, in milliseconds.
-uint64_t sj_coarse_ms(void);
+// When the process started, in clock ticks since boot. With its pid, that names it for good.
+enum symjet_result sj_process_start(uint32_t pid, uint64_t *ticks);
+
+// The earliest wall time that such a count can stand for.
+uint64_t sj_wall_time_of_ticks(uint64_t ticks);

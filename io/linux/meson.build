@@ -1,4 +1,5 @@
 library_sources += files(
+  'clocks.c',
   'host.c',
   'kallsyms.c',
   'modules.c',

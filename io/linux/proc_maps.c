@@ -2,6 +2,8 @@
 // the file may have gained either, so the rows are judged together.
 #include "io/linux/proc_maps.h"
 
+#include <sys/sysmacros.h>
+
 #include "base/limits.h"
 #include "io/reader.h"
 
@@ -74,6 +76,15 @@ static void trim_paths(const struct parser *parser)
 	}
 }
 
+static bool parse_device(struct sj_text text, uint64_t *device)
+{
+	uint64_t major, minor;
+	if (!sj_text_hex(&text, &major) || !sj_text_take(&text, ":") || !sj_text_hex(&text, &minor))
+		return false;
+	*device = makedev((unsigned)major, (unsigned)minor);
+	return true;
+}
+
 static enum symjet_result parse_row(void *context, struct sj_text line)
 {
 	struct parser *parser = context;
@@ -90,8 +101,8 @@ static enum symjet_result parse_row(void *context, struct sj_text line)
 	    !sj_text_hex(&range, &mapping.end) || range.at < range.end ||
 	    mapping.end <= mapping.start || sj_text_length(access) != 4 ||
 	    !sj_text_hex(&pgoff, &mapping.pgoff) || pgoff.at < pgoff.end ||
-	    !memchr(device.at, ':', sj_text_length(device)) ||
-	    !sj_text_decimal(&inode, &mapping.inode) || inode.at < inode.end)
+	    !parse_device(device, &mapping.device) || !sj_text_decimal(&inode, &mapping.inode) ||
+	    inode.at < inode.end)
 		return SYMJET_BAD_DATA;
 	if (maps->mappings.count == SJ_MAX_MAPS || maps->paths.bytes > SJ_MAX_NAME_BYTES)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu maps or %zu MiB of paths",

@@ -5,7 +5,7 @@
 #include "base/vec.h"
 
 struct sj_mapping {
-	uint64_t start, end, pgoff, inode;
+	uint64_t start, end, pgoff, device, inode;
 	const char *path;
 	bool executable;
 };

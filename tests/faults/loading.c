@@ -4,6 +4,7 @@
 #include "support/jitdump_writer.h"
 
 #include <ftw.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <zlib.h>
 
@@ -126,6 +127,45 @@ static void load_in_parallel(void)
 	batch.count = SJ_COUNT(addrs);
 	ATTEMPT(symjet_resolve(engine, &batch, frames));
 	expect_files();
+}
+
+// The second engine gets what the first left in the cache, whatever failed on the way.
+static void share_cache(void)
+{
+	struct symjet_cache *cache;
+	struct symjet_cache_options shared = {
+		.size = sizeof shared, .debug_dirs = (const char *[]){".", NULL}, .threads = 1};
+	ATTEMPT(symjet_cache_create(&shared, &cache));
+	struct symjet_options options = {.size = sizeof options, .symfs = ".", .cache = cache};
+	struct symjet_engine *first = NULL;
+	for (size_t i = 0; i < 3; i++) {
+		ATTEMPT(symjet_engine_create(&options, &engine));
+		ATTEMPT(symjet_add_maps(engine, PID, 0, "maps"));
+		expect_files();
+		symjet_engine_destroy(SJ_TAKE(first));
+		if (i == 0)
+			first = SJ_TAKE(engine);
+		else if (i == 1)
+			symjet_engine_destroy(SJ_TAKE(engine));
+	}
+	symjet_cache_destroy(cache);
+}
+
+// A debug file turns up while the stripped table is held.
+static void find_better_table(void)
+{
+	struct symjet_names *names;
+	uint32_t dso;
+	CHECK(!rename(".build-id/aa/11.debug", "aside"));
+	start_engine(1, false);
+	ATTEMPT(symjet_add_maps(engine, PID, 0, "maps"));
+	ATTEMPT(symjet_dso_find(engine, PID, 0, "lib/app", &dso));
+	ATTEMPT(symjet_names_acquire(engine, dso, &names));
+	CHECK(!rename("aside", ".build-id/aa/11.debug"));
+	EXPECT(PID, 0, PAGE(0) + 0x210, "(no-symbol)");
+	symjet_rescan(engine);
+	EXPECT(PID, 0, PAGE(0) + 0x210, "nested");
+	symjet_names_release(names);
 }
 
 static void convert(void)
@@ -273,7 +313,7 @@ static void load_jit(void)
 	for (uint64_t i = 0; i < 40; i++) {
 		EXPECT(PID, 15, BASE + i * 0x40, "first");
 		EXPECT(PID, 25, BASE + i * 0x40, i < 20 ? "second" : "first");
-		EXPECT(PID + 1, 25, BASE + i * 0x40, i < 20 ? "(no-symbol)" : "first");
+		EXPECT(PID + 1, 25, BASE + i * 0x40, i < 20 ? "(ambiguous)" : "first");
 	}
 	EXPECT(PID, 35, BASE + 0xc3f, "slides");
 	EXPECT(PID, 45, BASE + 0xbf0, "slides");
@@ -285,6 +325,8 @@ static void load_jit(void)
 const struct scenario loading_scenarios[] = {
 	{"files", prepare_files, load_files},
 	{"files in parallel", prepare_files, load_in_parallel},
+	{"shared cache", prepare_files, share_cache},
+	{"better table", prepare_files, find_better_table},
 	{"convert", prepare_files, convert},
 	{"kernel", prepare_kernel, load_kernel},
 	{"collect", prepare_collection, collect},

@@ -1,7 +1,7 @@
 #include "fuzz/probes.h"
 
 #include "base/limits.h"
-#include "engine/engine.h"
+#include "engine/machine/machine.h"
 
 void probe_addr(struct probes *probes, uint64_t addr)
 {
@@ -72,7 +72,9 @@ void resolve_checked(struct symjet_engine *engine, const struct symjet_batch *ba
 		if (frame.dso && (!i || frame.dso != frames[i - 1].dso))
 			info_of(engine, frame.dso);
 		if (!is_named(frame)) {
-			REQUIRE(frame.symbol >= SYMJET_NO_MAP && frame.symbol <= SYMJET_NO_SYMBOL);
+			REQUIRE((frame.symbol >= SYMJET_NO_MAP &&
+				 frame.symbol <= SYMJET_NO_SYMBOL) ||
+				frame.symbol == SYMJET_AMBIGUOUS);
 			continue;
 		}
 		uint64_t start = symbol_of(engine, frame).objdump_addr;

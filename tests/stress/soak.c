@@ -1,6 +1,7 @@
 // soak [PROCESSES [LIBRARIES]]: a busy machine's short-lived processes, each sampled
 // after it has gone, under a budget of under a third of the libraries' tables.
 // Fails on a wrong name, or unless memory and descriptors level off.
+#include <limits.h>
 #include <sys/resource.h>
 
 #include "base/limits.h"
@@ -224,7 +225,9 @@ static void require_level(const struct period periods[PERIODS], size_t descripto
 static uint64_t bytes_of_all_tables(void)
 {
 	uint32_t dso;
-	OK(symjet_dso_open(engine, NULL, &libraries[1].id, &dso));
+	char path[PATH_MAX];
+	snprintf(path, sizeof path, "%s%s", root, libraries[1].path);
+	OK(symjet_dso_open(engine, path, NULL, &dso));
 	OK(symjet_preload(engine, &dso, 1));
 	symjet_dso_close(engine, dso);
 	return stats_of(engine).table_bytes * library_count;

@@ -2,6 +2,7 @@
 // change all that the answers rest on. Aborts on a wrong one.
 #include "stress/torture.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -54,51 +55,79 @@ static void retire(void)
 		watermark = SJ_MIN(watermark, safe);
 	}
 	torture.watermark = watermark;
-	OK(symjet_retire(torture.engine, watermark));
+	for (size_t i = 0; i < ENGINES; i++)
+		OK(symjet_retire(torture.engines[i], watermark));
 	count(RETIREMENTS, 1);
 }
 
-static void preload(unsigned library)
+static void preload(struct symjet_engine *engine, unsigned library)
 {
 	uint32_t dso;
-	OK(symjet_dso_open(torture.engine, NULL, &torture.libraries[library].id, &dso));
-	OK(symjet_preload(torture.engine, &dso, 1));
-	symjet_dso_close(torture.engine, dso);
+	char path[PATH_MAX];
+	snprintf(path, sizeof path, "%s%s", torture.root, torture.libraries[library].path);
+	OK(symjet_dso_open(engine, path, &torture.libraries[library].id, &dso));
+	OK(symjet_preload(engine, &dso, 1));
+	symjet_dso_close(engine, dso);
 	count(PRELOADS, 1);
 }
 
-// A rescan evicts the stripped libraries, and a preload whatever is cold.
+static struct symjet_engine *new_engine(void)
+{
+	struct symjet_engine *engine;
+	struct symjet_options options = {
+		.size = sizeof options, .symfs = torture.root, .cache = torture.cache};
+	OK(symjet_engine_create(&options, &engine));
+	return engine;
+}
+
+// An engine comes and goes, perhaps while the table that it asked for is still loading.
+static void visit(unsigned library, bool waits)
+{
+	struct symjet_engine *engine = new_engine();
+	struct symjet_event event = library_event(&torture.libraries[library], 0);
+	struct symjet_batch batch = {sizeof batch, 1, &event.start,
+				     .options = waits ? 0 : SYMJET_NO_WAIT};
+	struct symjet_frame frame;
+	char name[NUMBERED_NAME_MAX], expected[NUMBERED_NAME_MAX];
+	OK(symjet_update(engine, &event, 1));
+	OK(symjet_resolve(engine, &batch, &frame));
+	OK(symjet_frame_name(engine, &frame, name, sizeof name));
+	if (library != MISSING && (waits || frame.symbol != SYMJET_PENDING))
+		REQUIRE(!strcmp(name, numbered_name(library, 0, SJ_HAVE_LIBIBERTY, expected)));
+	symjet_engine_destroy(engine);
+	count(VISITS, 1);
+}
+
+// A rescan searches again for the stripped libraries, and a preload evicts whatever is cold.
 static void tend(double seconds)
 {
 	struct rng rng = {0};
 	for (double end = seconds_now() + seconds; seconds_now() < end; usleep(1000)) {
+		struct symjet_engine *engine = torture.engines[rng_below(&rng, ENGINES)];
 		retire();
-		preload((unsigned)rng_below(&rng, LIBRARIES));
+		preload(engine, (unsigned)rng_below(&rng, LIBRARIES));
+		visit((unsigned)rng_below(&rng, LIBRARIES), rng_one_in(&rng, 2));
 		if (rng_one_in(&rng, 2)) {
-			symjet_rescan(torture.engine);
+			symjet_rescan(engine);
 			count(RESCANS, 1);
 		}
 		// Catches a counter that has gone below zero.
-		REQUIRE(stats_of(torture.engine).table_bytes < (uint64_t)1 << 32);
+		REQUIRE(stats_of(engine).table_bytes < (uint64_t)1 << 32);
 	}
 }
 
 static void set_up(void)
 {
 	torture.root = temp_dir_create();
-	struct symjet_options options = {.size = sizeof options,
-					 .symfs = torture.root,
-					 .memory_budget = BUDGET,
-					 .threads = 3,
-					 .retry_ms = 20};
-	OK(symjet_engine_create(&options, &torture.engine));
+	struct symjet_cache_options options = {
+		.size = sizeof options, .memory_budget = BUDGET, .threads = 3, .retry_ms = 20};
+	OK(symjet_cache_create(&options, &torture.cache));
+	for (size_t i = 0; i < ENGINES; i++)
+		torture.engines[i] = new_engine();
 	for (unsigned i = 0; i < LIBRARIES; i++) {
 		library_init(&torture.libraries[i], i);
 		if (i != MISSING)
 			numbered_write(torture.root, i, FUNCTIONS, i % 4 == 1);
-		// So that the DSO has its path for a name, whoever asks for it first.
-		struct symjet_event event = library_event(&torture.libraries[i], 0);
-		OK(symjet_update(torture.engine, &event, 1));
 	}
 	for (size_t i = 0; i < WORLDS; i++)
 		world_init(&torture.worlds[i]);
@@ -106,27 +135,24 @@ static void set_up(void)
 
 static void report(void)
 {
-	static const char *const names[OPERATIONS] = {"answers checked",
-						      "names checked",
-						      "conversions checked",
-						      "descriptions checked",
-						      "events",
-						      "late events",
-						      "JIT appends",
-						      "retirements",
-						      "rescans",
-						      "preloads",
-						      "threads"};
+	static const char *const names[OPERATIONS] = {
+		"answers checked", "names checked", "conversions checked", "descriptions checked",
+		"events",          "late events",   "JIT appends",         "retirements",
+		"rescans",         "preloads",      "passing engines",     "threads"};
 	for (size_t i = 0; i < OPERATIONS; i++)
 		printf("%12" PRIu64 " %s\n", (uint64_t)torture.operations[i], names[i]);
-	struct symjet_stats stats = stats_of(torture.engine);
+	struct symjet_stats stats;
+	uint64_t answers = 0, names_given = 0, pending = 0;
+	for (size_t i = 0; i < ENGINES; i++) {
+		stats = stats_of(torture.engines[i]);
+		for (size_t status = 0; status < SYMJET_STATUS_COUNT; status++)
+			answers += stats.frames[status];
+		names_given += stats.frames[SYMJET_RESOLVED];
+		pending += stats.frames[SYMJET_PENDING];
+	}
 	printf("%12" PRIu64 " pending answers\n%12" PRIu64 " loads\n%12" PRIu64 " evictions\n",
-	       stats.frames[SYMJET_PENDING], stats.loads, stats.evictions);
-	uint64_t answers = 0;
-	for (size_t status = 0; status < SYMJET_STATUS_COUNT; status++)
-		answers += stats.frames[status];
-	REQUIRE(answers == torture.operations[ANSWERS] &&
-		stats.frames[SYMJET_RESOLVED] == torture.operations[NAMES]);
+	       pending, stats.loads, stats.evictions);
+	REQUIRE(answers == torture.operations[ANSWERS] && names_given == torture.operations[NAMES]);
 }
 
 int main(int argc, char **argv)
@@ -151,7 +177,9 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < SJ_COUNT(threads); i++)
 		pthread_join(threads[i], NULL);
 	report();
-	symjet_engine_destroy(torture.engine);
+	symjet_cache_destroy(torture.cache);
+	for (size_t i = 0; i < ENGINES; i++)
+		symjet_engine_destroy(torture.engines[i]);
 	temp_dir_destroy(torture.root);
 	return 0;
 }

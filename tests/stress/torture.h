@@ -9,7 +9,8 @@
 #include "stress/stress.h"
 
 enum {
-	WORLDS = 2,
+	ENGINES = 2, // over one cache
+	WORLDS = 3,  // so that two writers meet in one engine
 	READERS = 3,
 	PROCESSES = 12, // in a world; the first never exits
 	SLOTS = 20,     // more than one node of maps holds
@@ -28,6 +29,7 @@ struct process {
 	uint64_t exited_at;
 	uint8_t libraries[SLOTS];
 	bool has_jit;
+	bool inherits_jit;     // so an ancestor's file may name its code
 	uint8_t jit_functions; // at least so many are in its file
 };
 
@@ -38,6 +40,7 @@ struct state {
 
 // These count states from the start of the run.
 struct world {
+	struct symjet_engine *engine;
 	_Atomic uint64_t begun, done; // the engine may know, and surely knows, this one
 	_Atomic uint64_t floor;       // no new hold is below it
 	_Atomic uint64_t holds[READERS];
@@ -56,17 +59,19 @@ enum operation {
 	RETIREMENTS,
 	RESCANS,
 	PRELOADS,
+	VISITS,
 	THREADS,
 	OPERATIONS,
 };
 
 extern struct torture {
-	struct symjet_engine *engine;
+	struct symjet_cache *cache;
+	struct symjet_engine *engines[ENGINES];
 	char *root;
 	struct library libraries[LIBRARIES];
 	struct world worlds[WORLDS];
 	_Atomic uint64_t clock;
-	_Atomic uint64_t watermark; // at least the engine's
+	_Atomic uint64_t watermark; // at least the engines'
 	_Atomic uint64_t operations[OPERATIONS];
 	atomic_bool over;
 } torture;

@@ -35,7 +35,7 @@ static const char *name_of(struct reading *reading, struct symjet_frame frame)
 	if (reading->held[place].dso != frame.dso) {
 		symjet_names_release(SJ_TAKE(reading->held[place].names));
 		reading->held[place].dso = frame.dso;
-		enum symjet_result result = symjet_names_acquire(torture.engine, frame.dso,
+		enum symjet_result result = symjet_names_acquire(reading->world->engine, frame.dso,
 								 &reading->held[place].names);
 		REQUIRE(result == SYMJET_OK || result == SYMJET_NOT_FOUND);
 	}
@@ -56,6 +56,31 @@ static bool is_mapped(const struct process *process, unsigned slot)
 	return slot == JIT_SLOT ? process->has_jit : process->libraries[slot] != NOTHING;
 }
 
+// An ancestor's name for the function differs from the process's own only in the pid.
+static bool jit_frame_fits(struct reading *reading, size_t row, const struct process *process)
+{
+	struct symjet_frame frame = reading->frames[row];
+	uint64_t distance = reading->addrs[row] % SLOT_SIZE;
+	unsigned function = (unsigned)(distance / NUMBERED_JIT_SIZE);
+	switch (symjet_frame_status(&frame)) {
+	case SYMJET_RESOLVED:
+		break;
+	case SYMJET_NO_FILE:
+		return !process->jit_functions;
+	case SYMJET_NO_SYMBOL:
+		return function >= process->jit_functions;
+	default:
+		return frame.symbol == SYMJET_AMBIGUOUS && process->inherits_jit;
+	}
+	const char *name = name_of(reading, frame);
+	if (!name)
+		return may_be_retired(process);
+	uint32_t pid = process->inherits_jit ? numbered_jit_pid(name) : process->pid;
+	char expected[NUMBERED_NAME_MAX];
+	return frame.offset == distance % NUMBERED_JIT_SIZE &&
+	       !strcmp(name, numbered_jit_name(pid, function, expected));
+}
+
 static bool frame_fits(struct reading *reading, size_t row, const struct process *process)
 {
 	struct symjet_frame frame = reading->frames[row];
@@ -66,33 +91,25 @@ static bool frame_fits(struct reading *reading, size_t row, const struct process
 		       (!is_mapped(process, slot) || may_be_retired(process));
 	if (status == SYMJET_PENDING)
 		return reading->batch.options & SYMJET_NO_WAIT;
+	if (slot == JIT_SLOT)
+		return jit_frame_fits(reading, row, process);
 
+	unsigned library = process->libraries[slot];
+	uint64_t distance = reading->addrs[row] % SLOT_SIZE, size = numbered_size(library);
+	if (status || library == MISSING)
+		return library == MISSING && status == SYMJET_NO_FILE &&
+		       frame.offset == TEXT_OFFSET + distance;
 	char expected[NUMBERED_NAME_MAX];
-	uint64_t distance = reading->addrs[row] % SLOT_SIZE, size = NUMBERED_JIT_SIZE;
-	if (slot == JIT_SLOT) {
-		if (status)
-			return (status == SYMJET_NO_FILE && !process->jit_functions) ||
-			       (status == SYMJET_NO_SYMBOL &&
-				distance / size >= process->jit_functions);
-		numbered_jit_name(process->pid, (unsigned)(distance / size), expected);
-	} else {
-		unsigned library = process->libraries[slot];
-		if (status || library == MISSING)
-			return library == MISSING && status == SYMJET_NO_FILE &&
-			       frame.offset == TEXT_OFFSET + distance;
-		size = numbered_size(library);
-		numbered_name(library, (unsigned)(distance / size),
-			      reading->demangle && SJ_HAVE_LIBIBERTY, expected);
-	}
+	numbered_name(library, (unsigned)(distance / size), reading->demangle && SJ_HAVE_LIBIBERTY,
+		      expected);
 	const char *name = name_of(reading, frame);
-	return frame.offset == distance % size &&
-	       (name ? !strcmp(name, expected) : slot == JIT_SLOT && may_be_retired(process));
+	return frame.offset == distance % size && name && !strcmp(name, expected);
 }
 
-static bool description_fits(uint32_t dso, unsigned library)
+static bool description_fits(struct reading *reading, uint32_t dso, unsigned library)
 {
 	struct symjet_dso_info info = {.size = sizeof info};
-	OK(symjet_dso_info(torture.engine, dso, &info));
+	OK(symjet_dso_info(reading->world->engine, dso, &info));
 	count(DESCRIPTIONS, 1);
 	if (strcmp(info.name, torture.libraries[library].path) != 0)
 		return false;
@@ -112,7 +129,7 @@ static bool location_fits(struct reading *reading, size_t row, const struct proc
 		       (!is_mapped(process, slot) || may_be_retired(process));
 	if (slot == JIT_SLOT)
 		return !location.status && location.addr == reading->addrs[row];
-	if (row % 32 == 0 && !description_fits(location.dso, process->libraries[slot]))
+	if (row % 32 == 0 && !description_fits(reading, location.dso, process->libraries[slot]))
 		return false;
 	if (process->libraries[slot] == MISSING)
 		return location.status == SYMJET_NO_FILE;
@@ -179,7 +196,7 @@ static void make_rows(struct reading *reading, uint64_t first_state, struct rng 
 
 static void resolve(struct reading *reading)
 {
-	OK(symjet_resolve(torture.engine, &reading->batch, reading->frames));
+	OK(symjet_resolve(reading->world->engine, &reading->batch, reading->frames));
 	check(reading, frame_fits);
 	size_t named = 0;
 	for (size_t row = 0; row < reading->batch.count; row++)
@@ -212,7 +229,7 @@ void read_world(struct world *world, unsigned reader, struct rng *rng)
 	};
 	make_rows(reading, first_state, rng);
 	if (rng_one_in(rng, 3)) {
-		OK(symjet_convert(torture.engine, &reading->batch, SYMJET_SPACE_OBJDUMP,
+		OK(symjet_convert(reading->world->engine, &reading->batch, SYMJET_SPACE_OBJDUMP,
 				  reading->locations));
 		check(reading, location_fits);
 		count(CONVERSIONS, reading->batch.count);

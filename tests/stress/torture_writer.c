@@ -10,6 +10,7 @@ static uint32_t first_pid(const struct world *world, size_t place)
 void world_init(struct world *world)
 {
 	struct state *state = &world->ring[0];
+	world->engine = torture.engines[(world - torture.worlds) % ENGINES];
 	world->safe_time = state->time = ++torture.clock;
 	for (size_t i = 0; i < PROCESSES; i++) {
 		state->processes[i].pid = first_pid(world, i);
@@ -28,7 +29,7 @@ static struct symjet_event fork_into(struct state *state, struct process *child,
 		child->jit_functions = 0;
 	}
 	child->exited_at = 0;
-	child->has_jit = parent->has_jit;
+	child->has_jit = child->inherits_jit = parent->has_jit;
 	memcpy(child->libraries, parent->libraries, SLOTS);
 	return (struct symjet_event){.kind = SYMJET_EVENT_FORK, .parent = parent->pid};
 }
@@ -45,7 +46,7 @@ static struct symjet_event change(struct state *state, struct process *process, 
 	}
 	if (choice == 4) {
 		memset(process->libraries, NOTHING, SLOTS);
-		process->has_jit = false;
+		process->has_jit = process->inherits_jit = false;
 		return (struct symjet_event){.kind = SYMJET_EVENT_EXEC};
 	}
 	if (choice < 10) {
@@ -113,7 +114,7 @@ void *write_world(void *context)
 			events[backwards ? group - 1 - i : i] =
 				advance(world, world->done + 1 + i, &rng);
 		world->begun += group;
-		OK(symjet_update(torture.engine, events, group));
+		OK(symjet_update(world->engine, events, group));
 		world->done += group;
 		count(EVENTS, group);
 		count(LATE_EVENTS, backwards ? group - 1 : 0);

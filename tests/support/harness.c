@@ -32,12 +32,17 @@ void remove_directory(void)
 		temp_dir_destroy(SJ_TAKE(directory));
 }
 
+void stop_child(void)
+{
+	close(child_input);
+	waitpid(child, NULL, 0);
+	child = 0;
+}
+
 void tear_down(void)
 {
-	if (child) {
-		close(child_input);
-		waitpid(child, NULL, 0);
-	}
+	if (child)
+		stop_child();
 	symjet_engine_destroy(SJ_TAKE(engine));
 	remove_directory();
 	sj_arena_deinit(&strings);
@@ -94,6 +99,20 @@ const char *put_elf(const char *name, const struct elf_file *file)
 const char *put_library(const char *name, const char *function, const char *id)
 {
 	return PUT_ELF(name, .build_id = id, .symbols = SYMBOLS(FUNC(function, TEXT_ADDR, 0x100)));
+}
+
+struct stat status_of(const char *path)
+{
+	struct stat status;
+	cr_assert(!stat(path, &status), "%s is not there", path);
+	return status;
+}
+
+void backdate(const char *path, time_t seconds)
+{
+	struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, status_of(path).st_mtim};
+	times[1].tv_sec -= seconds;
+	cr_assert(!utimensat(AT_FDCWD, path, times, 0));
 }
 
 const char *shell(const char *pattern, ...)

@@ -6,6 +6,7 @@
 #include <criterion/criterion.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/result.h"
 #include "support/elf_writer.h"
@@ -41,6 +42,11 @@ const char *put_elf(const char *name, const struct elf_file *file);
 
 // A library whose .text starts with one function of 0x100 bytes. The id may be NULL.
 const char *put_library(const char *name, const char *function, const char *build_id);
+
+struct stat status_of(const char *path);
+
+// Sets a file's mtime to that many seconds ago. Its ctime becomes now, as after `cp -p`.
+void backdate(const char *path, time_t seconds);
 
 // Runs a command that must succeed, and returns its output.
 SJ_PRINTF(1) const char *shell(const char *pattern, ...);
@@ -92,3 +98,4 @@ enum symjet_result add_kernel(struct symjet_kernel kernel);
 // Starts a shell command that writes a line when it is ready, and then waits for its
 // input to end. Returns its pid, or 0 if it failed. It is stopped when the test ends.
 uint32_t start_child(const char *command, const char **line);
+void stop_child(void);

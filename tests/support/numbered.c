@@ -68,6 +68,12 @@ static const char *jit_path(const char *root, uint32_t pid, char path[PATH_MAX])
 	return path;
 }
 
+uint32_t numbered_jit_pid(const char *name)
+{
+	const char *at = strrchr(name, ' ');
+	return at ? (uint32_t)strtoul(at, NULL, 10) : 0;
+}
+
 void numbered_jit_append(const char *root, uint32_t pid, unsigned first, unsigned count)
 {
 	struct blob text = {0};

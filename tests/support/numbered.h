@@ -31,6 +31,9 @@ void numbered_write(const char *root, unsigned library, unsigned functions, bool
 
 const char *numbered_jit_name(uint32_t pid, unsigned function, char name[NUMBERED_NAME_MAX]);
 
+// The pid in such a name.
+uint32_t numbered_jit_pid(const char *name);
+
 // Appends to, or removes, the process's perf map under `root`.
 void numbered_jit_append(const char *root, uint32_t pid, unsigned first, unsigned count);
 void numbered_jit_remove(const char *root, uint32_t pid);

@@ -1,7 +1,9 @@
 #include "support/replay.h"
 
 #include <fcntl.h>
+#include <sys/utsname.h>
 
+#include "io/linux/clocks.h"
 #include "support/require.h"
 
 enum {
@@ -37,6 +39,18 @@ void record_task(void (*put)(struct perf_writer *, struct perf_task), struct per
 {
 	task.pid = task.pid ? task.pid : PID;
 	put(&writer, task);
+}
+
+void record_here(uint64_t milliseconds_ago)
+{
+	static struct utsname host;
+	REQUIRE(!uname(&host));
+	writer.host_name = host.nodename;
+	writer.release = host.release;
+	writer.events[0].is_user_only = true;
+	writer.wall_ns = sj_clock_now(CLOCK_REALTIME) - milliseconds_ago * SJ_MILLISECOND;
+	writer.clock_ns = RECORDED_AT;
+	writer.time = RECORDED_AT - PERF_TICK;
 }
 
 // Unlike describe(), this runs on several threads at once.
@@ -130,6 +144,8 @@ const char *replay(struct replay_options options)
 {
 	struct blob built = options.bytes ? (struct blob){0} : perf_build(&writer);
 	int fd = open_input(options.bytes ? options.bytes : &built, options.through_pipe);
+	if (options.age)
+		backdate("perf.data", options.age);
 	struct transcript transcript = {0};
 	replayed = (struct replayed){.info.size = sizeof replayed.info};
 	replayed.result = run(&options, fd, &transcript);

@@ -17,10 +17,16 @@ void record_task(void (*put)(struct perf_writer *, struct perf_task), struct per
 #define EXIT(...) record_task(perf_exit, (struct perf_task){__VA_ARGS__})
 #define IN_KERNEL(addr) SAMPLE(.mode = PERF_RECORD_MISC_KERNEL, .ip = (addr))
 
+// Makes the recording one of this machine, with no kernel, whose clock reads RECORDED_AT so many
+// milliseconds ago. The next record has that time.
+#define RECORDED_AT 1000000000000
+void record_here(uint64_t milliseconds_ago);
+
 struct replay_options {
 	const struct blob *bytes; // NULL builds `writer`'s
 	bool through_pipe;
 	bool may_fail;
+	time_t age;       // of the file, in seconds
 	unsigned threads; // 0 is 1
 	size_t reorder_limit;
 	struct symjet_kernel kernel;

@@ -1,0 +1,219 @@
+#include "engine/cache/build.h"
+
+#include <stdio.h>
+
+#include "base/build_id.h"
+#include "engine/sync/threads.h"
+#include "io/elf/build_symbols.h"
+
+bool sj_build_keys_equal(const struct sj_build_key *a, const struct sj_build_key *b)
+{
+	return a->main == b->main && a->debug == b->debug && sj_build_ids_equal(&a->id, &b->id) &&
+	       !strcmp(a->section, b->section);
+}
+
+static uint64_t hash_of(const struct sj_build_key *key)
+{
+	return sj_hash_bytes(sj_hash_mix(key->main, key->debug), key->section,
+			     strlen(key->section));
+}
+
+static bool has_key(const void *build, const void *key)
+{
+	return sj_build_keys_equal(&((const struct sj_build *)build)->key, key);
+}
+
+size_t sj_build_bytes(const struct sj_build *build)
+{
+	return sizeof *build + build->table.bytes +
+	       atomic_load_explicit(&build->demangled.bytes, memory_order_relaxed);
+}
+
+static void count(const struct sj_build *build, int sign)
+{
+	struct sj_budget *budget = &build->cache->budget;
+	budget->bytes += (uint64_t)sign * sj_build_bytes(build);
+	budget->name_bytes += (uint64_t)sign * build->table.name_bytes;
+	budget->symbols += (uint64_t)sign * build->table.symbol_count;
+}
+
+static void destroy(struct sj_garbage *garbage)
+{
+	struct sj_build *build = SJ_CONTAINER(garbage, struct sj_build, garbage);
+	sj_demangled_deinit(&build->demangled);
+	sj_table_deinit(&build->table);
+	free(build);
+}
+
+static void unlist(struct sj_build *build)
+{
+	if (build->is_findable)
+		sj_set_remove(&build->cache->builds, hash_of(&build->key), build);
+	build->is_findable = false;
+}
+
+void sj_build_unpin(struct sj_build *build)
+{
+	if (build->is_admitted)
+		sj_budget_unpin(&build->cache->budget, &build->resident);
+	else
+		build->resident.pins--;
+}
+
+void sj_build_release(struct sj_build *build)
+{
+	struct symjet_cache *cache = build->cache;
+	if (--build->refs)
+		return;
+	unlist(build);
+	if (build->state == SJ_READY)
+		count(build, -1);
+	if (build->is_admitted)
+		sj_budget_dismiss(&cache->budget, &build->resident, sj_build_bytes(build));
+	build->garbage.release = destroy;
+	sj_rcu_defer(&cache->reclaimer, &build->garbage, sj_build_bytes(build));
+}
+
+static void take(struct sj_build *build)
+{
+	build->refs++;
+	sj_budget_pin(&build->resident);
+}
+
+static void give_up(struct sj_build *build)
+{
+	sj_build_unpin(build);
+	sj_build_release(build);
+}
+
+// Gives a ready build, or a new one that this thread must make.
+static enum symjet_result find_or_begin(struct symjet_cache *cache, const struct sj_build_key *key,
+					struct sj_build **out, bool *is_new)
+{
+	SJ_LOCKED(&cache->lock);
+	for (struct sj_build *known;
+	     key && (known = sj_set_find(&cache->builds, hash_of(key), has_key, key));) {
+		take(known);
+		while (known->state == SJ_LOADING)
+			pthread_cond_wait(&cache->load_ended, &cache->lock);
+		if (known->state == SJ_READY) {
+			*out = known;
+			*is_new = false;
+			return SYMJET_OK;
+		}
+		// The fault may have been of that thread's copy, or of the moment.
+		give_up(known);
+	}
+	const char *section = key ? key->section : "";
+	SJ_AUTO_FREE struct sj_build *build = calloc(1, sizeof *build + strlen(section) + 1);
+	SJ_TRY_ALLOC(build && (!key || sj_set_add(&cache->builds, hash_of(key), build)));
+	if (key)
+		build->key = *key;
+	build->key.section = memcpy(build->section, section, strlen(section) + 1);
+	build->cache = cache;
+	build->state = SJ_LOADING;
+	build->is_findable = key != NULL;
+	take(build);
+	*out = SJ_TAKE(build);
+	*is_new = true;
+	return SYMJET_OK;
+}
+
+static enum symjet_result finish(struct sj_build *build, enum symjet_result result)
+{
+	struct symjet_cache *cache = build->cache;
+	SJ_LOCKED(&cache->lock);
+	build->state = result ? SJ_FAILED : SJ_READY;
+	pthread_cond_broadcast(&cache->load_ended);
+	if (result == SYMJET_OK) {
+		count(build, 1);
+	} else {
+		unlist(build);
+		give_up(build);
+	}
+	return result;
+}
+
+enum symjet_result sj_build_of_symbols(struct symjet_cache *cache, const struct sj_build_key *key,
+				       const struct sj_symbol *symbols, size_t symbol_count,
+				       struct sj_build **out)
+{
+	struct sj_build *build;
+	bool is_new;
+	SJ_TRY(find_or_begin(cache, key, &build, &is_new));
+	if (is_new)
+		SJ_TRY(finish(build, sj_table_init(&build->table, symbols, symbol_count)));
+	*out = build;
+	return SYMJET_OK;
+}
+
+static enum symjet_result read_table(struct sj_build *build, const struct sj_found *found)
+{
+	struct sj_build_symbols read = {0};
+	enum symjet_result result =
+		sj_elf_build_symbols(found->main, found->debug, build->section, &read);
+	result =
+		result ? result : sj_table_init(&build->table, read.symbols.at, read.symbols.count);
+	free(read.symbols.at);
+	build->is_stripped = read.stripped;
+	memcpy(build->problem, read.problem, sizeof build->problem);
+	return result ? result : sj_found_unchanged(found);
+}
+
+static enum symjet_result build_in_turn(struct symjet_cache *cache, const struct sj_found *found,
+					const char *section, struct sj_build **out)
+{
+	struct sj_build_key key = {
+		.id = (found->main ? found->main : found->debug)->header.build_id,
+		.section = section};
+	if (found->main)
+		SJ_TRY(sj_elf_digest(found->main, &key.main));
+	if (found->debug)
+		SJ_TRY(sj_elf_digest(found->debug, &key.debug));
+	SJ_TRY(sj_found_unchanged(found));
+	struct sj_build *build;
+	bool is_new;
+	SJ_TRY(find_or_begin(cache, &key, &build, &is_new));
+	if (is_new)
+		SJ_TRY(finish(build, read_table(build, found)));
+	cache->loads += is_new;
+	*out = build;
+	return SYMJET_OK;
+}
+
+// Making a table takes several times its size, and an evicted one lingers for a grace period.
+// However many threads miss at once, only a few may build, and only once garbage has gone.
+enum symjet_result sj_build_of_files(struct symjet_cache *cache, const struct sj_found *found,
+				     const char *section, struct sj_build **build)
+{
+	pthread_mutex_lock(&cache->lock);
+	while (cache->builders == cache->errands.parallelism)
+		pthread_cond_wait(&cache->turn_ended, &cache->lock);
+	cache->builders++;
+	pthread_mutex_unlock(&cache->lock);
+
+	sj_rcu_reclaim(&cache->reclaimer, SJ_RECLAIM_IF_FULL);
+	enum symjet_result result = build_in_turn(cache, found, section, build);
+
+	SJ_LOCKED(&cache->lock);
+	cache->builders--;
+	pthread_cond_signal(&cache->turn_ended);
+	return result;
+}
+
+enum symjet_result sj_build_symbol(struct sj_build *build, uint32_t number, bool demangle,
+				   struct symjet_symbol *symbol)
+{
+	if (!sj_table_symbol(&build->table, number, symbol))
+		return SYMJET_NOT_FOUND;
+	if (!demangle)
+		return SYMJET_OK;
+	size_t bytes = 0;
+	enum symjet_result result = sj_demangled_get(&build->demangled, build->table.range_count,
+						     number, symbol, &bytes);
+	if (bytes) {
+		build->demangled.bytes += bytes;
+		build->cache->budget.bytes += bytes;
+	}
+	return result;
+}

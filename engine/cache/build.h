@@ -1,0 +1,59 @@
+// A build: the symbols that all copies of one file share. It is known by its build-id and a
+// digest of what its symbols are read from, since renaming a function keeps the build-id.
+#pragma once
+
+#include "engine/cache/demangled.h"
+#include "engine/cache/load.h"
+#include "engine/cache/shared.h"
+#include "engine/locate/candidates.h"
+#include "index/table.h"
+
+struct sj_build_key {
+	struct symjet_build_id id;
+	uint64_t main, debug; // the files' digests; 0 without one
+	const char *section;
+};
+
+bool sj_build_keys_equal(const struct sj_build_key *a, const struct sj_build_key *b);
+
+struct sj_build {
+	// Immutable once ready, but for the demangled names.
+	struct sj_table table;
+	struct sj_demangled demangled;
+	bool is_stripped;
+	char problem[SJ_PROBLEM_MAX];
+	struct sj_build_key key;
+	struct symjet_cache *cache;
+
+	// Under the cache's lock.
+	enum sj_load_state state; // never absent: an evicted build is gone
+	bool is_findable;         // by its key
+	bool is_admitted;         // to the budget's ring
+	size_t refs;              // bindings, and threads on their way to one
+	struct sj_list bindings;
+	struct sj_resident resident;
+	struct sj_garbage garbage;
+	char section[];
+};
+
+// These give a ready build, with a reference and a pin. They take the cache's lock.
+
+// Finds it, or waits for the thread that is making it, or makes it. SYMJET_BAD_DATA if a file
+// is damaged, or has changed meanwhile.
+enum symjet_result sj_build_of_files(struct symjet_cache *cache, const struct sj_found *found,
+				     const char *section, struct sj_build **build);
+
+// From symbols that are at hand. With a `key`, others may share it.
+enum symjet_result sj_build_of_symbols(struct symjet_cache *cache, const struct sj_build_key *key,
+				       const struct sj_symbol *symbols, size_t count,
+				       struct sj_build **build);
+
+// Under the cache's lock. With the last reference, it is freed after a grace period.
+void sj_build_unpin(struct sj_build *build);
+void sj_build_release(struct sj_build *build);
+
+size_t sj_build_bytes(const struct sj_build *build);
+
+// Fetches a symbol of a pinned build by its number. Takes no lock.
+enum symjet_result sj_build_symbol(struct sj_build *build, uint32_t number, bool demangle,
+				   struct symjet_symbol *symbol);

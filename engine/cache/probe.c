@@ -1,0 +1,108 @@
+#include "engine/cache/probe.h"
+
+#include "engine/cache/binding.h"
+
+static enum symjet_status absence(const struct sj_object *object, const struct sj_load *load,
+				  const struct sj_asker *asker)
+{
+	bool is_due = sj_load_is_due(load, asker->now_ms) && object != asker->loaded;
+	enum symjet_status failure = sj_load_failure(load);
+	return is_due || !failure ? SYMJET_PENDING : failure;
+}
+
+static bool has_turned_up(const struct sj_turn_up *turn_up, const struct sj_asker *asker,
+			  uint64_t time)
+{
+	return !turn_up->machine || time == UINT64_MAX ||
+	       (turn_up->machine == asker->machine && time >= turn_up->time);
+}
+
+static const struct sj_layout *layout_for(const struct sj_port *port,
+					  const struct sj_headers *headers,
+					  const struct sj_asker *asker, uint64_t time,
+					  struct sj_inferred_layout *inferred,
+					  enum symjet_status *status)
+{
+	if (!has_turned_up(&headers->turn_up, asker, time)) {
+		*status = headers->turn_up.before;
+		return NULL;
+	}
+	*status = SYMJET_WRONG_BUILD;
+	return sj_layout_of_map(&headers->layout, port->shape, inferred);
+}
+
+const struct sj_layout *sj_port_layout(const struct sj_port *port, const struct sj_asker *asker,
+				       uint64_t time, struct sj_inferred_layout *inferred,
+				       enum symjet_status *status)
+{
+	const struct sj_object *object = port->object;
+	if (object->type->growing)
+		return &sj_identity_layout;
+	const struct sj_headers *headers =
+		atomic_load_explicit(&object->headers, memory_order_acquire);
+	bool is_due =
+		sj_load_is_due(&object->headers_load, asker->now_ms) && object != asker->loaded;
+	if (headers && !is_due)
+		return layout_for(port, headers, asker, time, inferred, status);
+	*status = absence(object, &object->headers_load, asker);
+	return NULL;
+}
+
+static struct symjet_frame missed(const struct sj_port *port, const struct sj_layout *layout,
+				  uint64_t addr, enum symjet_status status)
+{
+	uint64_t offset = addr;
+	if (port->side == SJ_BY_OBJDUMP && !(layout && sj_objdump_to_offset(layout, addr, &offset)))
+		offset = SYMJET_NO_OFFSET;
+	return (struct symjet_frame){offset, status, 0};
+}
+
+// Only ever from this binding's own `hidden`, so an eviction is never undone. While the link is
+// that, `view` is of the same binding.
+static void show(struct sj_port *port, const struct sj_binding *binding)
+{
+	const struct sj_view *hidden = &binding->hidden;
+	sj_budget_note_use(&binding->build->resident);
+	if (atomic_load_explicit(&port->link, memory_order_acquire) == hidden)
+		atomic_compare_exchange_strong(
+			&port->link, &hidden,
+			atomic_load_explicit(&port->view, memory_order_acquire));
+}
+
+struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *asker, uint64_t addr,
+				  uint64_t time)
+{
+	const struct sj_object *object = port->object;
+	const struct sj_binding *binding =
+		atomic_load_explicit(&object->binding, memory_order_acquire);
+	bool is_due = sj_load_is_due(&object->symbols_load, asker->now_ms);
+	if (!binding || (is_due && object != asker->loaded)) {
+		const struct sj_headers *headers =
+			atomic_load_explicit(&object->headers, memory_order_acquire);
+		return missed(port, headers ? &headers->layout : NULL, addr,
+			      absence(object, &object->symbols_load, asker));
+	}
+	if (!is_due)
+		show(port, binding);
+
+	struct sj_inferred_layout inferred;
+	enum symjet_status status;
+	const struct sj_layout *layout =
+		layout_for(port, binding->headers, asker, time, &inferred, &status);
+	if (!layout)
+		return missed(port, NULL, addr, status);
+	uint64_t objdump_addr = addr;
+	if (port->side == SJ_BY_OFFSET && !sj_offset_to_objdump(layout, addr, &objdump_addr))
+		return missed(port, layout, addr,
+			      layout->has_offsets ? SYMJET_NO_SYMBOL : SYMJET_NO_FILE);
+	struct sj_hit hit;
+	if (!sj_table_find(&binding->build->table, objdump_addr, &hit))
+		return missed(port, layout, addr, SYMJET_NO_SYMBOL);
+	return (struct symjet_frame){objdump_addr - hit.symbol_start,
+				     binding->first_id + hit.symbol, 0};
+}
+
+bool sj_object_has_table(const struct sj_object *object)
+{
+	return atomic_load_explicit(&object->binding, memory_order_relaxed) != NULL;
+}

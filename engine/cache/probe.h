@@ -1,0 +1,28 @@
+// The plain way through a port, for readers inside their section: every case, one address at
+// a time. Search routines must agree with it.
+#pragma once
+
+#include "engine/cache/object.h"
+
+// Who asks, and when.
+struct sj_asker {
+	uint64_t machine; // its serial number
+	// Fixed for a whole call, so that a failure just recorded is never due for a retry.
+	uint64_t now_ms;
+	// The object last loaded. What that gave stands, or steady rescans could hold a call for
+	// ever.
+	const struct sj_object *loaded;
+};
+
+// The frame has no DSO. It is SYMJET_PENDING if the object must be loaded first.
+struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *asker, uint64_t addr,
+				  uint64_t time);
+
+// The layout that places the port's addresses, which may be made in `inferred`. Else NULL, and
+// `*status` is why, or SYMJET_PENDING if the headers must be loaded first.
+const struct sj_layout *sj_port_layout(const struct sj_port *port, const struct sj_asker *asker,
+				       uint64_t time, struct sj_inferred_layout *inferred,
+				       enum symjet_status *status);
+
+// Whether it has one at this moment, if only one that is due for renewal.
+bool sj_object_has_table(const struct sj_object *object);

@@ -1,0 +1,30 @@
+// From a claim to a file's headers and its build. It holds no lock, and changes no object.
+#pragma once
+
+#include "engine/cache/build.h"
+#include "engine/cache/object.h"
+
+// What can make one finding better than another, as bits from the least.
+enum sj_merit {
+	SJ_HAS_MAIN_FILE = 1 << 0,
+	SJ_HAS_ALL_SYMBOLS = 1 << 1,
+	SJ_FITS_ITS_MAP = 1 << 2,
+	SJ_IS_TIMELY = 1 << 3, // it is no late copy
+	SJ_ALL_MERITS = 2 * SJ_IS_TIMELY - 1,
+};
+
+struct sj_reading {
+	struct sj_headers *headers; // NULL if no file was found
+	struct sj_build *build; // with a reference and a pin; NULL if not wanted or not to be had
+	unsigned merits;
+	enum symjet_status failure;
+	char problem[SJ_PROBLEM_MAX];
+};
+
+// Fills a zeroed reading. It makes a build only from files with at least `least_merits`. Fails
+// only on a passing fault.
+enum symjet_result sj_read_files(struct symjet_cache *cache, const struct sj_wanted *wanted,
+				 unsigned least_merits, struct sj_reading *reading);
+
+// Under the cache's lock.
+void sj_reading_deinit(struct sj_reading *reading);

@@ -1,0 +1,41 @@
+// The state of a cache, which any number of engines share.
+//
+// Its lock guards sets, lists and counts, and nothing slow runs under it: no file is read,
+// nothing is hashed but a key, and no callback runs. An engine's lock is taken before it.
+#pragma once
+
+#include "engine/cache/budget.h"
+#include "engine/locate/look.h"
+#include "engine/locate/search_paths.h"
+#include "engine/sync/errands.h"
+#include "engine/sync/rcu.h"
+
+struct symjet_cache {
+	// Immutable.
+	struct sj_stores stores;
+	uint32_t retry_ms;
+	bool is_shared; // so it keeps objects that no engine uses, for the next
+
+	atomic_uint refs; // its creator's, and one for each engine
+	// These have locks of their own.
+	struct sj_looks looks;
+	struct sj_errands errands;
+	struct sj_reclaimer reclaimer;
+	_Atomic uint64_t loads, failed_loads; // these only count
+
+	pthread_mutex_t lock; // guards the rest, and what each object, port and build says
+	pthread_cond_t load_ended, turn_ended;
+	struct sj_set objects; // of files, by claim
+	struct sj_set ports;   // of executable maps, by object and shape
+	struct sj_set builds;
+	struct sj_list idle_objects; // the oldest first
+	unsigned builders;           // threads that are making a table
+	struct sj_budget budget;
+};
+
+// How many tables to ask for in the background. Only a few: under a budget, those that are
+// loaded too early would be evicted unused.
+static inline size_t sj_cache_lookahead(const struct symjet_cache *cache)
+{
+	return 2 * ((size_t)cache->errands.parallelism - 1);
+}

@@ -1,0 +1,178 @@
+#include "engine/locate/candidates.h"
+
+#include <stdio.h>
+
+#include "base/build_id.h"
+#include "io/file.h"
+#include "io/inflate.h"
+
+void sj_found_deinit(struct sj_found *found)
+{
+	sj_elf_close(&found->main);
+	sj_elf_close(&found->debug);
+}
+
+enum symjet_result sj_found_unchanged(const struct sj_found *found)
+{
+	const struct sj_elf *files[] = {found->main, found->debug};
+	for (size_t i = 0; i < SJ_COUNT(files); i++)
+		if (files[i])
+			SJ_TRY(sj_file_unchanged(files[i]->fd, files[i]->name, files[i]->stamp));
+	return SYMJET_OK;
+}
+
+static void report(const struct sj_candidates *candidates, const char *path,
+		   enum symjet_status status, const char *finding)
+{
+	if (candidates->report)
+		candidates->report(candidates->report_context,
+				   &(struct symjet_place){path, status, finding});
+}
+
+static int weight_of(enum symjet_status status)
+{
+	return status == SYMJET_WRONG_BUILD ? 3
+	       : status == SYMJET_BAD_FILE  ? 2
+					    : status == SYMJET_NO_FILE;
+}
+
+static void reject(struct sj_candidates *candidates, const char *path, enum symjet_status status,
+		   const char *why)
+{
+	struct sj_found *found = candidates->found;
+	report(candidates, path, status, why);
+	if (candidates->is_hunch || weight_of(status) <= weight_of(found->status))
+		return;
+	found->status = status;
+	snprintf(found->problem, sizeof found->problem, "%.150s: %.100s", path, why);
+}
+
+static const char *objection_to_path(const struct sj_claim *claim, const struct sj_elf *elf,
+				     const struct sj_stamp *stamp)
+{
+	switch (claim->standing) {
+	case SJ_UNSEEN:
+		if (!claim->inode || sj_claim_root(claim))
+			return NULL;
+		uint32_t generation = claim->generation ? sj_file_generation(elf->fd) : 0;
+		if (stamp->inode == claim->inode &&
+		    (!generation || generation == claim->generation))
+			return NULL;
+		// fall through
+	case SJ_OTHER_INODE:
+		return "not the file that was mapped: its inode differs";
+	case SJ_FOREIGN:
+		return "mapped on another machine, and without a build-id to check this file by";
+	case SJ_PLAUSIBLE:
+	case SJ_PROVEN:
+	case SJ_CHANGED:
+		return "changed since it was mapped";
+	default:
+		return "replaced since it was mapped";
+	}
+}
+
+// Sets `*why` if the file is not the one wanted.
+static enum symjet_result check(const struct sj_candidates *candidates, const struct sj_elf *elf,
+				enum sj_proof proof, const char **why)
+{
+	const struct sj_claim *claim = candidates->claim;
+	const struct sj_elf_header *header = &elf->header;
+	bool goes_by_id = candidates->id.length && (header->build_id.length || proof != SJ_BY_CRC);
+	struct sj_stamp stamp = {0};
+	if (proof == SJ_BY_STAMP || proof == SJ_BY_STANDING)
+		SJ_TRY(sj_stamp_of(elf->fd, elf->name, &stamp));
+	if (claim->kind == SYMJET_DSO_VDSO &&
+	    (header->elf_class != claim->elf_class ||
+	     (claim->machine && header->machine != claim->machine))) {
+		*why = "for another kind of process";
+	} else if (goes_by_id && !sj_build_id_matches(&candidates->id, &header->build_id)) {
+		*why = "another build";
+	} else if (proof == SJ_BY_STAMP) {
+		*why = sj_same_contents(&claim->stamp, &stamp) ? NULL
+							       : "changed since it was mapped";
+	} else if (goes_by_id) {
+		*why = NULL;
+	} else if (proof == SJ_BY_BUILD_ID) {
+		*why = "no build-id to check it by";
+	} else if (proof == SJ_BY_STANDING) {
+		*why = objection_to_path(claim, elf, &stamp);
+	} else if (proof == SJ_BY_CRC) {
+		uint32_t crc;
+		SJ_TRY(sj_file_crc(elf->fd, elf->name, elf->file_size, &crc));
+		*why = crc == candidates->crc ? NULL : "another build: the debuglink's CRC differs";
+	}
+	return SYMJET_OK;
+}
+
+// patchelf keeps the build-id, and moves the code.
+static enum symjet_result check_fit(const struct sj_candidates *candidates, struct sj_elf *elf,
+				    bool *fits)
+{
+	struct sj_layout layout;
+	SJ_TRY(sj_layout_init(&layout, elf, candidates->claim->section));
+	*fits = sj_layout_fits(&layout, candidates->code);
+	sj_layout_deinit(&layout);
+	return SYMJET_OK;
+}
+
+// A file that does not fit stays the main one only until one does. Its symbols are the build's
+// all the same, unless only its path spoke for it.
+static void take_main(struct sj_candidates *candidates, const char *path, struct sj_elf **elf,
+		      bool fits)
+{
+	struct sj_found *found = candidates->found;
+	if (found->main && found->main->has_symtab && !found->debug && candidates->id.length)
+		found->debug = SJ_TAKE(found->main);
+	sj_elf_close(&found->main);
+	found->main = SJ_TAKE(*elf);
+	candidates->main_fits = fits;
+	if (fits)
+		candidates->id = found->main->header.build_id;
+	if (fits)
+		report(candidates, path, SYMJET_RESOLVED,
+		       found->main->has_symtab ? "the file, with a full symbol table"
+					       : "the file, stripped");
+	else
+		reject(candidates, path, SYMJET_WRONG_BUILD,
+		       "its code does not lie where the map has it");
+}
+
+enum symjet_result sj_consider(struct sj_candidates *candidates, const char *path,
+			       enum symjet_result opened, struct sj_elf *elf, enum sj_proof proof)
+{
+	SJ_AUTO(sj_elf_close) struct sj_elf *candidate = elf;
+	struct sj_found *found = candidates->found;
+	const char *why = NULL;
+	if (opened == SYMJET_OK)
+		opened = check(candidates, candidate, proof, &why);
+	bool may_be_main = !opened && !why && !candidate->is_debug && !candidates->main_fits,
+	     is_proven = proof == SJ_BY_STAMP && candidates->claim->standing == SJ_PROVEN,
+	     fits = is_proven;
+	if (may_be_main && !is_proven)
+		opened = check_fit(candidates, candidate, &fits);
+	if (sj_is_passing(opened))
+		return opened;
+
+	if (opened == SYMJET_NOT_FOUND) {
+		report(candidates, path, SYMJET_NO_FILE, "not there");
+	} else if (opened != SYMJET_OK) {
+		const char *cause = strstr(symjet_last_error(), ": ");
+		reject(candidates, path,
+		       opened == SYMJET_IO_ERROR ? SYMJET_NO_FILE : SYMJET_BAD_FILE,
+		       cause ? cause + 2 : symjet_last_error());
+	} else if (why) {
+		reject(candidates, path, SYMJET_WRONG_BUILD, why);
+	} else if (may_be_main && (fits || !found->main)) {
+		take_main(candidates, path, &candidate, fits);
+		found->is_proven = is_proven;
+	} else if (!found->debug && candidate->has_symtab &&
+		   (!may_be_main || candidates->id.length)) {
+		report(candidates, path, SYMJET_RESOLVED,
+		       "its debug file, with a full symbol table");
+		found->debug = SJ_TAKE(candidate);
+	} else {
+		report(candidates, path, SYMJET_NO_SYMBOL, "the right build, with no more symbols");
+	}
+	return SYMJET_OK;
+}

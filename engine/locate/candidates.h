@@ -1,0 +1,48 @@
+// Judging the files that a search comes upon. One that fails, or knows less, never hides the
+// next: the first that holds the code and fits its map becomes the main file, and the first
+// other one with a full symbol table the debug file.
+#pragma once
+
+#include "engine/locate/claim.h"
+#include "engine/locate/layout.h"
+
+struct sj_found {
+	struct sj_elf *main;  // the file that was mapped, or a copy
+	struct sj_elf *debug; // another, with a full symbol table
+	bool is_proven;       // `main` is the very one
+	bool is_late_copy;    // `main` is that of struct sj_hints, and nothing else was found
+	// The most telling reason why some candidate was not used.
+	enum symjet_status status;
+	char problem[SJ_PROBLEM_MAX];
+};
+
+void sj_found_deinit(struct sj_found *found);
+
+// Fails if a file has been written to since it was opened: what has been read of it might
+// then lend one build's id to another's symbols.
+enum symjet_result sj_found_unchanged(const struct sj_found *found);
+
+// What a candidate must show. Where a build-id is known, it must match besides.
+enum sj_proof {
+	SJ_BY_STAMP, // it is the file that the claim believes
+	SJ_BY_BUILD_ID,
+	SJ_BY_STANDING, // it lies at the claim's path, which serves as far as the claim says
+	SJ_BY_CRC,
+	SJ_VOUCHED_FOR,
+};
+
+struct sj_candidates {
+	const struct sj_claim *claim;
+	struct sj_shape code;
+	symjet_place_fn *report; // may be NULL
+	void *report_context;
+	struct sj_found *found;
+	struct symjet_build_id id; // as wanted, then as the main file has it
+	uint32_t crc;              // for SJ_BY_CRC
+	bool main_fits;
+	bool is_hunch; // the candidate was never said to be this DSO, so its failure is no news
+};
+
+// Judges the outcome of opening a candidate, and takes over `elf`. Fails only on a passing fault.
+enum symjet_result sj_consider(struct sj_candidates *candidates, const char *path,
+			       enum symjet_result opened, struct sj_elf *elf, enum sj_proof proof);

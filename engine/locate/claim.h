@@ -1,0 +1,73 @@
+// A claim is all that is known of a mapped file, settled when it is mapped. Maps with equal
+// claims are of one DSO, and a search for its files rests on nothing else.
+#pragma once
+
+#include "engine/locate/look.h"
+
+// What the file at the claim's path is to the one that was mapped.
+enum sj_standing {
+	SJ_UNSEEN,    // none was there. One that turns up must have the build-id, or the inode
+	SJ_PLAUSIBLE, // nothing speaks against it
+	SJ_PROVEN,    // it is the very one
+	// From here on it serves only if it has the build-id, and after the stores.
+	SJ_OTHER_BUILD,
+	SJ_OTHER_INODE,
+	SJ_CHANGED,  // since it was mapped
+	SJ_REPLACED, // says the caller, or a collected directory
+	SJ_DELETED,
+	SJ_MISSING, // at a known date after it was mapped, so one that turns up is another
+	SJ_FOREIGN, // it was mapped on another machine, and nothing shows that this is a copy
+};
+
+static inline bool sj_is_believed(enum sj_standing standing)
+{
+	return standing == SJ_PLAUSIBLE || standing == SJ_PROVEN;
+}
+
+// No string is NULL; one that does not apply is "".
+struct sj_claim {
+	enum symjet_dso_kind kind;
+	const char *name;    // as users see it
+	const char *path;    // for a vDSO, the image that the caller gave
+	const char *symfs;   // where the machine's root is, if not here
+	const char *section; // the one that counts, if the file is relocatable
+	const char *copy;    // another path at which this build was mapped before
+	struct symjet_build_id build_id;
+	enum sj_standing standing;
+	struct sj_stamp stamp; // of the file that is believed
+	uint64_t inode;        // these two as recorded, where there is no build-id
+	uint32_t generation;
+	uint16_t machine; // these two as far as known; a vDSO must match them
+	uint8_t elf_class;
+	bool is_explicit;   // the caller named the file itself, outside symfs
+	bool is_anonymous;  // its maps came without the build-id
+	bool is_at_hand;    // a file with the build-id was seen at `path`
+	bool has_host_vdso; // the process ran on this machine's kernel
+	bool is_live;       // for a vDSO: the process's memory may serve
+};
+
+// An empty one.
+struct sj_claim sj_claim_of(enum symjet_dso_kind kind, const char *name, const char *symfs);
+
+uint64_t sj_claim_hash(const struct sj_claim *claim);
+bool sj_claims_equal(const struct sj_claim *a, const struct sj_claim *b);
+
+// The room for its strings, and a move of them to there.
+size_t sj_claim_text_size(const struct sj_claim *claim);
+void sj_claim_move_text(struct sj_claim *claim, char *text);
+
+// The root that `path` and `copy` lie under; NULL for this machine's.
+static inline const char *sj_claim_root(const struct sj_claim *claim)
+{
+	return *claim->symfs && !claim->is_explicit ? claim->symfs : NULL;
+}
+
+// Copies a path without the mark of a deleted file, and says whether it had that.
+bool sj_path_undeleted(const char *path, char *plain);
+
+// A symfs vouches for its files. For a file that it could not find, collect leaves a mark at
+// this path, so that another one at the same path is not taken for it.
+const char *sj_missing_mark(const struct sj_claim *claim, char *path);
+
+// Where a symfs has the vDSO of one ELF class.
+const char *sj_collected_vdso(uint8_t elf_class);

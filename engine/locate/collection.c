@@ -1,0 +1,187 @@
+#include "engine/locate/collection.h"
+
+#include "base/build_id.h"
+#include "base/text.h"
+#include "io/elf/build_symbols.h"
+#include "io/file.h"
+
+enum symjet_result sj_collector_init(struct sj_collector *collector,
+				     const struct symjet_collection *to, bool by_path)
+{
+	collector->by_path = by_path;
+	SJ_TRY(sj_copy_in(&collector->to, sizeof collector->to, to));
+	return collector->to.directory ? SYMJET_OK
+				       : sj_fail(SYMJET_INVALID, "a collection needs a directory");
+}
+
+void sj_collect_nothing(const struct sj_collector *collector, const char *name,
+			enum symjet_status status, const char *problem)
+{
+	if (collector->to.report)
+		collector->to.report(collector->to.context,
+				     &(struct symjet_place){name, status, problem});
+}
+
+// A copy is no more readable than its source.
+static enum symjet_result put(const struct sj_collector *collector, const char *path,
+			      struct sj_content content, enum sj_on_clash on_clash)
+{
+	struct stat status = {.st_mode = 0666};
+	if (content.fd >= 0 && fstat(content.fd, &status))
+		return sj_fail_errno(errno, path);
+	content.mode = (content.mode & status.st_mode) | 0600;
+	SJ_TRY(sj_store_put(collector->to.directory, path, content, on_clash));
+	if (collector->to.report)
+		collector->to.report(collector->to.context,
+				     &(struct symjet_place){path, SYMJET_RESOLVED, "copied"});
+	return SYMJET_OK;
+}
+
+static enum symjet_result put_elf(const struct sj_collector *collector, const struct sj_elf *elf,
+				  const char *path, enum sj_on_clash on_clash)
+{
+	return put(collector, path, (struct sj_content){elf->fd, &elf->image, 0666, elf->stamp},
+		   on_clash);
+}
+
+static const char *by_build_id(char *path, const struct symjet_build_id *id, const char *suffix)
+{
+	char hex[SJ_BUILD_ID_HEX];
+	symjet_build_id_format(id, hex);
+	return sj_path(path, "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
+}
+
+static enum symjet_result mark_missing(const struct sj_collector *collector,
+				       const struct sj_claim *claim)
+{
+	if (!claim->inode)
+		return SYMJET_OK;
+	char path[SJ_PATH_MAX];
+	sj_bytes name = {.at = (char *)claim->name, .count = strlen(claim->name)};
+	return sj_store_put(collector->to.directory, sj_missing_mark(claim, path),
+			    (struct sj_content){.fd = -1, .bytes = &name, .mode = 0666},
+			    SJ_CLASH_KEEP);
+}
+
+static enum symjet_result compare(struct sj_elf *a, struct sj_elf *b, const char *section,
+				  bool *differ)
+{
+	SJ_AUTO(sj_layout_deinit) struct sj_layout of_a = {0};
+	SJ_AUTO(sj_layout_deinit) struct sj_layout of_b = {0};
+	SJ_TRY(sj_layout_init(&of_a, a, section));
+	SJ_TRY(sj_layout_init(&of_b, b, section));
+	uint64_t digests[2] = {0, 0};
+	if (a->has_symtab && b->has_symtab) {
+		SJ_TRY(sj_elf_digest(a, &digests[0]));
+		SJ_TRY(sj_elf_digest(b, &digests[1]));
+	}
+	*differ = !sj_layouts_equal(&of_a, &of_b) || digests[0] != digests[1];
+	return SYMJET_OK;
+}
+
+// Whether the directory has a file of this build that cannot stand in for this one, since
+// patchelf has moved the code of one, or a function has been renamed.
+static enum symjet_result has_rival(const struct sj_collector *collector, struct sj_elf *elf,
+				    const char *section, const char *path, bool *differs)
+{
+	SJ_AUTO(sj_elf_close) struct sj_elf *stored = NULL;
+	enum symjet_result result = sj_elf_open(collector->to.directory, path, &stored);
+	*differs = false;
+	result = result ? result : compare(elf, stored, section, differs);
+	return sj_is_passing(result) ? result : SYMJET_OK;
+}
+
+static enum symjet_result put_main(const struct sj_collector *collector,
+				   const struct sj_claim *claim, struct sj_elf *main,
+				   const struct symjet_build_id *id)
+{
+	char path[SJ_PATH_MAX];
+	bool is_rival = false;
+	if (main->header.build_id.length) {
+		SJ_TRY(has_rival(collector, main, claim->section, by_build_id(path, id, ""),
+				 &is_rival));
+		// A stripped copy may be there already, and must not keep a full one out.
+		if (!is_rival)
+			SJ_TRY(put_elf(collector, main, path,
+				       main->has_symtab ? SJ_CLASH_REPLACE : SJ_CLASH_KEEP));
+	}
+	bool is_vdso = claim->kind == SYMJET_DSO_VDSO,
+	     is_named_by_caller = claim->is_explicit && !is_vdso && main->header.build_id.length,
+	     goes_by_path = (collector->by_path || claim->is_anonymous) && !is_named_by_caller;
+	const char *place = is_vdso ? sj_collected_vdso(main->header.elf_class) : claim->path;
+	return (goes_by_path || is_rival) && *place
+		       ? put_elf(collector, main, place, SJ_CLASH_EXTEND)
+		       : SYMJET_OK;
+}
+
+static enum symjet_result put_debug(const struct sj_collector *collector,
+				    const struct sj_claim *claim, const struct sj_found *found,
+				    const struct symjet_build_id *id)
+{
+	const struct sj_elf *main = found->main, *debug = found->debug;
+	char path[SJ_PATH_MAX];
+	if (debug->header.build_id.length)
+		SJ_TRY(put_elf(
+			collector, debug,
+			by_build_id(path, id->length ? id : &debug->header.build_id, ".debug"),
+			SJ_CLASH_KEEP));
+	if (!main || !*claim->path ||
+	    (main->header.build_id.length && debug->header.build_id.length))
+		return SYMJET_OK;
+	int directory = (int)(sj_base_name(claim->path) - claim->path);
+	sj_path(path, "%.*s.debug/%s", directory, claim->path, sj_base_name(debug->name));
+	return put_elf(collector, debug, path, SJ_CLASH_EXTEND);
+}
+
+enum symjet_result sj_collect_elf(const struct sj_collector *collector,
+				  const struct sj_wanted *wanted)
+{
+	const struct sj_claim *claim = wanted->claim;
+	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
+	SJ_TRY(sj_find_files(wanted, &found));
+	if (!found.main && !found.debug) {
+		sj_collect_nothing(collector, claim->name, found.status, found.problem);
+		return mark_missing(collector, claim);
+	}
+	// Under the id as it will be asked for: perf cuts long ones.
+	const struct symjet_build_id *id =
+		&(found.main ? found.main : found.debug)->header.build_id;
+	if (claim->build_id.length && claim->build_id.length < id->length)
+		id = &claim->build_id;
+	if (found.main)
+		SJ_TRY(put_main(collector, claim, found.main, id));
+	return found.debug ? put_debug(collector, claim, &found, id) : SYMJET_OK;
+}
+
+enum symjet_result sj_collect_jit(const struct sj_collector *collector,
+				  const struct sj_jit_place *place)
+{
+	for (enum sj_jit_file which = 0; which < SJ_JIT_FILES; which++) {
+		SJ_AUTO_CLOSE int fd = -1;
+		struct stat status;
+		char path[SJ_PATH_MAX];
+		enum symjet_result result = sj_jit_open(place, which, &fd, &status);
+		sj_jit_collected_path(place, which, path);
+		if (result == SYMJET_OK)
+			SJ_TRY(put(collector, path, (struct sj_content){.fd = fd, .mode = 0666},
+				   SJ_CLASH_EXTEND));
+		else if (sj_is_passing(result))
+			return result;
+		else if (result != SYMJET_NOT_FOUND)
+			sj_collect_nothing(collector, path, SYMJET_NO_FILE, symjet_last_error());
+	}
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_collect_secret(const struct sj_collector *collector, const char *symfs,
+				     const char *source, const char *path,
+				     enum sj_on_clash on_clash)
+{
+	SJ_AUTO_CLOSE int fd = -1;
+	struct stat status;
+	bool is_inside = symfs && sj_starts_with(source, symfs) && source[strlen(symfs)] == '/';
+	SJ_TRY(sj_open_regular(is_inside ? symfs : NULL,
+			       is_inside ? source + strlen(symfs) : source, &fd, &status));
+	return put(collector, path, (struct sj_content){fd, NULL, 0600, sj_file_stamp(&status)},
+		   on_clash);
+}

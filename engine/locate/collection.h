@@ -1,0 +1,29 @@
+// Copies files to where a search will look for them when the directory is its symfs.
+#pragma once
+
+#include "engine/locate/finder.h"
+#include "engine/locate/jit_place.h"
+#include "io/store.h"
+
+struct sj_collector {
+	struct symjet_collection to;
+	bool by_path; // the maps will come without build-ids
+};
+
+enum symjet_result sj_collector_init(struct sj_collector *collector,
+				     const struct symjet_collection *to, bool by_path);
+
+// Tells the caller that something is not to be had.
+void sj_collect_nothing(const struct sj_collector *collector, const char *name,
+			enum symjet_status status, const char *problem);
+
+enum symjet_result sj_collect_elf(const struct sj_collector *collector,
+				  const struct sj_wanted *wanted);
+enum symjet_result sj_collect_jit(const struct sj_collector *collector,
+				  const struct sj_jit_place *place);
+
+// For a file that tells the addresses of a running kernel or process. They undo its
+// randomisation, so the copy is its owner's alone. `source` may lie under `symfs`.
+enum symjet_result sj_collect_secret(const struct sj_collector *collector, const char *symfs,
+				     const char *source, const char *path,
+				     enum sj_on_clash on_clash);

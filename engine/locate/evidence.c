@@ -1,0 +1,286 @@
+#include "engine/locate/evidence.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/build_id.h"
+#include "base/text.h"
+#include "io/file.h"
+
+// `perf inject --jit` writes its files after the recording, and gives each this generation.
+enum {
+	MADE_UP_GENERATION = 1
+};
+
+struct inquiry {
+	const struct sj_site *site;
+	const struct sj_source *source;
+	const struct sj_sighting *seen;
+	struct sj_claim *claim;
+	struct sj_look look;  // the best so far, which the claim's standing is of
+	bool is_vouched_for;  // by symfs
+	uint64_t changed_at;  // if the standing is SJ_CHANGED
+	uint32_t through_pid; // the process through which it was reached, if any
+	bool is_off_path;     // it was reached only that way
+};
+
+const char *sj_map_files_path(char *path, uint32_t pid, uint64_t start, uint64_t length)
+{
+	return sj_path(path, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, start, start + length);
+}
+
+const char *sj_process_root(char *path, uint32_t pid)
+{
+	return sj_path(path, "/proc/%u/root", pid);
+}
+
+static bool is_made_up(const struct sj_sighting *seen)
+{
+	return seen->generation == MADE_UP_GENERATION &&
+	       sj_starts_with(sj_base_name(seen->path), "jitted-");
+}
+
+// A generation outweighs the device, whose number may change from boot to boot.
+static bool has_recorded_inode(const struct sj_sighting *seen, const struct sj_look *look)
+{
+	if (seen->inode != look->stamp.inode)
+		return false;
+	if (seen->generation > MADE_UP_GENERATION && look->generation)
+		return seen->generation == look->generation;
+	return !seen->device || !look->has_true_device || seen->device == look->stamp.device;
+}
+
+static bool has_id(const struct sj_look *look, const struct symjet_build_id *id)
+{
+	return sj_build_id_matches(id, &look->header.build_id);
+}
+
+static enum sj_standing judge(const struct sj_sighting *seen, const struct sj_look *look,
+			      bool is_vouched_for)
+{
+	if (look->holds == SJ_HOLDS_NOTHING)
+		return SJ_UNSEEN;
+	if (seen->build_id && look->holds == SJ_HOLDS_ELF && !has_id(look, seen->build_id))
+		return SJ_OTHER_BUILD;
+	return is_vouched_for || !seen->inode || has_recorded_inode(seen, look) ? SJ_PLAUSIBLE
+										: SJ_OTHER_INODE;
+}
+
+static enum symjet_result is_marked_missing(const struct inquiry *inquiry, bool *is_marked)
+{
+	char mark[SJ_PATH_MAX];
+	struct stat status;
+	enum symjet_result result = sj_stat_in(inquiry->site->paths.symfs,
+					       sj_missing_mark(inquiry->claim, mark), &status);
+	*is_marked = result == SYMJET_OK;
+	return sj_is_passing(result) ? result : SYMJET_OK;
+}
+
+// collect keeps a deleted file under its name with the mark.
+static enum symjet_result look_at_path(struct inquiry *inquiry)
+{
+	const struct sj_sighting *seen = inquiry->seen;
+	const char *symfs = inquiry->site->paths.symfs;
+	enum sj_standing *standing = &inquiry->claim->standing;
+	bool is_deleted = sj_ends_with(seen->path, " (deleted)"), is_marked = false;
+	if (!symfs && (is_deleted || inquiry->site->machine == SYMJET_OTHER_MACHINE)) {
+		*standing = is_deleted ? SJ_DELETED : SJ_FOREIGN;
+		return SYMJET_OK;
+	}
+	if (symfs && seen->inode && !seen->build_id)
+		SJ_TRY(is_marked_missing(inquiry, &is_marked));
+	SJ_TRY(sj_look_at(inquiry->site->looks, symfs, seen->path, &inquiry->look));
+	inquiry->is_vouched_for = symfs != NULL;
+	*standing = judge(seen, &inquiry->look, inquiry->is_vouched_for);
+	if (is_marked || seen->flags & SYMJET_MAP_REPLACED)
+		*standing = SJ_REPLACED;
+	else if (is_deleted && *standing == SJ_UNSEEN)
+		*standing = SJ_DELETED;
+	else if (!symfs && !seen->inode && inquiry->source->machine == SYMJET_OTHER_MACHINE)
+		*standing = SJ_FOREIGN;
+	return SYMJET_OK;
+}
+
+static enum symjet_result look_through(struct inquiry *inquiry, const char *root, const char *path,
+				       uint32_t pid)
+{
+	struct sj_look look;
+	SJ_TRY(sj_look_at(inquiry->site->looks, root, path, &look));
+	if (judge(inquiry->seen, &look, false) != SJ_PLAUSIBLE)
+		return SYMJET_OK;
+	inquiry->is_off_path = !sj_same_contents(&look.stamp, &inquiry->look.stamp);
+	inquiry->through_pid = pid;
+	inquiry->look = look;
+	inquiry->is_vouched_for = false;
+	inquiry->claim->standing = root ? SJ_PLAUSIBLE : SJ_PROVEN;
+	return SYMJET_OK;
+}
+
+// /proc reaches deleted files, and those of other mount namespaces. A process that has gone may
+// have left another in its container.
+static enum symjet_result look_through_proc(struct inquiry *inquiry)
+{
+	const struct sj_sighting *seen = inquiry->seen;
+	struct sj_looks *looks = inquiry->site->looks;
+	char path[SJ_PATH_MAX];
+	SJ_TRY(look_through(inquiry, NULL,
+			    sj_map_files_path(path, seen->pid, seen->start, seen->length),
+			    seen->pid));
+	if (seen->flags & SYMJET_MAP_REPLACED || sj_ends_with(seen->path, " (deleted)") ||
+	    !(seen->inode || seen->build_id))
+		return SYMJET_OK;
+	uint64_t key = sj_hash_mix(sj_hash_string(seen->path), seen->inode);
+	if (seen->build_id)
+		key = sj_hash_bytes(key, seen->build_id->bytes, seen->build_id->length);
+	const uint32_t pids[] = {seen->pid, sj_looks_way(looks, key)};
+	for (size_t i = 0; i < SJ_COUNT(pids) && pids[i] && !inquiry->through_pid; i++)
+		SJ_TRY(look_through(inquiry, sj_process_root(path, pids[i]), seen->path, pids[i]));
+	// The first stays for as long as it serves, as the likeliest to be long-lived.
+	bool is_only_way = inquiry->is_off_path && (!pids[1] || kill((pid_t)pids[1], 0));
+	return is_only_way ? sj_looks_set_way(looks, key, inquiry->through_pid) : SYMJET_OK;
+}
+
+// perf links a sampled file into its cache as the recording ends, which moves the ctime.
+// That cache may be another user's, so for a listed file any link will do.
+static enum symjet_result is_linked_by_perf(const struct inquiry *inquiry, bool *is_linked)
+{
+	const struct sj_look *look = &inquiry->look;
+	*is_linked = look->stamp.links > 1 && inquiry->seen->listed_id &&
+		     look->stamp.ctime <= inquiry->source->calendar.end;
+	char path[SJ_PATH_MAX];
+	const char *root;
+	for (size_t i = 0; look->stamp.links > 1 && !*is_linked &&
+			   sj_build_id_place(&inquiry->site->paths, &look->header.build_id, "",
+					     "elf", i, &root, path);
+	     i++) {
+		struct sj_look stored;
+		SJ_TRY(sj_look_at(inquiry->site->looks, root, path, &stored));
+		*is_linked = sj_same_contents(&stored.stamp, &look->stamp);
+	}
+	return SYMJET_OK;
+}
+
+// Writing over a file keeps its inode. `cp -p` and tar set its mtime back, but not its ctime.
+static enum symjet_result check_date(struct inquiry *inquiry)
+{
+	const struct sj_calendar *calendar = &inquiry->source->calendar;
+	const struct sj_stamp *stamp = &inquiry->look.stamp;
+	uint64_t time = inquiry->seen->time;
+	if (!sj_is_stamped_after(calendar, stamp->ctime, time))
+		return SYMJET_OK;
+	bool is_written = sj_is_stamped_after(calendar, stamp->mtime, time);
+	// Unlinking moves the ctime too.
+	bool is_explained = !is_written && !stamp->links;
+	if (!is_written && !is_explained)
+		SJ_TRY(is_linked_by_perf(inquiry, &is_explained));
+	if (is_explained)
+		return SYMJET_OK;
+	inquiry->claim->standing = SJ_CHANGED;
+	inquiry->changed_at = is_written ? stamp->mtime : stamp->ctime;
+	return SYMJET_OK;
+}
+
+static enum symjet_result examine(struct inquiry *inquiry)
+{
+	const struct sj_sighting *seen = inquiry->seen;
+	const struct sj_calendar *calendar = &inquiry->source->calendar;
+	enum sj_standing *standing = &inquiry->claim->standing;
+	bool is_live = seen->flags & SYMJET_MAP_LIVE, is_dated = calendar->origin || calendar->end;
+	SJ_TRY(look_at_path(inquiry));
+	if (is_live && !(*standing == SJ_PLAUSIBLE && seen->inode && !inquiry->is_vouched_for))
+		SJ_TRY(look_through_proc(inquiry));
+	if (*standing == SJ_UNSEEN && is_dated && !inquiry->site->paths.symfs)
+		*standing = SJ_MISSING;
+	if (!sj_is_believed(*standing) || inquiry->is_vouched_for)
+		return SYMJET_OK;
+	if (seen->inode && (is_live || is_dated))
+		*standing = SJ_PROVEN;
+	// Without an inode, only a source on this machine dates this machine's files.
+	bool has_date = seen->inode || inquiry->source->machine == SYMJET_THIS_MACHINE;
+	return has_date && inquiry->look.holds != SJ_HOLDS_JITDUMP && !is_made_up(seen)
+		       ? check_date(inquiry)
+		       : SYMJET_OK;
+}
+
+// Whether the file that perf found at the path, as the recording ended, was a later one. A
+// file on another device may well be a container's copy of the same build.
+static bool is_listing_of_later_file(const struct inquiry *inquiry)
+{
+	const struct sj_sighting *seen = inquiry->seen;
+	const struct sj_look *look = &inquiry->look;
+	uint64_t end = inquiry->source->calendar.end;
+	switch (inquiry->claim->standing) {
+	case SJ_REPLACED:
+		return true;
+	case SJ_CHANGED:
+		return inquiry->changed_at <= end;
+	case SJ_OTHER_INODE:
+		return inquiry->source->machine != SYMJET_OTHER_MACHINE &&
+		       (!seen->device || !look->has_true_device ||
+			seen->device == look->stamp.device) &&
+		       look->stamp.ctime <= end && has_id(look, seen->listed_id);
+	default:
+		return false;
+	}
+}
+
+static enum symjet_result use_listing(struct inquiry *inquiry)
+{
+	const struct sj_source *source = inquiry->source;
+	const struct sj_sighting *seen = inquiry->seen;
+	struct sj_claim *claim = inquiry->claim;
+	bool vouches = !is_listing_of_later_file(inquiry);
+	if (vouches && claim->standing != SJ_PROVEN && source->is_last_file)
+		SJ_TRY(source->is_last_file(source->context, seen, &vouches));
+	// A symfs has one file for the path, which is no more the earlier one than the listed is.
+	if (!vouches && inquiry->is_vouched_for && has_id(&inquiry->look, seen->listed_id))
+		claim->standing = SJ_REPLACED;
+	if (!vouches)
+		return SYMJET_OK;
+	claim->build_id = *seen->listed_id;
+	if (sj_is_believed(claim->standing) && inquiry->look.holds == SJ_HOLDS_ELF &&
+	    !has_id(&inquiry->look, seen->listed_id))
+		claim->standing = SJ_OTHER_BUILD;
+	return SYMJET_OK;
+}
+
+// Leaves out what no longer tells anything, so that more maps have equal claims.
+static void conclude(const struct inquiry *inquiry)
+{
+	struct sj_claim *claim = inquiry->claim;
+	const struct sj_look *look = &inquiry->look;
+	claim->is_anonymous = !claim->build_id.length;
+	if (claim->standing == SJ_PROVEN && claim->is_anonymous)
+		claim->build_id = look->header.build_id;
+	claim->is_at_hand = !inquiry->is_off_path && has_id(look, &claim->build_id);
+	if (sj_is_believed(claim->standing) || has_id(look, &claim->build_id)) {
+		claim->elf_class = look->header.elf_class;
+		claim->machine = look->header.machine;
+	}
+	if (sj_is_believed(claim->standing))
+		claim->stamp = look->stamp;
+	if (!claim->is_anonymous)
+		claim->inode = claim->generation = 0;
+}
+
+enum symjet_result sj_weigh_evidence(const struct sj_site *site, const struct sj_source *source,
+				     const struct sj_sighting *seen, struct sj_evidence *evidence)
+{
+	struct sj_claim *claim = &evidence->claim;
+	*claim = sj_claim_of(SYMJET_DSO_FILE, seen->path, site->paths.symfs);
+	claim->path = seen->path;
+	claim->inode = seen->inode;
+	claim->generation = seen->generation;
+	struct inquiry inquiry = {.site = site, .source = source, .seen = seen, .claim = claim};
+	SJ_TRY(examine(&inquiry));
+	if (seen->build_id)
+		claim->build_id = *seen->build_id;
+	else if (seen->listed_id)
+		SJ_TRY(use_listing(&inquiry));
+	conclude(&inquiry);
+	bool is_seen = sj_is_believed(claim->standing) || claim->standing == SJ_CHANGED;
+	evidence->holds = is_seen ? inquiry.look.holds : SJ_HOLDS_NOTHING;
+	evidence->through_pid = inquiry.through_pid;
+	evidence->has_its_inode = is_seen && seen->inode && !inquiry.is_vouched_for;
+	return SYMJET_OK;
+}

@@ -1,0 +1,166 @@
+#include "engine/locate/jit_place.h"
+
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "engine/locate/evidence.h"
+#include "io/file.h"
+#include "io/jit/files.h"
+#include "io/linux/host.h"
+
+// A jitdump's name tells the pid that its process sees.
+static uint32_t named_pid(const struct sj_jit_place *place)
+{
+	uint32_t pid;
+	return place->dump && sj_is_jitdump_path(place->dump, &pid) ? pid : place->owner.pid;
+}
+
+static bool is_same_file(const char *ours, const char *theirs)
+{
+	struct stat a, b;
+	return !stat(ours, &a) && !stat(theirs, &b) && a.st_ino == b.st_ino && a.st_dev == b.st_dev;
+}
+
+// A running process names its map by the pid that it sees, in the /tmp that it sees.
+static enum symjet_result ask_proc(struct sj_jit_place *place)
+{
+	uint32_t pid = place->owner.pid;
+	struct sj_process_status status;
+	uint64_t start_ticks;
+	char path[SJ_PATH_MAX];
+	SJ_TRY(sj_process_maps_addr(pid, place->owner.addr));
+	SJ_TRY(sj_process_status(pid, &status));
+	SJ_TRY(sj_process_start(pid, &start_ticks));
+	if (place->owner.start_ticks && place->owner.start_ticks != start_ticks)
+		return SYMJET_NOT_FOUND;
+	place->is_here = true;
+	place->inner_pid = status.inner_pid;
+	place->uid = status.uid;
+	place->started_at = sj_wall_time_of_ticks(start_ticks);
+	place->in_container =
+		!is_same_file("/proc/self/ns/mnt", sj_path(path, "/proc/%u/ns/mnt", pid)) ||
+		!is_same_file("/", sj_process_root(path, pid));
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_jit_place_settle(struct sj_jit_place *place)
+{
+	const struct sj_jit_owner *owner = &place->owner;
+	bool is_live = owner->flags & SYMJET_MAP_LIVE;
+	place->inner_pid = named_pid(place);
+	place->uid = owner->uid;
+	place->is_here = is_live || owner->machine == SYMJET_THIS_MACHINE;
+	place->started_at = owner->start_ticks ? sj_wall_time_of_ticks(owner->start_ticks) : 0;
+	if (!is_live && (place->symfs || owner->machine == SYMJET_OTHER_MACHINE))
+		return SYMJET_OK;
+	enum symjet_result result = ask_proc(place);
+	return sj_is_passing(result) ? result : SYMJET_OK;
+}
+
+static const char *root_of(const struct sj_jit_place *place, char *buffer)
+{
+	return place->in_container ? sj_process_root(buffer, place->owner.pid) : place->symfs;
+}
+
+static bool is_vouched_for(const struct sj_jit_place *place)
+{
+	return place->symfs && !place->in_container;
+}
+
+const char *sj_jit_path(const struct sj_jit_place *place, enum sj_jit_file which, char *path)
+{
+	return which == SJ_JITDUMP ? sj_path(path, "%s", place->dump ? place->dump : "")
+				   : sj_path(path, "/tmp/perf-%u.map", place->inner_pid);
+}
+
+// Elsewhere, nothing will know of the process's namespace.
+const char *sj_jit_collected_path(const struct sj_jit_place *place, enum sj_jit_file which,
+				  char *path)
+{
+	return which == SJ_JITDUMP ? sj_jit_path(place, which, path)
+				   : sj_path(path, "/tmp/perf-%u.map", named_pid(place));
+}
+
+enum symjet_result sj_jit_stat(const struct sj_jit_place *place, enum sj_jit_file which,
+			       struct stat *status)
+{
+	char buffer[SJ_PATH_MAX], path[SJ_PATH_MAX];
+	if (!*sj_jit_path(place, which, path))
+		return SYMJET_NOT_FOUND;
+	return sj_stat_in(root_of(place, buffer), path, status);
+}
+
+static bool is_trusted(const struct sj_jit_place *place, uid_t user)
+{
+	return !user || user == geteuid() || user == place->uid;
+}
+
+// Anybody can plant a file in /tmp, or a link to somebody else's.
+static enum symjet_result check_user(const struct sj_jit_place *place, const char *root,
+				     const char *path, const struct stat *status)
+{
+	struct stat link;
+	SJ_AUTO_CLOSE int itself = -1;
+	SJ_TRY(sj_open_in(root, path, O_PATH | O_NOFOLLOW, &itself));
+	uid_t user = !fstat(itself, &link) && !is_trusted(place, link.st_uid) ? link.st_uid
+									      : status->st_uid;
+	if (is_trusted(place, user))
+		return SYMJET_OK;
+	return sj_fail(SYMJET_IO_ERROR,
+		       "%s: belongs to user %u, who is not you, root or known to own the process; "
+		       "chown it to trust it",
+		       path, user);
+}
+
+// Why a file of this machine is not the process's; else NULL.
+static const char *objection(const struct sj_jit_place *place, enum sj_jit_file which,
+			     const struct stat *status)
+{
+	const struct sj_jit_owner *owner = &place->owner;
+	uint64_t mtime = sj_nanoseconds(status->st_mtim);
+	bool has_inode = which == SJ_JITDUMP && owner->dump_inode;
+	if (has_inode && status->st_ino != owner->dump_inode)
+		return "not the file that was mapped: its inode differs";
+	// The process named its dump itself, as it does a library.
+	bool is_tied = has_inode || (which == SJ_JITDUMP && owner->machine != SYMJET_OTHER_MACHINE);
+	if (!is_tied && !place->is_here)
+		return "this machine's file, and the process is not known to have run here";
+	if (sj_stamp_ceiling(mtime) < place->started_at ||
+	    sj_is_stamped_before(&owner->calendar, mtime, owner->began))
+		return "last written before the process began";
+	return NULL;
+}
+
+enum symjet_result sj_jit_open(const struct sj_jit_place *place, enum sj_jit_file which, int *fd,
+			       struct stat *status)
+{
+	char buffer[SJ_PATH_MAX], path[SJ_PATH_MAX];
+	const char *root = root_of(place, buffer);
+	if (!*sj_jit_path(place, which, path))
+		return sj_fail(SYMJET_NOT_FOUND, "no jitdump is mapped");
+	SJ_AUTO_CLOSE int opened = -1;
+	SJ_TRY(sj_open_regular(root, path, &opened, status));
+	const char *why = is_vouched_for(place) ? NULL : objection(place, which, status);
+	if (why)
+		return sj_fail(SYMJET_IO_ERROR, "%s: %s", path, why);
+	if (sj_starts_with(path, "/tmp/"))
+		SJ_TRY(check_user(place, root, path, status));
+	*fd = opened;
+	opened = -1;
+	return SYMJET_OK;
+}
+
+struct sj_times sj_jit_times_after(const struct sj_jit_place *place, uint64_t mtime)
+{
+	// A copy's date says nothing.
+	if (is_vouched_for(place))
+		return (struct sj_times){UINT64_MAX, 0};
+	struct sj_calendar calendar = place->owner.calendar;
+	if (calendar.origin || calendar.end || place->owner.flags & SYMJET_MAP_OTHER_CLOCK)
+		return (struct sj_times){sj_time_after_stamp(&calendar, mtime), UINT64_MAX};
+	// The caller's clock is taken for CLOCK_MONOTONIC, unless it runs far ahead of that.
+	sj_calendar_set_this_boot(&calendar, 0, false);
+	const uint64_t a_year = SJ_SECOND * 3600 * 24 * 365;
+	return (struct sj_times){sj_time_after_stamp(&calendar, mtime),
+				 sj_clock_now(CLOCK_MONOTONIC) + a_year};
+}

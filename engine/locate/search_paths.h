@@ -1,0 +1,32 @@
+// Where files are looked for.
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+// The places that hold files by build-id, for any machine. Immutable.
+struct sj_stores {
+	SJ_VEC(const char *) debug_dirs;
+	const char *perf_cache; // NULL if there is none
+	bool is_default_cache;  // so a symfs has its own
+	symjet_supply_fn *supply;
+	void *supply_context;
+	struct sj_arena strings;
+};
+
+// Needs deinit even if it fails.
+enum symjet_result sj_stores_init(struct sj_stores *stores,
+				  const struct symjet_cache_options *options);
+void sj_stores_deinit(struct sj_stores *stores);
+
+// The stores, as one machine sees them.
+struct sj_search_paths {
+	const struct sj_stores *stores;
+	const char *symfs; // NULL for this machine's root
+};
+
+// A file of one build in the build-id trees and perf's cache, in search order.
+// `suffix` is "" or ".debug", say, and `cached` "elf" or "debug". False past the last.
+bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_build_id *id,
+		       const char *suffix, const char *cached, size_t index, const char **root,
+		       char *path);

@@ -1,0 +1,65 @@
+// What a caller can ask of DSOs by their ids.
+#include "engine/cache/objects.h"
+#include "engine/machine/machine.h"
+
+static enum symjet_result preload_one(struct symjet_engine *engine, uint32_t dso, bool waits)
+{
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
+	if (!waits)
+		return sj_object_request(object, false);
+	SJ_TRY(sj_object_hold(object));
+	sj_object_let_go(object);
+	return SYMJET_OK;
+}
+
+enum symjet_result symjet_preload(struct symjet_engine *engine, const uint32_t *dsos, size_t count)
+{
+	// Without a budget, far enough ahead that one huge table leaves no thread idle.
+	size_t ahead = engine->cache->budget.limit ? sj_cache_lookahead(engine->cache) : count;
+	for (size_t i = 0, requested = 1; i < count; i++) {
+		for (; requested < count && requested <= i + ahead; requested++)
+			SJ_TRY(preload_one(engine, dsos[requested], false));
+		SJ_TRY(preload_one(engine, dsos[i], true));
+	}
+	return SYMJET_OK;
+}
+
+// One DSO at a time, so that neither writers nor a grace period wait for all.
+void symjet_rescan(struct symjet_engine *engine)
+{
+	for (uint64_t id = 0;;) {
+		sj_rcu_read_lock();
+		struct sj_entry next = sj_tree_after(sj_published(&engine->registry.dsos), id);
+		SJ_AUTO(sj_object_release)
+		struct sj_object *object =
+			next.value
+				? sj_object_acquire((*(struct sj_dso *const *)next.value)->object)
+				: NULL;
+		sj_rcu_read_unlock();
+		if (!object)
+			return;
+		sj_object_rescan(object);
+		id = next.key;
+	}
+}
+
+enum symjet_result symjet_dso_info(struct symjet_engine *engine, uint32_t dso,
+				   struct symjet_dso_info *out)
+{
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
+	SJ_TRY(sj_object_load_headers(object));
+	struct symjet_dso_info info = {0};
+	sj_object_describe(object, &info);
+	return sj_copy_out(out, &info, sizeof info);
+}
+
+enum symjet_result symjet_dso_places(struct symjet_engine *engine, uint32_t dso,
+				     symjet_place_fn *report, void *context)
+{
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
+	return object->type->list_places ? object->type->list_places(object, report, context)
+					 : SYMJET_OK;
+}

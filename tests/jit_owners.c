@@ -1,0 +1,184 @@
+// Which JIT files are a process's, and which memory they name.
+#include <sys/mman.h>
+
+#include "io/linux/clocks.h"
+#include "support/jitdump_writer.h"
+#include "support/replay.h"
+
+#define J 0x10000
+
+// A pid that no process has, and no other test: its map lies in this machine's /tmp.
+static uint32_t stranger;
+
+static const char *map_of(uint32_t pid)
+{
+	return format("/tmp/perf-%u.map", pid);
+}
+
+static void set_up_stranger(void)
+{
+	set_up();
+	stranger = 2 * PID + (uint32_t)getpid();
+	file_write(map_of(stranger), "w", "10000 10 local\n", 15);
+}
+
+static void tear_down_stranger(void)
+{
+	unlink(map_of(stranger));
+	tear_down();
+}
+
+TestSuite(jit_here, .init = set_up_stranger, .fini = tear_down_stranger);
+
+static const char *name_on(enum symjet_machine machine, uint32_t flags)
+{
+	RESTART(.machine = machine);
+	MAP(.pid = stranger, .path = "//anon", .start = J, .length = 0x1000, .flags = flags);
+	return NAME(J, .pid = stranger);
+}
+
+Test(jit_here, map_serves_only_a_process_of_this_machine)
+{
+	EXPECT_TEXT(name_on(SYMJET_THIS_MACHINE, 0), "local");
+	EXPECT_TEXT(name_on(SYMJET_UNKNOWN_MACHINE, SYMJET_MAP_LIVE), "local");
+	EXPECT_TEXT(name_on(SYMJET_OTHER_MACHINE, 0), "(no-file)");
+	EXPECT_TEXT(name_on(SYMJET_UNKNOWN_MACHINE, 0), "(no-file)");
+	EXPECT_MENTION(info_of(FRAME(J, .pid = stranger).dso).problem,
+		       "not known to have run here");
+}
+
+static const char *replay_stranger(void)
+{
+	FORK(.pid = stranger, .parent = 1);
+	MMAP(.pid = stranger, .path = "//anon", .start = J, .length = 0x1000, .pgoff = J);
+	SAMPLE(.pid = stranger, .ip = J);
+	return REPLAY(0);
+}
+
+Test(jit_here, map_does_not_serve_another_hosts_recording)
+{
+	record_here(500);
+	EXPECT_TEXT(replay_stranger(), "local");
+	writer.host_name = "elsewhere";
+	EXPECT_TEXT(replay_stranger(), "(no-file)");
+}
+
+Test(jit_here, map_last_written_before_its_process_began_is_anothers)
+{
+	backdate(map_of(stranger), 60);
+	record_here(500);
+	EXPECT_TEXT(replay_stranger(), "(no-file)");
+}
+
+Test(jit_here, running_process_does_not_get_the_map_of_an_earlier_one)
+{
+	const char *path = map_of((uint32_t)getpid());
+	void *code = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const char *line = format("%" PRIxPTR " 10 compiled\n", (uintptr_t)code);
+	for (time_t age = 0; age <= 3600; age += 3600) {
+		file_write(path, "w", line, strlen(line));
+		backdate(path, age);
+		RESTART(0);
+		OK(symjet_add_process(engine, (uint32_t)getpid(), 0));
+		EXPECT_TEXT(NAME((uintptr_t)code, .pid = (uint32_t)getpid()),
+			    age ? "(no-file)" : "compiled");
+	}
+	unlink(path);
+}
+
+// With symfs, /tmp is the test's own.
+static void set_up_machine(void)
+{
+	set_up();
+	RESTART(.symfs = path_of("."));
+}
+
+TestSuite(jit_owners, .init = set_up_machine, .fini = tear_down);
+
+static void put_dump(const char *path)
+{
+	struct blob dump = {0};
+	jitdump_header(&dump, PID, 0);
+	jitdump_load(&dump, 10, J, 0x10, "before");
+	jitdump_load(&dump, 30, J, 0x10, "after");
+	file_write(path + 1, "w", dump.bytes, dump.size);
+	free(dump.bytes);
+	MAP(.time = 1, .path = path, .start = 0x1000, .length = 0x1000);
+	MAP(.time = 1, .path = "//anon", .start = J, .length = 0x1000);
+}
+
+Test(jit_owners, jitdump_is_known_by_its_magic)
+{
+	put_dump("/any name.bin");
+	EXPECT_TEXT(in_process(J), "after");
+}
+
+Test(jit_owners, child_has_what_its_parent_had_dumped_by_the_fork)
+{
+	put_dump("/jit-5000000.dump");
+	EVENT(FORK, .time = 20, .pid = PID + 1, .parent = PID);
+	EVENT(FORK, .time = 35, .pid = PID + 2, .parent = PID + 1);
+	EXPECT_TEXT(NAME(J, .pid = PID + 1, .time = 40), "before");
+	EXPECT_TEXT(NAME(J, .pid = PID + 2, .time = 40), "before");
+}
+
+Test(jit_owners, child_has_its_parents_map_only_in_memory_that_it_inherited)
+{
+	put_text("tmp/perf-5000000.map", "10000 10 shared\n20000 10 parents\n");
+	MAP(.time = 1, .path = "//anon", .start = J, .length = 0x1000);
+	EVENT(FORK, .time = 2, .pid = PID + 1, .parent = PID);
+	MAP(.time = 3, .pid = PID + 1, .path = "//anon", .start = 0x20000, .length = 0x1000);
+	EXPECT_TEXT(NAME(J, .pid = PID + 1), "shared");
+	EXPECT_TEXT(NAME(0x20000, .pid = PID + 1), "(no-file)");
+	EVENT(EXEC, .time = 4, .pid = PID + 1);
+	MAP(.time = 5, .pid = PID + 1, .path = "//anon", .start = J, .length = 0x1000);
+	EXPECT_TEXT(NAME(J, .pid = PID + 1), "(no-file)");
+}
+
+Test(jit_owners, shared_memory_and_files_that_are_no_elf_hold_jit_code)
+{
+	const char *const paths[] = {"/dev/shm/code", "/dev/shm/code (deleted)",
+				     "/SYSV00000000 (deleted)", "/dev/zero (deleted)", "/code.bin"};
+	put_text("tmp/perf-5000000.map", "10000 10 compiled\n");
+	put_text("code.bin", "machine code");
+	for (size_t i = 0; i < SJ_COUNT(paths); i++) {
+		EVENT(EXEC, 0);
+		MAP(.path = paths[i], .start = J, .length = 0x1000);
+		EXPECT_TEXT(in_process(J), "compiled");
+	}
+}
+
+Test(jit_owners, memfd_that_holds_an_elf_file_is_that_file)
+{
+	need_tools("gcc");
+	put_text("a.c", "int plugged(void) { return 1; }\n");
+	put_text("host.c",
+		 "#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <fcntl.h>\n#include <stdio.h>\n"
+		 "#include <sys/mman.h>\n#include <sys/sendfile.h>\n"
+		 "int main(void) { char path[64]; int fd = memfd_create(\"plugin\", 0);\n"
+		 "sendfile(fd, open(\"a.so\", O_RDONLY), 0, 1 << 30);\n"
+		 "sprintf(path, \"/proc/self/fd/%d\", fd);\n"
+		 "printf(\"%p\\n\", dlsym(dlopen(path, RTLD_NOW), \"plugged\"));\n"
+		 "fflush(0); getchar(); }\n");
+	shell("gcc -shared -fPIC a.c -o a.so && gcc host.c -ldl -o host");
+	RESTART(0);
+	const char *line;
+	uint32_t pid = start_child("./host", &line);
+	OK(symjet_add_process(engine, pid, 0));
+	EXPECT_TEXT(NAME(strtoull(line, NULL, 16), .pid = pid), "plugged");
+}
+
+Test(jit_owners, anonymous_map_exactly_over_code_is_that_code_unless_a_jit_names_it)
+{
+	put_library("app", "main", NULL);
+	put_library("lib", "f", NULL);
+	put_text("tmp/perf-5000000.map", "7f0000000080 10 compiled\n");
+	MAP(.start = J, .path = "/app");
+	MAP(.path = "/lib");
+	MAP(.path = "//anon");
+	EXPECT_TEXT(in_process(BASE + 1), "f+0x1");
+	EXPECT_TEXT(in_process(BASE + 0x80), "compiled");
+	// A library may have been unloaded, and its place taken.
+	MAP(.path = "//anon", .start = BASE - 0x1000, .length = 0x4000);
+	EXPECT_TEXT(in_process(BASE + 1), "(no-symbol)");
+}

@@ -1,0 +1,147 @@
+// Many engines over one cache.
+#include <pthread.h>
+
+#include "support/harness.h"
+#include "support/numbered.h"
+#include "support/require.h"
+
+SUITE(sharing);
+
+#define ID "aabbccdd"
+
+enum {
+	ENGINES = 20
+};
+
+static struct symjet_cache *create_cache(struct symjet_cache_options options)
+{
+	struct symjet_cache *cache;
+	options.size = sizeof options;
+	OK(symjet_cache_create(&options, &cache));
+	return cache;
+}
+#define CACHE(...) create_cache((struct symjet_cache_options){__VA_ARGS__})
+
+static void *resolve_base(void *host)
+{
+	struct symjet_frame frame;
+	struct symjet_batch batch = {sizeof batch, 1, &(uint64_t){BASE}, .pid = PID};
+	REQUIRE(!symjet_resolve(host, &batch, &frame) && !symjet_frame_status(&frame));
+	return NULL;
+}
+
+Test(sharing, twenty_engines_load_a_build_once_wherever_each_has_it)
+{
+	struct symjet_cache *cache = CACHE(0);
+	struct symjet_engine *engines[ENGINES];
+	pthread_t threads[ENGINES];
+	const char *first = put_library("first", "f", ID);
+	for (size_t i = 0; i < ENGINES; i++) {
+		RESTART(.cache = cache);
+		MAP(.path = i % 2 ? first : put_library(format("copy%zu", i), "f", ID));
+		engines[i] = SJ_TAKE(engine);
+	}
+	symjet_cache_destroy(cache);
+	for (size_t i = 0; i < ENGINES; i++)
+		cr_assert(!pthread_create(&threads[i], NULL, resolve_base, engines[i]));
+	for (size_t i = 0; i < ENGINES; i++) {
+		pthread_join(threads[i], NULL);
+		symjet_engine_destroy(engine);
+		engine = engines[i];
+		EXPECT_TEXT(in_process(BASE), "f");
+	}
+	cr_expect(engine_stats().loads == 1 && engine_stats().symbols == 1);
+}
+
+Test(sharing, table_outlasts_the_engine_that_loaded_it)
+{
+	struct symjet_cache *cache = CACHE(0);
+	const char *path = put_library("a.so", "f", NULL);
+	for (size_t i = 0; i < 3; i++) {
+		RESTART(.cache = cache);
+		MAP(.path = path);
+		EXPECT_TEXT(in_process(BASE), "f");
+	}
+	cr_expect_eq(engine_stats().loads, 1);
+	symjet_cache_destroy(cache);
+}
+
+Test(sharing, each_machine_has_its_own_processes_and_files)
+{
+	struct symjet_cache *cache = CACHE(0);
+	struct symjet_engine *engines[2];
+	for (size_t i = 0; i < 2; i++) {
+		put_library(format("host%zu/app", i), format("of_host%zu", i), NULL);
+		put_text(format("host%zu/tmp/perf-5000000.map", i), format("1000 10 jit%zu\n", i));
+		RESTART(.cache = cache, .symfs = path_of(format("host%zu", i)));
+		EXPECT_TEXT(in_process(BASE), "(no-map)");
+		MAP(.path = "/app");
+		MAP(.path = "//anon", .start = 0x1000, .length = 0x1000);
+		engines[i] = SJ_TAKE(engine);
+	}
+	for (size_t i = 0; i < 2; i++) {
+		engine = engines[i];
+		EXPECT_TEXT(in_process(BASE), format("of_host%zu", i));
+		EXPECT_TEXT(in_process(0x1000), format("jit%zu", i));
+	}
+	symjet_engine_destroy(engines[0]);
+	symjet_cache_destroy(cache);
+}
+
+Test(sharing, one_budget_covers_all_engines)
+{
+	char path[NUMBERED_NAME_MAX];
+	const size_t budget = 100000;
+	struct symjet_cache *cache = CACHE(.memory_budget = budget);
+	for (unsigned i = 0; i < ENGINES; i++) {
+		numbered_write(".", i, 500, false);
+		RESTART(.cache = cache);
+		cr_expect_neq(*in_dso(open_dso(numbered_path(i, path) + 1), TEXT_ADDR), '(');
+	}
+	cr_expect(engine_stats().evictions && engine_stats().table_bytes <= budget);
+	symjet_cache_destroy(cache);
+}
+
+Test(sharing, options_of_the_cache_are_refused_beside_one)
+{
+	struct symjet_engine *other;
+	struct symjet_options options = {sizeof options, .memory_budget = 1, .cache = CACHE(0)};
+	cr_expect_eq(symjet_engine_create(&options, &other), SYMJET_INVALID);
+	EXPECT_MENTION(symjet_last_error(), "memory_budget");
+	symjet_cache_destroy(options.cache);
+}
+
+// Between them, these take every lock of the engine and the cache.
+static void *use_engine(void *unused)
+{
+	struct symjet_stats stats = {.size = sizeof stats};
+	struct symjet_event event = {SYMJET_EVENT_MAP, PID + 1, .length = 1, .path = "/dev/null"};
+	REQUIRE(!symjet_update(engine, &event, 1) && !symjet_retire(engine, 0) &&
+		!symjet_engine_stats(engine, &stats));
+	return unused;
+}
+
+static int supply_once_others_got_through(void *calls, const char *path,
+					  const struct symjet_build_id *id, bool debug)
+{
+	(void)path, (void)id, (void)debug;
+	pthread_t thread;
+	REQUIRE(!pthread_create(&thread, NULL, use_engine, NULL) && !pthread_join(thread, NULL));
+	++*(size_t *)calls;
+	return -1;
+}
+
+Test(sharing, no_lock_is_held_while_a_file_is_supplied)
+{
+	size_t calls = 0;
+	RESTART(.supply = supply_once_others_got_through, .supply_context = &calls, .threads = 1,
+		.memory_budget = 1);
+	MAP(.path = PUT_ELF("a.so", .build_id = ID), .build_id = build_id(ID));
+	MAP(.start = BASE + TEXT_SIZE, .path = "/gone/b.so", .build_id = build_id("bbbbbbbb"));
+	for (size_t round = 0; round < 2; round++) {
+		EXPECT_TEXT(in_process(BASE), "(no-symbol)");
+		cr_expect_eq(info_of(FRAME(BASE + TEXT_SIZE, 0).dso).status, SYMJET_NO_FILE);
+		symjet_rescan(engine);
+	}
+	cr_expect_geq(calls, 8);
+}
