@@ -57,10 +57,12 @@ shared_module(
 python.install_sources(
   'symjet/__init__.py',
   'symjet/_abi.py',
+  'symjet/_cache.py',
   'symjet/_columns.py',
   'symjet/_engine.py',
   'symjet/_errors.py',
   'symjet/_events.py',
+  'symjet/_handle.py',
   'symjet/_query.py',
   'symjet/_values.py',
   'symjet/py.typed',

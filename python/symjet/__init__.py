@@ -1,6 +1,7 @@
 """Turns NumPy and Arrow columns of instruction addresses into symbols."""
 
 from . import _abi
+from ._cache import Cache
 from ._engine import Dso, Engine
 from ._errors import BadDataError, Error, FileError, NotFoundError, ResourceError, TooLargeError
 from ._events import Event, Exec, Exit, Fork, Map, Symbol, Unmap
@@ -9,7 +10,7 @@ from ._values import KERNEL_PID, AddressFlag, DsoInfo, MapFlag, Stats
 __version__: str = _abi.library.symjet_version().decode()
 
 __all__ = [
-    "KERNEL_PID", "AddressFlag", "BadDataError", "Dso", "DsoInfo", "Engine", "Error", "Event",
-    "Exec", "Exit", "FileError", "Fork", "Map", "MapFlag", "NotFoundError", "ResourceError",
-    "Stats", "Symbol", "TooLargeError", "Unmap",
+    "KERNEL_PID", "AddressFlag", "BadDataError", "Cache", "Dso", "DsoInfo", "Engine", "Error",
+    "Event", "Exec", "Exit", "FileError", "Fork", "Map", "MapFlag", "NotFoundError",
+    "ResourceError", "Stats", "Symbol", "TooLargeError", "Unmap",
 ]

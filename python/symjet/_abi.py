@@ -6,6 +6,7 @@ tests/test_abi.py compares these layouts with the compiler's.
 import ctypes
 import operator
 import os
+from collections.abc import Iterable
 from ctypes import POINTER, Structure, c_bool, c_char, c_char_p, c_int, c_size_t, c_ssize_t
 from ctypes import c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 from typing import Any, SupportsIndex
@@ -18,6 +19,7 @@ BUILD_ID_MAX = 64
 STATUS_COUNT = 9
 FIRST_SYMBOL = 16
 SPACE_RUNTIME, SPACE_OFFSET, SPACE_OBJDUMP = range(3)
+UNKNOWN_MACHINE, THIS_MACHINE, OTHER_MACHINE = range(3)
 SYMBOLS, DSOS, BUILD_IDS = range(3)
 
 
@@ -38,7 +40,20 @@ class Options(Structure):
         ("vdsos", POINTER(c_char_p)),
         *_fields(c_void_p, "supply supply_context"),
         ("memory_budget", c_size_t),
-        *_fields(c_uint32, "threads retry_ms search reserved"),
+        *_fields(c_uint32, "threads retry_ms search machine"),
+        ("cache", c_void_p),
+        ("process_limit", c_size_t),
+    ]
+
+
+class CacheOptions(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("debug_dirs", POINTER(c_char_p)),
+        ("buildid_dir", c_char_p),
+        *_fields(c_void_p, "supply supply_context"),
+        ("memory_budget", c_size_t),
+        *_fields(c_uint32, "threads retry_ms"),
     ]
 
 
@@ -78,7 +93,10 @@ class DsoInfo(Structure):
     ]
 
 
-COUNTERS = "loads failed_loads evictions table_bytes name_bytes symbols dsos processes"
+COUNTERS = (
+    "loads failed_loads evictions table_bytes name_bytes symbols dsos processes "
+    "dropped_processes garbage_bytes"
+)
 
 
 class Stats(Structure):
@@ -132,6 +150,8 @@ _declare("symjet_last_error", c_char_p)
 _declare("symjet_version", c_char_p)
 _declare("symjet_status_name", c_char_p, c_int)
 _declare("symjet_build_id_parse", c_bool, c_char_p, c_size_t, POINTER(BuildId))
+_declare("symjet_cache_create", _check, POINTER(CacheOptions), POINTER(c_void_p))
+_declare("symjet_cache_destroy", None, c_void_p)
 _declare("symjet_engine_create", _check, POINTER(Options), POINTER(c_void_p))
 _declare("symjet_engine_destroy", None, c_void_p)
 _declare("symjet_engine_stats", _check, c_void_p, POINTER(Stats))
@@ -176,6 +196,12 @@ def path(value: Path | None) -> bytes | None:
     if encoded and b"\0" in encoded:
         raise ValueError("embedded null byte")
     return encoded
+
+
+def path_list(paths: Path | Iterable[Path]) -> Any:
+    """A list that ends with NULL, or None if it would be empty."""
+    listed = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else list(paths)
+    return (c_char_p * (len(listed) + 1))(*map(path, listed)) if listed else None
 
 
 def build_id(value: str | bytes) -> BuildId:

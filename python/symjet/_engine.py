@@ -2,9 +2,7 @@
 
 import contextlib
 import ctypes
-import math
 import os
-import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, SupportsIndex
 
@@ -12,12 +10,18 @@ import pyarrow as pa
 
 from . import _abi, _events, _query
 from ._abi import Path, library
+from ._cache import Cache, cache_fields
 from ._columns import BuildIds, Column, Integers, arrow_chunks, column_or_constant, pieces
+from ._handle import Handle, Owner
 from ._query import Field
 from ._values import KERNEL_PID, DsoInfo, Stats
 
 Space = Literal["objdump", "offset"]
+Machine = Literal["unknown", "this", "other"]
 
+_MACHINES = {
+    "unknown": _abi.UNKNOWN_MACHINE, "this": _abi.THIS_MACHINE, "other": _abi.OTHER_MACHINE
+}
 _SPACES = {"objdump": _abi.SPACE_OBJDUMP, "offset": _abi.SPACE_OFFSET}
 
 
@@ -27,78 +31,41 @@ def space_number(space: Space) -> int:
     return _SPACES[space]
 
 
-def _destroy(pointer: ctypes.c_void_p, pid: int) -> None:
-    if pid == os.getpid():
-        library.symjet_engine_destroy(pointer)
+class Engine(Owner):
+    """Knows what is mapped where on one machine. Threads may share one.
 
-
-class _Handle:
-    """Owns the C engine. Every running call refers to it, so none can race with its end."""
-
-    def __init__(self, options: _abi.Options) -> None:
-        self.pid = os.getpid()
-        self._as_parameter_ = ctypes.c_void_p()
-        library.symjet_engine_create(options, self._as_parameter_)
-        # Not at exit, when daemon threads may still be resolving.
-        weakref.finalize(self, _destroy, self._as_parameter_, self.pid).atexit = False
-
-
-def _path_list(paths: Path | Iterable[Path]) -> Any:
-    listed = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else list(paths)
-    return (ctypes.c_char_p * (len(listed) + 1))(*map(_abi.path, listed))
-
-
-class Engine:
-    """Knows what is mapped where, and keeps symbol tables. Threads may share one.
-
-    `symfs` is the profiled machine's root, `debug_dirs` are trees that hold
-    .build-id/ab/rest[.debug], and `buildid_dir` is perf's cache. Cold tables are evicted
-    above `memory_budget` bytes, `threads` tables load at once, and a missing file is
-    looked for again after `retry_seconds`. Zero means the default, and no budget.
+    `symfs` is the profiled machine's root, and `machine` says whether that is "this" one or
+    an "other". Without a `cache`, the engine makes its own from the arguments that Cache has.
+    Beyond `process_limit`, retire() drops quiet processes. Zero means the default.
     """
 
     def __init__(
         self,
         *,
         symfs: Path | None = None,
+        machine: Machine = "unknown",
+        vdsos: Path | Iterable[Path] = (),
+        process_limit: int = 0,
+        cache: Cache | None = None,
         debug_dirs: Path | Iterable[Path] = (),
         buildid_dir: Path | None = None,
-        vdsos: Path | Iterable[Path] = (),
         memory_budget: int = 0,
         threads: int = 0,
         retry_seconds: float = 0,
     ) -> None:
-        self._handle: _Handle | None = _Handle(_abi.Options(
+        if machine not in _MACHINES:
+            raise ValueError(f"machine must be 'this', 'other' or 'unknown', not {machine!r}")
+        shared = cache._use() if cache else None
+        options = _abi.Options(
             size=ctypes.sizeof(_abi.Options),
             symfs=_abi.path(symfs),
-            debug_dirs=_path_list(debug_dirs),
-            buildid_dir=_abi.path(buildid_dir),
-            vdsos=_path_list(vdsos),
-            memory_budget=_abi.unsigned(memory_budget, 64, "memory_budget"),
-            threads=_abi.unsigned(threads, 32, "threads"),
-            retry_ms=_abi.unsigned(math.ceil(retry_seconds * 1000), 32, "retry_seconds, in ms,"),
-        ))
-
-    def close(self) -> None:
-        """Frees the engine, once calls on other threads have ended. Results stay valid."""
-        self._handle = None
-
-    def __enter__(self) -> "Engine":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __reduce__(self) -> str:
-        raise TypeError("an Engine cannot be copied or pickled: create one in each process")
-
-    def _use(self) -> _Handle:
-        handle = self._handle
-        if handle is None:
-            raise ValueError("the engine is closed")
-        if handle.pid != os.getpid():
-            raise RuntimeError("the engine was created before fork: create one in the child")
-        return handle
+            machine=_MACHINES[machine],
+            vdsos=_abi.path_list(vdsos),
+            process_limit=_abi.unsigned(process_limit, 64, "process_limit"),
+            cache=shared._as_parameter_ if shared else None,
+            **cache_fields(debug_dirs, buildid_dir, memory_budget, threads, retry_seconds),
+        )
+        self._handle = Handle(library.symjet_engine_create, library.symjet_engine_destroy, options)
 
     def add_kernel(
         self,
@@ -254,7 +221,7 @@ class Dso:
         self._is_open = True
 
     def close(self) -> None:
-        """Lets Engine.retire() forget the file. Its table stays until then, or until evicted."""
+        """Lets the engine forget the file, once it has many that are unused."""
         was_open, self._is_open = self._is_open, False
         handle = self._engine._handle
         if was_open and handle and handle.pid == os.getpid():

@@ -39,6 +39,8 @@ class Stats:
     symbols: int
     dsos: int
     processes: int
+    dropped_processes: int
+    garbage_bytes: int
 
 
 @dataclass(frozen=True)

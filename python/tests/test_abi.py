@@ -12,7 +12,7 @@ STRUCTS = {
     "symjet_build_id": _abi.BuildId, "symjet_options": _abi.Options, "symjet_event": _abi.Event,
     "symjet_kernel": _abi.Kernel, "symjet_dso_info": _abi.DsoInfo, "symjet_stats": _abi.Stats,
     "sjpy_column": _abi.Column, "sjpy_input": _abi.Input, "sjpy_output": _abi.Output,
-    "sjpy_strings": _abi.Strings,
+    "sjpy_strings": _abi.Strings, "symjet_cache_options": _abi.CacheOptions,
 }
 
 
@@ -27,6 +27,8 @@ def facts():
     for event, kind in _events._KINDS.items():
         yield f"SYMJET_EVENT_{event.__name__.upper()}", kind
     for name in "SPACE_RUNTIME", "SPACE_OFFSET", "SPACE_OBJDUMP", "STATUS_COUNT", "FIRST_SYMBOL":
+        yield f"SYMJET_{name}", getattr(_abi, name)
+    for name in "UNKNOWN_MACHINE", "THIS_MACHINE", "OTHER_MACHINE":
         yield f"SYMJET_{name}", getattr(_abi, name)
     for name in "SYMBOLS", "DSOS", "BUILD_IDS":
         yield f"SJPY_{name}", getattr(_abi, name)

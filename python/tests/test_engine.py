@@ -68,6 +68,24 @@ class Processes(Case):
         self.assert_names(self.engine.resolve([vmlinux.address(1) + (1 << 21)]), ["g"])
 
 
+class Machines(Case):
+    def test_engines_share_a_cache_that_may_be_closed_first(self):
+        with symjet.Cache(debug_dirs=self.store) as cache:
+            engines = [symjet.Engine(cache=cache) for _ in range(3)]
+            self.assertRaises(ValueError, symjet.Engine, cache=cache, memory_budget=1)
+        self.assertRaises(ValueError, symjet.Engine, cache=cache)
+        for engine in engines:
+            engine.update([mapping(1, self.a)])
+            self.assert_names(engine.resolve([runtime(self.a, 3)], pid=1), ["a3"])
+        self.assertEqual(engines[0].stats().loads, 1)
+
+    def test_another_machines_file_needs_a_build_id(self):
+        self.assertRaises(ValueError, symjet.Engine, machine="there")
+        engine = symjet.Engine(machine="other")
+        engine.update([mapping(1, self.a), mapping(2, self.a, build_id=self.a.build_id)])
+        self.assert_names(engine.resolve([runtime(self.a, 3)] * 2, pid=[1, 2]), [None, "a3"])
+
+
 class Lifetimes(Case):
     def test_failures_say_why_and_leave_the_engine_usable(self):
         with self.assertRaisesRegex(symjet.NotFoundError, "absent"):
