@@ -1,5 +1,4 @@
 // A collected directory gives the same names after the originals are gone.
-#include <sys/stat.h>
 #include <zlib.h>
 
 #include "support/jitdump_writer.h"
@@ -52,9 +51,7 @@ static void move_elsewhere(void)
 
 static unsigned mode_of(const char *path)
 {
-	struct stat status;
-	cr_assert(!stat(path, &status), "%s is missing", path);
-	return status.st_mode & 0777;
+	return status_of(path).st_mode & 0777;
 }
 
 static void put_module(const char *name, const char *function, const char *id)
@@ -328,4 +325,38 @@ Test(collect, kernel_is_copied_again_once_the_directory_has_been_taken_away)
 	shell("mv out shipped");
 	collect_kallsyms();
 	cr_expect(!access("out/proc/kallsyms", F_OK));
+}
+
+// Each kind of entry, where version 0.1 put it.
+Test(collect, directory_of_the_first_layout_gives_its_names)
+{
+	PUT_ELF("old/.build-id/aa/bbccdd", .build_id = "aabbccdd");
+	PUT_ELF("old/.build-id/aa/bbccdd.debug", .build_id = "aabbccdd", .is_debug = true,
+		.symbols = SYMBOLS(FUNC("by_id", TEXT_ADDR, 0x100)));
+	put_library("old/lib/plain.so", "by_path", NULL);
+	put_library("old/lib/gone.so (deleted)", "deleted", NULL);
+	put_text("old/.missing/8-3-plain.so", "/lib/plain.so");
+	put_text("old/tmp/perf-5000000.map", "600000000000 10 compiled\n");
+	put_text("old/.build-id/ee/ff0011.kallsyms-ffffffff81000000",
+		 "ffffffff81000000 T _text\nffffffff81000100 T schedule\n");
+	put_library("old/vdso64.so", "clock", NULL);
+
+	perf_kernel(&writer, "_text", K);
+	perf_build_id(&writer, "[kernel.kallsyms]", "eeff0011", false);
+	perf_build_id(&writer, "/lib/listed.so", "aabbccdd", false);
+	const struct perf_map files[] = {{.path = "/lib/listed.so", .inode = 6},
+					 {.path = "/lib/plain.so", .inode = 7, .generation = 3},
+					 {.path = "/lib/plain.so", .inode = 8, .generation = 3},
+					 {.path = "/lib/gone.so (deleted)", .inode = 9}};
+	for (size_t i = 0; i < SJ_COUNT(files); i++) {
+		record_map(files[i]);
+		SAMPLE(.ip = BASE);
+	}
+	MMAP(.path = "//anon", .start = JIT, .length = 0x1000);
+	MMAP(.path = "[vdso]", .start = VDSO, .length = 0x2000);
+	SAMPLE(.ip = JIT);
+	SAMPLE(.ip = VDSO + TEXT_OFFSET);
+	IN_KERNEL(K + 0x100);
+	RESTART(.symfs = path_of("old"));
+	EXPECT_TEXT(REPLAY(0), "by_id by_path (wrong-build) deleted compiled clock schedule");
 }
