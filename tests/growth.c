@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/limits.h"
+#include "engine/sync/turnstile.h"
 #include "io/linux/clocks.h"
 #include "support/harness.h"
 #include "support/jitdump_writer.h"
@@ -134,4 +135,45 @@ Test(growth, crowd_of_readers_takes_less_with_a_budget_than_without)
 	uint64_t without = peak_of_a_crowd(0);
 	cr_assert_gt(without, 8 * (uint64_t)BUDGET);
 	cr_expect_lt(peak_of_a_crowd(BUDGET), without);
+}
+
+static struct {
+	struct sj_turnstile turnstile;
+	pthread_barrier_t all_done;
+	atomic_uint running, threads;
+} queue;
+
+static enum symjet_result work_and_fail(void *mark)
+{
+	static _Thread_local bool has_worked;
+	queue.threads += !has_worked;
+	has_worked = true;
+	REQUIRE(++queue.running <= 2);
+	usleep(100);
+	queue.running--;
+	return sj_fail(SYMJET_BAD_DATA, "%p", mark);
+}
+
+static void *queue_up(void *unused)
+{
+	char own[32];
+	snprintf(own, sizeof own, "%p", (void *)own);
+	REQUIRE(sj_turnstile_run(&queue.turnstile, work_and_fail, own) == SYMJET_BAD_DATA &&
+		!strcmp(symjet_last_error(), own));
+	pthread_barrier_wait(&queue.all_done);
+	return unused;
+}
+
+// malloc keeps the high-water mark of every thread that has made a table.
+Test(growth, crowd_has_its_tables_made_on_a_few_threads)
+{
+	pthread_t readers[READERS];
+	sj_turnstile_init(&queue.turnstile, 2);
+	pthread_barrier_init(&queue.all_done, NULL, READERS);
+	for (size_t i = 0; i < READERS; i++)
+		cr_assert(!pthread_create(&readers[i], NULL, queue_up, NULL));
+	for (size_t i = 0; i < READERS; i++)
+		pthread_join(readers[i], NULL);
+	sj_turnstile_deinit(&queue.turnstile);
+	cr_expect_leq(queue.threads, 6);
 }

@@ -160,12 +160,23 @@ static enum symjet_result read_table(struct sj_build *build, const struct sj_fou
 	return result ? result : sj_found_unchanged(found);
 }
 
-static enum symjet_result build_in_turn(struct symjet_cache *cache, const struct sj_found *found,
-					const char *section, struct sj_build **out)
+struct order {
+	struct symjet_cache *cache;
+	const struct sj_found *found;
+	const char *section;
+	struct sj_build **build;
+};
+
+static enum symjet_result build_in_turn(void *context)
 {
+	const struct order *order = context;
+	const struct sj_found *found = order->found;
+	struct symjet_cache *cache = order->cache;
+	// An evicted table lingers for a grace period, and must go before another comes.
+	sj_rcu_reclaim(&cache->reclaimer, SJ_RECLAIM_IF_FULL);
 	struct sj_build_key key = {
 		.id = (found->main ? found->main : found->debug)->header.build_id,
-		.section = section};
+		.section = order->section};
 	if (found->main)
 		SJ_TRY(sj_elf_digest(found->main, &key.main));
 	if (found->debug)
@@ -177,28 +188,16 @@ static enum symjet_result build_in_turn(struct symjet_cache *cache, const struct
 	if (is_new)
 		SJ_TRY(finish(build, read_table(build, found)));
 	cache->loads += is_new;
-	*out = build;
+	*order->build = build;
 	return SYMJET_OK;
 }
 
-// Making a table takes several times its size, and an evicted one lingers for a grace period.
-// However many threads miss at once, only a few may build, and only once garbage has gone.
+// Making a table takes several times its size.
 enum symjet_result sj_build_of_files(struct symjet_cache *cache, const struct sj_found *found,
 				     const char *section, struct sj_build **build)
 {
-	pthread_mutex_lock(&cache->lock);
-	while (cache->builders == cache->errands.parallelism)
-		pthread_cond_wait(&cache->turn_ended, &cache->lock);
-	cache->builders++;
-	pthread_mutex_unlock(&cache->lock);
-
-	sj_rcu_reclaim(&cache->reclaimer, SJ_RECLAIM_IF_FULL);
-	enum symjet_result result = build_in_turn(cache, found, section, build);
-
-	SJ_LOCKED(&cache->lock);
-	cache->builders--;
-	pthread_cond_signal(&cache->turn_ended);
-	return result;
+	return sj_turnstile_run(&cache->building, build_in_turn,
+				&(struct order){cache, found, section, build});
 }
 
 enum symjet_result sj_build_symbol(struct sj_build *build, uint32_t number, bool demangle,

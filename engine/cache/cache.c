@@ -25,10 +25,10 @@ enum symjet_result sj_cache_create_private(const struct symjet_cache_options *op
 	cache->budget.limit = options->memory_budget;
 	pthread_mutex_init(&cache->lock, NULL);
 	pthread_cond_init(&cache->load_ended, NULL);
-	pthread_cond_init(&cache->turn_ended, NULL);
 	sj_looks_init(&cache->looks);
 	sj_errands_init(&cache->errands,
 			options->threads ? options->threads : symjet_default_threads());
+	sj_turnstile_init(&cache->building, cache->errands.parallelism);
 	sj_reclaimer_init(&cache->reclaimer, garbage_threshold(options->memory_budget));
 	enum symjet_result result = sj_stores_init(&cache->stores, options);
 	if (result != SYMJET_OK)
@@ -60,6 +60,7 @@ void symjet_cache_destroy(struct symjet_cache *cache)
 	if (!cache || --cache->refs)
 		return;
 	sj_errands_deinit(&cache->errands);
+	sj_turnstile_deinit(&cache->building);
 	sj_objects_deinit(cache);
 	sj_rcu_reclaim(&cache->reclaimer, SJ_RECLAIM_ALL);
 	sj_set_deinit(&cache->builds);

@@ -9,6 +9,7 @@
 #include "engine/locate/search_paths.h"
 #include "engine/sync/errands.h"
 #include "engine/sync/rcu.h"
+#include "engine/sync/turnstile.h"
 
 struct symjet_cache {
 	// Immutable.
@@ -20,16 +21,16 @@ struct symjet_cache {
 	// These have locks of their own.
 	struct sj_looks looks;
 	struct sj_errands errands;
+	struct sj_turnstile building; // for making tables
 	struct sj_reclaimer reclaimer;
 	_Atomic uint64_t loads, failed_loads; // these only count
 
 	pthread_mutex_t lock; // guards the rest, and what each object, port and build says
-	pthread_cond_t load_ended, turn_ended;
+	pthread_cond_t load_ended;
 	struct sj_set objects; // of files, by claim
 	struct sj_set ports;   // of executable maps, by object and shape
 	struct sj_set builds;
 	struct sj_list idle_objects; // the oldest first
-	unsigned builders;           // threads that are making a table
 	struct sj_budget budget;
 };
 

@@ -3,4 +3,5 @@ library_sources += files(
   'pool.c',
   'rcu.c',
   'threads.c',
+  'turnstile.c',
 )
