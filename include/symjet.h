@@ -29,8 +29,8 @@
  * liburcu aborts if it cannot map a page for a thread's first call. A calling thread
  * needs 512 KiB of stack, mostly for the demangler.
  *
- * Fork. A child must neither use nor destroy an engine of its parent. It may
- * create its own. The library registers liburcu-bp's fork handlers, so the
+ * Fork. A child must neither use nor destroy an engine or a cache of its parent.
+ * It may create its own. The library registers liburcu-bp's fork handlers, so the
  * program must not call urcu_bp_before_fork() itself.
  *
  * Ids. A DSO id, or a DSO id and a symbol id together, never comes to mean
@@ -279,10 +279,11 @@ SYMJET_API enum symjet_result symjet_add_process(struct symjet_engine *engine, u
  * Ids of their JIT code expire, and so do those of the oldest unmapped files
  * beyond 16,384. Takes time in proportion to the processes and DSOs known.
  *
- * An exit may never be told. So a process from symjet_add_process() also goes once
- * it has ended and the watermark, as nanoseconds of the monotonic or the wall clock,
- * has passed that. Beyond `process_limit`, so do those that have had neither an
- * event nor a query for the most calls of this.
+ * An exit may never be told. So a process from symjet_add_process(), or with a map
+ * that says SYMJET_MAP_LIVE, also goes once it has ended and the watermark, as
+ * nanoseconds of the monotonic or the wall clock, has passed that. Beyond
+ * `process_limit`, so do those that have had neither an event nor a query for the
+ * most calls of this.
  */
 SYMJET_API enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermark);
 
@@ -477,7 +478,8 @@ SYMJET_API enum symjet_result symjet_preload(struct symjet_engine *engine, const
 
 /**
  * Makes the next use of each missing file, and of each stripped one, look again. A table
- * is replaced only by a better one, whose symbols have new ids.
+ * is replaced only by a better one, whose symbols have new ids: for every engine that
+ * shares the file. The old ids expire unless their names are held.
  */
 SYMJET_API void symjet_rescan(struct symjet_engine *engine);
 

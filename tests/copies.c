@@ -101,6 +101,28 @@ Test(copies, what_one_map_shows_of_a_debug_file_holds_for_that_map_alone)
 	EXPECT_TEXT(in_process(BASE + 1), "f+0x1");
 }
 
+Test(copies, first_page_of_a_file_is_not_taken_for_a_debug_files_code)
+{
+	PUT_ELF(CACHED "/debug", .build_id = ID, .is_debug = true,
+		.sections = SECTIONS(DATA(".interp", 0x10000, 0x10),
+				     CODE(".text", TEXT_ADDR, TEXT_SIZE)),
+		.symbols = SYMBOLS(FUNC("f", TEXT_ADDR, 0x100)));
+	MAP(.start = BASE, .length = TEXT_SIZE, .path = "/gone/a.so", .build_id = build_id(ID));
+	EXPECT_TEXT(in_process(BASE), "(no-file)");
+}
+
+Test(copies, refused_update_offers_no_copy)
+{
+	MAP(.path = "/gone/a.so", .build_id = build_id(ID));
+	OK(symjet_retire(engine, 10));
+	const struct symjet_event events[] = {
+		{SYMJET_EVENT_MAP, PID + 1, .length = TEXT_SIZE, .pgoff = TEXT_OFFSET,
+		 .path = put_library("a.so", "f", ID), .build_id = build_id(ID)},
+		{SYMJET_EVENT_EXIT, PID + 2, .time = 1}};
+	cr_expect_eq(symjet_update(engine, events, SJ_COUNT(events)), SYMJET_INVALID);
+	EXPECT_TEXT(in_process(BASE), "(no-file)");
+}
+
 Test(copies, offset_query_does_not_depend_on_what_is_mapped)
 {
 	uint32_t dso;

@@ -47,6 +47,16 @@ Test(growth, process_that_has_ended_goes_without_an_exit)
 	cr_expect(!engine_stats().processes && engine_stats().dropped_processes == 1);
 }
 
+Test(growth, so_does_one_whose_maps_were_said_to_be_live)
+{
+	MAP(.time = 1, .path = "/a.so", .flags = SYMJET_MAP_LIVE);
+	MAP(.time = 1, .pid = PID + 1, .path = "/a.so");
+	for (size_t i = 0; i < 2; i++)
+		OK(symjet_retire(engine, sj_clock_now(CLOCK_BOOTTIME)));
+	EXPECT_TEXT(in_process(BASE), "(no-map)");
+	EXPECT_TEXT(NAME(BASE, .pid = PID + 1), "(no-file)");
+}
+
 Test(growth, beyond_the_limit_quiet_processes_go_and_queried_ones_stay)
 {
 	RESTART(.process_limit = 100);

@@ -112,9 +112,10 @@ Test(names, ids_survive_eviction)
 Test(names, ids_expire_when_an_evicted_file_changes)
 {
 	RESTART(.memory_budget = 1);
-	MAP(.path = put_library("a.so", "old", "aabb"));
+	put_library(".debug/.build-id/aa/bbccdd/elf", "old", "aabbccdd");
+	MAP(.path = "/gone/a.so", .build_id = build_id("aabbccdd"));
 	struct symjet_frame old = FRAME(BASE, 0);
-	put_library("a.so", "new", "aabb");
+	put_library(".debug/.build-id/aa/bbccdd/elf", "new", "aabbccdd");
 	char name[16];
 	cr_expect_eq(symjet_frame_name(engine, &old, name, sizeof name), SYMJET_NOT_FOUND);
 	EXPECT_TEXT(in_process(BASE), "new");

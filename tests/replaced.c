@@ -165,6 +165,33 @@ Test(replaced, file_that_changes_before_its_first_use_is_not_the_mapped_one)
 	EXPECT_TEXT(in_process(BASE), "(wrong-build)");
 }
 
+// File times move once a tick.
+static void move_ctime(const char *path)
+{
+	for (uint64_t before = sj_nanoseconds(status_of(path).st_ctim);
+	     sj_nanoseconds(status_of(path).st_ctim) == before; usleep(1000))
+		cr_assert(!chmod(path, 0700));
+}
+
+Test(replaced, chmod_before_the_first_use_is_no_change_if_a_build_id_shows_that)
+{
+	MAP(.path = put_library("a", "f", "aabbccdd"));
+	MAP(.pid = PID + 1, .path = put_library("b", "f", NULL));
+	move_ctime("a");
+	move_ctime("b");
+	EXPECT_TEXT(in_process(BASE), "f");
+	EXPECT_TEXT(NAME(BASE, .pid = PID + 1), "(wrong-build)");
+}
+
+Test(replaced, evicted_table_does_not_come_back_with_a_function_renamed)
+{
+	RESTART(.memory_budget = 1);
+	MAP(.path = put_library("app", "old_name", "aabbccdd"));
+	EXPECT_TEXT(in_process(BASE), "old_name");
+	cr_assert(!rename(put_library("new", "new_name", "aabbccdd"), "app"));
+	EXPECT_TEXT(in_process(BASE), "(wrong-build)");
+}
+
 Test(replaced, program_rebuilt_onto_its_inode_gets_its_new_names)
 {
 	need_tools("gcc");
@@ -193,6 +220,21 @@ Test(replaced, second_recording_gets_nothing_from_the_first)
 	MMAP(.path = put_library("second", "g", NULL));
 	SAMPLE(.ip = BASE);
 	EXPECT_TEXT(REPLAY(0), "(no-map) g");
+}
+
+Test(replaced, second_recording_gets_no_copy_or_kernel_from_the_first)
+{
+	for (size_t i = 0; i < 3; i++) {
+		MMAP(.path = put_library("copy", "f", "aabbccdd"), .build_id = "aabbccdd");
+		SAMPLE(.ip = BASE);
+		EXPECT_TEXT(REPLAY(.kernel.kallsyms =
+					   put_text("kallsyms", "ffffffff81000000 T _text\n")),
+			    "f");
+		cr_expect_leq(engine_stats().symbols, 2);
+	}
+	MMAP(.path = "/gone/app", .build_id = "aabbccdd");
+	SAMPLE(.ip = BASE);
+	EXPECT_TEXT(REPLAY(0), "(no-file)");
 }
 
 Test(replaced, another_machines_file_needs_a_build_id)

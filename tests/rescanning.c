@@ -63,6 +63,25 @@ Test(rescanning, debug_file_is_taken_up_while_names_are_held)
 	cr_expect_eq(engine_stats().symbols, 2);
 }
 
+Test(rescanning, map_made_after_a_rescan_gets_the_debug_file)
+{
+	map_stripped();
+	install_debug_file();
+	symjet_rescan(engine);
+	MAP(.pid = PID + 1, .start = BASE, .length = 0x200, .pgoff = TEXT_OFFSET,
+	    .path = path_of("a.so"));
+	EXPECT_TEXT(NAME(HIDDEN, .pid = PID + 1), "hidden");
+}
+
+Test(rescanning, file_that_was_opened_half_written_is_read_once_it_is_whole)
+{
+	uint32_t dso = open_dso(put_text("a.so", "\177ELF"));
+	EXPECT_TEXT(in_dso(dso, TEXT_ADDR), "(bad-file)");
+	put_library("a.so", "f", NULL);
+	symjet_rescan(engine);
+	EXPECT_TEXT(in_dso(dso, TEXT_ADDR), "f");
+}
+
 Test(rescanning, nothing_is_loaded_again_when_nothing_is_new)
 {
 	map_stripped();

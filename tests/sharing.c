@@ -1,4 +1,5 @@
 // Many engines over one cache.
+#include <fcntl.h>
 #include <pthread.h>
 
 #include "support/harness.h"
@@ -85,6 +86,89 @@ Test(sharing, each_machine_has_its_own_processes_and_files)
 		EXPECT_TEXT(in_process(0x1000), format("jit%zu", i));
 	}
 	symjet_engine_destroy(engines[0]);
+	symjet_cache_destroy(cache);
+}
+
+static int supply_stored(void *calls, const char *path, const struct symjet_build_id *id,
+			 bool debug)
+{
+	(void)path, (void)id;
+	*(size_t *)calls += !debug;
+	return debug ? -1 : open("stored", O_RDONLY | O_CLOEXEC);
+}
+
+Test(sharing, file_known_only_by_its_path_is_supplied_for_each_machine_and_each_map)
+{
+	size_t calls = 0;
+	struct symjet_cache *cache = CACHE(.supply = supply_stored, .supply_context = &calls);
+	for (uint32_t i = 0; i < 4; i++) {
+		if (i % 2 == 0)
+			RESTART(.cache = cache, .machine = SYMJET_OTHER_MACHINE);
+		put_library("stored", format("version%u", i), NULL);
+		MAP(.pid = PID + i, .path = "/app");
+		EXPECT_TEXT(NAME(BASE, .pid = PID + i), format("version%u", i));
+	}
+	symjet_cache_destroy(cache);
+}
+
+Test(sharing, build_is_supplied_once_for_all_other_machines)
+{
+	size_t calls = 0;
+	struct symjet_cache *cache = CACHE(.supply = supply_stored, .supply_context = &calls);
+	put_library("stored", "f", ID);
+	for (size_t i = 0; i < 3; i++) {
+		RESTART(.cache = cache, .machine = SYMJET_OTHER_MACHINE);
+		MAP(.path = "/app", .build_id = build_id(ID));
+		EXPECT_TEXT(in_process(BASE), "f");
+	}
+	cr_expect_eq(calls, 1);
+	symjet_cache_destroy(cache);
+}
+
+Test(sharing, one_machines_maps_choose_no_file_for_another)
+{
+	put_library("1/.build-id/aa/bbccdd", "f", ID);
+	PUT_ELF("2/.build-id/aa/bbccdd", .build_id = ID,
+		.symbols = SYMBOLS(FUNC("f", TEXT_ADDR, 1)),
+		.sections = SECTIONS(CODE(".text", TEXT_ADDR, TEXT_SIZE, .offset = 0x3000)));
+	struct symjet_cache *cache = CACHE(.debug_dirs = (const char *[]){"1", "2", NULL});
+	for (uint64_t pgoff = TEXT_OFFSET; pgoff <= 0x3000; pgoff += 0x2000) {
+		uint32_t dso;
+		RESTART(.cache = cache, .machine = SYMJET_OTHER_MACHINE);
+		MAP(.start = BASE, .length = TEXT_SIZE, .pgoff = pgoff, .path = "/app",
+		    .build_id = build_id(ID));
+		EXPECT_TEXT(in_process(BASE), "f");
+		OK(symjet_dso_open(engine, NULL, build_id(ID), &dso));
+		MAP(.start = BASE, .length = TEXT_SIZE, .pgoff = 0x3000, .dso = dso);
+		EXPECT_TEXT(NAME(TEXT_OFFSET, .dso = dso, .space = SYMJET_SPACE_OFFSET), "f");
+	}
+	symjet_cache_destroy(cache);
+}
+
+Test(sharing, copy_that_one_machine_maps_is_not_anothers)
+{
+	struct symjet_cache *cache = CACHE(0);
+	for (size_t i = 0; i < 2; i++) {
+		RESTART(.cache = cache);
+		MAP(.time = 10, .path = "/gone/a.so", .build_id = build_id(ID));
+		EXPECT_TEXT(in_process(BASE), "(no-file)");
+		MAP(.time = 20, .pid = PID + 1, .path = put_library("a.so", "f", ID),
+		    .build_id = build_id(ID));
+		EXPECT_TEXT(NAME(BASE, .time = 30), "f");
+	}
+	symjet_cache_destroy(cache);
+}
+
+Test(sharing, new_engine_gets_a_debug_file_that_came_while_none_had_the_library)
+{
+	struct symjet_cache *cache = CACHE(0);
+	const char *path = PUT_ELF("a.so", .build_id = ID);
+	for (size_t i = 0; i < 2; i++) {
+		RESTART(.cache = cache);
+		MAP(.path = path);
+		EXPECT_TEXT(in_process(BASE), i ? "f" : "(no-symbol)");
+		put_library(".debug/.build-id/aa/bbccdd/debug", "f", ID);
+	}
 	symjet_cache_destroy(cache);
 }
 

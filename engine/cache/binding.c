@@ -57,7 +57,7 @@ static const struct sj_view *inferred_view(struct sj_binding *binding,
 
 static const struct sj_view *view_for(struct sj_binding *binding, const struct sj_port *port)
 {
-	if (!binding || binding->headers->turn_up.machine)
+	if (!binding || binding->headers->turn_up.before)
 		return &sj_empty_view;
 	struct sj_inferred_layout inferred;
 	const struct sj_layout *layout =

@@ -13,11 +13,12 @@ struct file_object {
 
 	// Under the cache's lock.
 	struct sj_hints hints; // owns `late_copy`, which is set once
-	struct sj_turn_up turn_up;
+	uint64_t late_copy_time;
 	unsigned merits; // of the files that its table, or else its headers, came from
 	char *problem;
 	// The table that was last bound, whose ids the same table gets again.
 	struct sj_build_key last_key;
+	bool had_own_symtab;
 	uint32_t first_id, next_id;
 	char text[];
 };
@@ -36,16 +37,20 @@ static struct sj_wanted wanted_of(const struct file_object *file)
 }
 
 // Once a file has been read, no other may take its place. Where there is a build-id, the search
-// has seen to that.
+// has seen to that, unless a function has been renamed.
 static bool is_another_file(const struct file_object *file, const struct sj_reading *reading)
 {
 	const struct sj_headers *known = file->object.headers;
-	if (!known || !reading->headers || known->layout.header.build_id.length)
+	if (!known || !reading->headers)
 		return false;
-	uint64_t digest = file->last_key.main;
-	return (known->layout.has_offsets &&
-		!sj_layouts_equal(&known->layout, &reading->headers->layout)) ||
-	       (digest && reading->build && reading->build->key.main != digest);
+	const struct sj_build_key *last = &file->last_key;
+	bool has_other_symbols =
+		last->main && reading->build && reading->build->key.main != last->main;
+	if (known->layout.header.build_id.length)
+		return has_other_symbols && sj_is_believed(file->claim.standing) &&
+		       file->had_own_symtab && reading->build->key.main;
+	return has_other_symbols || (known->layout.has_offsets &&
+				     !sj_layouts_equal(&known->layout, &reading->headers->layout));
 }
 
 // A main file that has gone leaves its layout behind.
@@ -62,16 +67,13 @@ static bool adds_to(const struct sj_headers *headers, const struct sj_headers *k
 		return false;
 	return !sj_layouts_equal(&headers->layout, &known->layout) ||
 	       headers->layout.is_proven > known->layout.is_proven ||
-	       headers->turn_up.machine != known->turn_up.machine;
+	       headers->turn_up.before != known->turn_up.before;
 }
 
 static void take_headers(struct file_object *file, struct sj_reading *reading)
 {
 	struct sj_headers *headers = reading->headers, *known = file->object.headers;
-	if (headers->turn_up.before) {
-		headers->turn_up.machine = file->turn_up.machine;
-		headers->turn_up.time = file->turn_up.time;
-	}
+	headers->turn_up.time = file->late_copy_time;
 	if (!adds_to(headers, known))
 		return;
 	headers->replaced = known;
@@ -97,6 +99,7 @@ static enum symjet_result take_table(struct file_object *file, struct sj_reading
 	file->first_id = first_id;
 	file->next_id = first_id + build->table.range_count;
 	file->last_key = build->key;
+	file->had_own_symtab = !build->key.debug && reading->merits & SJ_HAS_ALL_SYMBOLS;
 	file->last_key.section = file->claim.section;
 	return SYMJET_OK;
 }
@@ -131,30 +134,32 @@ static void share_outcome(struct sj_object *object, const struct sj_load *done,
 		sj_load_end(headers, failure, retry_at);
 }
 
+static bool has_result(const struct sj_object *object, const struct sj_load *load)
+{
+	return load == &object->symbols_load ? object->binding != NULL : object->headers != NULL;
+}
+
 // What works is kept unless something better has been found.
 static enum symjet_result install(struct file_object *file, struct sj_load *load,
 				  struct sj_reading *reading)
 {
 	struct sj_object *object = &file->object;
-	bool is_for_symbols = load == &object->symbols_load;
 	if (is_another_file(file, reading)) {
 		sj_reading_deinit(reading);
 		*reading = (struct sj_reading){.failure = SYMJET_WRONG_BUILD,
 					       .problem = "changed since it was first read"};
 	}
-	bool works = is_for_symbols ? object->binding != NULL : object->headers != NULL;
-	if (is_for_symbols ? !works || reading->build : !works)
+	if (!has_result(object, load) || reading->build)
 		SJ_TRY(take_reading(file, reading));
-	else if (!is_for_symbols && reading->headers)
+	else if (load == &object->headers_load && reading->headers)
 		take_headers(file, reading);
-	works = is_for_symbols ? object->binding != NULL : object->headers != NULL;
 
-	enum symjet_status failure = works ? SYMJET_RESOLVED : reading->failure;
+	enum symjet_status failure = has_result(object, load) ? SYMJET_RESOLVED : reading->failure;
 	uint64_t retry_at = sj_coarse_ms() + object->cache->retry_ms;
 	object->cache->failed_loads += failure != SYMJET_RESOLVED;
-	sj_load_end(load, failure, works ? UINT64_MAX : retry_at);
+	sj_load_end(load, failure, failure ? retry_at : UINT64_MAX);
 	share_outcome(object, load, failure, retry_at);
-	if (is_for_symbols && sj_load_is_due(load, 0))
+	if (sj_load_is_due(&object->symbols_load, 0))
 		sj_ports_hide(object);
 	return SYMJET_OK;
 }
@@ -166,6 +171,7 @@ static enum symjet_result read_files(struct file_object *file, struct sj_load *l
 	struct symjet_cache *cache = object->cache;
 	struct sj_wanted wanted = wanted_of(file);
 	wanted.headers_only = load == &object->headers_load;
+	// Only what is better than the table in hand is worth building.
 	unsigned least_merits = object->binding ? file->merits + 1 : 0;
 	enum sj_load_state before = load->state;
 	SJ_AUTO(sj_reading_deinit) struct sj_reading reading = {0};
@@ -283,30 +289,39 @@ static const struct sj_object_type file_type = {
 	.list_places = list_places,
 	.collect = collect,
 	.destroy = destroy,
+	.is_kept_idle = true,
 };
 
-static bool has_claim(const void *object, const void *claim)
+// Every map of a proven file fits it.
+static bool has_claim(const void *object, const void *wanted)
 {
-	return sj_claims_equal(&file_of(object)->claim, claim);
+	const struct sj_claim *own = &file_of(object)->claim, *claim = wanted;
+	return sj_claims_alike(own, claim) &&
+	       (claim->standing == SJ_PROVEN || sj_shapes_equal(own->code, claim->code));
 }
 
 enum symjet_result sj_file_object_open(struct symjet_cache *cache, const struct sj_claim *claim,
 				       struct sj_object **object)
 {
 	uint64_t hash = sj_claim_hash(claim);
+	bool is_shared = sj_claim_is_portable(claim);
 	SJ_LOCKED(&cache->lock);
-	if ((*object = sj_set_find(&cache->objects, hash, has_claim, claim))) {
+	if (is_shared && (*object = sj_set_find(&cache->objects, hash, has_claim, claim))) {
+		// No rescan has reached it while no engine had it.
+		if (sj_is_listed(&(*object)->idle))
+			rescan(*object);
 		sj_object_revive(*object);
 		return SYMJET_OK;
 	}
 	SJ_AUTO_FREE struct file_object *file = calloc(1, sizeof *file + sj_claim_text_size(claim));
-	SJ_TRY_ALLOC(file && sj_set_add(&cache->objects, hash, &file->object));
+	SJ_TRY_ALLOC(file && (!is_shared || sj_set_add(&cache->objects, hash, &file->object)));
 	file->claim = *claim;
 	sj_claim_move_text(&file->claim, file->text);
+	file->hints.code = claim->code;
 	file->next_id = SYMJET_FIRST_SYMBOL;
 	sj_object_init(&file->object, &file_type, cache, claim->kind, file->claim.name);
 	file->object.hash = hash;
-	file->object.is_findable = true;
+	file->object.is_findable = is_shared;
 	*object = &SJ_TAKE(file)->object;
 	return SYMJET_OK;
 }
@@ -357,17 +372,16 @@ void sj_object_note_map(struct sj_object *object, struct sj_live_map live, struc
 		renew(file, SJ_HAS_MAIN_FILE);
 }
 
-enum symjet_result sj_object_note_copy(struct sj_object *object, const char *path, uint64_t machine,
-				       uint64_t time)
+enum symjet_result sj_object_note_copy(struct sj_object *object, const char *path, uint64_t time)
 {
 	if (object->type != &file_type)
 		return SYMJET_OK;
 	struct file_object *file = file_of(object);
 	SJ_LOCKED(&object->cache->lock);
-	if (file->hints.late_copy)
+	if (file->hints.late_copy || object->is_findable)
 		return SYMJET_OK;
 	SJ_TRY_ALLOC(file->hints.late_copy = strdup(path));
-	file->turn_up = (struct sj_turn_up){.machine = machine, .time = time};
+	file->late_copy_time = time;
 	renew(file, 0);
 	return SYMJET_OK;
 }

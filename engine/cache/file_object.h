@@ -5,7 +5,8 @@
 
 #include "engine/cache/object.h"
 
-// Finds or makes the object of a claim, and gives a reference. Reads no file.
+// Gives a reference to the object of a claim: a new one, unless the claim is portable. Reads no
+// file.
 enum symjet_result sj_file_object_open(struct symjet_cache *cache, const struct sj_claim *claim,
 				       struct sj_object **object);
 
@@ -17,6 +18,6 @@ const struct sj_claim *sj_object_claim(const struct sj_object *object);
 // Tells of one more map. `live` has no pid unless the process runs here.
 void sj_object_note_map(struct sj_object *object, struct sj_live_map live, struct sj_shape code);
 
-// Tells that a machine has mapped the same build from `path`, where it is to be had.
-enum symjet_result sj_object_note_copy(struct sj_object *object, const char *path, uint64_t machine,
-				       uint64_t time);
+// Tells that its machine has mapped the same build from `path`, where it is to be had. A shared
+// object takes no notice.
+enum symjet_result sj_object_note_copy(struct sj_object *object, const char *path, uint64_t time);

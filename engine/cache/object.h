@@ -1,5 +1,6 @@
 // An object is whatever lies behind a DSO: a mapped file, the kernel or a part of it, or a
-// process's JIT code. It belongs to a cache, and knows no engine and no DSO id.
+// process's JIT code. It belongs to a cache, and knows no engine and no DSO id. Engines share it
+// only if nothing that one of them does could change another's answers for the worse.
 //
 // A build has the symbols, and is shared by all copies of a file. An object has the layout of
 // one file. A binding joins the two, and ports lead maps to it:
@@ -37,9 +38,8 @@ struct sj_port {
 // A build that was first mapped from a path without a file may turn up at another. That serves
 // only queries from then on, or their answers would depend on how far ahead the maps are.
 struct sj_turn_up {
-	uint64_t machine; // its serial number; 0 if this does not apply
 	uint64_t time;
-	enum symjet_status before;
+	enum symjet_status before; // the answer until then; 0 if the file is no such copy
 };
 
 // Immutable, and kept as long as the object.
@@ -73,6 +73,8 @@ struct sj_object_type {
 				      const struct sj_collector *collector);
 	// Frees all that is the type's own, and the object.
 	void (*destroy)(struct sj_object *object);
+	// In a shared cache it outlasts its engines, so that the next finds it or its build.
+	bool is_kept_idle;
 	// For a table that grows, which has no binding. Else NULL.
 	const struct sj_growing_type *growing;
 };

@@ -87,7 +87,7 @@ static struct sj_object *drop(struct sj_object *object)
 	SJ_LOCKED(&cache->lock);
 	if (atomic_fetch_sub_explicit(&object->refs, 1, memory_order_acq_rel) != 1)
 		return NULL;
-	if (cache->is_shared && object->is_findable && object->binding) {
+	if (cache->is_shared && object->type->is_kept_idle && object->binding) {
 		sj_list_append(&cache->idle_objects, &object->idle);
 		if (cache->idle_objects.count <= SJ_MAX_IDLE_DSOS)
 			return NULL;
@@ -129,8 +129,7 @@ static uint64_t hash_of(const struct sj_port *port)
 static bool is_like(const void *item, const void *key)
 {
 	const struct sj_port *a = item, *b = key;
-	return a->object == b->object && a->shape.pgoff == b->shape.pgoff &&
-	       a->shape.length == b->shape.length && a->shape.is_rough == b->shape.is_rough;
+	return a->object == b->object && sj_shapes_equal(a->shape, b->shape);
 }
 
 enum symjet_result sj_port_open(struct sj_object *object, enum sj_side side, struct sj_shape shape,
@@ -151,6 +150,8 @@ enum symjet_result sj_port_open(struct sj_object *object, enum sj_side side, str
 		port_init(port, object, side, shape);
 		sj_list_append(&object->ports, &port->siblings);
 		sj_port_connect(port);
+		if (sj_load_is_due(&object->symbols_load, 0))
+			sj_ports_hide(object);
 	}
 	port->refs++;
 	*out = port;

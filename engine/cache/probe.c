@@ -10,20 +10,12 @@ static enum symjet_status absence(const struct sj_object *object, const struct s
 	return is_due || !failure ? SYMJET_PENDING : failure;
 }
 
-static bool has_turned_up(const struct sj_turn_up *turn_up, const struct sj_asker *asker,
-			  uint64_t time)
-{
-	return !turn_up->machine || time == UINT64_MAX ||
-	       (turn_up->machine == asker->machine && time >= turn_up->time);
-}
-
 static const struct sj_layout *layout_for(const struct sj_port *port,
-					  const struct sj_headers *headers,
-					  const struct sj_asker *asker, uint64_t time,
+					  const struct sj_headers *headers, uint64_t time,
 					  struct sj_inferred_layout *inferred,
 					  enum symjet_status *status)
 {
-	if (!has_turned_up(&headers->turn_up, asker, time)) {
+	if (headers->turn_up.before && time < headers->turn_up.time) {
 		*status = headers->turn_up.before;
 		return NULL;
 	}
@@ -43,7 +35,7 @@ const struct sj_layout *sj_port_layout(const struct sj_port *port, const struct 
 	bool is_due =
 		sj_load_is_due(&object->headers_load, asker->now_ms) && object != asker->loaded;
 	if (headers && !is_due)
-		return layout_for(port, headers, asker, time, inferred, status);
+		return layout_for(port, headers, time, inferred, status);
 	*status = absence(object, &object->headers_load, asker);
 	return NULL;
 }
@@ -59,14 +51,17 @@ static struct symjet_frame missed(const struct sj_port *port, const struct sj_la
 
 // Only ever from this binding's own `hidden`, so an eviction is never undone. While the link is
 // that, `view` is of the same binding.
-static void show(struct sj_port *port, const struct sj_binding *binding)
+static void show(struct sj_port *port, const struct sj_binding *binding, uint64_t now_ms)
 {
 	const struct sj_view *hidden = &binding->hidden;
 	sj_budget_note_use(&binding->build->resident);
-	if (atomic_load_explicit(&port->link, memory_order_acquire) == hidden)
-		atomic_compare_exchange_strong(
-			&port->link, &hidden,
-			atomic_load_explicit(&port->view, memory_order_acquire));
+	if (atomic_load_explicit(&port->link, memory_order_acquire) != hidden)
+		return;
+	const struct sj_view *view = atomic_load_explicit(&port->view, memory_order_acquire);
+	// A rescan may have hidden it meanwhile.
+	if (atomic_compare_exchange_strong(&port->link, &hidden, view) &&
+	    sj_load_is_due(&port->object->symbols_load, now_ms))
+		atomic_compare_exchange_strong(&port->link, &view, hidden);
 }
 
 struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *asker, uint64_t addr,
@@ -83,12 +78,12 @@ struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *a
 			      absence(object, &object->symbols_load, asker));
 	}
 	if (!is_due)
-		show(port, binding);
+		show(port, binding, asker->now_ms);
 
 	struct sj_inferred_layout inferred;
 	enum symjet_status status;
 	const struct sj_layout *layout =
-		layout_for(port, binding->headers, asker, time, &inferred, &status);
+		layout_for(port, binding->headers, time, &inferred, &status);
 	if (!layout)
 		return missed(port, NULL, addr, status);
 	uint64_t objdump_addr = addr;

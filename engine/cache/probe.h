@@ -6,7 +6,6 @@
 
 // Who asks, and when.
 struct sj_asker {
-	uint64_t machine; // its serial number
 	// Fixed for a whole call, so that a failure just recorded is never due for a retry.
 	uint64_t now_ms;
 	// The object last loaded. What that gave stands, or steady rescans could hold a call for

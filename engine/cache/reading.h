@@ -4,7 +4,8 @@
 #include "engine/cache/build.h"
 #include "engine/cache/object.h"
 
-// What can make one finding better than another, as bits from the least.
+// What can make one finding better than another, as bits from the least: of two sets, the
+// greater number is the better.
 enum sj_merit {
 	SJ_HAS_MAIN_FILE = 1 << 0,
 	SJ_HAS_ALL_SYMBOLS = 1 << 1,

@@ -72,6 +72,24 @@ static const char *objection_to_path(const struct sj_claim *claim, const struct 
 	}
 }
 
+// `cp -p` moves only the ctime, but so do chmod, a new name and a new or removed link.
+static bool is_believed_file(const struct sj_claim *claim, const struct sj_elf *elf,
+			     const struct sj_stamp *stamp, enum sj_proof proof)
+{
+	if (!sj_stamps_agree(&claim->stamp, stamp))
+		return false;
+	if (claim->stamp.ctime == stamp->ctime)
+		return true;
+	return sj_build_ids_equal(&claim->stamped_id, &elf->header.build_id) &&
+	       (claim->stamped_id.length || proof == SJ_BY_MAP ||
+		claim->stamp.links != stamp->links);
+}
+
+static bool goes_by_stamp(enum sj_proof proof)
+{
+	return proof == SJ_BY_STAMP || proof == SJ_BY_MAP;
+}
+
 // Sets `*why` if the file is not the one wanted.
 static enum symjet_result check(const struct sj_candidates *candidates, const struct sj_elf *elf,
 				enum sj_proof proof, const char **why)
@@ -80,7 +98,7 @@ static enum symjet_result check(const struct sj_candidates *candidates, const st
 	const struct sj_elf_header *header = &elf->header;
 	bool goes_by_id = candidates->id.length && (header->build_id.length || proof != SJ_BY_CRC);
 	struct sj_stamp stamp = {0};
-	if (proof == SJ_BY_STAMP || proof == SJ_BY_STANDING)
+	if (goes_by_stamp(proof) || proof == SJ_BY_STANDING)
 		SJ_TRY(sj_stamp_of(elf->fd, elf->name, &stamp));
 	if (claim->kind == SYMJET_DSO_VDSO &&
 	    (header->elf_class != claim->elf_class ||
@@ -88,9 +106,9 @@ static enum symjet_result check(const struct sj_candidates *candidates, const st
 		*why = "for another kind of process";
 	} else if (goes_by_id && !sj_build_id_matches(&candidates->id, &header->build_id)) {
 		*why = "another build";
-	} else if (proof == SJ_BY_STAMP) {
-		*why = sj_same_contents(&claim->stamp, &stamp) ? NULL
-							       : "changed since it was mapped";
+	} else if (goes_by_stamp(proof)) {
+		*why = is_believed_file(claim, elf, &stamp, proof) ? NULL
+								   : "changed since it was mapped";
 	} else if (goes_by_id) {
 		*why = NULL;
 	} else if (proof == SJ_BY_BUILD_ID) {
@@ -147,7 +165,7 @@ enum symjet_result sj_consider(struct sj_candidates *candidates, const char *pat
 	if (opened == SYMJET_OK)
 		opened = check(candidates, candidate, proof, &why);
 	bool may_be_main = !opened && !why && !candidate->is_debug && !candidates->main_fits,
-	     is_proven = proof == SJ_BY_STAMP && candidates->claim->standing == SJ_PROVEN,
+	     is_proven = goes_by_stamp(proof) && candidates->claim->standing == SJ_PROVEN,
 	     fits = is_proven;
 	if (may_be_main && !is_proven)
 		opened = check_fit(candidates, candidate, &fits);

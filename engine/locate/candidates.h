@@ -25,6 +25,7 @@ enum symjet_result sj_found_unchanged(const struct sj_found *found);
 // What a candidate must show. Where a build-id is known, it must match besides.
 enum sj_proof {
 	SJ_BY_STAMP, // it is the file that the claim believes
+	SJ_BY_MAP,   // the same, reached through a running process's map of it
 	SJ_BY_BUILD_ID,
 	SJ_BY_STANDING, // it lies at the claim's path, which serves as far as the claim says
 	SJ_BY_CRC,

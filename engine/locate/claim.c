@@ -32,15 +32,26 @@ static bool same_text(const struct sj_claim *a, const struct sj_claim *b)
 	       !strcmp(a->copy, b->copy);
 }
 
-bool sj_claims_equal(const struct sj_claim *a, const struct sj_claim *b)
+bool sj_claims_alike(const struct sj_claim *a, const struct sj_claim *b)
 {
 	return a->kind == b->kind && a->standing == b->standing && a->inode == b->inode &&
 	       a->generation == b->generation && a->machine == b->machine &&
 	       a->elf_class == b->elf_class && a->is_explicit == b->is_explicit &&
 	       a->is_anonymous == b->is_anonymous && a->is_at_hand == b->is_at_hand &&
 	       a->has_host_vdso == b->has_host_vdso && a->is_live == b->is_live &&
-	       sj_same_contents(&a->stamp, &b->stamp) &&
+	       !memcmp(&a->stamp, &b->stamp, sizeof a->stamp) &&
 	       sj_build_ids_equal(&a->build_id, &b->build_id) && same_text(a, b);
+}
+
+// A later map can show which of several copies fits, or where one lies.
+bool sj_claim_is_portable(const struct sj_claim *claim)
+{
+	bool is_mapped_file = claim->kind == SYMJET_DSO_FILE && !claim->is_explicit && *claim->path;
+	if (!is_mapped_file || claim->standing == SJ_PROVEN)
+		return sj_claim_identifies(claim);
+	return sj_claim_identifies(claim) && claim->code.length &&
+	       (sj_is_believed(claim->standing) || claim->is_at_hand ||
+		claim->standing == SJ_FOREIGN);
 }
 
 size_t sj_claim_text_size(const struct sj_claim *claim)

@@ -1,7 +1,8 @@
-// A claim is all that is known of a mapped file, settled when it is mapped. Maps with equal
+// A claim is all that is known of a mapped file, settled when it is mapped. Maps with like
 // claims are of one DSO, and a search for its files rests on nothing else.
 #pragma once
 
+#include "engine/locate/layout.h"
 #include "engine/locate/look.h"
 
 // What the file at the claim's path is to the one that was mapped.
@@ -34,8 +35,10 @@ struct sj_claim {
 	const char *copy;    // another path at which this build was mapped before
 	struct symjet_build_id build_id;
 	enum sj_standing standing;
-	struct sj_stamp stamp; // of the file that is believed
-	uint64_t inode;        // these two as recorded, where there is no build-id
+	struct sj_stamp stamp; // these two of the file that is believed
+	struct symjet_build_id stamped_id;
+	struct sj_shape code; // of the map, if that is executable
+	uint64_t inode;       // these two as recorded, where there is no build-id
 	uint32_t generation;
 	uint16_t machine; // these two as far as known; a vDSO must match them
 	uint8_t elf_class;
@@ -50,7 +53,17 @@ struct sj_claim {
 struct sj_claim sj_claim_of(enum symjet_dso_kind kind, const char *name, const char *symfs);
 
 uint64_t sj_claim_hash(const struct sj_claim *claim);
-bool sj_claims_equal(const struct sj_claim *a, const struct sj_claim *b);
+// Equal but for `code`.
+bool sj_claims_alike(const struct sj_claim *a, const struct sj_claim *b);
+
+// Whether anything but its path tells this file from others.
+static inline bool sj_claim_identifies(const struct sj_claim *claim)
+{
+	return claim->build_id.length || sj_is_believed(claim->standing);
+}
+
+// Whether a search for it gives the same for any machine, whatever else that maps.
+bool sj_claim_is_portable(const struct sj_claim *claim);
 
 // The room for its strings, and a move of them to there.
 size_t sj_claim_text_size(const struct sj_claim *claim);

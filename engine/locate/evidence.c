@@ -108,7 +108,7 @@ static enum symjet_result look_through(struct inquiry *inquiry, const char *root
 	SJ_TRY(sj_look_at(inquiry->site->looks, root, path, &look));
 	if (judge(inquiry->seen, &look, false) != SJ_PLAUSIBLE)
 		return SYMJET_OK;
-	inquiry->is_off_path = !sj_same_contents(&look.stamp, &inquiry->look.stamp);
+	inquiry->is_off_path = !sj_stamps_agree(&look.stamp, &inquiry->look.stamp);
 	inquiry->through_pid = pid;
 	inquiry->look = look;
 	inquiry->is_vouched_for = false;
@@ -155,7 +155,7 @@ static enum symjet_result is_linked_by_perf(const struct inquiry *inquiry, bool 
 	     i++) {
 		struct sj_look stored;
 		SJ_TRY(sj_look_at(inquiry->site->looks, root, path, &stored));
-		*is_linked = sj_same_contents(&stored.stamp, &look->stamp);
+		*is_linked = sj_stamps_agree(&stored.stamp, &look->stamp);
 	}
 	return SYMJET_OK;
 }
@@ -257,8 +257,10 @@ static void conclude(const struct inquiry *inquiry)
 		claim->elf_class = look->header.elf_class;
 		claim->machine = look->header.machine;
 	}
-	if (sj_is_believed(claim->standing))
+	if (sj_is_believed(claim->standing)) {
 		claim->stamp = look->stamp;
+		claim->stamped_id = look->header.build_id;
+	}
 	if (!claim->is_anonymous)
 		claim->inode = claim->generation = 0;
 }

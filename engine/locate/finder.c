@@ -123,7 +123,8 @@ static enum symjet_result try_processes(struct search *search, enum sj_proof pro
 	for (size_t i = 0; (map = live_map(search, i)); i++) {
 		sj_map_files_path(proc, map->pid, map->start, map->length);
 		if (!candidates->main_fits)
-			SJ_TRY(try_hunch(search, NULL, proc, proof));
+			SJ_TRY(try_hunch(search, NULL, proc,
+					 proof == SJ_BY_STAMP ? SJ_BY_MAP : proof));
 		if (!candidates->main_fits)
 			SJ_TRY(try_hunch(search, sj_process_root(proc, map->pid),
 					 search->claim->path, proof));
@@ -131,10 +132,13 @@ static enum symjet_result try_processes(struct search *search, enum sj_proof pro
 	return SYMJET_OK;
 }
 
-// The file that was seen when the map was made, wherever it can still be reached.
+// The file that was seen when the map was made, wherever it can still be reached. A caller
+// that names a path means whatever is there when it is first read.
 static enum symjet_result try_believed(struct search *search)
 {
-	SJ_TRY(try_path(search, sj_claim_root(search->claim), search->claim->path, SJ_BY_STAMP));
+	const struct sj_claim *claim = search->claim;
+	SJ_TRY(try_path(search, sj_claim_root(claim), claim->path,
+			claim->is_explicit ? SJ_VOUCHED_FOR : SJ_BY_STAMP));
 	return try_processes(search, SJ_BY_STAMP);
 }
 

@@ -83,6 +83,7 @@ static enum symjet_result believe_path(const struct sj_site *site, struct sj_cla
 	SJ_TRY(sj_look_at(site->looks, sj_claim_root(claim), claim->path, &look));
 	claim->standing = look.holds == SJ_HOLDS_NOTHING ? SJ_UNSEEN : SJ_PLAUSIBLE;
 	claim->stamp = look.stamp;
+	claim->stamped_id = look.header.build_id;
 	claim->elf_class = look.header.elf_class;
 	claim->machine = look.header.machine;
 	return SYMJET_OK;

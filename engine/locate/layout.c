@@ -112,6 +112,9 @@ static bool infer(const struct sj_layout *layout, struct sj_shape shape,
 			shape.length == round_up(lead + image, SMALLEST_PAGE);
 	if (!is_whole && shape.length != round_up(lead + code->memory_size, SMALLEST_PAGE))
 		return false;
+	// A file begins with its header.
+	if (!shape.pgoff && !lead && code != layout->segments)
+		return false;
 	*inferred = (struct sj_inferred_layout){*layout, *code};
 	inferred->code.file_offset = shape.pgoff + lead;
 	inferred->code.file_size = code->memory_size;

@@ -35,6 +35,11 @@ struct sj_shape {
 	bool is_rough; // it is not the kernel's record, and its length may have been rounded up
 };
 
+static inline bool sj_shapes_equal(struct sj_shape a, struct sj_shape b)
+{
+	return a.pgoff == b.pgoff && a.length == b.length && a.is_rough == b.is_rough;
+}
+
 // Whether a loader could have made such a map of the file's code.
 bool sj_layout_fits(const struct sj_layout *layout, struct sj_shape shape);
 

@@ -33,10 +33,10 @@ enum symjet_result sj_stamp_of(int fd, const char *name, struct sj_stamp *stamp)
 	return SYMJET_OK;
 }
 
-bool sj_same_contents(const struct sj_stamp *a, const struct sj_stamp *b)
+bool sj_stamps_agree(const struct sj_stamp *a, const struct sj_stamp *b)
 {
 	return a->device == b->device && a->inode == b->inode && a->size == b->size &&
-	       a->mtime == b->mtime && (a->ctime == b->ctime || a->links != b->links);
+	       a->mtime == b->mtime;
 }
 
 void sj_looks_init(struct sj_looks *looks)

@@ -15,8 +15,8 @@ struct sj_stamp {
 
 enum symjet_result sj_stamp_of(int fd, const char *name, struct sj_stamp *stamp);
 
-// A new or removed link moves the ctime, and leaves the contents alone.
-bool sj_same_contents(const struct sj_stamp *a, const struct sj_stamp *b);
+// In all but the ctime and the links.
+bool sj_stamps_agree(const struct sj_stamp *a, const struct sj_stamp *b);
 
 enum sj_holds {
 	SJ_HOLDS_NOTHING, // there is no regular file that can be read

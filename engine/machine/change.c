@@ -4,8 +4,6 @@
 // the result never depends on the order of arrival.
 #include "engine/machine/change.h"
 
-#include <inttypes.h>
-
 #include "base/sort.h"
 
 // Copies that hold their counts, until they leave scope.
@@ -147,11 +145,6 @@ enum symjet_result sj_change_add(struct sj_change *change, struct sj_step step)
 	struct sj_history *history = change->setting.history;
 	bool is_fork = step.kind == SYMJET_EVENT_FORK;
 	uint64_t last_time = last_time_of(change, step.pid);
-	if (step.time && !sj_is_logged(history, &step))
-		return sj_fail(SYMJET_INVALID,
-			       "an event of process %u at time %" PRIu64
-			       " is older than the watermark, %" PRIu64,
-			       step.pid, step.time, history->watermark + 1);
 	if (!step.time)
 		step.time = SJ_MAX(last_time, is_fork ? last_time_of(change, step.parent) : 0);
 	change->step_count++;

@@ -21,7 +21,7 @@ void sj_change_deinit(struct sj_change *change);
 // With the changes so far. NULL if there is none.
 const struct sj_process *sj_change_process(const struct sj_change *change, uint32_t pid);
 
-// Refuses a step that is older than the watermark.
+// The step must not be older than the watermark.
 enum symjet_result sj_change_add(struct sj_change *change, struct sj_step step);
 
 // Removes the versions with times in [first, last], or a whole process.

@@ -1,6 +1,4 @@
 // The DSOs of files that the caller names, rather than maps.
-#include "engine/cache/file_object.h"
-#include "engine/cache/objects.h"
 #include "engine/locate/identify.h"
 #include "engine/machine/machine.h"
 #include "io/file.h"
@@ -14,10 +12,8 @@ enum symjet_result symjet_dso_open(struct symjet_engine *engine, const char *pat
 			       SYMJET_BUILD_ID_MAX);
 	char text[SJ_PATH_MAX];
 	struct sj_claim claim;
-	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
 	SJ_TRY(sj_identify_named(&engine->site, path, id, text, &claim));
-	SJ_TRY(sj_file_object_open(engine->cache, &claim, &object));
-	return sj_registry_open(&engine->registry, object, dso);
+	return sj_registry_open_file(&engine->registry, &claim, dso);
 }
 
 void symjet_dso_close(struct symjet_engine *engine, uint32_t dso)

@@ -12,6 +12,7 @@ struct sj_step {
 	uint32_t pid, parent;
 	uint32_t flags, uid; // as in the event
 	bool is_of_file;     // an executable map of a program or library
+	bool is_seen_running;
 	uint64_t start;
 	struct sj_range range;
 	uint64_t began, start_ticks; // of its process, as in struct sj_jit_owner

@@ -1,6 +1,5 @@
 #include "engine/machine/kernel.h"
 
-#include "engine/cache/file_object.h"
 #include "engine/cache/fixed_object.h"
 #include "engine/cache/objects.h"
 #include "engine/locate/identify.h"
@@ -26,16 +25,14 @@ static enum symjet_result open_table(const struct installation *installation,
 				     const struct sj_kernel_table *table, uint32_t *id)
 {
 	struct symjet_engine *engine = installation->engine;
-	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
 	if (table->source == SJ_FROM_MODULE) {
 		struct sj_claim claim;
 		SJ_TRY(sj_identify_module(&engine->site, table->name, table->section, table->path,
 					  &table->build_id, &claim));
-		SJ_TRY(sj_file_object_open(engine->cache, &claim, &object));
-	} else {
-		SJ_TRY(sj_fixed_object_create(engine->cache, table, installation->origins,
-					      &object));
+		return sj_registry_open_file(&engine->registry, &claim, id);
 	}
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_fixed_object_create(engine->cache, table, installation->origins, &object));
 	return sj_registry_open(&engine->registry, object, id);
 }
 

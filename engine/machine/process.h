@@ -36,7 +36,7 @@ struct sj_version {
 	uint32_t program;     // the DSO of its first executable file
 	bool exited;
 	bool is_live;          // a map said SYMJET_MAP_LIVE
-	bool was_seen_running; // by symjet_add_process(), so /proc can tell that it is over
+	bool was_seen_running; // says the caller, so /proc can tell that it is over
 };
 
 struct sj_process {

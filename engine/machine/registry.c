@@ -52,9 +52,7 @@ static struct sj_dso *dso_of(struct sj_entry entry)
 void sj_registry_init(struct sj_registry *registry, struct sj_writers *writers,
 		      struct symjet_cache *cache, const struct sj_search *search)
 {
-	static _Atomic uint64_t machines;
-	*registry = (struct sj_registry){
-		.writers = writers, .cache = cache, .search = search, .machine = ++machines};
+	*registry = (struct sj_registry){.writers = writers, .cache = cache, .search = search};
 }
 
 enum symjet_result sj_registry_acquire(struct sj_registry *registry, uint32_t id,
@@ -93,6 +91,43 @@ enum symjet_result sj_registry_get(struct sj_registry *registry, struct sj_objec
 	return SYMJET_OK;
 }
 
+static bool has_like_claim(const void *dso, const void *claim)
+{
+	return sj_claims_alike(sj_object_claim(((const struct sj_dso *)dso)->object), claim);
+}
+
+static void unlist_claim(struct sj_registry *registry, struct sj_dso *dso)
+{
+	if (dso->has_claim_listed)
+		sj_set_remove(&registry->by_claim, sj_claim_hash(sj_object_claim(dso->object)),
+			      dso);
+	dso->has_claim_listed = false;
+}
+
+// What was read of a file that only its path tells may since have been replaced.
+static bool may_be_outdated(const struct sj_dso *dso, const struct sj_claim *claim)
+{
+	return claim->kind == SYMJET_DSO_FILE && !sj_claim_identifies(claim) && !claim->inode &&
+	       dso->object->headers;
+}
+
+static enum symjet_result get_file(struct sj_registry *registry, const struct sj_claim *claim,
+				   struct sj_dso **dso)
+{
+	uint64_t hash = sj_claim_hash(claim);
+	*dso = sj_set_find(&registry->by_claim, hash, has_like_claim, claim);
+	if (*dso && !may_be_outdated(*dso, claim))
+		return SYMJET_OK;
+	if (*dso)
+		unlist_claim(registry, *dso);
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_file_object_open(registry->cache, claim, &object));
+	SJ_TRY(sj_registry_get(registry, object, NULL, dso));
+	SJ_TRY_ALLOC(sj_set_add(&registry->by_claim, hash, *dso));
+	(*dso)->has_claim_listed = true;
+	return SYMJET_OK;
+}
+
 static const char *path_of(const struct sj_dso *dso)
 {
 	return sj_object_claim(dso->object)->path;
@@ -114,7 +149,7 @@ static enum symjet_result join_kin(struct sj_registry *registry, struct sj_dso *
 
 static void leave_kin(struct sj_registry *registry, struct sj_dso *dso)
 {
-	struct sj_kin *kin = dso->kin;
+	struct sj_kin *kin = SJ_TAKE(dso->kin);
 	if (!kin)
 		return;
 	sj_list_remove(&kin->dsos, &dso->kin_link);
@@ -126,13 +161,12 @@ static void leave_kin(struct sj_registry *registry, struct sj_dso *dso)
 	free(kin);
 }
 
-static enum symjet_result offer_copy(const struct sj_registry *registry, struct sj_dso *copy,
-				     uint64_t time)
+static enum symjet_result offer_copy(struct sj_dso *copy, uint64_t time)
 {
 	SJ_EACH_LINK (link, &copy->kin->dsos) {
 		struct sj_object *object = SJ_CONTAINER(link, struct sj_dso, kin_link)->object;
 		if (!sj_object_claim(object)->is_at_hand)
-			SJ_TRY(sj_object_note_copy(object, path_of(copy), registry->machine, time));
+			SJ_TRY(sj_object_note_copy(object, path_of(copy), time));
 	}
 	copy->kin->at_hand = copy;
 	return SYMJET_OK;
@@ -147,14 +181,11 @@ enum symjet_result sj_registry_get_mapped(struct sj_registry *registry, struct s
 		has_kin ? sj_set_find(&registry->kins, hash_of_id(id), has_id, id) : NULL;
 	if (kin && kin->at_hand && !claim.is_at_hand && !sj_is_believed(claim.standing))
 		claim.copy = path_of(kin->at_hand);
-	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
-	SJ_TRY(sj_file_object_open(registry->cache, &claim, &object));
-	SJ_TRY(sj_registry_get(registry, object, NULL, dso));
+	SJ_TRY(get_file(registry, &claim, dso));
 	if (has_kin && !(*dso)->kin)
 		SJ_TRY(join_kin(registry, *dso, kin, id));
-	return has_kin && claim.is_at_hand && !(*dso)->kin->at_hand
-		       ? offer_copy(registry, *dso, time)
-		       : SYMJET_OK;
+	return has_kin && claim.is_at_hand && !(*dso)->kin->at_hand ? offer_copy(*dso, time)
+								    : SYMJET_OK;
 }
 
 static struct attachment *attachment_of(const struct sj_registry *registry,
@@ -220,6 +251,7 @@ static void destroy(struct sj_garbage *garbage)
 static void forget(struct sj_registry *registry, struct sj_dso *dso)
 {
 	sj_set_remove(&registry->by_object, hash_of_pointer(dso->object), dso);
+	unlist_claim(registry, dso);
 	leave_kin(registry, dso);
 	sj_dso_count_use(dso->parent, -1);
 	registry->count--;
@@ -280,6 +312,23 @@ enum symjet_result sj_registry_sweep(struct sj_registry *registry, bool *has_for
 	return SYMJET_OK;
 }
 
+void sj_registry_start_afresh(struct sj_registry *registry)
+{
+	const struct sj_node *all = sj_published(&registry->dsos);
+	for (struct sj_entry at = sj_tree_ceiling(all, 0); at.value;
+	     at = sj_tree_after(all, at.key)) {
+		unlist_claim(registry, dso_of(at));
+		leave_kin(registry, dso_of(at));
+	}
+}
+
+static uint32_t count_open(struct sj_dso *dso)
+{
+	dso->opens++;
+	dso->uses++;
+	return dso->id;
+}
+
 enum symjet_result sj_registry_open(struct sj_registry *registry, struct sj_object *object,
 				    uint32_t *id)
 {
@@ -287,9 +336,18 @@ enum symjet_result sj_registry_open(struct sj_registry *registry, struct sj_obje
 	SJ_LOCKED(&registry->writers->lock);
 	struct sj_dso *dso;
 	SJ_TRY(sj_registry_get(registry, object, NULL, &dso));
-	dso->opens++;
-	dso->uses++;
-	*id = dso->id;
+	*id = count_open(dso);
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_registry_open_file(struct sj_registry *registry, const struct sj_claim *claim,
+					 uint32_t *id)
+{
+	sj_rcu_reclaim(&registry->writers->reclaimer, SJ_RECLAIM_IF_FULL);
+	SJ_LOCKED(&registry->writers->lock);
+	struct sj_dso *dso;
+	SJ_TRY(get_file(registry, claim, &dso));
+	*id = count_open(dso);
 	return SYMJET_OK;
 }
 
@@ -320,6 +378,7 @@ void sj_registry_deinit(struct sj_registry *registry)
 	}
 	sj_tree_release(all, NULL);
 	sj_set_deinit(&registry->by_object);
+	sj_set_deinit(&registry->by_claim);
 	sj_set_deinit(&registry->attachments);
 	sj_set_deinit(&registry->kins);
 }

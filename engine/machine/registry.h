@@ -16,6 +16,7 @@ struct sj_dso {
 	// Under the writers' lock.
 	size_t uses;  // versions, logged steps, children and `opens`; ranges count by attachment
 	size_t opens; // by symjet_dso_open()
+	bool has_claim_listed;
 	struct sj_list attachments;
 	struct sj_kin *kin; // the mapped DSOs of its build-id; else NULL
 	struct sj_link kin_link;
@@ -28,10 +29,9 @@ struct sj_registry {
 	struct sj_writers *writers;
 	struct symjet_cache *cache;
 	const struct sj_search *search;
-	uint64_t machine; // a serial number, by which the cache tells engines apart
 
 	// Under the writers' lock.
-	struct sj_set by_object;
+	struct sj_set by_object, by_claim;
 	struct sj_set attachments; // the ports that its ranges go through
 	struct sj_set kins;
 	uint32_t last_id;
@@ -56,9 +56,12 @@ static inline struct sj_dso *sj_registry_peek(struct sj_registry *registry, uint
 enum symjet_result sj_registry_acquire(struct sj_registry *registry, uint32_t id,
 				       struct sj_object **object);
 
-// Outside both too: as symjet_dso_open() and symjet_dso_close(). Takes a reference of its own.
+// Outside both too: as symjet_dso_open() and symjet_dso_close(). The first takes a reference
+// of its own.
 enum symjet_result sj_registry_open(struct sj_registry *registry, struct sj_object *object,
 				    uint32_t *id);
+enum symjet_result sj_registry_open_file(struct sj_registry *registry, const struct sj_claim *claim,
+					 uint32_t *id);
 void sj_registry_close(struct sj_registry *registry, uint32_t id);
 
 // The rest need the writers' lock, and the DSOs that they give last while it is held.
@@ -84,6 +87,9 @@ static inline void sj_dso_count_use(struct sj_dso *dso, int change)
 	if (dso)
 		dso->uses += (size_t)change;
 }
+
+// Makes later maps owe nothing to those so far.
+void sj_registry_start_afresh(struct sj_registry *registry);
 
 // Forgets what nothing uses: files only once there are many. Says whether there was any.
 enum symjet_result sj_registry_sweep(struct sj_registry *registry, bool *has_forgotten);

@@ -148,11 +148,8 @@ static enum symjet_result retire_history(struct symjet_engine *engine, uint64_t 
 	return SYMJET_OK;
 }
 
-enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermark)
+static enum symjet_result sweep(struct symjet_engine *engine)
 {
-	SJ_AUTO_FREE pids gone = {0};
-	SJ_TRY(find_gone(engine, &gone));
-	SJ_TRY(retire_history(engine, watermark, &gone));
 	// Old roots count as uses of their DSOs until they are freed.
 	sj_rcu_reclaim(&engine->writers.reclaimer, SJ_RECLAIM_ALL);
 	bool has_forgotten;
@@ -166,7 +163,15 @@ enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermar
 	return result;
 }
 
-enum symjet_result sj_retire_all(struct symjet_engine *engine)
+enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermark)
+{
+	SJ_AUTO_FREE pids gone = {0};
+	SJ_TRY(find_gone(engine, &gone));
+	SJ_TRY(retire_history(engine, watermark, &gone));
+	return sweep(engine);
+}
+
+static enum symjet_result drop_history(struct symjet_engine *engine)
 {
 	struct sj_history *history = &engine->history;
 	SJ_LOCKED(&engine->writers.lock);
@@ -178,5 +183,12 @@ enum symjet_result sj_retire_all(struct symjet_engine *engine)
 	sj_history_cut_log(history, 0);
 	sj_map_deinit(&history->gone);
 	history->process_count = history->watermark = 0;
+	sj_registry_start_afresh(&engine->registry);
 	return SYMJET_OK;
+}
+
+enum symjet_result sj_retire_all(struct symjet_engine *engine)
+{
+	SJ_TRY(drop_history(engine));
+	return sweep(engine);
 }

@@ -3,5 +3,5 @@
 
 #include "engine/machine/machine.h"
 
-// Forgets every process, the kernel and the watermark. DSO ids stay valid.
+// Forgets every process, the kernel and the watermark. Ids expire as they do on retiring.
 enum symjet_result sj_retire_all(struct symjet_engine *engine);

@@ -163,6 +163,7 @@ static enum symjet_result add_map(const struct sj_setting *setting, struct sj_st
 		version->program = version->program ? version->program : step->range.id;
 	}
 	version->is_live |= !!(step->flags & SYMJET_MAP_LIVE);
+	version->was_seen_running |= step->is_seen_running;
 	if (step->given_jit)
 		set_jit(version, step->given_jit);
 	return !version->jit && step->range.flags & SJ_RANGE_JIT ? start_jit(setting, step, version)
@@ -189,7 +190,7 @@ enum symjet_result sj_step_apply(const struct sj_setting *setting, struct sj_ste
 		version->exited = version->was_seen_running = false;
 		return version->jit ? start_jit(setting, step, version) : SYMJET_OK;
 	case SYMJET_EVENT_EXEC:
-		version->was_seen_running = step->start_ticks ||
+		version->was_seen_running = step->is_seen_running ||
 					    (before && before->was_seen_running && !before->exited);
 		set_jit(version, step->given_jit);
 		return SYMJET_OK;

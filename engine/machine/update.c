@@ -1,5 +1,7 @@
 #include "engine/machine/update.h"
 
+#include <inttypes.h>
+
 #include "base/limits.h"
 #include "engine/cache/file_object.h"
 #include "engine/cache/fixed_object.h"
@@ -76,7 +78,7 @@ static const struct symjet_build_id *unless_empty(const struct symjet_build_id *
 
 static bool is_claim(const void *item, const void *claim)
 {
-	return sj_claims_equal(item, claim);
+	return sj_claims_alike(item, claim);
 }
 
 static const struct sj_claim *keep_claim(struct updating *updating, const struct sj_claim *claim)
@@ -178,6 +180,14 @@ static void settle_vdso(const struct sj_change *change, const struct sj_step *st
 			 step->start, highest, claim);
 }
 
+static struct sj_shape shape_of(const struct symjet_event *event, const struct finding *finding,
+				enum symjet_dso_kind kind)
+{
+	if (kind != SYMJET_DSO_FILE || event->flags & (SYMJET_MAP_DATA | SYMJET_MAP_OBJDUMP))
+		return (struct sj_shape){0};
+	return (struct sj_shape){event->pgoff, event->length, finding->is_rough};
+}
+
 static enum symjet_result find_dso(struct sj_change *change, const struct symjet_event *event,
 				   const struct finding *finding, const struct sj_step *step,
 				   struct sj_dso **dso)
@@ -187,11 +197,10 @@ static enum symjet_result find_dso(struct sj_change *change, const struct symjet
 		return sj_registry_get(registry, finding->function, NULL, dso);
 	if (event->dso) {
 		*dso = sj_registry_peek(registry, event->dso);
-		return *dso && (*dso)->object->kind != SYMJET_DSO_JIT
-			       ? SYMJET_OK
-			       : sj_fail(SYMJET_INVALID, "no file has the DSO id %u", event->dso);
+		return SYMJET_OK;
 	}
 	struct sj_claim claim = *finding->claim;
+	claim.code = shape_of(event, finding, claim.kind);
 	if (claim.kind == SYMJET_DSO_VDSO)
 		settle_vdso(change, step, &claim);
 	return sj_registry_get_mapped(registry, claim, event->time, dso);
@@ -210,13 +219,13 @@ static enum symjet_result map_object(struct sj_change *change, const struct symj
 			 : kind == SYMJET_DSO_VDSO ? 0
 						   : event->pgoff;
 	step->is_of_file = kind == SYMJET_DSO_FILE && !is_data;
-	struct sj_shape shape = {0};
-	if (step->is_of_file && side == SJ_BY_OFFSET)
-		shape = (struct sj_shape){pgoff, event->length, finding->is_rough};
+	struct sj_shape shape = shape_of(event, finding, kind);
 	struct sj_live_map live = {0};
-	if (event->flags & SYMJET_MAP_LIVE && !event->dso)
+	if (event->flags & SYMJET_MAP_LIVE)
 		live = (struct sj_live_map){finding->through_pid, event->start, event->length};
-	sj_object_note_map(dso->object, live, shape);
+	// A DSO that the caller has opened is the same whatever maps it.
+	if (!event->dso)
+		sj_object_note_map(dso->object, live, shape);
 
 	struct sj_port *port;
 	SJ_TRY(sj_registry_attach(change->setting.history->registry, dso, side, shape, &port));
@@ -272,6 +281,9 @@ static enum symjet_result add_event(const struct updating *updating, struct sj_c
 		.range.last = event->start + (event->length - 1),
 		.began = detail_of(updating->update, index).began,
 		.start_ticks = updating->update->start_ticks,
+		// A recording's processes are live only in that they ran here.
+		.is_seen_running = updating->update->start_ticks ||
+				   (event->flags & SYMJET_MAP_LIVE && !updating->update->details),
 	};
 	if (finding->backing == SJ_BY_JIT || finding->backing == SJ_IS_JITDUMP)
 		SJ_TRY(map_jit_code(change, event, finding, &step));
@@ -282,10 +294,29 @@ static enum symjet_result add_event(const struct updating *updating, struct sj_c
 	return sj_change_add(change, step);
 }
 
+static enum symjet_result check_against_history(const struct sj_history *history,
+						const struct symjet_event *event)
+{
+	if (event->time && event->time <= history->watermark)
+		return sj_fail(SYMJET_INVALID,
+			       "an event of process %u at time %" PRIu64
+			       " is older than the watermark, %" PRIu64,
+			       event->pid, event->time, history->watermark + 1);
+	if (event->kind != SYMJET_EVENT_MAP || !event->dso)
+		return SYMJET_OK;
+	const struct sj_dso *dso = sj_registry_peek(history->registry, event->dso);
+	return dso && dso->object->kind != SYMJET_DSO_JIT
+		       ? SYMJET_OK
+		       : sj_fail(SYMJET_INVALID, "no file has the DSO id %u", event->dso);
+}
+
 static enum symjet_result apply(const struct updating *updating)
 {
 	struct symjet_engine *engine = updating->engine;
 	SJ_LOCKED(&engine->writers.lock);
+	// Before any map tells its object of itself, which cannot be undone.
+	for (size_t i = 0; i < updating->update->count; i++)
+		SJ_TRY(check_against_history(&engine->history, &updating->update->events[i]));
 	SJ_AUTO(sj_change_deinit) struct sj_change change;
 	SJ_TRY(sj_change_init(&change, (struct sj_setting){&engine->history, &engine->site,
 							   updating->update->source}));

@@ -17,10 +17,8 @@ enum symjet_result sj_batch_copy(struct symjet_batch *batch, const struct symjet
 void sj_lookup_begin(struct sj_lookup *lookup)
 {
 	struct sj_history *history = &lookup->engine->history;
-	if (!lookup->asker.now_ms) {
+	if (!lookup->asker.now_ms)
 		lookup->asker.now_ms = sj_coarse_ms();
-		lookup->asker.machine = lookup->engine->registry.machine;
-	}
 	sj_rcu_read_lock();
 	lookup->processes = sj_published(&history->processes);
 	lookup->stamp = atomic_load_explicit(&history->stamp, memory_order_relaxed);
