@@ -43,6 +43,14 @@ Test(sizeless, stripped_file_has_unlisted_functions)
 	}
 }
 
+Test(sizeless, function_that_only_the_unwind_table_lists_ends_it)
+{
+	uint64_t hidden = link_library("");
+	shell("strip -N hidden a.so");
+	EXPECT_TEXT(in_file("a.so", hidden - 1), "tiny");
+	EXPECT_TEXT(in_file("a.so", hidden), "(no-symbol)");
+}
+
 Test(sizeless, linker_may_discard_local_functions)
 {
 	uint64_t hidden = link_library("-Wl,--discard-all");

@@ -46,12 +46,49 @@ static enum symjet_result find_unlisted(struct sj_elf *code, const struct sj_sym
 	return SYMJET_OK;
 }
 
+// Where the first function after `addr` starts; else UINT64_MAX.
+static uint64_t next_function(struct sj_cursor pairs, uint64_t base, uint64_t addr)
+{
+	uint64_t next = UINT64_MAX;
+	for (size_t low = 0, high = sj_cursor_left(&pairs) / 8; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		struct sj_cursor pair = pairs;
+		sj_take(&pair, 8 * middle);
+		uint64_t start = base + (uint64_t)(int32_t)sj_take_u32(&pair);
+		if (start > addr) {
+			next = start;
+			high = middle;
+		} else {
+			low = middle + 1;
+		}
+	}
+	return next;
+}
+
+// A table that looks whole may still lack a function: that of an object that was stripped before
+// it was linked, say.
+static enum symjet_result stop_at_functions(struct sj_elf *code, struct sj_symbol *symbols,
+					    size_t count)
+{
+	struct sj_cursor pairs;
+	uint64_t base;
+	SJ_TRY(read_function_starts(code, &pairs, &base));
+	for (struct sj_symbol *at = symbols; sj_cursor_left(&pairs) && at < symbols + count; at++)
+		if (!(at->flags & SJ_SYMBOL_SIZED))
+			at->size =
+				SJ_MIN(at->size, next_function(pairs, base, at->start) - at->start);
+	return SYMJET_OK;
+}
+
 enum symjet_result sj_sizeless_judge(struct sj_elf *code, struct sj_census census,
 				     struct sj_symbol *symbols, size_t count)
 {
 	bool is_partial = census.locals == SJ_LOCALS_ABSENT || census.lost_descriptors;
-	if (!is_partial && census.locals == SJ_LOCALS_DOUBTFUL && code && count) {
-		enum symjet_result result = find_unlisted(code, symbols, count, &is_partial);
+	if (!is_partial && code && count) {
+		enum symjet_result result =
+			census.locals == SJ_LOCALS_DOUBTFUL
+				? find_unlisted(code, symbols, count, &is_partial)
+				: stop_at_functions(code, symbols, count);
 		if (sj_is_passing(result))
 			return result;
 		is_partial |= result != SYMJET_OK;
