@@ -17,8 +17,6 @@ enum {
 static enum symjet_result open_parent(const char *directory, char **name, const char *whole,
 				      int *out)
 {
-	if (mkdir(directory, 0700) && errno != EEXIST)
-		return sj_fail_errno(errno, directory);
 	SJ_AUTO_CLOSE int at = -1;
 	SJ_TRY(sj_open_in(NULL, directory, O_RDONLY | O_DIRECTORY, &at));
 	for (size_t depth = 0; strchr(*name, '/');) {

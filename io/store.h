@@ -20,7 +20,6 @@ struct sj_content {
 	uint64_t stamp; // that the file must still have once it is copied; 0 if it may grow
 };
 
-// Makes the directory, for its owner alone, if it is not there. Fails with
-// SYMJET_BAD_DATA on a clash.
+// Fails with SYMJET_BAD_DATA on a clash.
 enum symjet_result sj_store_put(const char *directory, const char *path, struct sj_content content,
 				enum sj_on_clash on_clash);

@@ -82,6 +82,17 @@ Test(copies, very_file_comes_before_a_cached_one_with_its_build_id)
 	EXPECT_TEXT(REPLAY(0), "new_name");
 }
 
+Test(copies, so_does_one_whose_ctime_alone_has_moved)
+{
+	put_library(CACHED "/elf", "old_name", ID);
+	const char *path = put_library("app", "new_name", ID);
+	backdate(path, 60);
+	record_here(500);
+	MMAP(.path = path, .build_id = ID);
+	SAMPLE(.ip = BASE);
+	EXPECT_TEXT(REPLAY(0), "new_name");
+}
+
 Test(copies, files_with_one_build_id_and_other_names_share_no_table)
 {
 	MAP(.path = put_library("a", "old_name", ID), .build_id = build_id(ID));

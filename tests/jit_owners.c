@@ -1,5 +1,6 @@
 // Which JIT files are a process's, and which memory they name.
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "io/linux/clocks.h"
 #include "support/jitdump_writer.h"
@@ -70,6 +71,34 @@ Test(jit_here, map_last_written_before_its_process_began_is_anothers)
 	EXPECT_TEXT(replay_stranger(), "(no-file)");
 }
 
+Test(jit_here, child_does_not_get_a_line_that_was_written_after_the_fork)
+{
+	file_write(map_of(stranger), "a", "10010 10 later\n", 15);
+	record_here(500);
+	MMAP(.pid = stranger, .path = "//anon", .start = J, .length = 0x1000, .pgoff = J);
+	FORK(.parent = stranger);
+	SAMPLE(.ip = J);
+	SAMPLE(.ip = J + 0x10);
+	EXPECT_TEXT(REPLAY(0), "local (no-file)");
+}
+
+Test(jit_here, running_child_has_its_parents_map)
+{
+	const char *path = map_of((uint32_t)getpid());
+	void *code = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const char *lines = format("%p 20 shared\n%p 10 reused\n", code, code);
+	file_write(path, "w", lines, strlen(lines));
+	pid_t child = fork();
+	if (!child)
+		_exit((int)sleep(60));
+	OK(symjet_add_process(engine, (uint32_t)child, 0));
+	EXPECT_TEXT(NAME((uintptr_t)code + 0x10, .pid = (uint32_t)child), "shared+0x10");
+	EXPECT_TEXT(NAME((uintptr_t)code, .pid = (uint32_t)child), "(ambiguous)");
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	unlink(path);
+}
+
 Test(jit_here, running_process_does_not_get_the_map_of_an_earlier_one)
 {
 	const char *path = map_of((uint32_t)getpid());
@@ -137,13 +166,17 @@ Test(jit_owners, child_has_its_parents_map_only_in_memory_that_it_inherited)
 
 Test(jit_owners, shared_memory_and_files_that_are_no_elf_hold_jit_code)
 {
-	const char *const paths[] = {"/dev/shm/code", "/dev/shm/code (deleted)",
-				     "/SYSV00000000 (deleted)", "/dev/zero (deleted)", "/code.bin"};
+	const char *const paths[] = {"/dev/shm/code",
+				     "/dev/shm/code (deleted)",
+				     "/SYSV00000000 (deleted)",
+				     "/dev/zero (deleted)",
+				     "/code.bin",
+				     "/removed.bin"};
 	put_text("tmp/perf-5000000.map", "10000 10 compiled\n");
 	put_text("code.bin", "machine code");
 	for (size_t i = 0; i < SJ_COUNT(paths); i++) {
 		EVENT(EXEC, 0);
-		MAP(.path = paths[i], .start = J, .length = 0x1000);
+		MAP(.path = paths[i], .start = J, .length = 0x1000, .inode = 7);
 		EXPECT_TEXT(in_process(J), "compiled");
 	}
 }
@@ -181,4 +214,14 @@ Test(jit_owners, anonymous_map_exactly_over_code_is_that_code_unless_a_jit_names
 	// A library may have been unloaded, and its place taken.
 	MAP(.path = "//anon", .start = BASE - 0x1000, .length = 0x4000);
 	EXPECT_TEXT(in_process(BASE + 1), "(no-symbol)");
+}
+
+Test(jit_owners, anonymous_gap_between_a_files_maps_is_its_code)
+{
+	put_library("lib", "f", NULL);
+	OK(symjet_add_maps(engine, PID, 0,
+			   put_text("maps", "10000-11000 r--p 0 08:01 7 /lib\n"
+					    "11000-12000 r-xp 0 00:00 0\n"
+					    "12000-13000 r--p 2000 08:01 7 /lib\n")));
+	EXPECT_TEXT(in_process(0x11001), "f+0x1");
 }

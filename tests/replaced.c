@@ -17,10 +17,7 @@ Test(replaced, listed_build_id_is_not_given_to_an_earlier_file_at_its_path)
 	SAMPLE(.ip = BASE);
 	MMAP(.path = path, .inode = now.st_ino, .device = now.st_dev);
 	SAMPLE(.ip = BASE);
-	// The same build in a container.
-	MMAP(.path = path, .inode = now.st_ino + 2, .device = now.st_dev + 1);
-	SAMPLE(.ip = BASE);
-	EXPECT_TEXT(REPLAY(0), "(wrong-build) second second");
+	EXPECT_TEXT(REPLAY(0), "(wrong-build) second");
 }
 
 static void add_maps_of(const char *path, uint64_t inode, uint32_t pid, time_t age)
@@ -72,14 +69,51 @@ Test(replaced, mtime_that_was_set_back_hides_no_change)
 	EXPECT_TEXT(replay_map_of(path), "(wrong-build)");
 }
 
+static void link_into_cache(const char *path)
+{
+	file_make_parents(".debug/.build-id/aa/bbccdd/elf");
+	cr_assert(!link(path, ".debug/.build-id/aa/bbccdd/elf"));
+}
+
 Test(replaced, perfs_link_into_its_cache_is_no_change)
 {
 	const char *path = put_library("app", "f", "aabbccdd");
 	backdate(path, 3600);
-	file_make_parents(".debug/.build-id/aa/bbccdd/elf");
-	cr_assert(!link(path, ".debug/.build-id/aa/bbccdd/elf"));
+	link_into_cache(path);
+	perf_build_id(&writer, path, "aabbccdd", false);
 	record_here(500);
 	EXPECT_TEXT(replay_map_of(path), "f");
+	// A recording that lists nothing has linked nothing.
+	record_here(500);
+	EXPECT_TEXT(replay_map_of(path), "(wrong-build)");
+}
+
+Test(replaced, perfs_link_dates_a_listed_file_that_has_since_been_removed)
+{
+	const char *path = put_library("app", "second", "aabbccdd");
+	backdate(path, 5);
+	struct stat was = status_of(path);
+	link_into_cache(path);
+	cr_assert(!unlink(path));
+	perf_build_id(&writer, path, "aabbccdd", false);
+	record_here(10000);
+	for (uint64_t i = 0; i < 2; i++) {
+		MMAP(.time = RECORDED_AT + i * 8 * SJ_SECOND, .path = path, .inode = was.st_ino,
+		     .device = was.st_dev);
+		SAMPLE(.ip = BASE);
+	}
+	EXPECT_TEXT(REPLAY(0), "(no-file) second");
+}
+
+Test(replaced, listed_build_id_of_the_hosts_file_is_not_a_containers)
+{
+	const char *path = put_library("app", "hosts", "aabbccdd");
+	perf_build_id(&writer, path, "aabbccdd", false);
+	record_here(0);
+	MMAP(.path = path, .inode = status_of(path).st_ino + 1,
+	     .device = status_of(path).st_dev + 1);
+	SAMPLE(.ip = BASE);
+	EXPECT_TEXT(REPLAY(0), "(wrong-build)");
 }
 
 Test(replaced, listed_build_id_of_an_overwritten_file_serves_only_later_maps)

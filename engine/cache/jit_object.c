@@ -51,8 +51,9 @@ static enum symjet_result catch_up(struct jit_object *jit)
 	// When its lines were written matters only where others give the same addresses.
 	const struct sj_code_log *map = &table->sources[SJ_PERF_MAP].log;
 	jit->wants_samples = map->has_contests || (map->record_count && jit->parent.object);
-	if (jit->wants_samples && table->map_mtime)
-		table->map_whole = sj_jit_times_after(&jit->place, table->map_mtime);
+	uint64_t mtime = table->sources[SJ_PERF_MAP].mtime;
+	if (jit->wants_samples && mtime)
+		table->map_whole = sj_jit_times_after(&jit->place, mtime);
 	jit->is_warm = true;
 	return SYMJET_OK;
 }
@@ -116,6 +117,10 @@ static struct answer ask_parent(const struct jit_object *jit, struct sj_code_que
 		return (struct answer){0};
 	query.time = jit->parent.time;
 	struct answer answer = ask(parent_of(jit), query);
+	struct sj_naming naming = answer.naming;
+	if (naming.code && !naming.is_sure &&
+	    sj_jit_is_written_after(&answer.from->place, naming.written_at, query.time))
+		return (struct answer){0};
 	answer.dso = answer.dso ? answer.dso : jit->parent.dso;
 	return answer;
 }

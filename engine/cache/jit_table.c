@@ -131,10 +131,9 @@ static enum symjet_result read_more(struct sj_jit_table *table, const struct sj_
 	struct stat status;
 	if (!hash_ends(fd, source->read_to, &ends))
 		source->ends = ends;
-	if (which == SJ_PERF_MAP) {
-		table->map_mtime = fstat(fd, &status) ? 0 : sj_nanoseconds(status.st_mtim);
+	source->mtime = fstat(fd, &status) ? 0 : sj_nanoseconds(status.st_mtim);
+	if (which == SJ_PERF_MAP)
 		table->map_whole = never;
-	}
 	return result;
 }
 
@@ -202,10 +201,12 @@ static bool was_written(const struct sj_jit_table *table, uint64_t line, uint64_
 	return low < table->milestones.count && table->milestones.at[low].time < time;
 }
 
-static struct sj_naming naming_of(struct sj_code_hit hit, bool is_sure)
+static struct sj_naming naming_of(const struct sj_jit_source *source, struct sj_code_hit hit,
+				  bool is_sure)
 {
 	bool is_ambiguous = hit.is_contested && !is_sure;
-	return (struct sj_naming){is_ambiguous ? NULL : hit.code, is_ambiguous, is_sure};
+	return (struct sj_naming){is_ambiguous ? NULL : hit.code, is_ambiguous, is_sure,
+				  hit.since + 1 == source->log.record_count ? source->mtime : 0};
 }
 
 static bool is_in_dump(const struct sj_jit_table *table, uint64_t addr)
@@ -216,16 +217,18 @@ static bool is_in_dump(const struct sj_jit_table *table, uint64_t addr)
 
 struct sj_naming sj_jit_table_find(const struct sj_jit_table *table, uint64_t addr, uint64_t time)
 {
+	const struct sj_jit_source *dump = &table->sources[SJ_JITDUMP],
+				   *map = &table->sources[SJ_PERF_MAP];
 	if (is_in_dump(table, addr)) {
 		bool is_timed = time == UINT64_MAX ||
 				(time != SJ_UNKNOWN_TIME && !table->is_on_other_clock);
-		return naming_of(sj_code_log_find(&table->sources[SJ_JITDUMP].log, &table->store,
-						  addr, is_timed ? time : UINT64_MAX),
+		return naming_of(dump,
+				 sj_code_log_find(&dump->log, &table->store, addr,
+						  is_timed ? time : UINT64_MAX),
 				 is_timed);
 	}
-	struct sj_code_hit hit =
-		sj_code_log_find(&table->sources[SJ_PERF_MAP].log, &table->store, addr, UINT64_MAX);
-	return naming_of(hit, hit.code && was_written(table, hit.since, time));
+	struct sj_code_hit hit = sj_code_log_find(&map->log, &table->store, addr, UINT64_MAX);
+	return naming_of(map, hit, hit.code && was_written(table, hit.since, time));
 }
 
 uint64_t sj_jit_table_lines_shown(const struct sj_jit_table *table, uint64_t addr)

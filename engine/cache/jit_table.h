@@ -16,7 +16,7 @@ struct sj_file_state {
 struct sj_jit_source {
 	struct sj_code_log log;
 	struct sj_file_state seen;
-	uint64_t read_to;
+	uint64_t read_to, mtime;
 	uint64_t ends;   // a hash of the first and last bytes read, which a rewritten file loses
 	bool is_damaged; // at `read_to`, so only a rewritten file is read again
 	enum symjet_status status; // of an address that it does not name
@@ -31,7 +31,7 @@ struct sj_jit_table {
 	struct sj_code_store store;
 	struct sj_jit_source sources[SJ_JIT_FILES];
 	bool is_on_other_clock; // the jitdump's times cannot be compared with those of queries
-	uint64_t map_mtime, map_rewrites;
+	uint64_t map_rewrites;
 	struct sj_times map_whole;              // when all its lines had been written
 	SJ_VEC(struct sj_milestone) milestones; // ascending in both
 	char *problem;
@@ -53,7 +53,8 @@ size_t sj_jit_table_bytes(const struct sj_jit_table *table);
 struct sj_naming {
 	const struct sj_code *code; // NULL if there is none, or several
 	bool is_ambiguous;
-	bool is_sure; // the code is known to have been announced by the time asked about
+	bool is_sure;        // the code is known to have been announced by the time asked about
+	uint64_t written_at; // its file's mtime, if it is the last record there; else 0
 };
 
 struct sj_naming sj_jit_table_find(const struct sj_jit_table *table, uint64_t addr, uint64_t time);

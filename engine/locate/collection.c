@@ -10,8 +10,12 @@ enum symjet_result sj_collector_init(struct sj_collector *collector,
 {
 	collector->by_path = by_path;
 	SJ_TRY(sj_copy_in(&collector->to, sizeof collector->to, to));
-	return collector->to.directory ? SYMJET_OK
-				       : sj_fail(SYMJET_INVALID, "a collection needs a directory");
+	const char *directory = collector->to.directory;
+	if (!directory)
+		return sj_fail(SYMJET_INVALID, "a collection needs a directory");
+	// Even with nothing to copy, it must serve as a symfs.
+	return mkdir(directory, 0700) && errno != EEXIST ? sj_fail_errno(errno, directory)
+							 : SYMJET_OK;
 }
 
 void sj_collect_nothing(const struct sj_collector *collector, const char *name,

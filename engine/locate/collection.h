@@ -10,6 +10,7 @@ struct sj_collector {
 	bool by_path; // the maps will come without build-ids
 };
 
+// Makes the directory, for its owner alone, if it is not there.
 enum symjet_result sj_collector_init(struct sj_collector *collector,
 				     const struct symjet_collection *to, bool by_path);
 

@@ -19,7 +19,7 @@ struct inquiry {
 	struct sj_claim *claim;
 	struct sj_look look;  // the best so far, which the claim's standing is of
 	bool is_vouched_for;  // by symfs
-	uint64_t changed_at;  // if the standing is SJ_CHANGED
+	bool is_written;      // since the map, says its mtime
 	uint32_t through_pid; // the process through which it was reached, if any
 	bool is_off_path;     // it was reached only that way
 };
@@ -40,6 +40,11 @@ static bool is_made_up(const struct sj_sighting *seen)
 	       sj_starts_with(sj_base_name(seen->path), "jitted-");
 }
 
+static bool may_have_device(const struct sj_sighting *seen, const struct sj_look *look)
+{
+	return !seen->device || !look->has_true_device || seen->device == look->stamp.device;
+}
+
 // A generation outweighs the device, whose number may change from boot to boot.
 static bool has_recorded_inode(const struct sj_sighting *seen, const struct sj_look *look)
 {
@@ -47,7 +52,7 @@ static bool has_recorded_inode(const struct sj_sighting *seen, const struct sj_l
 		return false;
 	if (seen->generation > MADE_UP_GENERATION && look->generation)
 		return seen->generation == look->generation;
-	return !seen->device || !look->has_true_device || seen->device == look->stamp.device;
+	return may_have_device(seen, look);
 }
 
 static bool has_id(const struct sj_look *look, const struct symjet_build_id *id)
@@ -140,44 +145,27 @@ static enum symjet_result look_through_proc(struct inquiry *inquiry)
 	return is_only_way ? sj_looks_set_way(looks, key, inquiry->through_pid) : SYMJET_OK;
 }
 
-// perf links a sampled file into its cache as the recording ends, which moves the ctime.
-// That cache may be another user's, so for a listed file any link will do.
-static enum symjet_result is_linked_by_perf(const struct inquiry *inquiry, bool *is_linked)
+// perf links a sampled file into its cache as the recording ends, which moves the ctime. That
+// cache may be another user's, so any link will do.
+static bool may_be_linked_by_perf(const struct inquiry *inquiry)
 {
-	const struct sj_look *look = &inquiry->look;
-	*is_linked = look->stamp.links > 1 && inquiry->seen->listed_id &&
-		     look->stamp.ctime <= inquiry->source->calendar.end;
-	char path[SJ_PATH_MAX];
-	const char *root;
-	for (size_t i = 0; look->stamp.links > 1 && !*is_linked &&
-			   sj_build_id_place(&inquiry->site->paths, &look->header.build_id, "",
-					     "elf", i, &root, path);
-	     i++) {
-		struct sj_look stored;
-		SJ_TRY(sj_look_at(inquiry->site->looks, root, path, &stored));
-		*is_linked = sj_stamps_agree(&stored.stamp, &look->stamp);
-	}
-	return SYMJET_OK;
+	const struct sj_stamp *stamp = &inquiry->look.stamp;
+	return stamp->links > 1 && (inquiry->seen->listed_id || inquiry->seen->build_id) &&
+	       stamp->ctime <= inquiry->source->calendar.end;
 }
 
 // Writing over a file keeps its inode. `cp -p` and tar set its mtime back, but not its ctime.
-static enum symjet_result check_date(struct inquiry *inquiry)
+static void check_date(struct inquiry *inquiry)
 {
 	const struct sj_calendar *calendar = &inquiry->source->calendar;
 	const struct sj_stamp *stamp = &inquiry->look.stamp;
 	uint64_t time = inquiry->seen->time;
 	if (!sj_is_stamped_after(calendar, stamp->ctime, time))
-		return SYMJET_OK;
-	bool is_written = sj_is_stamped_after(calendar, stamp->mtime, time);
+		return;
+	inquiry->is_written = sj_is_stamped_after(calendar, stamp->mtime, time);
 	// Unlinking moves the ctime too.
-	bool is_explained = !is_written && !stamp->links;
-	if (!is_written && !is_explained)
-		SJ_TRY(is_linked_by_perf(inquiry, &is_explained));
-	if (is_explained)
-		return SYMJET_OK;
-	inquiry->claim->standing = SJ_CHANGED;
-	inquiry->changed_at = is_written ? stamp->mtime : stamp->ctime;
-	return SYMJET_OK;
+	if (inquiry->is_written || (stamp->links && !may_be_linked_by_perf(inquiry)))
+		inquiry->claim->standing = SJ_CHANGED;
 }
 
 static enum symjet_result examine(struct inquiry *inquiry)
@@ -197,31 +185,54 @@ static enum symjet_result examine(struct inquiry *inquiry)
 		*standing = SJ_PROVEN;
 	// Without an inode, only a source on this machine dates this machine's files.
 	bool has_date = seen->inode || inquiry->source->machine == SYMJET_THIS_MACHINE;
-	return has_date && inquiry->look.holds != SJ_HOLDS_JITDUMP && !is_made_up(seen)
-		       ? check_date(inquiry)
-		       : SYMJET_OK;
+	if (has_date && inquiry->look.holds != SJ_HOLDS_JITDUMP && !is_made_up(seen))
+		check_date(inquiry);
+	return SYMJET_OK;
 }
 
-// Whether the file that perf found at the path, as the recording ended, was a later one. A
-// file on another device may well be a container's copy of the same build.
-static bool is_listing_of_later_file(const struct inquiry *inquiry)
+// Whether the file that perf found at the path, as the recording ended, is here and is another:
+// a later one, or the host's at the path of a container's.
+static bool is_listing_of_other_file(const struct inquiry *inquiry)
 {
 	const struct sj_sighting *seen = inquiry->seen;
 	const struct sj_look *look = &inquiry->look;
+	enum symjet_machine machine = inquiry->source->machine;
 	uint64_t end = inquiry->source->calendar.end;
 	switch (inquiry->claim->standing) {
 	case SJ_REPLACED:
 		return true;
 	case SJ_CHANGED:
-		return inquiry->changed_at <= end;
+		return (inquiry->is_written ? look->stamp.mtime : look->stamp.ctime) <= end;
 	case SJ_OTHER_INODE:
-		return inquiry->source->machine != SYMJET_OTHER_MACHINE &&
-		       (!seen->device || !look->has_true_device ||
-			seen->device == look->stamp.device) &&
+		return (machine == SYMJET_THIS_MACHINE ||
+			(machine == SYMJET_UNKNOWN_MACHINE && may_have_device(seen, look))) &&
 		       look->stamp.ctime <= end && has_id(look, seen->listed_id);
 	default:
 		return false;
 	}
+}
+
+// The listed file may be gone from its path, and live on as a link in perf's cache. A copy there
+// has no date of its own to tell, and has not been touched since it was written.
+static enum symjet_result is_cached_link_later(const struct inquiry *inquiry, bool *is_later)
+{
+	const struct sj_sighting *seen = inquiry->seen;
+	const struct sj_calendar *calendar = &inquiry->source->calendar;
+	char path[SJ_PATH_MAX];
+	const char *root;
+	*is_later = false;
+	for (size_t i = 0; !*is_later && sj_build_id_place(&inquiry->site->paths, seen->listed_id,
+							   "", "elf", i, &root, path);
+	     i++) {
+		struct sj_look cached;
+		SJ_TRY(sj_look_at(inquiry->site->looks, root, path, &cached));
+		const struct sj_stamp *stamp = &cached.stamp;
+		*is_later = cached.holds == SJ_HOLDS_ELF && may_have_device(seen, &cached) &&
+			    sj_stamp_ceiling(stamp->mtime) < stamp->ctime &&
+			    stamp->mtime <= calendar->end &&
+			    sj_is_stamped_after(calendar, stamp->mtime, seen->time);
+	}
+	return SYMJET_OK;
 }
 
 static enum symjet_result use_listing(struct inquiry *inquiry)
@@ -229,7 +240,11 @@ static enum symjet_result use_listing(struct inquiry *inquiry)
 	const struct sj_source *source = inquiry->source;
 	const struct sj_sighting *seen = inquiry->seen;
 	struct sj_claim *claim = inquiry->claim;
-	bool vouches = !is_listing_of_later_file(inquiry);
+	bool is_other = is_listing_of_other_file(inquiry);
+	if (!is_other && !sj_is_believed(claim->standing) && !is_made_up(seen) &&
+	    source->machine == SYMJET_THIS_MACHINE)
+		SJ_TRY(is_cached_link_later(inquiry, &is_other));
+	bool vouches = !is_other;
 	if (vouches && claim->standing != SJ_PROVEN && source->is_last_file)
 		SJ_TRY(source->is_last_file(source->context, seen, &vouches));
 	// A symfs has one file for the path, which is no more the earlier one than the listed is.
@@ -250,6 +265,9 @@ static void conclude(const struct inquiry *inquiry)
 	struct sj_claim *claim = inquiry->claim;
 	const struct sj_look *look = &inquiry->look;
 	claim->is_anonymous = !claim->build_id.length;
+	// With its mtime and its build-id unchanged, it is still likelier than any copy.
+	if (claim->standing == SJ_CHANGED && !inquiry->is_written && has_id(look, &claim->build_id))
+		claim->standing = SJ_PLAUSIBLE;
 	if (claim->standing == SJ_PROVEN && claim->is_anonymous)
 		claim->build_id = look->header.build_id;
 	claim->is_at_hand = !inquiry->is_off_path && has_id(look, &claim->build_id);

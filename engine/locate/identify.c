@@ -41,8 +41,10 @@ static enum sj_backing backing_of(const struct sj_sighting *seen,
 		return SJ_IS_JITDUMP;
 	if (is_shared_memory(seen->path))
 		return SJ_BY_JIT;
-	bool may_be_code =
-		evidence->holds == SJ_HOLDS_OTHER || evidence->claim.standing == SJ_DELETED;
+	enum sj_standing standing = evidence->claim.standing;
+	bool is_gone = standing == SJ_DELETED ||
+		       (seen->inode && (standing == SJ_MISSING || standing == SJ_UNSEEN));
+	bool may_be_code = evidence->holds == SJ_HOLDS_OTHER || is_gone;
 	return may_be_code && !(seen->flags & SYMJET_MAP_DATA) ? SJ_BY_FILE_OR_JIT : SJ_BY_FILE;
 }
 

@@ -26,17 +26,17 @@ static enum symjet_result ask_proc(struct sj_jit_place *place)
 {
 	uint32_t pid = place->owner.pid;
 	struct sj_process_status status;
-	uint64_t start_ticks;
+	struct sj_process_start start;
 	char path[SJ_PATH_MAX];
 	SJ_TRY(sj_process_maps_addr(pid, place->owner.addr));
 	SJ_TRY(sj_process_status(pid, &status));
-	SJ_TRY(sj_process_start(pid, &start_ticks));
-	if (place->owner.start_ticks && place->owner.start_ticks != start_ticks)
+	SJ_TRY(sj_process_start(pid, &start));
+	if (place->owner.start_ticks && place->owner.start_ticks != start.ticks)
 		return SYMJET_NOT_FOUND;
 	place->is_here = true;
 	place->inner_pid = status.inner_pid;
 	place->uid = status.uid;
-	place->started_at = sj_wall_time_of_ticks(start_ticks);
+	place->started_at = sj_wall_time_of_ticks(start.ticks);
 	place->in_container =
 		!is_same_file("/proc/self/ns/mnt", sj_path(path, "/proc/%u/ns/mnt", pid)) ||
 		!is_same_file("/", sj_process_root(path, pid));
@@ -125,8 +125,10 @@ static const char *objection(const struct sj_jit_place *place, enum sj_jit_file 
 	bool is_tied = has_inode || (which == SJ_JITDUMP && owner->machine != SYMJET_OTHER_MACHINE);
 	if (!is_tied && !place->is_here)
 		return "this machine's file, and the process is not known to have run here";
+	// On perf's clock in this boot, every process began after time 1.
+	uint64_t began = owner->began ? owner->began : owner->calendar.can_measure;
 	if (sj_stamp_ceiling(mtime) < place->started_at ||
-	    sj_is_stamped_before(&owner->calendar, mtime, owner->began))
+	    sj_is_stamped_before(&owner->calendar, mtime, began))
 		return "last written before the process began";
 	return NULL;
 }
@@ -148,6 +150,14 @@ enum symjet_result sj_jit_open(const struct sj_jit_place *place, enum sj_jit_fil
 	*fd = opened;
 	opened = -1;
 	return SYMJET_OK;
+}
+
+bool sj_jit_is_written_after(const struct sj_jit_place *place, uint64_t mtime, uint64_t time)
+{
+	const struct sj_calendar *calendar = &place->owner.calendar;
+	// One that is later than the whole recording may have been copied here.
+	return !is_vouched_for(place) && mtime <= calendar->end &&
+	       sj_is_stamped_after(calendar, mtime, time);
 }
 
 struct sj_times sj_jit_times_after(const struct sj_jit_place *place, uint64_t mtime)

@@ -53,6 +53,9 @@ const char *sj_jit_path(const struct sj_jit_place *place, enum sj_jit_file which
 const char *sj_jit_collected_path(const struct sj_jit_place *place, enum sj_jit_file which,
 				  char *path);
 
+// Whether a file was surely still being written after `time`.
+bool sj_jit_is_written_after(const struct sj_jit_place *place, uint64_t mtime, uint64_t time);
+
 // A file last written at `mtime` was whole for queries with times in [first, last].
 struct sj_times {
 	uint64_t first, last;

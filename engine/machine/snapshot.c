@@ -1,6 +1,7 @@
 // A whole address space at once, from /proc/PID/maps or a copy of it.
 #include "engine/machine/update.h"
 #include "io/file.h"
+#include "io/jit/files.h"
 #include "io/linux/host.h"
 #include "io/linux/proc_maps.h"
 
@@ -63,19 +64,49 @@ enum symjet_result symjet_add_maps(struct symjet_engine *engine, uint32_t pid, u
 		       (struct sj_update){.source = &source, .learns_machine = true});
 }
 
+// Takes the parent's jitdump out of a child's maps. Leaves `addr` 0 if nothing shows that it
+// has anything of its present parent's.
+static enum symjet_result find_heritage(struct sj_proc_maps *maps, uint32_t inner_pid,
+					struct sj_heritage *heritage)
+{
+	if (!heritage->parent)
+		return SYMJET_OK;
+	size_t kept = 0;
+	SJ_EACH (mapping, &maps->mappings) {
+		uint32_t pid;
+		if (sj_is_jitdump_path(mapping->path, &pid) && pid != inner_pid) {
+			heritage->dump = mapping->path;
+			heritage->dump_inode = mapping->inode;
+			continue;
+		}
+		maps->mappings.at[kept++] = *mapping;
+	}
+	maps->mappings.count = kept;
+	// The program lies lowest, and the parent has had it since before the fork.
+	uint64_t addr = kept ? maps->mappings.at[0].start : 0;
+	enum symjet_result result = sj_process_maps_addr(heritage->parent, addr);
+	heritage->addr = result == SYMJET_OK || heritage->dump ? addr : 0;
+	return sj_is_passing(result) ? result : SYMJET_OK;
+}
+
 enum symjet_result symjet_add_process(struct symjet_engine *engine, uint32_t pid, uint64_t time)
 {
 	char path[SJ_PATH_MAX];
 	struct sj_process_status status;
+	struct sj_process_start start;
 	struct sj_source source = {.machine = SYMJET_THIS_MACHINE};
 	struct sj_update update = {.source = &source};
 	SJ_AUTO(sj_proc_maps_deinit) struct sj_proc_maps maps = {0};
 	SJ_TRY(sj_process_status(pid, &status));
-	SJ_TRY(sj_process_start(pid, &update.start_ticks));
+	SJ_TRY(sj_process_start(pid, &start));
+	update.start_ticks = start.ticks;
 	SJ_TRY(sj_process_live_thread(pid, &update.thread));
 	SJ_TRY(sj_proc_maps_read(sj_path(path, "/proc/%u/maps", update.thread), &maps));
 	// The maps of a process that exits just stop, so see that it outlived the reading.
 	SJ_TRY(sj_process_has_maps(update.thread));
+	struct sj_heritage heritage = {.parent = start.forked_from};
+	SJ_TRY(find_heritage(&maps, status.inner_pid, &heritage));
+	update.heritage = heritage.addr ? &heritage : NULL;
 	return publish(engine, &maps,
 		       (struct symjet_event){.pid = pid,
 					     .time = time,

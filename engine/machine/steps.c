@@ -50,6 +50,20 @@ enum symjet_result sj_step_open_jitdump(const struct sj_setting *setting, struct
 		       jit ? sj_jit_object_parent(jit->object).time : 0, &step->given_jit);
 }
 
+enum symjet_result sj_step_inherit(const struct sj_setting *setting, struct sj_step *step,
+				   const struct sj_heritage *heritage)
+{
+	struct sj_jit_owner child = owner_of(setting, step);
+	child.addr = heritage->addr;
+	struct sj_jit_owner owner = child;
+	owner.pid = heritage->parent;
+	owner.start_ticks = 0;
+	owner.dump_inode = heritage->dump_inode;
+	struct sj_dso *parent;
+	SJ_TRY(add_jit(setting, &owner, heritage->dump, NULL, 0, &parent));
+	return add_jit(setting, &child, NULL, parent, 0, &step->given_jit);
+}
+
 static void set_jit(struct sj_version *version, struct sj_dso *jit)
 {
 	sj_dso_count_use(version->jit, -1);
@@ -136,7 +150,7 @@ static bool assign_anonymous(const struct sj_setting *setting, struct sj_version
 	return assign(setting, version, start, range);
 }
 
-// A list of maps shows code that was moved earlier as a gap in its file's.
+// A list of maps shows code that was moved earlier as a gap between its file's.
 static bool fill_gap_before(const struct sj_setting *setting, struct sj_version *version,
 			    uint64_t start, const struct sj_range *range)
 {
@@ -146,7 +160,8 @@ static bool fill_gap_before(const struct sj_setting *setting, struct sj_version 
 	if (!is_anonymous(anonymous) || anonymous->last != start - 1 || !gap.key)
 		return true;
 	const struct sj_range *before = sj_ranges_find(version->maps, gap.key - 1);
-	if (!is_code_of_file(before) || before->id != range->id || before->bias != range->bias)
+	if (!before || !sj_range_port(before) || before->id != range->id ||
+	    before->bias != range->bias)
 		return true;
 	return assign(setting, version, gap.key, moved_code(range, start - 1));
 }
@@ -158,10 +173,10 @@ static enum symjet_result add_map(const struct sj_setting *setting, struct sj_st
 		SJ_TRY_ALLOC(assign_anonymous(setting, version, step->start, step->range));
 	else
 		SJ_TRY_ALLOC(assign(setting, version, step->start, step->range));
-	if (step->is_of_file) {
+	if (!is_anonymous(&step->range))
 		SJ_TRY_ALLOC(fill_gap_before(setting, version, step->start, &step->range));
-		version->program = version->program ? version->program : step->range.id;
-	}
+	if (step->is_of_file && !version->program)
+		version->program = step->range.id;
 	version->is_live |= !!(step->flags & SYMJET_MAP_LIVE);
 	version->was_seen_running |= step->is_seen_running;
 	if (step->given_jit)

@@ -242,7 +242,6 @@ static enum symjet_result map_jit_code(struct sj_change *change, const struct sy
 				       const struct finding *finding, struct sj_step *step)
 {
 	step->range.link = &sj_empty_link;
-	step->range.id = event->pid;
 	step->range.flags = SJ_RANGE_JIT;
 	if (finding->backing != SJ_IS_JITDUMP)
 		return SYMJET_OK;
@@ -285,12 +284,16 @@ static enum symjet_result add_event(const struct updating *updating, struct sj_c
 		.is_seen_running = updating->update->start_ticks ||
 				   (event->flags & SYMJET_MAP_LIVE && !updating->update->details),
 	};
+	const struct sj_heritage *heritage = updating->update->heritage;
+	step.range.id = heritage ? heritage->parent : event->pid; // unless an object is mapped
 	if (finding->backing == SJ_BY_JIT || finding->backing == SJ_IS_JITDUMP)
 		SJ_TRY(map_jit_code(change, event, finding, &step));
 	else if (step.kind == SYMJET_EVENT_MAP)
 		SJ_TRY(map_object(change, event, finding, &step));
 	else if (step.kind == SYMJET_EVENT_EXEC)
 		step.given_jit = jit_to_keep(updating, change, &step);
+	if (step.kind == SYMJET_EVENT_EXEC && heritage && !step.given_jit)
+		SJ_TRY(sj_step_inherit(&change->setting, &step, heritage));
 	return sj_change_add(change, step);
 }
 

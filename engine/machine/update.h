@@ -3,6 +3,7 @@
 
 #include "engine/locate/evidence.h"
 #include "engine/machine/machine.h"
+#include "engine/machine/steps.h"
 
 // What a source may know of an event beyond struct symjet_event. Zero is unknown.
 struct sj_event_detail {
@@ -24,7 +25,8 @@ struct sj_update {
 	// it, and the thread through which /proc shows its files.
 	uint64_t start_ticks;
 	uint32_t thread;
-	bool *maps_jitdump; // set if one does; may be NULL
+	const struct sj_heritage *heritage; // may be NULL
+	bool *maps_jitdump;                 // set if one does; may be NULL
 };
 
 // As symjet_update().

@@ -109,10 +109,14 @@ enum symjet_result sj_process_live_thread(uint32_t pid, uint32_t *tid)
 	return result;
 }
 
-enum symjet_result sj_process_start(uint32_t pid, uint64_t *ticks)
+enum symjet_result sj_process_start(uint32_t pid, struct sj_process_start *start)
 {
 	enum {
-		FIELDS_BEFORE = 19 // of those after the command
+		// Fields, counted from the one after the command.
+		PARENT = 1,
+		FLAGS = 6,
+		START = 19,
+		FORKED_WITHOUT_EXEC = 0x40, // PF_FORKNOEXEC
 	};
 	char path[SJ_PATH_MAX], line[1024];
 	SJ_AUTO_CLOSE int fd = -1;
@@ -124,11 +128,15 @@ enum symjet_result sj_process_start(uint32_t pid, uint64_t *ticks)
 		return sj_fail(SYMJET_NOT_FOUND, "process %u is gone", pid);
 	struct sj_text fields = {command_end + 1, line + size};
 	sj_text_blanks(&fields);
-	for (int i = 0; i < FIELDS_BEFORE; i++)
-		sj_text_word(&fields);
-	return sj_text_decimal(&fields, ticks)
-		       ? SYMJET_OK
-		       : sj_fail(SYMJET_BAD_DATA, "%s: no start time", path);
+	uint64_t numbers[START + 1] = {0};
+	bool is_number = false;
+	for (size_t i = 0; i <= START; i++) {
+		struct sj_text word = sj_text_word(&fields);
+		is_number = sj_text_decimal(&word, &numbers[i]);
+	}
+	start->ticks = numbers[START];
+	start->forked_from = numbers[FLAGS] & FORKED_WITHOUT_EXEC ? (uint32_t)numbers[PARENT] : 0;
+	return is_number ? SYMJET_OK : sj_fail(SYMJET_BAD_DATA, "%s: no start time", path);
 }
 
 uint64_t sj_wall_time_of_ticks(uint64_t ticks)

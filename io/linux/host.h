@@ -17,6 +17,11 @@ struct sj_process_status {
 
 enum symjet_result sj_process_status(uint32_t pid, struct sj_process_status *status);
 
+struct sj_process_start {
+	uint64_t ticks;       // since boot. With its pid, that names a process for good
+	uint32_t forked_from; // its parent now, unless it has called exec
+};
+
 // SYMJET_NOT_FOUND unless the process maps `addr`: the sign that a pid still means
 // the process that was sampled.
 enum symjet_result sj_process_maps_addr(uint32_t pid, uint64_t addr);
@@ -27,8 +32,7 @@ enum symjet_result sj_process_has_maps(uint32_t pid);
 // A thread through which to read the process: the first loses its maps when it exits.
 enum symjet_result sj_process_live_thread(uint32_t pid, uint32_t *tid);
 
-// When the process started, in clock ticks since boot. With its pid, that names it for good.
-enum symjet_result sj_process_start(uint32_t pid, uint64_t *ticks);
+enum symjet_result sj_process_start(uint32_t pid, struct sj_process_start *start);
 
 // The earliest wall time that such a count can stand for.
 uint64_t sj_wall_time_of_ticks(uint64_t ticks);
