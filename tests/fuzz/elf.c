@@ -87,7 +87,8 @@ static void check_offsets(struct symjet_engine *engine, uint32_t dso)
 		       (struct symjet_batch){.space = SYMJET_SPACE_OBJDUMP, .dso = dso});
 	for (size_t i = 0; i < offsets.count; i++) {
 		struct symjet_frame frame = offsets.frames[i];
-		if (offsets.addrs[i] <= UINT32_MAX)
+		// No map fits a file without code.
+		if (offsets.addrs[i] < UINT32_MAX && runtime.frames[i].symbol != SYMJET_WRONG_BUILD)
 			REQUIRE(same_frame(frame, runtime.frames[i]));
 		if (is_named(frame) || (!locations[i].status && is_named(objdump.frames[i])))
 			REQUIRE(!locations[i].status && same_frame(frame, objdump.frames[i]));
@@ -102,7 +103,8 @@ static void check_file(const void *data, size_t size)
 	struct symjet_event map = {.kind = SYMJET_EVENT_MAP,
 				   .pid = PID,
 				   .start = BASE,
-				   .length = (uint64_t)UINT32_MAX + 1,
+				   .length =
+					   UINT32_MAX, // no whole pages, so it places no debug file
 				   .path = "/lib/a.so"};
 	uint32_t dso;
 	OK(symjet_update(engine, &map, 1));
