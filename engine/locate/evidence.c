@@ -235,18 +235,32 @@ static enum symjet_result is_cached_link_later(const struct inquiry *inquiry, bo
 	return SYMJET_OK;
 }
 
-static enum symjet_result use_listing(struct inquiry *inquiry)
+static enum symjet_result listing_vouches(const struct inquiry *inquiry, bool *vouches)
 {
 	const struct sj_source *source = inquiry->source;
 	const struct sj_sighting *seen = inquiry->seen;
-	struct sj_claim *claim = inquiry->claim;
-	bool is_other = is_listing_of_other_file(inquiry);
-	if (!is_other && !sj_is_believed(claim->standing) && !is_made_up(seen) &&
+	enum sj_standing standing = inquiry->claim->standing;
+	*vouches = !is_listing_of_other_file(inquiry);
+	bool is_only_touched = standing == SJ_CHANGED && !inquiry->is_written &&
+			       has_id(&inquiry->look, seen->listed_id);
+	if (!*vouches || standing == SJ_PROVEN || is_only_touched)
+		return SYMJET_OK;
+	bool is_later = false;
+	if (!sj_is_believed(standing) && !is_made_up(seen) &&
 	    source->machine == SYMJET_THIS_MACHINE)
-		SJ_TRY(is_cached_link_later(inquiry, &is_other));
-	bool vouches = !is_other;
-	if (vouches && claim->standing != SJ_PROVEN && source->is_last_file)
-		SJ_TRY(source->is_last_file(source->context, seen, &vouches));
+		SJ_TRY(is_cached_link_later(inquiry, &is_later));
+	*vouches = !is_later;
+	return *vouches && source->is_last_file
+		       ? source->is_last_file(source->context, seen, vouches)
+		       : SYMJET_OK;
+}
+
+static enum symjet_result use_listing(struct inquiry *inquiry)
+{
+	const struct sj_sighting *seen = inquiry->seen;
+	struct sj_claim *claim = inquiry->claim;
+	bool vouches;
+	SJ_TRY(listing_vouches(inquiry, &vouches));
 	// A symfs has one file for the path, which is no more the earlier one than the listed is.
 	if (!vouches && inquiry->is_vouched_for && has_id(&inquiry->look, seen->listed_id))
 		claim->standing = SJ_REPLACED;

@@ -46,7 +46,7 @@ enum symjet_result sj_preload_listed(struct symjet_engine *engine, const struct 
 				     struct sj_preloaded *preloaded)
 {
 	if (meta->build_ids.count > MOST_LISTED ||
-	    !(sj_recording_map_flags(&engine->site, meta, false) & SYMJET_MAP_LIVE))
+	    !(sj_recording_map_flags(&engine->site, meta) & SYMJET_MAP_LIVE))
 		return SYMJET_OK;
 	SJ_EACH (listed, &meta->build_ids)
 		if (*listed->path == '/' && listed->id.length && !listed->repeated &&

@@ -39,13 +39,11 @@ struct sj_source sj_recording_source(const struct sj_site *site, struct sj_surve
 	return source;
 }
 
-uint32_t sj_recording_map_flags(const struct sj_site *site, const struct sj_perf_meta *meta,
-				bool has_host_kernel)
+uint32_t sj_recording_map_flags(const struct sj_site *site, const struct sj_perf_meta *meta)
 {
 	bool may_be_live =
 		!site->paths.symfs && sj_recording_machine(site, meta) == SYMJET_THIS_MACHINE;
 	return (may_be_live ? SYMJET_MAP_LIVE : 0) |
-	       (has_host_kernel ? SYMJET_MAP_HOST_KERNEL : 0) |
 	       (first_event_type(meta)->is_monotonic ? 0 : SYMJET_MAP_OTHER_CLOCK);
 }
 

@@ -12,8 +12,7 @@ struct sj_source sj_recording_source(const struct sj_site *site, struct sj_surve
 				     uint64_t time);
 
 // What holds for all of its maps, of enum symjet_map_flag.
-uint32_t sj_recording_map_flags(const struct sj_site *site, const struct sj_perf_meta *meta,
-				bool has_host_kernel);
+uint32_t sj_recording_map_flags(const struct sj_site *site, const struct sj_perf_meta *meta);
 
 // What perf's table lists for a map's path; else NULL.
 const struct symjet_build_id *sj_listed_id(const struct sj_perf_meta *meta,

@@ -104,12 +104,15 @@ enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 {
 	const struct sj_perf_meta *meta = timeline->meta;
 	const struct sj_site *site = &timeline->engine->site;
-	if (timeline->kernel.state == SJ_KERNEL_UNPLANNED)
+	if (timeline->kernel.state == SJ_KERNEL_UNPLANNED) {
 		timeline->source =
 			sj_recording_source(site, &timeline->survey, timeline->last_time);
+		timeline->map_flags = sj_recording_map_flags(site, meta);
+	}
 	if (sj_recorded_kernel_needs_plan(&timeline->kernel))
 		SJ_TRY(install_kernel(timeline));
-	uint32_t flags = sj_recording_map_flags(site, meta, timeline->kernel.is_host);
+	uint32_t flags =
+		timeline->map_flags | (timeline->kernel.is_host ? SYMJET_MAP_HOST_KERNEL : 0);
 	for (size_t i = 0; i < timeline->events.count; i++) {
 		struct symjet_event *event = &timeline->events.at[i];
 		struct sj_event_detail *detail = &timeline->details.at[i];

@@ -22,7 +22,8 @@ struct sj_timeline {
 	struct sj_recorded_kernel kernel;
 	uint64_t kernel_since; // when the kernel's next plan takes effect
 	struct sj_tasks tasks;
-	struct sj_source source;        // known once the kernel is planned
+	uint32_t map_flags; // these two are known once the kernel is planned
+	struct sj_source source;
 	uint64_t first_time, last_time; // as recorded; 0 until a record has one
 	uint64_t clock;
 	bool sampled; // at `clock`
