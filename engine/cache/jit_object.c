@@ -133,7 +133,8 @@ static bool says_anything(struct sj_naming naming)
 static struct answer ask(const struct jit_object *jit, struct sj_code_query query)
 {
 	struct answer own = {sj_jit_table_find(&jit->table, query.addr, query.time), jit, 0};
-	if (own.naming.is_ambiguous || (own.naming.code && own.naming.is_sure))
+	if (!jit->parent.object || own.naming.is_ambiguous ||
+	    (own.naming.code && own.naming.is_sure))
 		return own;
 	struct answer inherited = ask_parent(jit, query);
 	if (!says_anything(inherited.naming))
@@ -325,6 +326,7 @@ enum symjet_result sj_jit_object_create(struct symjet_cache *cache, const struct
 	// Busy readers must not keep a refresh waiting for ever.
 	jit->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 	sj_jit_table_init(&jit->table, search, owner->flags & SYMJET_MAP_OTHER_CLOCK);
+	jit->table.has_parent = jit->parent.object != NULL;
 	snprintf(jit->map_name, sizeof jit->map_name, "/tmp/perf-%u.map", owner->pid);
 	sj_object_init(&jit->object, &jit_type, cache, SYMJET_DSO_JIT,
 		       dump ? jit->place.dump : jit->map_name);

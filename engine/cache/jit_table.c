@@ -228,7 +228,8 @@ struct sj_naming sj_jit_table_find(const struct sj_jit_table *table, uint64_t ad
 				 is_timed);
 	}
 	struct sj_code_hit hit = sj_code_log_find(&map->log, &table->store, addr, UINT64_MAX);
-	return naming_of(map, hit, hit.code && was_written(table, hit.since, time));
+	bool has_rival = hit.is_contested || (hit.code && table->has_parent);
+	return naming_of(map, hit, has_rival && was_written(table, hit.since, time));
 }
 
 uint64_t sj_jit_table_lines_shown(const struct sj_jit_table *table, uint64_t addr)

@@ -31,6 +31,7 @@ struct sj_jit_table {
 	struct sj_code_store store;
 	struct sj_jit_source sources[SJ_JIT_FILES];
 	bool is_on_other_clock; // the jitdump's times cannot be compared with those of queries
+	bool has_parent;        // which may name the same addresses
 	uint64_t map_rewrites;
 	struct sj_times map_whole;              // when all its lines had been written
 	SJ_VEC(struct sj_milestone) milestones; // ascending in both
@@ -53,7 +54,9 @@ size_t sj_jit_table_bytes(const struct sj_jit_table *table);
 struct sj_naming {
 	const struct sj_code *code; // NULL if there is none, or several
 	bool is_ambiguous;
-	bool is_sure;        // the code is known to have been announced by the time asked about
+	// The code is known to have been announced by the time asked about. Of a line of a perf
+	// map, that is found out only if another might name the address.
+	bool is_sure;
 	uint64_t written_at; // its file's mtime, if it is the last record there; else 0
 };
 
