@@ -14,36 +14,26 @@ static const char *paths_of(const char *text)
 {
 	SJ_AUTO(sj_proc_maps_deinit) struct sj_proc_maps maps = {0};
 	OK(sj_proc_maps_read(put_text("maps", text), &maps));
+	OK(sj_proc_maps_trim(&maps, path_of(".")));
 	const char *paths = "";
 	SJ_EACH (mapping, &maps.mappings)
 		paths = format("%s<%s>", paths, mapping->path);
 	return paths;
 }
 
-Test(proc_text, path_may_end_in_a_blank)
+Test(proc_text, path_keeps_the_blank_or_cr_that_its_file_has)
 {
-	EXPECT_TEXT(paths_of(ROW "/a \n"), "</a >");
-	EXPECT_TEXT(paths_of(ROW "/a \n" ROW "\n" ROW "/a \n"), "</a ><></a >");
-	EXPECT_TEXT(paths_of(ROW "/a \n" ROW "/b\t\n" ROW "[stack]\n"), "</a ></b\t><[stack]>");
+	put_text("a ", "");
+	put_text("b\r", "");
+	EXPECT_TEXT(paths_of(ROW "/a \n" ROW "\n" ROW "/b\r\n" ROW "/c\rd\n"),
+		    "</a ><></b\r></c\rd>");
+	EXPECT_TEXT(paths_of(ROW "/a \r\n" ROW "\r\n" ROW "/b\r\r\n"), "</a ><></b\r>");
 }
 
-Test(proc_text, path_may_hold_a_cr)
+Test(proc_text, copy_loses_what_any_of_its_rows_has_gained)
 {
-	EXPECT_TEXT(paths_of(ROW "/a\rb\n"), "</a\rb>");
-	EXPECT_TEXT(paths_of(ROW "/a\r\n" ROW "/b\n"), "</a\r></b>");
-}
-
-Test(proc_text, crlf_copy_loses_only_the_crs_that_it_gained)
-{
-	EXPECT_TEXT(paths_of(ROW "/a \r\n"), "</a >");
-	EXPECT_TEXT(paths_of(ROW "/a\r\r\n" ROW "\r\n" ROW "/b"), "</a\r><></b>");
-	EXPECT_TEXT(paths_of(ROW "/a\r\n" ROW "/b\n" ROW "[heap]\r\n"), "</a></b><[heap]>");
-}
-
-Test(proc_text, padded_copy_loses_its_padding)
-{
-	EXPECT_TEXT(paths_of(ROW "/a  \n" ROW "/b \n"), "</a></b>");
-	EXPECT_TEXT(paths_of(ROW "/a \r\n" ROW "/b\r\n" ROW "[heap] \r\n"), "</a></b><[heap]>");
+	EXPECT_TEXT(paths_of(ROW "/a  \n" ROW "/b\n" ROW "/c\r\n" ROW "[heap] \t\r\n"),
+		    "</a></b></c><[heap]>");
 }
 
 Test(proc_text, copy_whose_lines_end_in_a_lone_cr_is_refused)

@@ -53,6 +53,7 @@ enum symjet_result symjet_add_maps(struct symjet_engine *engine, uint32_t pid, u
 	SJ_TRY(sj_proc_maps_read(path, &maps));
 	if (!maps.mappings.count)
 		return sj_fail(SYMJET_BAD_DATA, "%s: holds no maps", path);
+	SJ_TRY(sj_proc_maps_trim(&maps, engine->site.paths.symfs));
 	struct stat status;
 	struct sj_source source = {.machine = engine->site.machine};
 	// Maps without inodes were written by hand, for files here, and at no telling date.

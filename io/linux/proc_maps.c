@@ -1,22 +1,10 @@
-// A path runs to the end of its row, and may itself end in a blank or a CR. A copy of
-// the file may have gained either, so the rows are judged together.
 #include "io/linux/proc_maps.h"
 
 #include <sys/sysmacros.h>
 
 #include "base/limits.h"
+#include "io/file.h"
 #include "io/reader.h"
-
-// What the rows show of one kind of ending.
-struct ending {
-	bool lacking; // some row does without it
-	bool foreign; // some row has it where the kernel never writes it
-};
-
-struct parser {
-	struct sj_proc_maps *maps;
-	struct ending cr, blank;
-};
 
 void sj_proc_maps_deinit(struct sj_proc_maps *maps)
 {
@@ -36,46 +24,6 @@ static const char *copy_path(struct sj_arena *arena, struct sj_text path)
 	return copy;
 }
 
-// `row` has no newline, but had one if `is_finished`.
-static void note_endings(struct parser *parser, struct sj_text row, bool is_finished,
-			 const char *path)
-{
-	bool has_cr = sj_text_drop(&row, "\r"), has_blank = sj_is_blank(row.end[-1]);
-	parser->cr.lacking |= !has_cr && is_finished;
-	parser->cr.foreign |= has_cr && (!*path || *path == '[');
-	parser->blank.lacking |= !has_blank;
-	parser->blank.foreign |= has_blank && *path == '[';
-}
-
-static bool has_several_paths(const struct sj_proc_maps *maps)
-{
-	const char *first = NULL;
-	SJ_EACH (mapping, &maps->mappings) {
-		if (!*mapping->path)
-			continue;
-		if (first && strcmp(first, mapping->path) != 0)
-			return true;
-		first = mapping->path;
-	}
-	return false;
-}
-
-// Takes off the paths what copying the file has added to its rows.
-static void trim_paths(const struct parser *parser)
-{
-	bool is_crlf = parser->cr.foreign || !parser->cr.lacking,
-	     is_padded = parser->blank.foreign ||
-			 (!parser->blank.lacking && has_several_paths(parser->maps));
-	SJ_EACH (mapping, &parser->maps->mappings) {
-		struct sj_text path = sj_text_of(mapping->path);
-		if (is_padded)
-			sj_text_trim(&path);
-		else if (is_crlf)
-			sj_text_drop(&path, "\r");
-		*(char *)path.end = '\0'; // the arena's own copy
-	}
-}
-
 static bool parse_device(struct sj_text text, uint64_t *device)
 {
 	uint64_t major, minor;
@@ -87,11 +35,9 @@ static bool parse_device(struct sj_text text, uint64_t *device)
 
 static enum symjet_result parse_row(void *context, struct sj_text line)
 {
-	struct parser *parser = context;
-	struct sj_proc_maps *maps = parser->maps;
+	struct sj_proc_maps *maps = context;
 	struct sj_mapping mapping;
-	bool is_finished = sj_text_drop(&line, "\n");
-	const struct sj_text row = line;
+	sj_text_drop(&line, "\n");
 	struct sj_text range = sj_text_word(&line);
 	if (range.end[-1] == ':' && maps->mappings.count) // a detail of smaps
 		return SYMJET_OK;
@@ -110,16 +56,32 @@ static enum symjet_result parse_row(void *context, struct sj_text line)
 	mapping.executable = (access.at[2] | 0x20) == 'x';
 	SJ_TRY_ALLOC((mapping.path = copy_path(&maps->paths, line)) &&
 		     sj_vec_push(&maps->mappings, mapping));
-	note_endings(parser, row, is_finished, mapping.path);
 	return SYMJET_OK;
 }
 
 enum symjet_result sj_proc_maps_read(const char *path, struct sj_proc_maps *maps)
 {
-	struct parser parser = {.maps = maps};
-	SJ_TRY(sj_read_untrimmed_rows(
+	return sj_read_untrimmed_rows(
 		path, "START-END PERMISSIONS OFFSET DEVICE INODE PATH, as in /proc/PID/maps",
-		parse_row, &parser));
-	trim_paths(&parser);
+		parse_row, maps);
+}
+
+enum symjet_result sj_proc_maps_trim(struct sj_proc_maps *maps, const char *root)
+{
+	SJ_EACH (mapping, &maps->mappings) {
+		struct sj_text path = sj_text_of(mapping->path);
+		while (path.at < path.end && sj_is_blank(path.end[-1])) {
+			struct stat status;
+			enum symjet_result result = sj_stat_in(root, mapping->path, &status);
+			if (sj_is_passing(result))
+				return result;
+			if (result == SYMJET_OK)
+				break;
+			// A CR of the copy's may follow a blank of the file's.
+			if (!sj_text_drop(&path, "\r"))
+				sj_text_trim(&path);
+			*(char *)path.end = '\0'; // the arena's own copy
+		}
+	}
 	return SYMJET_OK;
 }

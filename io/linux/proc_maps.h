@@ -18,3 +18,7 @@ struct sj_proc_maps {
 // Fills a zeroed struct, which needs deinit either way.
 enum symjet_result sj_proc_maps_read(const char *path, struct sj_proc_maps *maps);
 void sj_proc_maps_deinit(struct sj_proc_maps *maps);
+
+// A path runs to the end of its row, and may end in a blank or a CR. A copy of the maps may have
+// gained either, so this takes them off unless a file under `root`, which may be NULL, has them.
+enum symjet_result sj_proc_maps_trim(struct sj_proc_maps *maps, const char *root);
