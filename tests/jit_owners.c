@@ -183,22 +183,10 @@ Test(jit_owners, shared_memory_and_files_that_are_no_elf_hold_jit_code)
 
 Test(jit_owners, memfd_that_holds_an_elf_file_is_that_file)
 {
-	need_tools("gcc");
-	put_text("a.c", "int plugged(void) { return 1; }\n");
-	put_text("host.c",
-		 "#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <fcntl.h>\n#include <stdio.h>\n"
-		 "#include <sys/mman.h>\n#include <sys/sendfile.h>\n"
-		 "int main(void) { char path[64]; int fd = memfd_create(\"plugin\", 0);\n"
-		 "sendfile(fd, open(\"a.so\", O_RDONLY), 0, 1 << 30);\n"
-		 "sprintf(path, \"/proc/self/fd/%d\", fd);\n"
-		 "printf(\"%p\\n\", dlsym(dlopen(path, RTLD_NOW), \"plugged\"));\n"
-		 "fflush(0); getchar(); }\n");
-	shell("gcc -shared -fPIC a.c -o a.so && gcc host.c -ldl -o host");
-	RESTART(0);
-	const char *line;
-	uint32_t pid = start_child("./host", &line);
-	OK(symjet_add_process(engine, pid, 0));
-	EXPECT_TEXT(NAME(strtoull(line, NULL, 16), .pid = pid), "plugged");
+	put_text("tmp/perf-5000000.map", "7f0000000000 10 compiled\n");
+	put_library("memfd:plugin (deleted)", "plugged", NULL);
+	MAP(.path = "/memfd:plugin (deleted)");
+	EXPECT_TEXT(in_process(BASE), "plugged");
 }
 
 Test(jit_owners, anonymous_map_exactly_over_code_is_that_code_unless_a_jit_names_it)
