@@ -55,7 +55,7 @@ Test(jit_past, sample_after_the_last_write_sees_the_latest_lines)
 	uint64_t now = sj_clock_now(CLOCK_MONOTONIC);
 	const char *before = NAME(J, .pid = (uint32_t)getpid(), .time = now - SJ_SECOND),
 		   *after = NAME(J, .pid = (uint32_t)getpid(),
-				 .time = now + 3 * SJ_SECOND + sj_clock_now(CLOCK_BOOTTIME) - now);
+				 .time = sj_clock_now(CLOCK_BOOTTIME) + 3 * SJ_SECOND);
 	unlink(path);
 	EXPECT_TEXT(before, "(ambiguous)");
 	EXPECT_TEXT(after, "new");

@@ -1,6 +1,5 @@
 #include "engine/locate/collection.h"
 
-#include "base/build_id.h"
 #include "base/text.h"
 #include "io/elf/build_symbols.h"
 #include "io/file.h"
@@ -46,13 +45,6 @@ static enum symjet_result put_elf(const struct sj_collector *collector, const st
 {
 	return put(collector, path, (struct sj_content){elf->fd, &elf->image, 0666, elf->stamp},
 		   on_clash);
-}
-
-static const char *by_build_id(char *path, const struct symjet_build_id *id, const char *suffix)
-{
-	char hex[SJ_BUILD_ID_HEX];
-	symjet_build_id_format(id, hex);
-	return sj_path(path, "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
 }
 
 static enum symjet_result mark_missing(const struct sj_collector *collector,
@@ -102,8 +94,8 @@ static enum symjet_result put_main(const struct sj_collector *collector,
 	char path[SJ_PATH_MAX];
 	bool is_rival = false;
 	if (main->header.build_id.length) {
-		SJ_TRY(has_rival(collector, main, claim->section, by_build_id(path, id, ""),
-				 &is_rival));
+		SJ_TRY(has_rival(collector, main, claim->section,
+				 sj_build_id_path(path, "", id, ""), &is_rival));
 		// A stripped copy may be there already, and must not keep a full one out.
 		if (!is_rival)
 			SJ_TRY(put_elf(collector, main, path,
@@ -125,10 +117,10 @@ static enum symjet_result put_debug(const struct sj_collector *collector,
 	const struct sj_elf *main = found->main, *debug = found->debug;
 	char path[SJ_PATH_MAX];
 	if (debug->header.build_id.length)
-		SJ_TRY(put_elf(
-			collector, debug,
-			by_build_id(path, id->length ? id : &debug->header.build_id, ".debug"),
-			SJ_CLASH_KEEP));
+		SJ_TRY(put_elf(collector, debug,
+			       sj_build_id_path(path, "", id->length ? id : &debug->header.build_id,
+						".debug"),
+			       SJ_CLASH_KEEP));
 	if (!main || !*claim->path ||
 	    (main->header.build_id.length && debug->header.build_id.length))
 		return SYMJET_OK;

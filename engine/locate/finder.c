@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#include "base/build_id.h"
 #include "engine/locate/evidence.h"
 #include "io/file.h"
 #include "io/linux/host.h"
@@ -176,12 +175,12 @@ static enum symjet_result try_debuglink(struct search *search, const char *root,
 static enum symjet_result try_debug_in_process(struct search *search, uint32_t pid,
 					       const char *file, const char *link)
 {
-	char root[SJ_PATH_MAX], hex[SJ_BUILD_ID_HEX];
+	const struct symjet_build_id *id = &search->candidates.id;
+	char root[SJ_PATH_MAX];
 	sj_process_root(root, pid);
-	if (*symjet_build_id_format(&search->candidates.id, hex))
+	if (id->length)
 		SJ_TRY(try_hunch(search, root,
-				 sj_path(search->path, "/usr/lib/debug/.build-id/%.2s/%s.debug",
-					 hex, hex + 2),
+				 sj_build_id_path(search->path, "/usr/lib/debug", id, ".debug"),
 				 SJ_BY_BUILD_ID));
 	search->candidates.is_hunch = true;
 	enum symjet_result result =

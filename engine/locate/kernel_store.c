@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/build_id.h"
+#include "engine/locate/search_paths.h"
 
 const char *sj_boot_suffix(const struct sj_kernel_evidence *evidence,
 			   char suffix[SJ_BOOT_SUFFIX_MAX])
@@ -12,18 +12,12 @@ const char *sj_boot_suffix(const struct sj_kernel_evidence *evidence,
 	return suffix;
 }
 
-static const char *under_build_id(const struct symjet_build_id *id, const char *suffix, char *path)
-{
-	char hex[SJ_BUILD_ID_HEX];
-	symjet_build_id_format(id, hex);
-	return sj_path(path, "/.build-id/%.2s/%s%s", hex, hex + 2, suffix);
-}
-
 const char *sj_kallsyms_stored_as(const struct sj_kernel_evidence *evidence, char path[SJ_PATH_MAX])
 {
 	char suffix[SJ_BOOT_SUFFIX_MAX];
 	if (evidence && evidence->build_id.length)
-		return under_build_id(&evidence->build_id, sj_boot_suffix(evidence, suffix), path);
+		return sj_build_id_path(path, "", &evidence->build_id,
+					sj_boot_suffix(evidence, suffix));
 	return "/proc/kallsyms";
 }
 
@@ -31,10 +25,10 @@ const char *sj_vmlinux_stored_as(const struct sj_elf *vmlinux,
 				 const struct sj_kernel_evidence *evidence, char path[SJ_PATH_MAX])
 {
 	if (evidence && evidence->build_id.length)
-		return under_build_id(&evidence->build_id, ".debug", path);
+		return sj_build_id_path(path, "", &evidence->build_id, ".debug");
 	if (evidence)
 		return sj_path(path, "/boot/vmlinux-%s", evidence->release);
 	if (vmlinux->header.build_id.length)
-		return under_build_id(&vmlinux->header.build_id, ".debug", path);
+		return sj_build_id_path(path, "", &vmlinux->header.build_id, ".debug");
 	return "/boot/vmlinux";
 }

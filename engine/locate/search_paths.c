@@ -61,13 +61,24 @@ static bool is_regular(const char *root, const char *path)
 	return sj_stat_in(root, path, &status) == SYMJET_OK && S_ISREG(status.st_mode);
 }
 
-// perf's cache has a directory for each build. In its old layout, that was the one file.
-static void place_in_cache(const char *root, const char *cache, const char *hex, const char *cached,
-			   char *path)
+const char *sj_build_id_path(char *path, const char *tree, const struct symjet_build_id *id,
+			     const char *suffix)
 {
-	sj_path(path, "%s/.build-id/%.2s/%s", cache, hex, hex + 2);
-	if (!strcmp(cached, "debug") || !is_regular(root, path))
-		sj_path(path, "%s/.build-id/%.2s/%s/%s", cache, hex, hex + 2, cached);
+	char hex[SJ_BUILD_ID_HEX];
+	symjet_build_id_format(id, hex);
+	return sj_path(path, "%s/.build-id/%.2s/%s%s", tree, hex, hex + 2, suffix);
+}
+
+// perf's cache has a directory for each build. In its old layout, that was the one file.
+static void place_in_cache(const char *root, const char *cache, const struct symjet_build_id *id,
+			   const char *cached, char *path)
+{
+	char entry[SJ_PATH_MAX];
+	sj_build_id_path(entry, cache, id, "");
+	if (!*entry || (strcmp(cached, "debug") != 0 && is_regular(root, entry)))
+		sj_path(path, "%s", entry);
+	else
+		sj_path(path, "%s/%s", entry, cached);
 }
 
 bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_build_id *id,
@@ -88,17 +99,15 @@ bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_
 	}
 	if (!spelled.length)
 		return false;
-	char hex[SJ_BUILD_ID_HEX];
-	symjet_build_id_format(&spelled, hex);
 	if (cache && index == places - 1) {
 		*root = is_cache_in_symfs ? paths->symfs : NULL;
-		place_in_cache(*root, cache, hex, cached, path);
+		place_in_cache(*root, cache, &spelled, cached, path);
 	} else {
 		*root = index < dirs ? NULL : paths->symfs;
 		const char *tree = index < dirs                    ? stores->debug_dirs.at[index]
 				   : index == dirs && paths->symfs ? ""
 								   : "/usr/lib/debug";
-		sj_path(path, "%s/.build-id/%.2s/%s%s", tree, hex, hex + 2, suffix);
+		sj_build_id_path(path, tree, &spelled, suffix);
 	}
 	return true;
 }

@@ -25,6 +25,10 @@ struct sj_search_paths {
 	const char *symfs; // NULL for this machine's root
 };
 
+// Writes TREE/.build-id/ab/restSUFFIX, for an id that is not empty, and returns `path`.
+const char *sj_build_id_path(char *path, const char *tree, const struct symjet_build_id *id,
+			     const char *suffix);
+
 // A file of one build in the build-id trees and perf's cache, in search order.
 // `suffix` is "" or ".debug", say, and `cached` "elf" or "debug". False past the last.
 bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_build_id *id,
