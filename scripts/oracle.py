@@ -38,6 +38,9 @@ def symbols_of(path: Path) -> set[Symbol]:
     """Those of the file and of its debug file. Of a relocatable file, only .text's."""
     listing = readelf("-hSsnV", path)
     versions = set(re.findall(rb"  Name: (\S+)", listing))
+    # A debug file has lost that list, and keeps an absolute symbol for each version defined.
+    if re.search(rb"\.gnu\.version_d +NOBITS", listing):
+        versions.update(re.findall(rb" 0 OBJECT +GLOBAL +DEFAULT +ABS (\S+)", listing))
     is_thumb = re.search(rb"Machine: +ARM\n", listing) is not None
     section = None
     if re.search(rb"Type: +REL ", listing):
