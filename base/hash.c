@@ -26,6 +26,15 @@ void sj_map_deinit(struct sj_map *map)
 	*map = (struct sj_map){0};
 }
 
+void sj_map_clear(struct sj_map *map)
+{
+	if (map->capacity > 64 * map->count)
+		sj_map_deinit(map);
+	else if (map->count)
+		memset(map->entries, 0, map->capacity * sizeof *map->entries);
+	map->count = 0;
+}
+
 // Puts an entry in the first free place on its key's way.
 static void place(struct sj_map *map, struct sj_map_entry entry)
 {

@@ -37,6 +37,9 @@ struct sj_map {
 
 void sj_map_deinit(struct sj_map *map);
 
+// Empties it in time proportional to its count. It keeps its memory if that was well used.
+void sj_map_clear(struct sj_map *map);
+
 // The entry that a search for `key` looks at in its nth step. The map must not be empty.
 static inline struct sj_map_entry *sj_map_step(const struct sj_map *map, uint64_t key, size_t step)
 {

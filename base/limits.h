@@ -15,6 +15,13 @@
 #define SJ_MAX_SECTIONS ((size_t)1 << 20)
 #define SJ_MAX_SEGMENTS 1024
 #define SJ_MAX_INFLATED (512 * SJ_MIB)
+#define SJ_MAX_UNITS ((size_t)1 << 20)
+#define SJ_MAX_UNIT_BYTES (2048 * SJ_MIB)
+#define SJ_MAX_UNIT_TEXT (2048 * SJ_MIB)
+#define SJ_MAX_UNIT_NODES (((size_t)1 << 23) - 1)
+#define SJ_MAX_UNIT_ROWS ((size_t)1 << 25)
+#define SJ_MAX_STRETCHES ((size_t)1 << 25)
+#define SJ_MAX_INFLATED_DWARF (16384 * SJ_MIB)
 #define SJ_MAX_MAPS ((size_t)1 << 22)
 #define SJ_MAX_IDLE_DSOS 16384
 #define SJ_MAX_PROCESSES 65536

@@ -2,6 +2,7 @@ library_sources += files(
   'arena.c',
   'build_id.c',
   'hash.c',
+  'line_draft.c',
   'result.c',
   'sort.c',
   'strings.c',

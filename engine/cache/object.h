@@ -87,8 +87,13 @@ struct sj_growing_type {
 	void (*leave)(struct sj_object *object);
 	// The frame's DSO is 0 for the object's own.
 	struct symjet_frame (*find)(const struct sj_object *object, struct sj_code_query query);
+	// The id of the chain at so many bytes into one of its own symbols; 0 if there is none.
+	uint64_t (*find_line)(const struct sj_object *object, uint32_t symbol, uint64_t offset);
 	// These take the lock themselves.
 	bool (*get_symbol)(struct sj_object *object, uint32_t id, struct symjet_symbol *symbol);
+	// Sets the file, line and column of a chain's one level. The file lasts as the object does.
+	bool (*get_line)(struct sj_object *object, uint64_t chain, struct symjet_level *level);
+	void (*describe_lines)(struct sj_object *object, struct symjet_line_info *info);
 	// Samples, in time order, can show what had been announced by then. `turns` gains the times
 	// after which the same address may get another answer.
 	bool (*wants_samples)(const struct sj_object *object);
