@@ -56,3 +56,42 @@ static inline const char *sj_take_string(struct sj_cursor *cursor)
 	const char *string = sj_take(cursor, strnlen(cursor->at, sj_cursor_left(cursor)) + 1);
 	return string ? string : "";
 }
+
+static inline uint8_t sj_take_u8(struct sj_cursor *cursor)
+{
+	const char *byte = sj_take(cursor, 1);
+	return byte ? (uint8_t)*byte : 0;
+}
+
+// LEB128 has seven bits in each byte, the least first. Those past 64 are dropped. `*width` is how
+// many there were.
+static inline uint64_t sj_take_leb(struct sj_cursor *cursor, unsigned *width)
+{
+	uint64_t value = 0;
+	uint8_t byte;
+	*width = 0;
+	do {
+		byte = sj_take_u8(cursor);
+		if (*width < 64) {
+			value |= (uint64_t)(byte & 0x7f) << *width;
+			*width += 7;
+		}
+	} while (byte & 0x80);
+	return value;
+}
+
+static inline uint64_t sj_take_uleb(struct sj_cursor *cursor)
+{
+	if (__builtin_expect(cursor->at < cursor->end && !(*cursor->at & 0x80), 1))
+		return (uint8_t)*cursor->at++;
+	unsigned width;
+	return sj_take_leb(cursor, &width);
+}
+
+static inline int64_t sj_take_sleb(struct sj_cursor *cursor)
+{
+	unsigned width;
+	uint64_t value = sj_take_leb(cursor, &width);
+	uint64_t sign = width < 64 ? (uint64_t)1 << (width - 1) : 0;
+	return (int64_t)((value ^ sign) - sign);
+}
