@@ -1,4 +1,5 @@
 subdir('elf')
+subdir('go')
 subdir('jit')
 subdir('linux')
 subdir('perf')

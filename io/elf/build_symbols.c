@@ -6,6 +6,7 @@
 #include "io/elf/plt.h"
 #include "io/elf/sections.h"
 #include "io/elf/sizeless.h"
+#include "io/go/symbols.h"
 #include "io/inflate.h"
 
 // The table in .gnu_debugdata, which is a small debug file, compressed.
@@ -41,9 +42,8 @@ static enum symjet_result tolerate(struct sj_build_symbols *out, size_t before,
 	return SYMJET_OK;
 }
 
-// The symbols from `first` on are a debug file's, which may be from before a function was renamed.
-// So where the main file has a name of its own, they have no say.
-static enum symjet_result drop_renamed(sj_symbols *symbols, size_t first)
+// Drops each symbol from `first` on that covers the same bytes as one before `first`.
+static enum symjet_result drop_named(sj_symbols *symbols, size_t first)
 {
 	SJ_AUTO(sj_map_deinit) struct sj_map sizes = {0};
 	for (size_t i = 0; i < first; i++)
@@ -57,6 +57,18 @@ static enum symjet_result drop_renamed(sj_symbols *symbols, size_t first)
 	return SYMJET_OK;
 }
 
+// Go's own tables name what no symbol table does. A symbol's name may say more than theirs.
+static enum symjet_result add_go_functions(struct sj_elf *main, struct sj_build_symbols *out)
+{
+	SJ_TRY(sj_go_read_symbols(main));
+	if (*main->go.problem)
+		memcpy(out->problem, main->go.problem, sizeof out->problem);
+	size_t before = out->symbols.count;
+	SJ_EACH (symbol, &main->go.symbols)
+		SJ_TRY_ALLOC(sj_vec_push(&out->symbols, *symbol));
+	return out->symbols.count > before ? drop_named(&out->symbols, before) : SYMJET_OK;
+}
+
 enum symjet_result sj_elf_build_symbols(struct sj_elf *main, struct sj_elf *debug,
 					const char *section, struct sj_build_symbols *out)
 {
@@ -67,12 +79,15 @@ enum symjet_result sj_elf_build_symbols(struct sj_elf *main, struct sj_elf *debu
 	if (main && debug)
 		SJ_TRY(tolerate(out, before,
 				sj_symbols_read(debug, main, section, symbols, &census)));
+	// A debug file may be from before a function was renamed.
 	if (main && main->has_symtab && symbols->count > before)
-		SJ_TRY(drop_renamed(symbols, before));
+		SJ_TRY(drop_named(symbols, before));
 	out->stripped = census.locals == SJ_LOCALS_ABSENT;
 	before = symbols->count;
 	if (main)
 		SJ_TRY(tolerate(out, before, read_embedded(main, section, symbols, &census)));
+	if (main)
+		SJ_TRY(add_go_functions(main, out));
 
 	// Only section headers tell where the stubs are.
 	bool main_has_headers = main && !main->stand_ins.count;

@@ -3,6 +3,7 @@
 #include "io/elf/build_symbols.h"
 #include "io/elf/plt.h"
 #include "io/elf/symtab.h"
+#include "io/go/symbols.h"
 
 // A section that is damaged or too large adds no symbols, so only that fact is hashed.
 static enum symjet_result mix_contents(struct sj_elf *elf, const struct sj_section *section,
@@ -40,6 +41,16 @@ static bool matters(const struct sj_elf *elf, const struct sj_section *section)
 		!strcmp(section->name, ".eh_frame_hdr"));
 }
 
+// No build-id vouches for these: some build systems give all Go programs the same one.
+static enum symjet_result mix_go_functions(struct sj_elf *elf, uint64_t *hash)
+{
+	SJ_TRY(sj_go_read_symbols(elf));
+	SJ_EACH (symbol, &elf->go.symbols)
+		*hash = sj_hash_bytes(sj_hash_mix(sj_hash_mix(*hash, symbol->start), symbol->size),
+				      symbol->name, symbol->length);
+	return SYMJET_OK;
+}
+
 enum symjet_result sj_elf_digest(struct sj_elf *elf, uint64_t *digest)
 {
 	const struct sj_elf_header *header = &elf->header;
@@ -57,6 +68,7 @@ enum symjet_result sj_elf_digest(struct sj_elf *elf, uint64_t *digest)
 		if (matters(elf, &section))
 			SJ_TRY(mix_contents(elf, &section, &hash));
 	}
+	SJ_TRY(mix_go_functions(elf, &hash));
 	*digest = hash;
 	return SYMJET_OK;
 }

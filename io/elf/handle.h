@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
-#include "base/vec.h"
+#include "base/symbol.h"
 
 struct sj_elf_header {
 	uint8_t elf_class, byte_order;
@@ -28,7 +28,14 @@ struct sj_elf {
 	sj_bytes image; // the whole file, if it is not read through `fd`
 	// False too where `strip -x` has left one, so that a debug file is still looked for.
 	bool has_symtab;
-	bool is_debug; // a split debug file: its code is left out
+	bool is_debug;         // a split debug file: its code is left out
+	struct sj_arena names; // of PLT stubs and Go functions
+	// The functions in Go's own tables, which io/go/symbols.c fills in.
+	struct {
+		bool is_read;
+		sj_symbols symbols;
+		char problem[SJ_PROBLEM_MAX];
+	} go;
 
 	// The rest is for io/elf/ alone.
 	Elf *handle;
@@ -39,5 +46,4 @@ struct sj_elf {
 	struct sj_set contents;              // of the sections that have been read
 	size_t bytes_read, bytes_inflated;
 	struct sj_elf *embedded; // .gnu_debugdata, once read
-	struct sj_arena names;   // of PLT stubs
 };

@@ -1,0 +1,6 @@
+library_sources += files(
+  'memory.c',
+  'module.c',
+  'symbols.c',
+  'tables.c',
+)
