@@ -24,6 +24,8 @@
 #define SJ_MAX_INFLATED_DWARF (16384 * SJ_MIB)
 #define SJ_MAX_GO_TABLE (2048 * SJ_MIB)
 #define SJ_MAX_GO_TEXTS 1024
+#define SJ_MAX_GO_UNIT_TEXT (4 * SJ_MIB) // and for each byte of its code:
+#define SJ_MAX_GO_TEXT_PER_BYTE 256
 #define SJ_MAX_MAPS ((size_t)1 << 22)
 #define SJ_MAX_IDLE_DSOS 16384
 #define SJ_MAX_PROCESSES 65536

@@ -1,4 +1,7 @@
 library_sources += files(
+  'calls.c',
+  'function_lines.c',
+  'lines.c',
   'memory.c',
   'module.c',
   'symbols.c',
