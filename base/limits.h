@@ -30,6 +30,8 @@
 #define SJ_MAX_IDLE_DSOS 16384
 #define SJ_MAX_PROCESSES 65536
 #define SJ_MAX_JIT_ANCESTORS 16
+#define SJ_MAX_JIT_LINE_RECORD (64 * SJ_MIB)
+#define SJ_MAX_JIT_LINES ((size_t)1 << 27)
 #define SJ_MAX_EVENT_TYPES 65536
 #define SJ_MAX_EVENT_IDS ((size_t)1 << 24)
 #define SJ_MAX_REORDER (2048 * SJ_MIB)

@@ -165,6 +165,7 @@ bool sj_code_log_add(struct sj_code_log *log, struct sj_code_store *store, struc
 		     uint64_t size)
 {
 	uint32_t number;
+	code.origin = (uint32_t)store->codes.count;
 	bool added = number_code(store, code, false, &number) && place(log, store, number, size);
 	log->record_count += added;
 	return added;
@@ -185,6 +186,7 @@ static bool move(struct sj_code_log *log, struct sj_code_store *store, struct sj
 		return vacate(log, to, size, code.time);
 	code.name = old->name;
 	code.length = old->length;
+	code.origin = old->origin;
 	uint32_t number;
 	if (!number_code(store, code, true, &number) || !place(log, store, number, size))
 		return false;

@@ -15,6 +15,7 @@ struct sj_code {
 	uint64_t start, time;
 	const char *name;
 	uint32_t length;
+	uint32_t origin; // the number that it had before any move; the log sets it
 };
 
 // Names and numbers, which outlive any index of them.

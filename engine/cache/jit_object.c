@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "engine/cache/jit_table.h"
 #include "engine/cache/objects.h"
+#include "io/file.h"
 
 struct jit_object {
 	struct sj_object object;
@@ -14,7 +15,7 @@ struct jit_object {
 	char map_name[32];
 
 	// These only hint.
-	atomic_bool is_warm, wants_samples;
+	atomic_bool is_warm, wants_samples, has_lines;
 
 	// A reader takes a child's lock before its parent's, and a writer holds only one.
 	pthread_rwlock_t lock; // guards the rest, but for what `place` was made from
@@ -54,6 +55,7 @@ static enum symjet_result catch_up(struct jit_object *jit)
 	uint64_t mtime = table->sources[SJ_PERF_MAP].mtime;
 	if (jit->wants_samples && mtime)
 		table->map_whole = sj_jit_times_after(&jit->place, mtime);
+	jit->has_lines = table->wants_lines;
 	jit->is_warm = true;
 	return SYMJET_OK;
 }
@@ -80,6 +82,21 @@ static enum symjet_result load_symbols(struct sj_object *object)
 	for (struct jit_object *jit = jit_of(object); jit; jit = parent_of(jit))
 		SJ_TRY(refresh(jit));
 	return SYMJET_OK;
+}
+
+static enum symjet_result load_lines(struct sj_object *object)
+{
+	enum symjet_result result = SYMJET_OK;
+	for (struct jit_object *jit = jit_of(object); jit && !result; jit = parent_of(jit)) {
+		if (jit->has_lines)
+			continue;
+		pthread_rwlock_wrlock(&jit->lock);
+		jit->table.wants_lines = true;
+		result = catch_up(jit);
+		count_bytes(jit);
+		pthread_rwlock_unlock(&jit->lock);
+	}
+	return result;
 }
 
 static bool is_warm(const struct sj_object *object)
@@ -180,6 +197,37 @@ static bool get_symbol(struct sj_object *object, uint32_t id, struct symjet_symb
 	}
 	pthread_rwlock_unlock(&jit->lock);
 	return is_known;
+}
+
+static uint64_t find_line(const struct sj_object *object, uint32_t symbol, uint64_t offset)
+{
+	const struct sj_jit_table *table = &jit_of(object)->table;
+	uint32_t number = symbol - SYMJET_FIRST_SYMBOL;
+	return number < table->store.codes.count
+		       ? sj_jit_lines_find(&table->lines, table->store.codes.at[number].origin,
+					   offset)
+		       : 0;
+}
+
+static bool get_line(struct sj_object *object, uint64_t chain, struct symjet_level *level)
+{
+	struct jit_object *jit = jit_of(object);
+	pthread_rwlock_rdlock(&jit->lock);
+	bool is_known = sj_jit_lines_get(&jit->table.lines, chain, level);
+	pthread_rwlock_unlock(&jit->lock);
+	return is_known;
+}
+
+static void describe_lines(struct sj_object *object, struct symjet_line_info *info)
+{
+	struct jit_object *jit = jit_of(object);
+	char path[SJ_PATH_MAX];
+	pthread_rwlock_rdlock(&jit->lock);
+	sj_jit_lines_describe(&jit->table.lines, info);
+	if (info->source)
+		snprintf(info->path, sizeof info->path, "%.*s", (int)sizeof info->path - 1,
+			 sj_jit_path(&jit->place, SJ_JITDUMP, path));
+	pthread_rwlock_unlock(&jit->lock);
 }
 
 static bool wants_samples(const struct sj_object *object)
@@ -285,7 +333,11 @@ static const struct sj_growing_type growing_type = {
 	.enter = enter,
 	.leave = leave,
 	.find = find,
+	.find_line = find_line,
+	.load_lines = load_lines,
 	.get_symbol = get_symbol,
+	.get_line = get_line,
+	.describe_lines = describe_lines,
 	.wants_samples = wants_samples,
 	.note_samples = note_samples,
 };

@@ -21,6 +21,7 @@ void sj_jit_table_deinit(struct sj_jit_table *table)
 	sj_code_log_deinit(&table->sources[SJ_PERF_MAP].log);
 	sj_code_log_deinit(&table->sources[SJ_JITDUMP].log);
 	sj_code_store_deinit(&table->store);
+	sj_jit_lines_deinit(&table->lines);
 	free(table->milestones.at);
 	free(table->problem);
 }
@@ -45,10 +46,15 @@ static enum symjet_result has_changed(const struct sj_jit_table *table,
 	return SYMJET_OK;
 }
 
+static bool lacks_lines(const struct sj_jit_table *table)
+{
+	return table->wants_lines && table->lines.unread.count;
+}
+
 enum symjet_result sj_jit_table_is_stale(const struct sj_jit_table *table,
 					 const struct sj_jit_place *place, bool *is_stale)
 {
-	*is_stale = false;
+	*is_stale = lacks_lines(table);
 	SJ_TRY(has_changed(table, place, SJ_PERF_MAP, is_stale));
 	return has_changed(table, place, SJ_JITDUMP, is_stale);
 }
@@ -57,6 +63,11 @@ struct appending {
 	struct sj_jit_table *table;
 	struct sj_code_log *log;
 };
+
+static bool names_code(const struct sj_jit_code *record)
+{
+	return record->size && (record->moved || sj_text_length(record->name));
+}
 
 static enum symjet_result append(void *context, const struct sj_jit_code *record)
 {
@@ -67,7 +78,7 @@ static enum symjet_result append(void *context, const struct sj_jit_code *record
 			       .name = record->name.at,
 			       .length = (uint32_t)sj_text_length(record->name)};
 	to->table->is_on_other_clock |= record->counts_cycles;
-	if (!record->size || (!record->moved && !code.length))
+	if (!names_code(record))
 		return SYMJET_OK;
 	if (store->codes.count >= SJ_MAX_SYMBOLS || store->names.bytes > SJ_MAX_NAME_BYTES)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu JIT symbols or %zu MiB of names",
@@ -75,6 +86,23 @@ static enum symjet_result append(void *context, const struct sj_jit_code *record
 	SJ_TRY_ALLOC(record->moved ? sj_code_log_move(to->log, store, code, record->size,
 						      record->old_start)
 				   : sj_code_log_add(to->log, store, code, record->size));
+	return SYMJET_OK;
+}
+
+static enum symjet_result append_with_lines(void *context, const struct sj_jit_code *record)
+{
+	const struct appending *to = context;
+	struct sj_jit_table *table = to->table;
+	if (!record->lines_at &&
+	    (record->moved || !sj_map_get(&table->lines.announced, record->start)))
+		return append(context, record);
+	SJ_TRY_ALLOC(sj_vec_reserve(&table->lines.unread, 1));
+	SJ_TRY(append(context, record));
+	const struct sj_code *code =
+		names_code(record)
+			? sj_code_log_find(to->log, &table->store, record->start, UINT64_MAX).code
+			: NULL;
+	SJ_TRY_ALLOC(sj_jit_lines_note(&table->lines, record, code ? code->origin : SJ_NO_CODE));
 	return SYMJET_OK;
 }
 
@@ -94,6 +122,8 @@ static void forget(struct sj_jit_table *table, enum sj_jit_file which)
 	if (which == SJ_PERF_MAP) {
 		table->milestones.count = 0;
 		table->map_rewrites++;
+	} else {
+		sj_jit_lines_forget(&table->lines);
 	}
 }
 
@@ -123,7 +153,8 @@ static enum symjet_result read_more(struct sj_jit_table *table, const struct sj_
 	sj_jit_read_fn *read_records = which == SJ_JITDUMP ? sj_jitdump_read : sj_perf_map_read;
 	source->status = SYMJET_NO_SYMBOL;
 	enum symjet_result result =
-		read_records(fd, sj_jit_path(place, which, path), &source->read_to, append,
+		read_records(fd, sj_jit_path(place, which, path), &source->read_to,
+			     which == SJ_JITDUMP ? append_with_lines : append,
 			     &(struct appending){table, &source->log});
 	// Damage at the very start may be a header that is still being written.
 	source->is_damaged = result != SYMJET_OK && !sj_is_passing(result) && source->read_to;
@@ -163,6 +194,24 @@ static enum symjet_result read_source(struct sj_jit_table *table, const struct s
 	return SYMJET_OK;
 }
 
+static enum symjet_result read_lines(struct sj_jit_table *table, const struct sj_jit_place *place)
+{
+	const struct sj_jit_source *source = &table->sources[SJ_JITDUMP];
+	char path[SJ_PATH_MAX];
+	sj_jit_path(place, SJ_JITDUMP, path);
+	struct stat status;
+	SJ_AUTO_CLOSE int fd = -1;
+	uint64_t ends = 0;
+	enum symjet_result result = sj_jit_open(place, SJ_JITDUMP, &fd, &status);
+	result = result ? result : hash_ends(fd, source->read_to, &ends);
+	if (sj_is_passing(result))
+		return result;
+	if (result != SYMJET_OK || status.st_ino != source->seen.inode || ends != source->ends)
+		return sj_fail(SYMJET_NOT_FOUND, "%s: gone or replaced since its names were read",
+			       path);
+	return sj_jit_lines_load(&table->lines, &table->store, fd, path);
+}
+
 enum symjet_result sj_jit_table_refresh(struct sj_jit_table *table,
 					const struct sj_jit_place *place)
 {
@@ -172,6 +221,10 @@ enum symjet_result sj_jit_table_refresh(struct sj_jit_table *table,
 		if (changed)
 			SJ_TRY(read_source(table, place, which));
 	}
+	enum symjet_result result = lacks_lines(table) ? read_lines(table, place) : SYMJET_OK;
+	if (result == SYMJET_OK || sj_is_passing(result))
+		return result;
+	sj_jit_lines_give_up(&table->lines);
 	return SYMJET_OK;
 }
 
@@ -182,7 +235,8 @@ size_t sj_jit_table_bytes(const struct sj_jit_table *table)
 	return store->names.bytes + store->known.map.capacity * sizeof(struct sj_map_entry) +
 	       store->codes.capacity * (sizeof(struct sj_code) + 80) +
 	       table->milestones.capacity * sizeof(struct sj_milestone) +
-	       table->sources[SJ_JITDUMP].log.replaced_count * 1600;
+	       table->sources[SJ_JITDUMP].log.replaced_count * 1600 +
+	       sj_jit_lines_bytes(&table->lines);
 }
 
 // Only earlier samples count: those of the same time may not have been noted yet.

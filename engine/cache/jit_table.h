@@ -2,8 +2,8 @@
 // was appended. Symbols are only ever added, so their numbers and names last. It has no lock.
 #pragma once
 
+#include "engine/cache/jit_lines.h"
 #include "engine/locate/jit_place.h"
-#include "index/code_log.h"
 
 // A time that says nothing of which code was where.
 #define SJ_UNKNOWN_TIME 0
@@ -30,6 +30,8 @@ struct sj_milestone {
 struct sj_jit_table {
 	struct sj_code_store store;
 	struct sj_jit_source sources[SJ_JIT_FILES];
+	struct sj_jit_lines lines;
+	bool wants_lines;       // so each refresh reads them
 	bool is_on_other_clock; // the jitdump's times cannot be compared with those of queries
 	bool has_parent;        // which may name the same addresses
 	uint64_t map_rewrites;

@@ -6,6 +6,7 @@ library_sources += files(
   'demangled.c',
   'file_object.c',
   'fixed_object.c',
+  'jit_lines.c',
   'jit_object.c',
   'jit_table.c',
   'objects.c',

@@ -89,7 +89,10 @@ struct sj_growing_type {
 	struct symjet_frame (*find)(const struct sj_object *object, struct sj_code_query query);
 	// The id of the chain at so many bytes into one of its own symbols; 0 if there is none.
 	uint64_t (*find_line)(const struct sj_object *object, uint32_t symbol, uint64_t offset);
-	// These take the lock themselves.
+	// These take the lock themselves. `find_line` finds nothing until `load_lines` has
+	// succeeded. From then on loading symbols loads their lines too, and `load_lines` returns
+	// at once.
+	enum symjet_result (*load_lines)(struct sj_object *object);
 	bool (*get_symbol)(struct sj_object *object, uint32_t id, struct symjet_symbol *symbol);
 	// Sets the file, line and column of a chain's one level. The file lasts as the object does.
 	bool (*get_line)(struct sj_object *object, uint64_t chain, struct symjet_level *level);

@@ -7,6 +7,8 @@
 #include "io/file.h"
 #include "io/reader.h"
 
+#define V8_PADDING 0xdeadbeef
+
 enum {
 	DUMP_MAGIC = 0x4a695444,
 	DUMP_HEADER_SIZE = 40,
@@ -14,6 +16,7 @@ enum {
 	RECORD_HEADER_SIZE = 16,
 	RECORD_LOAD = 0,
 	RECORD_MOVE = 1,
+	RECORD_LINES = 2,
 	LOAD_FIXED_SIZE = 56,
 };
 
@@ -58,7 +61,7 @@ static enum symjet_result read_records(struct sj_reader *reader, uint64_t file_s
 {
 	for (;; *offset = reader->offset) {
 		struct sj_text bytes;
-		SJ_TRY(sj_reader_peek(reader, RECORD_HEADER_SIZE, &bytes));
+		SJ_TRY(sj_reader_peek(reader, RECORD_HEADER_SIZE + sizeof(uint64_t), &bytes));
 		struct sj_cursor record = sj_cursor_of(bytes.at, sj_text_length(bytes), swap);
 		uint32_t type = sj_take_u32(&record), size = sj_take_u32(&record);
 		struct sj_jit_code code = {.time = sj_take_u64(&record),
@@ -79,6 +82,11 @@ static enum symjet_result read_records(struct sj_reader *reader, uint64_t file_s
 					       "%s: the name at offset %" PRIu64
 					       " is longer than %zu MiB",
 					       reader->name, reader->offset, SJ_MAX_NAME / SJ_MIB);
+		} else if (type == RECORD_LINES && size >= RECORD_HEADER_SIZE + sizeof(uint64_t)) {
+			code.start = sj_take_u64(&record);
+			code.name = sj_text_of("");
+			code.lines_at = reader->offset;
+			SJ_TRY(add(context, &code));
 		}
 		if (!sound)
 			return sj_fail(SYMJET_BAD_DATA, "%s: damaged record at offset %" PRIu64,
@@ -94,29 +102,38 @@ bool sj_is_jitdump(const void *magic)
 	return number == DUMP_MAGIC || __builtin_bswap32(number) == DUMP_MAGIC;
 }
 
+enum symjet_result sj_jitdump_header_read(int fd, const char *name,
+					  struct sj_jitdump_header *header)
+{
+	char bytes[DUMP_HEADER_SIZE];
+	SJ_TRY(sj_read_at(fd, name, 0, bytes, sizeof bytes));
+	struct sj_cursor fields = sj_cursor_of(bytes, sizeof bytes, false);
+	header->swap = fields.swap = sj_take_u32(&fields) != DUMP_MAGIC;
+	sj_take_u32(&fields); // version
+	header->size = sj_take_u32(&fields);
+	header->machine = sj_take_u32(&fields);
+	header->is_v8 = sj_take_u32(&fields) == V8_PADDING;
+	sj_take(&fields, 4 + 8); // pid, time
+	header->counts_cycles = sj_take_u64(&fields) & DUMP_ARCH_TIMESTAMP;
+	if (!sj_is_jitdump(bytes) || header->size < DUMP_HEADER_SIZE)
+		return sj_fail(SYMJET_BAD_DATA, "%s: not a jitdump file", name);
+	return SYMJET_OK;
+}
+
 enum symjet_result sj_jitdump_read(int fd, const char *name, uint64_t *offset, sj_jit_code_fn *add,
 				   void *context)
 {
 	struct stat status;
-	char bytes[DUMP_HEADER_SIZE];
 	if (fstat(fd, &status))
 		return sj_fail_errno(errno, name);
 	if (status.st_size < DUMP_HEADER_SIZE)
 		return SYMJET_OK;
-	SJ_TRY(sj_read_at(fd, name, 0, bytes, sizeof bytes));
-	struct sj_cursor header = sj_cursor_of(bytes, sizeof bytes, false);
-	header.swap = sj_take_u32(&header) != DUMP_MAGIC;
-	sj_take_u32(&header); // version
-	uint32_t size = sj_take_u32(&header);
-	sj_take(&header, 4 + 4 + 4 + 8); // machine, padding, pid, time
-	uint64_t flags = sj_take_u64(&header);
-	if (!sj_is_jitdump(bytes) || size < DUMP_HEADER_SIZE)
-		return sj_fail(SYMJET_BAD_DATA, "%s: not a jitdump file", name);
-
+	struct sj_jitdump_header header;
+	SJ_TRY(sj_jitdump_header_read(fd, name, &header));
 	SJ_AUTO(sj_reader_deinit) struct sj_reader reader = {.fd = fd, .name = name};
-	SJ_TRY(sj_reader_skip(&reader, SJ_MAX(*offset, size)));
-	return read_records(&reader, (uint64_t)status.st_size, header.swap,
-			    flags & DUMP_ARCH_TIMESTAMP, offset, add, context);
+	SJ_TRY(sj_reader_skip(&reader, SJ_MAX(*offset, header.size)));
+	return read_records(&reader, (uint64_t)status.st_size, header.swap, header.counts_cycles,
+			    offset, add, context);
 }
 
 bool sj_is_jitdump_path(const char *path, uint32_t *pid)

@@ -14,6 +14,9 @@ struct sj_jit_code {
 	bool moved; // from `old_start`, whose name it keeps
 	uint64_t old_start;
 	bool counts_cycles; // `time` is a CPU counter, which no sample's time can be compared with
+	// If not 0, this announces no code. It is the offset of a record with the lines of the code
+	// that will next be loaded at `start`.
+	uint64_t lines_at;
 };
 
 typedef enum symjet_result sj_jit_code_fn(void *context, const struct sj_jit_code *code);
@@ -24,6 +27,15 @@ typedef enum symjet_result sj_jit_read_fn(int fd, const char *name, uint64_t *of
 // Skips lines that it cannot parse: a name with a newline in it makes those.
 sj_jit_read_fn sj_perf_map_read;
 sj_jit_read_fn sj_jitdump_read;
+
+struct sj_jitdump_header {
+	uint32_t size, machine;
+	bool swap, counts_cycles;
+	bool is_v8; // or a runtime that has copied its ways
+};
+
+enum symjet_result sj_jitdump_header_read(int fd, const char *name,
+					  struct sj_jitdump_header *header);
 
 // Whether a file that starts with these four bytes is a jitdump.
 bool sj_is_jitdump(const void *magic);

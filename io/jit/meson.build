@@ -1,3 +1,4 @@
 library_sources += files(
   'files.c',
+  'lines.c',
 )
