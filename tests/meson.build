@@ -10,6 +10,7 @@ endif
 
 library_tests = executable(
   'symjet-tests',
+  'support/go_chains.c',
   'support/harness.c',
   'support/replay.c',
   'batches.c',
@@ -21,6 +22,8 @@ library_tests = executable(
   'elf_forms.c',
   'embedding.c',
   'finding.c',
+  'go_damage.c',
+  'go_tables.c',
   'growth.c',
   'history.c',
   'jit.c',

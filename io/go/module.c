@@ -49,7 +49,7 @@ enum symjet_result sj_go_is_marked(struct sj_elf *elf, bool *is_marked)
 	for (size_t i = 0; found && !*is_marked; i++) {
 		GElf_Phdr segment;
 		SJ_TRY(sj_segment_at(elf, i, &segment, &found));
-		if (found && segment.p_type == PT_NOTE && segment.p_align <= 4)
+		if (found && segment.p_type == PT_NOTE)
 			SJ_TRY(has_go_note(elf, &segment, is_marked));
 	}
 	return SYMJET_OK;

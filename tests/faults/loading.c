@@ -1,6 +1,7 @@
 // Scenarios that find, read and copy files.
 #include "attempt.h"
 #include "inject.h"
+#include "support/go_writer.h"
 #include "support/jitdump_writer.h"
 
 #include <ftw.h>
@@ -322,6 +323,19 @@ static void load_jit(void)
 	EXPECT(PID, 0, BASE + 0xe80, "old");
 }
 
+static void prepare_go(void)
+{
+	put_blob("go", go_build(&(struct go_program){.release = 20, .is_relocated = true}).file);
+}
+
+static void load_go(void)
+{
+	struct symjet_event map = map_event(PID, 0, "/go");
+	start_engine(1, false);
+	ATTEMPT(symjet_update(engine, &map, 1));
+	EXPECT(PID, 0, BASE + GO_TEXT - TEXT_ADDR, "main.fold");
+}
+
 const struct scenario loading_scenarios[] = {
 	{"files", prepare_files, load_files},
 	{"files in parallel", prepare_files, load_in_parallel},
@@ -332,5 +346,6 @@ const struct scenario loading_scenarios[] = {
 	{"collect", prepare_collection, collect},
 	{"live process", start_child, load_process},
 	{"JIT files", prepare_jit, load_jit},
+	{"Go", prepare_go, load_go},
 	{0},
 };

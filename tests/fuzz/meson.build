@@ -18,6 +18,7 @@ seed_writer = executable(
   'findings.c',
   'seeds.c',
   'seeds_elf.c',
+  'seeds_go.c',
   'seeds_perf.c',
   'seeds_text.c',
   dependencies: fuzz_dep,
@@ -26,6 +27,7 @@ seeds = custom_target('seeds', output: 'seeds', command: [seed_writer, '@OUTPUT@
 
 fuzz_targets = {
   'elf': {'sources': is_fuzzing ? 'elf_mutator.c' : []},
+  'go': {'sources': is_fuzzing ? 'elf_mutator.c' : []},
   'jitdump': {'sources': 'jit_file.c'},
   'kallsyms': {},
   'maps': {},

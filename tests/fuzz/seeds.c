@@ -30,6 +30,7 @@ int main(int argc, char **argv)
 	directory = argv[1];
 	write_elf_seeds();
 	write_findings();
+	write_go_seeds();
 	write_perf_seeds();
 	write_text_seeds();
 	return 0;

@@ -9,5 +9,6 @@ void seed_text(const char *target, const char *name, const char *text);
 
 void write_elf_seeds(void);
 void write_findings(void);
+void write_go_seeds(void);
 void write_perf_seeds(void);
 void write_text_seeds(void);

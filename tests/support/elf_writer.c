@@ -338,6 +338,10 @@ static struct blob segment_table(const struct writer *writer)
 		};
 		if (header->sh_flags & SHF_ALLOC)
 			put_segment(writer, PT_LOAD, segment, &table);
+		if (header->sh_flags & SHF_ALLOC && header->sh_type == SHT_DYNAMIC)
+			put_segment(writer, PT_DYNAMIC, segment, &table);
+		if (header->sh_flags & SHF_ALLOC && header->sh_type == SHT_NOTE)
+			put_segment(writer, PT_NOTE, segment, &table);
 	}
 	for (size_t i = 1; i < writer->count && writer->dynamic; i++) {
 		const Elf64_Shdr *header = &writer->headers[i];

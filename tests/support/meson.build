@@ -8,6 +8,7 @@ test_support_dep = declare_dependency(
     'blob.c',
     'elf_writer.c',
     'files.c',
+    'go_writer.c',
     'jitdump_writer.c',
     'map_model.c',
     'numbered.c',
