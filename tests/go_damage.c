@@ -80,8 +80,30 @@ Test(go_damage, damaged_lines_cost_no_name)
 	expect_lost_lines(with_number(image, image.first_calls + 4, 1 << 20), "a name");
 	image = sample();
 	expect_lost_lines(with_number(image, image.first_calls + 8, 36), "an inlined call");
-	image = sample(); // a call that is its own caller
-	expect_lost_lines(with_number(image, image.first_calls + 8, 12), "more than 255 functions");
+}
+
+Test(go_damage, call_that_is_its_own_caller_costs_only_the_lines_inside_it)
+{
+	struct go_image image = sample();
+	SJ_AUTO(sj_line_source_close) struct sj_line_source *source = NULL;
+	OK(open_go_lines(with_number(image, image.first_calls + 8, 12), &source));
+	EXPECT_TEXT(go_chain(source, G + 8), "main.fold /a/main.go:11");
+	EXPECT_TEXT(go_chain(source, G + 12), "");
+	EXPECT_TEXT(go_chain(source, G + 16), "");
+}
+
+Test(go_damage, chain_past_the_limit_is_refused)
+{
+	// Each byte is the site of one more call.
+	struct go_run runs[SYMJET_MAX_DEPTH + 2] = {0};
+	struct go_call calls[SYMJET_MAX_DEPTH + 1] = {0};
+	for (int i = 0; i <= SYMJET_MAX_DEPTH; i++)
+		runs[i] = (struct go_run){1, "a.go", 1, SYMJET_MAX_DEPTH - i};
+	for (uint32_t i = 0; i < SYMJET_MAX_DEPTH; i++)
+		calls[i] = (struct go_call){"f", SYMJET_MAX_DEPTH - i};
+	expect_lost_lines(PUT_GO("a", .release = 20,
+				 .functions = GO_FUNCTIONS({"main.fold", 0, runs, calls})),
+			  "more than 255 functions");
 }
 
 enum {

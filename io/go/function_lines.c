@@ -72,26 +72,43 @@ static enum symjet_result text_of(struct sj_go_drafter *drafter, enum sj_go_part
 	return SYMJET_OK;
 }
 
-// `depth` counts the levels inside this one, since damage can make calls go round.
+static enum symjet_result node_of(struct sj_go_drafter *drafter, const struct sj_go_run *run,
+				  unsigned depth, uint32_t *number);
+
+// A call comes after its caller. Go 1.24 breaks that rule where it has lost a call's site, and
+// points at the function's first instruction instead. Then the node is 0.
+static enum symjet_result caller_of(struct sj_go_drafter *drafter, int32_t call, uint32_t site,
+				    unsigned depth, uint32_t *number)
+{
+	uint64_t known = sj_map_get(&drafter->sites, (uint64_t)call);
+	*number = known ? (uint32_t)(known - 1) : 0;
+	if (known)
+		return SYMJET_OK;
+	if (depth == SYMJET_MAX_DEPTH)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %d functions at one address",
+			       SYMJET_MAX_DEPTH);
+	const struct sj_go_run *run = run_at(drafter, site);
+	if (run->call < call)
+		SJ_TRY(node_of(drafter, run, depth + 1, number));
+	SJ_TRY_ALLOC(sj_map_set(&drafter->sites, (uint64_t)call, *number + (uint64_t)1));
+	return SYMJET_OK;
+}
+
+// `depth` counts the levels inside this one. The node is 0 if a caller is unknown.
 static enum symjet_result node_of(struct sj_go_drafter *drafter, const struct sj_go_run *run,
 				  unsigned depth, uint32_t *number)
 {
 	struct sj_line_node node = {.line = (uint32_t)SJ_MAX(run->line, 0)};
 	struct sj_go_call call = {.name = drafter->function.name};
+	*number = 0;
 	if (run->call >= 0) {
 		if (!sj_go_call_at(drafter->calls, drafter->tables, &drafter->function,
 				   (uint32_t)run->call, &call) ||
 		    call.site >= drafter->size)
 			return damaged("an inlined call");
-		if (depth == SYMJET_MAX_DEPTH)
-			return sj_fail(SYMJET_TOO_LARGE, "more than %d functions at one address",
-				       SYMJET_MAX_DEPTH);
-		node.caller = (uint32_t)sj_map_get(&drafter->sites, (uint32_t)run->call);
-		if (!node.caller) {
-			SJ_TRY(node_of(drafter, run_at(drafter, call.site), depth + 1,
-				       &node.caller));
-			SJ_TRY_ALLOC(sj_map_set(&drafter->sites, (uint32_t)run->call, node.caller));
-		}
+		SJ_TRY(caller_of(drafter, run->call, call.site, depth, &node.caller));
+		if (!node.caller)
+			return SYMJET_OK;
 	}
 	uint32_t file;
 	if (!sj_go_file_at(drafter->tables, &drafter->function, run->file, &file))

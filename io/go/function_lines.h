@@ -23,7 +23,7 @@ struct sj_go_drafter {
 	struct sj_go_function function;
 	uint64_t size;
 	SJ_VEC(struct sj_go_run) runs;
-	struct sj_map sites; // the node of each call's site
+	struct sj_map sites; // the node of each call's site, plus one
 };
 
 void sj_go_drafter_deinit(struct sj_go_drafter *drafter);
