@@ -92,6 +92,18 @@ Test(go_damage, call_that_is_its_own_caller_costs_only_the_lines_inside_it)
 	EXPECT_TEXT(go_chain(source, G + 16), "");
 }
 
+Test(go_damage, no_call_has_its_site_where_a_frame_is_made)
+{
+	for (int has_frames = 0; has_frames < 2; has_frames++) {
+		struct go_image image =
+			go_build(&(struct go_program){.release = 26, .has_frames = has_frames});
+		SJ_AUTO(sj_line_source_close) struct sj_line_source *source = NULL;
+		OK(open_go_lines(with_number(image, image.first_calls + 8, 0), &source));
+		EXPECT_TEXT(go_chain(source, G + 12),
+			    has_frames ? "" : "main.mix /a/mix.go:5 < main.fold /a/main.go:10");
+	}
+}
+
 Test(go_damage, chain_past_the_limit_is_refused)
 {
 	// Each byte is the site of one more call.

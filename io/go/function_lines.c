@@ -75,8 +75,18 @@ static enum symjet_result text_of(struct sj_go_drafter *drafter, enum sj_go_part
 static enum symjet_result node_of(struct sj_go_drafter *drafter, const struct sj_go_run *run,
 				  unsigned depth, uint32_t *number);
 
-// A call comes after its caller. Go 1.24 breaks that rule where it has lost a call's site, and
-// points at the function's first instruction instead. Then the node is 0.
+// The compiler now and then loses a call's site, and points at the function's first instruction
+// instead. That shows if the function begins by making a frame, or if the site is not in a call
+// that comes before this one.
+static bool is_lost(const struct sj_go_drafter *drafter, int32_t call, uint32_t site)
+{
+	const struct sj_go_function *function = &drafter->function;
+	struct sj_go_walk depths = sj_go_walk_of(drafter->tables, function, function->stack_depths);
+	bool has_frame = sj_go_walk_next(&depths) && depths.end < drafter->size;
+	return (!site && has_frame) || run_at(drafter, site)->call >= call;
+}
+
+// The node is 0 if the site is lost.
 static enum symjet_result caller_of(struct sj_go_drafter *drafter, int32_t call, uint32_t site,
 				    unsigned depth, uint32_t *number)
 {
@@ -87,9 +97,8 @@ static enum symjet_result caller_of(struct sj_go_drafter *drafter, int32_t call,
 	if (depth == SYMJET_MAX_DEPTH)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %d functions at one address",
 			       SYMJET_MAX_DEPTH);
-	const struct sj_go_run *run = run_at(drafter, site);
-	if (run->call < call)
-		SJ_TRY(node_of(drafter, run, depth + 1, number));
+	if (!is_lost(drafter, call, site))
+		SJ_TRY(node_of(drafter, run_at(drafter, site), depth + 1, number));
 	SJ_TRY_ALLOC(sj_map_set(&drafter->sites, (uint64_t)call, *number + (uint64_t)1));
 	return SYMJET_OK;
 }

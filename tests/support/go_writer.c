@@ -94,9 +94,11 @@ enum table {
 };
 
 // Each run gets an entry of its own in the function's list of files.
-static int value_of(const struct go_run *runs, int index, enum table table)
+static int value_of(const struct writer *writer, const struct go_run *runs, int index,
+		    enum table table)
 {
-	const int values[] = {8, index, runs[index].line, runs[index].call - 1};
+	const int values[] = {index && writer->program->has_frames ? 8 : 0, index, runs[index].line,
+			      runs[index].call - 1};
 	return values[table];
 }
 
@@ -105,9 +107,9 @@ static size_t put_table(struct writer *writer, const struct go_run *runs, enum t
 	struct blob *values = &writer->parts[VALUES];
 	size_t start = values->size;
 	for (int i = 0, last = -1; runs[i].length;) {
-		int value = value_of(runs, i, table), change = value - last;
+		int value = value_of(writer, runs, i, table), change = value - last;
 		uint32_t length = 0;
-		while (runs[i].length && value_of(runs, i, table) == value)
+		while (runs[i].length && value_of(writer, runs, i, table) == value)
 			length += runs[i++].length;
 		put_varint(values, change < 0 ? (uint32_t)(-2 * change - 1) : 2 * (uint32_t)change);
 		put_varint(values, length / SJ_MAX(writer->program->quantum, 1));

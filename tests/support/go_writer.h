@@ -33,6 +33,7 @@ struct go_program {
 	int release; // 16, 18, 20 or 26, for Go 1.16 and so on
 	bool is_32_bit, is_big_endian;
 	unsigned quantum; // 0 is 1
+	bool has_frames;  // which each function makes in its first run
 	// Pointers are zero in the file, as lld leaves them. With a symbol, they count from it.
 	bool is_relocated, uses_symbol;
 	bool has_odd_names; // of sections, so that only its note marks it
