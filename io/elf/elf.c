@@ -93,6 +93,9 @@ static enum symjet_result read_sections(struct sj_elf *elf)
 			symtab = section;
 		if (header->sh_flags & SHF_EXECINSTR)
 			*(header->sh_type == SHT_NOBITS ? &lacks_code : &has_code) = true;
+		elf->has_dwarf |= header->sh_type != SHT_NOBITS && header->sh_size &&
+				  (!strcmp(section.name, ".debug_line") ||
+				   !strcmp(section.name, ".zdebug_line"));
 		if (header->sh_type == SHT_NOTE)
 			SJ_TRY(read_notes(elf, header->sh_offset, header->sh_size,
 					  header->sh_addralign));

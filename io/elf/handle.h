@@ -28,7 +28,8 @@ struct sj_elf {
 	sj_bytes image; // the whole file, if it is not read through `fd`
 	// False too where `strip -x` has left one, so that a debug file is still looked for.
 	bool has_symtab;
-	bool is_debug;         // a split debug file: its code is left out
+	bool is_debug; // a split debug file: its code is left out
+	bool has_dwarf;
 	struct sj_arena names; // of PLT stubs and Go functions
 	// The functions in Go's own tables, which io/go/symbols.c fills in.
 	struct {

@@ -4,6 +4,7 @@ library_sources += files(
   'dynamic.c',
   'elf.c',
   'marks.c',
+  'paged.c',
   'plt.c',
   'plt_stubs.c',
   'sections.c',

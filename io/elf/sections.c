@@ -1,5 +1,6 @@
 #include "io/elf/sections.h"
 
+#include "base/text.h"
 #include "io/file.h"
 #include "io/inflate.h"
 
@@ -160,30 +161,64 @@ enum symjet_result sj_section_stored(struct sj_elf *elf, const struct sj_section
 	return find_contents(elf, section, &contents, bytes);
 }
 
-static enum symjet_result inflate_contents(struct sj_elf *elf, const struct sj_section *section,
-					   struct sj_cursor stored, struct contents *contents)
+static bool is_packed_the_old_way(const struct sj_section *section)
 {
-	uint32_t method = sj_take_u32(&stored);
-	sj_take(&stored, sj_elf_is_64(elf) ? 4 : 0); // reserved
-	uint64_t size = sj_take_word(elf, &stored);
-	sj_take_word(elf, &stored); // alignment
+	return !(section->header.sh_flags & SHF_COMPRESSED) &&
+	       sj_starts_with(section->name, ".zdebug_");
+}
+
+bool sj_section_is_packed(const struct sj_section *section)
+{
+	return section->header.sh_flags & SHF_COMPRESSED || is_packed_the_old_way(section);
+}
+
+enum symjet_result sj_section_packed(const struct sj_elf *elf, const struct sj_section *section,
+				     struct sj_cursor stored, struct sj_packed *packed)
+{
+	uint32_t method;
+	if (is_packed_the_old_way(section)) {
+		const char *magic = sj_take(&stored, 4);
+		method = magic && !memcmp(magic, "ZLIB", 4) ? ELFCOMPRESS_ZLIB : 0;
+		stored.swap = !SJ_HOST_IS_BIG;
+		packed->size = sj_take_u64(&stored);
+	} else {
+		method = sj_take_u32(&stored);
+		sj_take(&stored, sj_elf_is_64(elf) ? 4 : 0); // reserved
+		packed->size = sj_take_word(elf, &stored);
+		sj_take_word(elf, &stored); // alignment
+	}
 	if (stored.overrun || (method != ELFCOMPRESS_ZLIB && method != ELFCOMPRESS_ZSTD))
 		return sj_fail(SYMJET_BAD_DATA, "%s: section %zu is compressed in an unknown way",
 			       elf->name, section->index);
-	if (size > SJ_MAX_INFLATED - elf->bytes_inflated)
-		return too_large(elf, section, SJ_MAX_INFLATED);
-	elf->bytes_inflated += size;
-	SJ_AUTO_FREE char *inflated = malloc(size + 1);
+	packed->is_zstd = method == ELFCOMPRESS_ZSTD;
+	packed->stream = stored;
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_section_inflate(const struct sj_elf *elf, const struct sj_section *section,
+				      const struct sj_packed *packed, char **out)
+{
+	SJ_AUTO_FREE char *inflated = malloc(packed->size + 1);
 	SJ_TRY_ALLOC(inflated);
 	enum symjet_result result =
-		sj_inflate_exactly(method == ELFCOMPRESS_ZSTD ? SJ_ZSTD : SJ_ZLIB, stored.at,
-				   sj_cursor_left(&stored), inflated, size);
+		sj_inflate_exactly(packed->is_zstd ? SJ_ZSTD : SJ_ZLIB, packed->stream.at,
+				   sj_cursor_left(&packed->stream), inflated, packed->size);
 	if (result != SYMJET_OK)
 		return sj_fail(result, "%s: section %zu: %s", elf->name, section->index,
 			       symjet_last_error());
-	contents->inflated = SJ_TAKE(inflated);
-	contents->inflated_size = size;
+	*out = SJ_TAKE(inflated);
 	return SYMJET_OK;
+}
+
+static enum symjet_result inflate_contents(struct sj_elf *elf, const struct sj_section *section,
+					   struct sj_cursor stored, struct contents *contents)
+{
+	struct sj_packed packed;
+	SJ_TRY(sj_section_packed(elf, section, stored, &packed));
+	if (packed.size > SJ_MAX_INFLATED - elf->bytes_inflated)
+		return too_large(elf, section, SJ_MAX_INFLATED);
+	elf->bytes_inflated += contents->inflated_size = packed.size;
+	return sj_section_inflate(elf, section, &packed, &contents->inflated);
 }
 
 enum symjet_result sj_section_bytes(struct sj_elf *elf, const struct sj_section *section,
@@ -191,7 +226,7 @@ enum symjet_result sj_section_bytes(struct sj_elf *elf, const struct sj_section 
 {
 	struct contents *contents;
 	SJ_TRY(find_contents(elf, section, &contents, bytes));
-	if (!contents || !(section->header.sh_flags & SHF_COMPRESSED))
+	if (!contents || !sj_section_is_packed(section))
 		return SYMJET_OK;
 	if (!contents->inflated)
 		SJ_TRY(inflate_contents(elf, section, *bytes, contents));

@@ -53,3 +53,20 @@ enum symjet_result sj_section_bytes(struct sj_elf *elf, const struct sj_section 
 
 // Frees all that those two have read.
 void sj_sections_release(struct sj_elf *elf);
+
+// A compressed section, which is either flagged so or named .zdebug_*.
+struct sj_packed {
+	struct sj_cursor stream;
+	uint64_t size; // once it is inflated
+	bool is_zstd;
+};
+
+bool sj_section_is_packed(const struct sj_section *section);
+
+// Reads the header of its stored bytes.
+enum symjet_result sj_section_packed(const struct sj_elf *elf, const struct sj_section *section,
+				     struct sj_cursor stored, struct sj_packed *packed);
+
+// The caller frees `*inflated`.
+enum symjet_result sj_section_inflate(const struct sj_elf *elf, const struct sj_section *section,
+				      const struct sj_packed *packed, char **inflated);

@@ -135,28 +135,11 @@ static bool place(struct source *source, const GElf_Sym *raw, const struct home 
 	return symbol->size || function;
 }
 
-// Section numbers that do not fit in a symbol are kept in a table beside it.
-static enum symjet_result find_wide_indexes(struct sj_elf *elf, const struct sj_section *table,
-					    struct sj_cursor *indexes)
-{
-	*indexes = sj_elf_cursor(elf, "", 0);
-	for (size_t i = 1; elf->section_count >= SHN_LORESERVE && i < elf->section_count; i++) {
-		struct sj_section section;
-		SJ_TRY(sj_section_at(elf, i, &section));
-		if (section.header.sh_type == SHT_SYMTAB_SHNDX &&
-		    section.header.sh_link == table->index && section.header.sh_size)
-			return sj_section_bytes(elf, &section, indexes);
-	}
-	return SYMJET_OK;
-}
-
 static const struct home *home_of(const struct source *source, const GElf_Sym *raw, size_t number,
 				  struct sj_cursor wide_indexes)
 {
 	const struct sj_elf *elf = source->elf;
-	size_t index = raw->st_shndx < SHN_LORESERVE ? raw->st_shndx : 0;
-	if (raw->st_shndx == SHN_XINDEX && sj_take(&wide_indexes, 4 * number))
-		index = sj_take_u32(&wide_indexes);
+	size_t index = sj_symtab_section(raw, number, wide_indexes);
 	if (!index || !elf->stand_ins.count)
 		return &source->homes[index < elf->section_count ? index : 0];
 	// Without section headers the number means nothing, so go by the address.
@@ -177,7 +160,7 @@ static enum symjet_result read_table(struct source *source, uint32_t table_type,
 	struct sj_cursor wide_indexes;
 	SJ_TRY(sj_section_of_type(elf, table_type, &table));
 	SJ_TRY(sj_symtab_open(elf, &table, &symtab));
-	SJ_TRY(find_wide_indexes(elf, &table, &wide_indexes));
+	SJ_TRY(sj_symtab_wide_indexes(elf, &table, &wide_indexes));
 	SJ_TRY_ALLOC(sj_vec_reserve(symbols, symtab.count));
 	for (size_t i = 1; i < symtab.count; i++) {
 		sj_symtab_prefetch_name(&symtab, i + 16);

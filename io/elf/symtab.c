@@ -72,3 +72,17 @@ enum symjet_result sj_symtab_name(struct sj_symtab *symtab, size_t offset, struc
 	symbol->length = (uint32_t)length;
 	return SYMJET_OK;
 }
+
+enum symjet_result sj_symtab_wide_indexes(struct sj_elf *elf, const struct sj_section *table,
+					  struct sj_cursor *indexes)
+{
+	*indexes = sj_elf_cursor(elf, "", 0);
+	for (size_t i = 1; elf->section_count >= SHN_LORESERVE && i < elf->section_count; i++) {
+		struct sj_section section;
+		SJ_TRY(sj_section_at(elf, i, &section));
+		if (section.header.sh_type == SHT_SYMTAB_SHNDX &&
+		    section.header.sh_link == table->index && section.header.sh_size)
+			return sj_section_bytes(elf, &section, indexes);
+	}
+	return SYMJET_OK;
+}

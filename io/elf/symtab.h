@@ -72,3 +72,16 @@ static inline void sj_symtab_prefetch_name(const struct sj_symtab *symtab, size_
 // Sets the symbol's name to the whole string at `offset`, which a NUL follows.
 enum symjet_result sj_symtab_name(struct sj_symtab *symtab, size_t offset,
 				  struct sj_symbol *symbol);
+
+// Section numbers that do not fit in a symbol are kept in a table beside it.
+enum symjet_result sj_symtab_wide_indexes(struct sj_elf *elf, const struct sj_section *table,
+					  struct sj_cursor *indexes);
+
+// The index of the section that holds symbol `number`, unchecked; 0 if none does.
+static inline size_t sj_symtab_section(const GElf_Sym *symbol, size_t number,
+				       struct sj_cursor wide_indexes)
+{
+	if (symbol->st_shndx == SHN_XINDEX && sj_take(&wide_indexes, 4 * number))
+		return sj_take_u32(&wide_indexes);
+	return symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx : 0;
+}
