@@ -1,3 +1,4 @@
+subdir('dwarf')
 subdir('elf')
 subdir('go')
 subdir('jit')

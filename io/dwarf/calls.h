@@ -1,0 +1,24 @@
+// A kernel's stacks hold interrupted instructions as well as return addresses. The first have
+// their own line, and the second that of the call before them. Where the instruction before is no
+// call, it must be the first.
+#pragma once
+
+#include "base/line_draft.h"
+#include "io/dwarf/code_map.h"
+#include "io/elf/paged.h"
+
+// The instructions of a kernel or a module. A zeroed one is empty.
+struct sj_instructions {
+	struct sj_pager pager;
+	uint16_t machine;
+	SJ_VEC(struct sj_instruction_part) parts; // by address
+};
+
+// `elf` is the file that holds the code; may be NULL. Needs deinit even if it fails.
+enum symjet_result sj_instructions_init(struct sj_instructions *instructions,
+					const struct sj_code_map *code, struct sj_elf *elf);
+void sj_instructions_deinit(struct sj_instructions *instructions);
+
+// Sets `follows_no_call` of the draft's pieces.
+enum symjet_result sj_mark_calls(const struct sj_instructions *instructions, sj_bytes *buffer,
+				 struct sj_line_draft *draft);
