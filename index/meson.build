@@ -1,6 +1,8 @@
 library_sources += files(
   'code_log.c',
   'flat.c',
+  'line_directory.c',
+  'line_table.c',
   'ranges.c',
   'search.c',
   'settle.c',

@@ -96,4 +96,18 @@ static void in_ranges(struct sj_chunk *chunk)
 	run_passes(chunk, tries, NULL, chunk->count);
 }
 
-const struct sj_search SJ_SEARCH = {find_runs, in_runs, in_ranges, tree_floor};
+static void in_views(const struct sj_view *const *views, const uint32_t *keys, size_t count,
+		     uint32_t *ranges)
+{
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(views[i]->buckets + (keys[i] >> views[i]->shift));
+	for (size_t i = 0; i < count; i++) {
+		ranges[i] = views[i]->buckets[keys[i] >> views[i]->shift];
+		__builtin_prefetch(views[i]->ranges + ranges[i]);
+		__builtin_prefetch(views[i]->ranges + ranges[i] + SJ_WINDOW - 1);
+	}
+	for (size_t i = 0; i < count; i++)
+		ranges[i] = (uint32_t)finish_search(views[i], ranges[i], keys[i]);
+}
+
+const struct sj_search SJ_SEARCH = {find_runs, in_runs, in_ranges, in_views, tree_floor};

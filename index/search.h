@@ -50,6 +50,9 @@ struct sj_search {
 	void (*in_runs)(struct sj_chunk *chunk);
 	// Each row of a run is in that run's first `ranges` entry, which starts at 0.
 	void (*in_ranges)(struct sj_chunk *chunk);
+	// The last range of each view that starts by its key, which lies within the view's span.
+	void (*in_views)(const struct sj_view *const *views, const uint32_t *keys, size_t count,
+			 uint32_t *ranges);
 	// sj_tree_floor().
 	struct sj_entry (*floor)(const struct sj_node *root, uint64_t key);
 };

@@ -92,18 +92,11 @@ bool sj_table_overlaps(const struct sj_table *table, uint64_t first, uint64_t la
 
 bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symjet_symbol *out)
 {
-	if (symbol >= table->range_count)
+	if (symbol >= table->range_count || !sj_table_name(table, symbol, out))
 		return false;
-	uint32_t name = table->name_offsets[symbol], size = table->name_offsets[symbol + 1] - name;
-	if (!size)
-		return false;
-	*out = (struct symjet_symbol){
-		.name = table->names + name,
-		.length = size - 1,
-		.objdump_addr =
-			table->ranges[symbol].start == table->ranges[symbol].end
-				? piece_of(table, symbol)->symbol_start
-				: zone_of(table, symbol, true)->base + table->ranges[symbol].start,
-	};
+	const struct sj_extent *range = &table->ranges[symbol];
+	out->objdump_addr = range->start == range->end
+				    ? piece_of(table, symbol)->symbol_start
+				    : zone_of(table, symbol, true)->base + range->start;
 	return true;
 }

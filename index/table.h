@@ -103,6 +103,21 @@ bool sj_table_overlaps(const struct sj_table *table, uint64_t first, uint64_t la
 // False if no symbol has that number.
 bool sj_table_symbol(const struct sj_table *table, uint32_t symbol, struct symjet_symbol *out);
 
+// The same for the name alone, and a number below `range_count`.
+static inline bool sj_table_name(const struct sj_table *table, uint32_t symbol,
+				 struct symjet_symbol *out)
+{
+	uint32_t name = table->name_offsets[symbol], size = table->name_offsets[symbol + 1] - name;
+	if (size)
+		*out = (struct symjet_symbol){.name = table->names + name, .length = size - 1};
+	return size;
+}
+
+// Gives each bucket the last of `count` ascending ranges that starts at or before it. There is a
+// bucket past that of the last start.
+void sj_fill_buckets(const struct sj_extent *ranges, uint32_t count, uint32_t shift,
+		     uint32_t *buckets, size_t bucket_count);
+
 // The last of `count` ascending ranges that starts by `key`; the first one is.
 static inline uint32_t sj_extents_floor(const struct sj_extent *ranges, uint32_t count,
 					uint32_t key)

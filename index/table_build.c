@@ -170,16 +170,15 @@ static void fill_names(const struct builder *builder, struct sj_table *table)
 }
 
 // Marks the first bucket at or after each start, then carries the marks forward.
-static void fill_buckets(struct sj_table *table)
+void sj_fill_buckets(const struct sj_extent *ranges, uint32_t count, uint32_t shift,
+		     uint32_t *buckets, size_t bucket_count)
 {
-	size_t buckets = table->block->buckets.count;
-	memset(table->buckets, 0, buckets * sizeof *table->buckets);
-	const struct sj_extent *ranges = table->ranges + table->hot.first;
-	uint64_t round_up = ((uint64_t)1 << table->shift) - 1;
-	for (uint32_t range = 0; range < table->hot.count; range++)
-		table->buckets[(ranges[range].start + round_up) >> table->shift] = range;
-	for (size_t i = 1; i < buckets; i++)
-		table->buckets[i] = SJ_MAX(table->buckets[i], table->buckets[i - 1]);
+	memset(buckets, 0, bucket_count * sizeof *buckets);
+	uint64_t round_up = ((uint64_t)1 << shift) - 1;
+	for (uint32_t range = 0; range < count; range++)
+		buckets[(ranges[range].start + round_up) >> shift] = range;
+	for (size_t i = 1; i < bucket_count; i++)
+		buckets[i] = SJ_MAX(buckets[i], buckets[i - 1]);
 }
 
 enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol *symbols,
@@ -198,6 +197,7 @@ enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol 
 	fill_ranges(&builder, table);
 	fill_names(&builder, table);
 	if (table->buckets)
-		fill_buckets(table);
+		sj_fill_buckets(table->ranges + table->hot.first, table->hot.count, table->shift,
+				table->buckets, block->buckets.count);
 	return SYMJET_OK;
 }

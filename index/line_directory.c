@@ -1,0 +1,146 @@
+#include "index/line_directory.h"
+
+// One more is the padding of a table.
+#define LAST_KEY (UINT32_MAX - 1)
+
+void sj_line_directory_deinit(struct sj_line_directory *directory)
+{
+	free(directory->stretches);
+	free(directory->by_unit);
+	free(directory->unit_firsts);
+	free(directory->spots);
+}
+
+// A search goes backwards, so the one to try first comes last.
+static int in_search_order(const void *a, const void *b)
+{
+	const struct sj_keyed_stretch *first = a, *second = b;
+	if (first->start != second->start)
+		return SJ_ORDER(first->start, second->start);
+	return first->unit != second->unit ? SJ_ORDER(second->unit, first->unit)
+					   : SJ_ORDER(first->end, second->end);
+}
+
+// Joins the stretches of a unit that overlap, and gives them their keys.
+static enum symjet_result give_keys(struct sj_line_directory *directory)
+{
+	SJ_AUTO_FREE struct sj_keyed_stretch **latest =
+		calloc(directory->unit_count + (size_t)1, sizeof *latest);
+	SJ_TRY_ALLOC(latest);
+	size_t kept = 0;
+	for (size_t i = 0; i < directory->count; i++) {
+		struct sj_keyed_stretch stretch = directory->stretches[i],
+					*last = latest[stretch.unit];
+		if (last && stretch.start < last->end) {
+			last->end = SJ_MAX(last->end, stretch.end);
+		} else {
+			stretch.key = last ? last->key + (uint32_t)(last->end - last->start) : 0;
+			if (stretch.key == LAST_KEY)
+				continue;
+			last = latest[stretch.unit] = &directory->stretches[kept++];
+			*last = stretch;
+			directory->unit_firsts[stretch.unit + 2]++;
+		}
+		last->end = last->start + SJ_MIN(last->end - last->start, LAST_KEY - last->key);
+	}
+	directory->count = kept;
+	return SYMJET_OK;
+}
+
+static void link_stretches(struct sj_line_directory *directory)
+{
+	// A counting sort: each unit's entry moves from its own first place to the next unit's.
+	uint32_t *firsts = directory->unit_firsts + 1;
+	for (size_t unit = 1; unit < directory->unit_count; unit++)
+		firsts[unit] += firsts[unit - 1];
+	struct sj_keyed_stretch *stretches = directory->stretches;
+	for (uint32_t i = 0; i < directory->count; i++) {
+		directory->by_unit[firsts[stretches[i].unit]++] = i;
+		uint32_t under = i;
+		while (under && stretches[under - 1].end <= stretches[i].start)
+			under = stretches[under - 1].under;
+		stretches[i].under = under;
+	}
+}
+
+static void find_spots(struct sj_line_directory *directory, const struct sj_table *symbols)
+{
+	uint32_t after = 0; // the first stretch that starts above the symbol
+	for (uint32_t number = 0; number < directory->spot_count; number++) {
+		struct symjet_symbol symbol;
+		if (!sj_table_symbol(symbols, number, &symbol))
+			continue;
+		// Only a symbol that another one hides the start of can be out of order.
+		uint64_t addr = symbol.objdump_addr;
+		if (after && directory->stretches[after - 1].start > addr)
+			continue;
+		while (after < directory->count && directory->stretches[after].start <= addr)
+			after++;
+		const struct sj_keyed_stretch *stretch =
+			sj_next_rival(&(struct sj_rivals){directory, addr, after, 0});
+		if (!stretch)
+			continue;
+		uint64_t end = after < directory->count
+				       ? SJ_MIN(stretch->end, directory->stretches[after].start)
+				       : stretch->end;
+		directory->spots[number] = (struct sj_symbol_spot){
+			stretch->unit, stretch->key + (uint32_t)(addr - stretch->start),
+			(uint32_t)(end - addr)};
+	}
+}
+
+enum symjet_result sj_line_directory_init(struct sj_line_directory *directory,
+					  const sj_stretches *stretches, uint32_t unit_count,
+					  const struct sj_table *symbols)
+{
+	size_t count = stretches->count;
+	*directory = (struct sj_line_directory){
+		.stretches = calloc(count + 1, sizeof *directory->stretches),
+		.count = count,
+		.by_unit = calloc(count + 1, sizeof *directory->by_unit),
+		.unit_firsts = calloc(unit_count + (size_t)2, sizeof *directory->unit_firsts),
+		.unit_count = unit_count,
+		.spots = calloc(symbols->range_count + (size_t)1, sizeof *directory->spots),
+		.spot_count = symbols->range_count,
+		.bytes = count * (sizeof *directory->stretches + sizeof *directory->by_unit) +
+			 unit_count * sizeof *directory->unit_firsts +
+			 symbols->range_count * sizeof *directory->spots,
+	};
+	SJ_TRY_ALLOC(directory->stretches && directory->by_unit && directory->unit_firsts &&
+		     directory->spots);
+	for (size_t i = 0; i < count; i++) {
+		const struct sj_stretch *given = &stretches->at[i];
+		directory->stretches[i] = (struct sj_keyed_stretch){
+			.start = given->start, .end = given->end, .unit = given->unit};
+	}
+	qsort(directory->stretches, count, sizeof *directory->stretches, in_search_order);
+	SJ_TRY(give_keys(directory));
+	link_stretches(directory);
+	find_spots(directory, symbols);
+	return SYMJET_OK;
+}
+
+struct sj_rivals sj_rivals_at(const struct sj_line_directory *directory, uint64_t addr)
+{
+	size_t low = 0, high = directory->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (directory->stretches[middle].start <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return (struct sj_rivals){directory, addr, (uint32_t)low, 0};
+}
+
+const struct sj_keyed_stretch *sj_next_rival(struct sj_rivals *rivals)
+{
+	while (rivals->next && rivals->tries++ < SJ_MOST_RIVALS) {
+		const struct sj_keyed_stretch *stretch =
+			&rivals->directory->stretches[rivals->next - 1];
+		rivals->next = stretch->under;
+		if (rivals->addr < stretch->end)
+			return stretch;
+	}
+	return NULL;
+}
