@@ -113,6 +113,7 @@ static void discard(struct sj_binding *binding)
 {
 	struct sj_build *build = binding->build;
 	struct sj_reclaimer *reclaimer = &build->cache->reclaimer;
+	sj_lines_unbind(&binding->lines);
 	sj_list_remove(&build->bindings, &binding->siblings);
 	sj_build_release(build);
 	binding->garbage.release = destroy;

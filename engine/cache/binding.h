@@ -2,7 +2,7 @@
 // one range of symbol ids. Everything here needs the cache's lock.
 #pragma once
 
-#include "engine/cache/build.h"
+#include "engine/cache/line_binding.h"
 #include "engine/cache/object.h"
 
 struct sj_binding {
@@ -15,6 +15,7 @@ struct sj_binding {
 	// The generation before, kept while the object is held. Holders read it without the lock.
 	struct sj_binding *older;
 
+	struct sj_line_binding lines;
 	struct sj_object *object;
 	struct sj_inferred_view *inferred_views;
 	struct sj_link siblings; // of one build

@@ -38,7 +38,7 @@ struct sj_budget {
 	uint64_t evicted_bytes;
 	struct sj_list ring; // the hand is at its first
 	// Relaxed: these only count.
-	_Atomic uint64_t bytes, name_bytes, symbols, evictions;
+	_Atomic uint64_t bytes, name_bytes, line_bytes, symbols, evictions;
 };
 
 // For a table whose bytes are counted. `evicted_at` is what `evicted_bytes` was when it last

@@ -31,6 +31,8 @@ struct sj_build {
 	bool is_admitted;         // to the budget's ring
 	size_t refs;              // bindings, and threads on their way to one
 	struct sj_list bindings;
+	struct sj_list line_sets;
+	bool is_loading_lines;
 	struct sj_resident resident;
 	struct sj_garbage garbage;
 	char section[];

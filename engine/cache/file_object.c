@@ -18,6 +18,7 @@ struct file_object {
 	char *problem;
 	// The table that was last bound, whose ids the same table gets again.
 	struct sj_build_key last_key;
+	uint64_t last_stamp;
 	bool had_own_symtab;
 	uint32_t first_id, next_id;
 	char text[];
@@ -99,6 +100,7 @@ static enum symjet_result take_table(struct file_object *file, struct sj_reading
 	file->first_id = first_id;
 	file->next_id = first_id + build->table.range_count;
 	file->last_key = build->key;
+	file->last_stamp = reading->stamp;
 	file->had_own_symtab = !build->key.debug && reading->merits & SJ_HAS_ALL_SYMBOLS;
 	file->last_key.section = file->claim.section;
 	return SYMJET_OK;
@@ -267,10 +269,26 @@ static enum symjet_result list_places(struct sj_object *object, symjet_place_fn 
 	return sj_find_files(&wanted, &found);
 }
 
+static enum symjet_result find_lines(struct sj_object *object, const struct sj_table *symbols,
+				     struct sj_line_files *files)
+{
+	(void)symbols;
+	struct sj_wanted wanted = copy_wanted(object);
+	pthread_mutex_lock(&object->cache->lock);
+	uint64_t stamp = file_of(object)->last_stamp;
+	pthread_mutex_unlock(&object->cache->lock);
+	return sj_find_line_files(&wanted, stamp, files);
+}
+
 static enum symjet_result collect(struct sj_object *object, const struct sj_collector *collector)
 {
+	if (object->kind == SYMJET_DSO_OTHER)
+		return SYMJET_OK;
 	struct sj_wanted wanted = copy_wanted(object);
-	return object->kind == SYMJET_DSO_OTHER ? SYMJET_OK : sj_collect_elf(collector, &wanted);
+	SJ_TRY(sj_collect_elf(collector, &wanted));
+	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};
+	SJ_TRY(find_lines(object, NULL, &files));
+	return sj_collect_lines(collector, &files);
 }
 
 static void destroy(struct sj_object *object)
@@ -284,6 +302,7 @@ static void destroy(struct sj_object *object)
 static const struct sj_object_type file_type = {
 	.load_headers = load_headers,
 	.load_symbols = load_symbols,
+	.find_lines = find_lines,
 	.rescan = rescan,
 	.describe = describe,
 	.list_places = list_places,
@@ -309,7 +328,7 @@ enum symjet_result sj_file_object_open(struct symjet_cache *cache, const struct 
 	if (is_shared && (*object = sj_set_find(&cache->objects, hash, has_claim, claim))) {
 		// No rescan has reached it while no engine had it.
 		if (sj_is_listed(&(*object)->idle))
-			rescan(*object);
+			sj_object_rescan_locked(*object);
 		sj_object_revive(*object);
 		return SYMJET_OK;
 	}

@@ -5,13 +5,15 @@
 #include "base/text.h"
 #include "engine/cache/binding.h"
 #include "engine/cache/objects.h"
+#include "engine/locate/kernel_lines.h"
 #include "engine/sync/threads.h"
 #include "io/elf/build_symbols.h"
 #include "io/file.h"
 
 struct sj_origins {
 	atomic_uint refs;
-	const char *symfs;
+	const char *symfs, *release;
+	bool trusts_paths;
 	struct sj_kernel_origin files[2];
 	struct sj_arena strings;
 	pthread_mutex_t lock; // guards the rest, and is held while they are copied
@@ -21,6 +23,7 @@ struct sj_origins {
 struct fixed_object {
 	struct sj_object object;
 	struct sj_origins *origins;
+	struct sj_kernel_part part;
 	const char *problem;
 	char text[];
 };
@@ -37,7 +40,9 @@ enum symjet_result sj_origins_create(const struct sj_kernel_plan *plan, const ch
 	SJ_TRY_ALLOC(origins);
 	atomic_init(&origins->refs, 1);
 	pthread_mutex_init(&origins->lock, NULL);
-	SJ_TRY_ALLOC(keep(origins, symfs, &origins->symfs));
+	SJ_TRY_ALLOC(keep(origins, symfs, &origins->symfs) &&
+		     keep(origins, plan->release, &origins->release));
+	origins->trusts_paths = plan->trusts_paths;
 	for (size_t i = 0; i < SJ_COUNT(origins->files); i++)
 		SJ_TRY_ALLOC(
 			keep(origins, plan->origins[i].path, &origins->files[i].path) &&
@@ -80,13 +85,28 @@ static struct fixed_object *fixed_of(const struct sj_object *object)
 	return SJ_CONTAINER(object, struct fixed_object, object);
 }
 
+static enum symjet_result find_lines(struct sj_object *object, const struct sj_table *symbols,
+				     struct sj_line_files *files)
+{
+	const struct fixed_object *fixed = fixed_of(object);
+	return fixed->origins && object->kind != SYMJET_DSO_BPF
+		       ? sj_find_kernel_lines(&fixed->part, &object->cache->stores, symbols, files)
+		       : SYMJET_OK;
+}
+
 static enum symjet_result collect(struct sj_object *object, const struct sj_collector *collector)
 {
 	struct fixed_object *fixed = fixed_of(object);
-	if (object->binding)
-		return fixed->origins ? collect_origins(fixed->origins, collector) : SYMJET_OK;
-	sj_collect_nothing(collector, object->name, SYMJET_NO_FILE, fixed->problem);
-	return SYMJET_OK;
+	const struct sj_binding *binding = object->binding;
+	if (!binding) {
+		sj_collect_nothing(collector, object->name, SYMJET_NO_FILE, fixed->problem);
+		return SYMJET_OK;
+	}
+	if (fixed->origins)
+		SJ_TRY(collect_origins(fixed->origins, collector));
+	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};
+	SJ_TRY(find_lines(object, &binding->build->table, &files));
+	return sj_collect_lines(collector, &files);
 }
 
 static void describe(struct sj_object *object, struct symjet_dso_info *info)
@@ -101,7 +121,7 @@ static void destroy(struct sj_object *object)
 }
 
 static const struct sj_object_type fixed_type = {
-	.describe = describe, .collect = collect, .destroy = destroy};
+	.find_lines = find_lines, .describe = describe, .collect = collect, .destroy = destroy};
 
 static enum symjet_result add_table(struct sj_object *object, const struct sj_kernel_table *table)
 {
@@ -136,13 +156,23 @@ enum symjet_result sj_fixed_object_create(struct symjet_cache *cache,
 {
 	bool is_missing = table->source == SJ_FROM_NOWHERE;
 	const char *problem = is_missing ? table->problem : "";
+	const char *path = table->path ? table->path : "";
 	struct fixed_object *fixed =
-		calloc(1, sizeof *fixed + strlen(table->name) + 1 + strlen(problem) + 1);
+		calloc(1, sizeof *fixed + strlen(table->name) + strlen(path) + strlen(problem) + 3);
 	SJ_TRY_ALLOC(fixed);
-	char *rest = stpcpy(fixed->text, table->name) + 1;
+	char *own_path = stpcpy(fixed->text, table->name) + 1, *rest = stpcpy(own_path, path) + 1;
 	fixed->problem = memcpy(rest, problem, strlen(problem) + 1);
-	if ((fixed->origins = origins))
+	if ((fixed->origins = origins)) {
 		origins->refs++;
+		fixed->part = (struct sj_kernel_part){.kind = table->kind,
+						      .name = fixed->text,
+						      .symfs = origins->symfs ? origins->symfs : "",
+						      .release = origins->release,
+						      .path = own_path,
+						      .build_id = table->build_id,
+						      .stamp = table->elf ? table->elf->stamp : 0,
+						      .trusts_paths = origins->trusts_paths};
+	}
 	SJ_AUTO(sj_object_release) struct sj_object *object = &fixed->object;
 	sj_object_init(object, &fixed_type, cache, table->kind, fixed->text);
 	if (!is_missing)

@@ -13,6 +13,7 @@
 #include "base/list.h"
 #include "engine/cache/load.h"
 #include "engine/locate/collection.h"
+#include "engine/locate/line_files.h"
 #include "engine/sync/errands.h"
 #include "index/search.h"
 
@@ -63,6 +64,9 @@ struct sj_object_type {
 	// Each fails only on a passing fault. The object is held while its symbols load.
 	enum symjet_result (*load_headers)(struct sj_object *object);
 	enum symjet_result (*load_symbols)(struct sj_object *object);
+	// For one that has `symbols`, as sj_find_line_files(). NULL only if the table grows.
+	enum symjet_result (*find_lines)(struct sj_object *object, const struct sj_table *symbols,
+					 struct sj_line_files *files);
 	// Under the cache's lock: makes the next use look for what was missing.
 	void (*rescan)(struct sj_object *object);
 	// Adds what the headers and the binding do not tell. The name and kind are set.
@@ -119,7 +123,7 @@ struct sj_object {
 	const char *name;
 
 	atomic_uint refs; // it reaches 0 only under the cache's lock
-	struct sj_errand errand;
+	struct sj_errand errand, lines_errand;
 
 	// Under the cache's lock.
 	struct sj_list ports; // besides `whole`

@@ -28,12 +28,8 @@ static void load_in_background(struct sj_errand *errand, bool is_cancelled)
 	bool is_wanted =
 		!is_cancelled && object->is_requested && object->symbols_load.state != SJ_LOADING;
 	pthread_mutex_unlock(&cache->lock);
-	if (!is_wanted || sj_object_hold(object) != SYMJET_OK)
-		return;
-	// No trim after it is let go: it has had no chance to be used.
-	SJ_LOCKED(&cache->lock);
-	if (!--object->holds)
-		sj_bindings_unpin(object);
+	if (is_wanted && sj_object_hold(object) == SYMJET_OK)
+		sj_object_let_go_unused(object);
 }
 
 void sj_object_init(struct sj_object *object, const struct sj_object_type *type,
@@ -171,6 +167,20 @@ void sj_port_close(struct sj_port *port)
 	free(port);
 }
 
+void sj_object_hold_as_it_is(struct sj_object *object)
+{
+	SJ_LOCKED(&object->cache->lock);
+	if (!object->holds++)
+		sj_bindings_pin(object);
+}
+
+void sj_object_let_go_unused(struct sj_object *object)
+{
+	SJ_LOCKED(&object->cache->lock);
+	if (!--object->holds)
+		sj_bindings_unpin(object);
+}
+
 enum symjet_result sj_object_hold(struct sj_object *object)
 {
 	struct symjet_cache *cache = object->cache;
@@ -202,6 +212,16 @@ enum symjet_result sj_object_load_headers(struct sj_object *object)
 	return object->type->load_headers ? object->type->load_headers(object) : SYMJET_OK;
 }
 
+enum symjet_result sj_object_queue(struct sj_object *object, struct sj_errand *errand, bool must)
+{
+	bool added;
+	struct sj_object *queued = sj_object_acquire(object);
+	enum symjet_result result = sj_errands_add(&object->cache->errands, errand, must, &added);
+	if (!added)
+		sj_object_release(&queued);
+	return result;
+}
+
 enum symjet_result sj_object_request(struct sj_object *object, bool must)
 {
 	struct symjet_cache *cache = object->cache;
@@ -211,21 +231,21 @@ enum symjet_result sj_object_request(struct sj_object *object, bool must)
 	bool is_loading = object->symbols_load.state == SJ_LOADING;
 	object->is_requested = !is_loading;
 	pthread_mutex_unlock(&cache->lock);
-	if (is_loading)
-		return SYMJET_OK;
-	bool added;
-	struct sj_object *queued = sj_object_acquire(object);
-	enum symjet_result result = sj_errands_add(&cache->errands, &object->errand, must, &added);
-	if (!added)
-		sj_object_release(&queued);
-	return result;
+	return is_loading ? SYMJET_OK : sj_object_queue(object, &object->errand, must);
 }
 
 void sj_object_rescan(struct sj_object *object)
 {
 	SJ_LOCKED(&object->cache->lock);
+	sj_object_rescan_locked(object);
+}
+
+void sj_object_rescan_locked(struct sj_object *object)
+{
 	if (object->type->rescan)
 		object->type->rescan(object);
+	if (object->binding)
+		sj_lines_rescan(&object->binding->lines);
 }
 
 static enum symjet_result find_symbol(struct sj_object *object, uint32_t id, bool demangle,

@@ -37,6 +37,14 @@ void sj_port_close(struct sj_port *port);
 enum symjet_result sj_object_hold(struct sj_object *object);
 void sj_object_let_go(struct sj_object *object);
 
+// A hold that loads nothing, and a letting go that evicts nothing: what was loaded in the
+// background has had no chance to be used.
+void sj_object_hold_as_it_is(struct sj_object *object);
+void sj_object_let_go_unused(struct sj_object *object);
+
+// Queues one of its errands, as sj_errands_add(). The errand gets a reference.
+enum symjet_result sj_object_queue(struct sj_object *object, struct sj_errand *errand, bool must);
+
 // Reads the headers alone, if they are due.
 enum symjet_result sj_object_load_headers(struct sj_object *object);
 
@@ -44,8 +52,9 @@ enum symjet_result sj_object_load_headers(struct sj_object *object);
 // otherwise the caller will hold it soon, and this is only a head start.
 enum symjet_result sj_object_request(struct sj_object *object, bool must);
 
-// Makes the next use look for what was missing.
+// Makes the next use look for what was missing. The second is under the cache's lock.
 void sj_object_rescan(struct sj_object *object);
+void sj_object_rescan_locked(struct sj_object *object);
 
 // For a held object. Takes none of the cache's locks.
 enum symjet_result sj_object_symbol(struct sj_object *object, uint32_t id, bool demangle,

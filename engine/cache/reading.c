@@ -31,6 +31,7 @@ static enum symjet_result read_headers(const struct sj_wanted *wanted, const str
 	SJ_TRY(sj_layout_init(layout, found->main ? found->main : found->debug,
 			      wanted->claim->section));
 	layout->is_proven = found->is_proven;
+	reading->stamp = found->main ? found->main->stamp : 0;
 	if (found->is_late_copy)
 		reading->headers->turn_up.before = found->status;
 

@@ -18,6 +18,7 @@ struct sj_reading {
 	struct sj_headers *headers; // NULL if no file was found
 	struct sj_build *build; // with a reference and a pin; NULL if not wanted or not to be had
 	unsigned merits;
+	uint64_t stamp; // of the main file; 0 without one
 	enum symjet_status failure;
 	char problem[SJ_PROBLEM_MAX];
 };

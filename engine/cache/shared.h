@@ -23,7 +23,9 @@ struct symjet_cache {
 	struct sj_errands errands;
 	struct sj_turnstile building; // for making tables
 	struct sj_reclaimer reclaimer;
-	_Atomic uint64_t loads, failed_loads; // these only count
+	// These only count.
+	_Atomic uint64_t loads, failed_loads, compiled_units;
+	atomic_size_t open_sources; // of lines, that keep descriptors
 
 	pthread_mutex_t lock; // guards the rest, and what each object, port and build says
 	pthread_cond_t load_ended;

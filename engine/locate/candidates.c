@@ -140,7 +140,8 @@ static void take_main(struct sj_candidates *candidates, const char *path, struct
 		      bool fits)
 {
 	struct sj_found *found = candidates->found;
-	if (found->main && found->main->has_symtab && !found->debug && candidates->id.length)
+	if (sj_has_what_is_wanted(candidates, found->main) && !found->debug &&
+	    candidates->id.length)
 		found->debug = SJ_TAKE(found->main);
 	sj_elf_close(&found->main);
 	found->main = SJ_TAKE(*elf);
@@ -184,7 +185,7 @@ enum symjet_result sj_consider(struct sj_candidates *candidates, const char *pat
 	} else if (may_be_main && (fits || !found->main)) {
 		take_main(candidates, path, &candidate, fits);
 		found->is_proven = is_proven;
-	} else if (!found->debug && candidate->has_symtab &&
+	} else if (!found->debug && sj_has_what_is_wanted(candidates, candidate) &&
 		   (!may_be_main || candidates->id.length)) {
 		report(candidates, path, SYMJET_RESOLVED,
 		       "its debug file, with a full symbol table");

@@ -8,7 +8,7 @@
 
 struct sj_found {
 	struct sj_elf *main;  // the file that was mapped, or a copy
-	struct sj_elf *debug; // another, with a full symbol table
+	struct sj_elf *debug; // another, with a full symbol table or else what is wanted
 	bool is_proven;       // `main` is the very one
 	bool is_late_copy;    // `main` is that of struct sj_hints, and nothing else was found
 	// The most telling reason why some candidate was not used.
@@ -40,9 +40,16 @@ struct sj_candidates {
 	struct sj_found *found;
 	struct symjet_build_id id; // as wanted, then as the main file has it
 	uint32_t crc;              // for SJ_BY_CRC
+	bool wants_dwarf;          // in place of a full symbol table
 	bool main_fits;
 	bool is_hunch; // the candidate was never said to be this DSO, so its failure is no news
 };
+
+static inline bool sj_has_what_is_wanted(const struct sj_candidates *candidates,
+					 const struct sj_elf *elf)
+{
+	return elf && (candidates->wants_dwarf ? elf->has_dwarf : elf->has_symtab);
+}
 
 // Judges the outcome of opening a candidate, and takes over `elf`. Fails only on a passing fault.
 enum symjet_result sj_consider(struct sj_candidates *candidates, const char *path,

@@ -1,6 +1,7 @@
 #include "engine/locate/collection.h"
 
-#include "base/text.h"
+#include "engine/locate/link_places.h"
+#include "io/dwarf/lines.h"
 #include "io/elf/build_symbols.h"
 #include "io/file.h"
 
@@ -129,6 +130,15 @@ static enum symjet_result put_debug(const struct sj_collector *collector,
 	return put_elf(collector, debug, path, SJ_CLASH_EXTEND);
 }
 
+// perf cuts long ids.
+static const struct symjet_build_id *id_as_asked(const struct sj_claim *claim,
+						 const struct sj_elf *elf)
+{
+	const struct symjet_build_id *id = &elf->header.build_id;
+	return claim->build_id.length && claim->build_id.length < id->length ? &claim->build_id
+									     : id;
+}
+
 enum symjet_result sj_collect_elf(const struct sj_collector *collector,
 				  const struct sj_wanted *wanted)
 {
@@ -139,14 +149,82 @@ enum symjet_result sj_collect_elf(const struct sj_collector *collector,
 		sj_collect_nothing(collector, claim->name, found.status, found.problem);
 		return mark_missing(collector, claim);
 	}
-	// Under the id as it will be asked for: perf cuts long ones.
 	const struct symjet_build_id *id =
-		&(found.main ? found.main : found.debug)->header.build_id;
-	if (claim->build_id.length && claim->build_id.length < id->length)
-		id = &claim->build_id;
+		id_as_asked(claim, found.main ? found.main : found.debug);
 	if (found.main)
 		SJ_TRY(put_main(collector, claim, found.main, id));
 	return found.debug ? put_debug(collector, claim, &found, id) : SYMJET_OK;
+}
+
+struct linked {
+	const struct sj_collector *collector;
+	const struct sj_claim *claim;
+	const struct sj_elf *dwarf;
+};
+
+static enum symjet_result put_linked(void *context, const struct sj_dwarf_link *link,
+				     const struct sj_elf *elf)
+{
+	const struct linked *linked = context;
+	char path[SJ_PATH_MAX];
+	return put_elf(linked->collector, elf,
+		       sj_link_stored_as(linked->claim, linked->dwarf, link, path),
+		       link->kind == SJ_LINK_DWP ? SJ_CLASH_REPLACE : SJ_CLASH_KEEP);
+}
+
+static enum symjet_result put_links(const struct sj_collector *collector,
+				    const struct sj_wanted *wanted, struct sj_elf *dwarf)
+{
+	struct sj_dwarf_places *places;
+	SJ_TRY(sj_link_places_create(wanted, dwarf, &places));
+	const struct sj_link_report report = {put_linked,
+					      &(struct linked){collector, wanted->claim, dwarf}};
+	char problem[SJ_PROBLEM_MAX];
+	enum symjet_result result =
+		sj_dwarf_list_links(dwarf, (struct sj_linker){places, &report}, problem);
+	places->destroy(places);
+	if (*problem)
+		sj_collect_nothing(collector, wanted->claim->name, SYMJET_NO_SYMBOL, problem);
+	return result;
+}
+
+// Under a name of its own, which no search for symbols tries: a vmlinux must not come to name
+// what kallsyms did.
+static enum symjet_result put_dwarf(const struct sj_collector *collector,
+				    const struct sj_elf *dwarf, const struct symjet_build_id *id)
+{
+	char path[SJ_PATH_MAX];
+	for (size_t i = 0; i < 2; i++) {
+		SJ_AUTO(sj_elf_close) struct sj_elf *stored = NULL;
+		enum symjet_result result =
+			sj_elf_open(collector->to.directory,
+				    sj_build_id_path(path, "", id, i ? ".debug" : ""), &stored);
+		if (sj_is_passing(result) || (stored && stored->has_dwarf))
+			return result;
+	}
+	return put_elf(collector, dwarf, sj_build_id_path(path, "", id, SJ_DWARF_SUFFIX),
+		       SJ_CLASH_KEEP);
+}
+
+enum symjet_result sj_collect_lines(const struct sj_collector *collector,
+				    const struct sj_line_files *files)
+{
+	struct sj_elf *dwarf = sj_dwarf_of(files), *main = files->found.main;
+	const struct sj_claim *claim = files->wanted.claim;
+	// A bare kallsyms will not tell which vmlinux is its own.
+	if (!dwarf ||
+	    (collector->by_path && files->placements.at && claim->kind == SYMJET_DSO_KERNEL))
+		return SYMJET_OK;
+	const struct symjet_build_id *id = id_as_asked(claim, dwarf);
+	// A module that kallsyms names has not been copied, and may be known only by its path.
+	if (files->placements.at && main && !claim->build_id.length && !claim->is_explicit &&
+	    *claim->path)
+		SJ_TRY(put_elf(collector, main, claim->path, SJ_CLASH_EXTEND));
+	if (id->length)
+		SJ_TRY(put_dwarf(collector, dwarf, id));
+	else if (dwarf != main)
+		SJ_TRY(put_debug(collector, claim, &files->found, id));
+	return put_links(collector, &files->wanted, dwarf);
 }
 
 enum symjet_result sj_collect_jit(const struct sj_collector *collector,
@@ -175,9 +253,8 @@ enum symjet_result sj_collect_secret(const struct sj_collector *collector, const
 {
 	SJ_AUTO_CLOSE int fd = -1;
 	struct stat status;
-	bool is_inside = symfs && sj_starts_with(source, symfs) && source[strlen(symfs)] == '/';
-	SJ_TRY(sj_open_regular(is_inside ? symfs : NULL,
-			       is_inside ? source + strlen(symfs) : source, &fd, &status));
+	const char *inside = sj_path_under(symfs, source);
+	SJ_TRY(sj_open_regular(inside ? symfs : NULL, inside ? inside : source, &fd, &status));
 	return put(collector, path, (struct sj_content){fd, NULL, 0600, sj_file_stamp(&status)},
 		   on_clash);
 }

@@ -1,8 +1,8 @@
 // Copies files to where a search will look for them when the directory is its symfs.
 #pragma once
 
-#include "engine/locate/finder.h"
 #include "engine/locate/jit_place.h"
+#include "engine/locate/line_files.h"
 #include "io/store.h"
 
 struct sj_collector {
@@ -20,6 +20,9 @@ void sj_collect_nothing(const struct sj_collector *collector, const char *name,
 
 enum symjet_result sj_collect_elf(const struct sj_collector *collector,
 				  const struct sj_wanted *wanted);
+// After the files of its symbols: adds what else its lines need.
+enum symjet_result sj_collect_lines(const struct sj_collector *collector,
+				    const struct sj_line_files *files);
 enum symjet_result sj_collect_jit(const struct sj_collector *collector,
 				  const struct sj_jit_place *place);
 

@@ -20,10 +20,12 @@ static bool is_done(const struct search *search)
 {
 	const struct sj_found *found = search->candidates.found;
 	bool has_main = search->for_debug ? found->main != NULL : search->candidates.main_fits,
-	     has_symbols = found->debug || (found->main && found->main->has_symtab);
+	     has_symbols = found->debug || sj_has_what_is_wanted(&search->candidates, found->main);
 	if (search->wanted->headers_only)
 		return has_main || (search->for_debug && found->debug);
-	return search->for_debug ? found->debug != NULL : has_main && has_symbols;
+	if (search->for_debug)
+		return search->wanted->wants_dwarf ? has_symbols : found->debug != NULL;
+	return has_main && has_symbols;
 }
 
 static enum symjet_result try_path(struct search *search, const char *root, const char *path,
@@ -207,6 +209,28 @@ static enum symjet_result try_debug_places(struct search *search, const char *li
 	return SYMJET_OK;
 }
 
+// Distributions keep the DWARF of a kernel by its release, and that of a module by its path.
+static enum symjet_result try_kernel_places(struct search *search)
+{
+	const struct sj_claim *claim = search->claim;
+	const char *symfs = search->paths.symfs, *release = search->wanted->release;
+	char *path = search->path;
+	// A release is no proof of a build. It takes a build-id, or a symfs to vouch for the file.
+	enum sj_proof proof = symfs ? SJ_VOUCHED_FOR : SJ_BY_BUILD_ID;
+	for (size_t i = 0; claim->kind == SYMJET_DSO_KERNEL && release && *release &&
+			   sj_vmlinux_place(release, i, path);
+	     i++)
+		SJ_TRY(try_path(search, symfs, path, proof));
+	const char *suffix = strstr(sj_base_name(claim->path), ".ko");
+	for (size_t i = 0; suffix && i < 2; i++)
+		SJ_TRY(try_path(search, symfs,
+				sj_path(path, "/usr/lib/debug%.*s.ko%s",
+					(int)(suffix - claim->path), claim->path,
+					i ? ".debug" : ""),
+				SJ_BY_BUILD_ID));
+	return SYMJET_OK;
+}
+
 static enum symjet_result find_debug_file(struct search *search)
 {
 	struct sj_elf *main = search->candidates.found->main;
@@ -216,6 +240,10 @@ static enum symjet_result find_debug_file(struct search *search)
 		search->candidates.id = main->header.build_id;
 	SJ_TRY(try_supplier(search));
 	SJ_TRY(try_stores(search, ".debug", "debug"));
+	if (search->wanted->wants_dwarf) {
+		SJ_TRY(try_stores(search, SJ_DWARF_SUFFIX, "dwarf"));
+		SJ_TRY(try_kernel_places(search));
+	}
 	if (is_done(search))
 		return SYMJET_OK;
 	enum symjet_result result =
@@ -251,6 +279,7 @@ enum symjet_result sj_find_files(const struct sj_wanted *wanted, struct sj_found
 			       .report = wanted->report,
 			       .report_context = wanted->report_context,
 			       .found = found,
+			       .wants_dwarf = wanted->wants_dwarf,
 			       .id = hints->build_id.length ? hints->build_id : claim->build_id},
 	};
 	if (claim->kind == SYMJET_DSO_OTHER) {

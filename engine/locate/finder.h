@@ -25,6 +25,8 @@ struct sj_wanted {
 	const struct sj_stores *stores;
 	struct sj_hints hints;
 	bool headers_only;
+	bool wants_dwarf;    // in place of a full symbol table
+	const char *release; // for a kernel's DWARF; may be NULL
 	symjet_place_fn *report;
 	void *report_context;
 };

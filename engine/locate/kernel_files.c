@@ -72,6 +72,11 @@ static enum symjet_result read_bytes(struct sj_elf *elf, uint64_t addr, char *by
 	return SYMJET_OK;
 }
 
+bool sj_kernel_files_are_running(const struct sj_kernel_files *files)
+{
+	return files->kallsyms.path && !strcmp(files->kallsyms.path, SJ_RUNNING_KALLSYMS);
+}
+
 enum symjet_result sj_kernel_files_release(const struct sj_kernel_files *files,
 					   char release[SJ_RELEASE_MAX])
 {
@@ -83,7 +88,8 @@ enum symjet_result sj_kernel_files_release(const struct sj_kernel_files *files,
 	struct utsname host;
 	if (sj_text_take(&text, "Linux version "))
 		word = sj_text_word(&text);
-	else if (files->are_running_modules && !uname(&host))
+	else if ((files->are_running_modules || sj_kernel_files_are_running(files)) &&
+		 !uname(&host))
 		word = sj_text_of(host.release);
 	snprintf(release, SJ_RELEASE_MAX, "%.*s", (int)sj_text_length(word), word.at);
 	return sj_is_passing(result) ? result : SYMJET_OK;

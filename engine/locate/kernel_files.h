@@ -34,6 +34,11 @@ enum symjet_result sj_kernel_files_read(const struct symjet_kernel *given,
 					struct sj_kernel_files *files);
 void sj_kernel_files_deinit(struct sj_kernel_files *files);
 
+#define SJ_RUNNING_KALLSYMS "/proc/kallsyms"
+
+// Whether their kallsyms is this machine's own.
+bool sj_kernel_files_are_running(const struct sj_kernel_files *files);
+
 // The kernel's release, as uname -r prints it; "" if the files do not tell.
 enum symjet_result sj_kernel_files_release(const struct sj_kernel_files *files,
 					   char release[SJ_RELEASE_MAX]);

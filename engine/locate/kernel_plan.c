@@ -2,6 +2,8 @@
 // whatever has no sure end runs at most to the next start of anything else.
 #include "engine/locate/kernel_plan.h"
 
+#include <stdio.h>
+
 #include "base/limits.h"
 #include "engine/locate/kernel_compare.h"
 #include "engine/locate/kernel_search.h"
@@ -9,6 +11,7 @@
 #include "engine/locate/kernel_store.h"
 #include "engine/locate/module_files.h"
 #include "engine/locate/module_places.h"
+#include "io/linux/host.h"
 
 #define LONGEST_SECTION (64 * SJ_MIB)
 
@@ -179,6 +182,13 @@ static enum symjet_result plan_vmlinux(struct planner *planner)
 {
 	const struct sj_vmlinux *vmlinux = &planner->files->vmlinux;
 	struct sj_kernel_table table = kernel_table(SJ_FROM_VMLINUX);
+	// The working directory may change before its lines are read.
+	char path[SJ_PATH_MAX];
+	const char *name = vmlinux->elf->name;
+	bool is_real =
+		*name != '/' && !sj_path_under(planner->paths->symfs, name) && realpath(name, path);
+	SJ_TRY_ALLOC(table.path = is_real ? keep(planner->plan, path) : name);
+	table.build_id = vmlinux->elf->header.build_id;
 	table.elf = vmlinux->elf;
 	table.symbols = vmlinux->symbols.at;
 	table.symbol_count = vmlinux->symbols.count;
@@ -197,6 +207,28 @@ static enum symjet_result plan_vmlinux(struct planner *planner)
 static bool uses_owner(const struct planner *planner, size_t owner)
 {
 	return owner ? planner->is_same_boot : planner->source == SJ_FROM_KALLSYMS;
+}
+
+// kallsyms does not say which files its symbols are from, but the recording or this machine may.
+static enum symjet_result identify_listed(const struct planner *planner,
+					  struct sj_kernel_table *table)
+{
+	const struct sj_kernel_evidence *evidence = planner->evidence;
+	if (table->kind == SYMJET_DSO_KERNEL) {
+		if (evidence)
+			table->build_id = evidence->build_id;
+		return !table->build_id.length && sj_kernel_files_are_running(planner->files)
+			       ? sj_host_kernel_id(&table->build_id)
+			       : SYMJET_OK;
+	}
+	for (size_t i = 0; evidence && i < evidence->modules.list.count; i++) {
+		const struct sj_module *module = &evidence->modules.list.at[i];
+		if (!strcmp(module->name, table->name)) {
+			table->path = module->path;
+			table->build_id = module->build_id;
+		}
+	}
+	return SYMJET_OK;
 }
 
 // Adds a table for each owner in kallsyms that is used, and notes its index in `tables`.
@@ -226,6 +258,7 @@ static enum symjet_result add_owners(struct planner *planner, size_t *tables)
 			table.kind =
 				strcmp(table.name, "[bpf]") ? SYMJET_DSO_MODULE : SYMJET_DSO_BPF;
 		}
+		SJ_TRY(identify_listed(planner, &table));
 		tables[owner] = plan->tables.count;
 		SJ_TRY_ALLOC(sj_vec_push(&plan->tables, table));
 	}
@@ -291,24 +324,15 @@ static uint64_t last_of_module(const struct planner *planner, const struct sj_mo
 static enum symjet_result plan_modules(struct planner *planner, struct extent kernel)
 {
 	struct sj_kernel_plan *plan = planner->plan;
-	const struct sj_kernel_evidence *evidence = planner->evidence;
-	char release_of_files[SJ_RELEASE_MAX];
-	const char *release = evidence ? evidence->release : "";
-	if (!*release && planner->modules.count) {
-		SJ_TRY(sj_kernel_files_release(planner->files, release_of_files));
-		release = release_of_files;
-	}
-	SJ_TRY(sj_modules_find_files(&planner->modules, planner->paths->symfs, release,
+	SJ_TRY(sj_modules_find_files(&planner->modules, planner->paths->symfs, plan->release,
 				     &plan->strings));
-	// A file here is another machine's module only if their build-ids match.
-	bool needs_build_id = evidence && !plan->is_host && !planner->paths->symfs;
 	SJ_EACH (module, &planner->modules) {
 		struct sj_kernel_table table = {
 			.source = SJ_FROM_MODULE,
 			.kind = SYMJET_DSO_MODULE,
 			.name = module->name,
 			.section = module->section,
-			.path = needs_build_id && !module->build_id.length ? NULL : module->path,
+			.path = plan->trusts_paths || module->build_id.length ? module->path : NULL,
 			.build_id = module->build_id,
 		};
 		SJ_TRY(add_table(
@@ -349,6 +373,12 @@ enum symjet_result sj_kernel_plan_init(struct sj_kernel_plan *plan,
 		SJ_TRY_ALLOC(planner.problem = keep(plan, findings.problem));
 		plan->is_host = findings.is_host;
 	}
+	// A file here is another machine's module only if their build-ids match.
+	plan->trusts_paths = !evidence || plan->is_host || paths->symfs;
+	if (evidence && *evidence->release)
+		snprintf(plan->release, sizeof plan->release, "%s", evidence->release);
+	else
+		SJ_TRY(sj_kernel_files_release(files, plan->release));
 	struct extent kernel = {0};
 	SJ_TRY(place_kernel(&planner));
 	SJ_TRY(choose_modules(&planner, &kernel));

@@ -19,6 +19,7 @@ struct sj_kernel_table {
 	const struct sj_symbol *symbols;
 	size_t symbol_count;
 	struct sj_elf *elf;
+	// These two lead to its lines too, whatever the source.
 	const char *path; // NULL if no file is known
 	struct symjet_build_id build_id;
 	const char *problem;
@@ -40,6 +41,8 @@ struct sj_kernel_plan {
 	SJ_VEC(struct sj_kernel_range) ranges; // later ones lie over earlier ones
 	struct sj_kernel_origin origins[2];    // kallsyms and vmlinux
 	bool is_host; // this machine is shown to run the recorded build, so its vDSO serves too
+	bool trusts_paths; // a file here is the one that was loaded, even without a build-id
+	char release[SJ_RELEASE_MAX];
 
 	struct sj_symbol *listed; // the symbols of kallsyms, by owner
 	struct sj_arena strings;

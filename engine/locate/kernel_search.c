@@ -12,8 +12,6 @@
 #include "engine/locate/module_places.h"
 #include "io/linux/host.h"
 
-#define RUNNING_KALLSYMS "/proc/kallsyms"
-
 struct search {
 	const struct sj_search_paths *paths;
 	const struct sj_kernel_evidence *evidence;
@@ -61,7 +59,7 @@ static enum symjet_result offer_kallsyms(struct search *search, struct sj_kallsy
 	search->files->kallsyms = *kallsyms;
 	*kallsyms = (struct sj_kallsyms){0};
 	search->is_same_boot = is_same_boot;
-	search->is_running = !strcmp(search->files->kallsyms.path, RUNNING_KALLSYMS);
+	search->is_running = sj_kernel_files_are_running(search->files);
 	return SYMJET_OK;
 }
 
@@ -121,7 +119,7 @@ static enum symjet_result use_host_if_same_boot(struct search *search)
 {
 	SJ_AUTO(sj_kallsyms_deinit) struct sj_kallsyms running = {0};
 	uint64_t shift;
-	SJ_TRY(sj_kallsyms_read(NULL, RUNNING_KALLSYMS, &running));
+	SJ_TRY(sj_kallsyms_read(NULL, SJ_RUNNING_KALLSYMS, &running));
 	SJ_TRY(sj_kallsyms_shift(&running, search->evidence, NULL, &shift));
 	search->findings->is_host = !shift;
 	return !shift && search->wants_symbols ? offer_kallsyms(search, &running, 0) : SYMJET_OK;
@@ -135,7 +133,7 @@ static enum symjet_result try_host(struct search *search)
 	if (evidence->build_id.length && host.length) {
 		search->findings->is_host = sj_build_id_matches(&evidence->build_id, &host);
 		return search->findings->is_host && search->wants_symbols
-			       ? try_kallsyms(search, NULL, RUNNING_KALLSYMS)
+			       ? try_kallsyms(search, NULL, SJ_RUNNING_KALLSYMS)
 			       : SYMJET_OK;
 	}
 	return evidence->reference_addr && sj_is_this_host(evidence->host_name, evidence->release)
@@ -160,12 +158,6 @@ static enum symjet_result find_kallsyms(struct search *search)
 
 static enum symjet_result find_vmlinux(struct search *search)
 {
-	static const char *const around_release[][2] = {
-		{"/usr/lib/debug/boot/vmlinux-", ""},
-		{"/usr/lib/debug/lib/modules/", "/vmlinux"},
-		{"/boot/vmlinux-", ""},
-		{"/lib/modules/", "/build/vmlinux"},
-	};
 	const struct sj_search_paths *paths = search->paths;
 	const struct symjet_build_id *id = &search->evidence->build_id;
 	const char *root, *release = search->evidence->release;
@@ -177,10 +169,8 @@ static enum symjet_result find_vmlinux(struct search *search)
 	// A release is no proof of a build. It takes a build-id, or a symfs to vouch for the file.
 	if (!*release || (!id->length && !paths->symfs))
 		return SYMJET_OK;
-	for (size_t i = 0; i < SJ_COUNT(around_release); i++)
-		SJ_TRY(try_vmlinux(search, paths->symfs,
-				   sj_path(search->path, "%s%s%s", around_release[i][0], release,
-					   around_release[i][1])));
+	for (size_t i = 0; sj_vmlinux_place(release, i, search->path); i++)
+		SJ_TRY(try_vmlinux(search, paths->symfs, search->path));
 	return SYMJET_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/build_id.h"
+#include "base/text.h"
 #include "io/file.h"
 
 void sj_stores_deinit(struct sj_stores *stores)
@@ -110,4 +111,23 @@ bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_
 		sj_build_id_path(path, tree, &spelled, suffix);
 	}
 	return true;
+}
+
+bool sj_vmlinux_place(const char *release, size_t index, char *path)
+{
+	static const char *const around[][2] = {
+		{"/usr/lib/debug/boot/vmlinux-", ""},
+		{"/usr/lib/debug/lib/modules/", "/vmlinux"},
+		{"/boot/vmlinux-", ""},
+		{"/lib/modules/", "/build/vmlinux"},
+	};
+	if (index < SJ_COUNT(around))
+		sj_path(path, "%s%s%s", around[index][0], release, around[index][1]);
+	return index < SJ_COUNT(around);
+}
+
+const char *sj_path_under(const char *root, const char *path)
+{
+	return root && sj_starts_with(path, root) && path[strlen(root)] == '/' ? path + strlen(root)
+									       : NULL;
 }

@@ -34,3 +34,12 @@ const char *sj_build_id_path(char *path, const char *tree, const struct symjet_b
 bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_build_id *id,
 		       const char *suffix, const char *cached, size_t index, const char **root,
 		       char *path);
+
+// What follows the build-id in the name of a file that is kept only for its DWARF.
+#define SJ_DWARF_SUFFIX ".dwarf"
+
+// Where distributions install the vmlinux of a release, in search order. False past the last.
+bool sj_vmlinux_place(const char *release, size_t index, char *path);
+
+// The part of a path that lies under `root`, which may be NULL. NULL if it lies elsewhere.
+const char *sj_path_under(const char *root, const char *path);

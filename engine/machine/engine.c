@@ -95,6 +95,8 @@ enum symjet_result symjet_engine_stats(struct symjet_engine *engine, struct symj
 		.table_bytes = cache->budget.bytes,
 		.name_bytes = cache->budget.name_bytes,
 		.symbols = cache->budget.symbols,
+		.line_bytes = cache->budget.line_bytes,
+		.compiled_units = cache->compiled_units,
 		.garbage_bytes = cache->reclaimer.bytes + engine->writers.reclaimer.bytes,
 	};
 	for (size_t stripe = 0; stripe < SJ_STRIPES; stripe++)

@@ -1,4 +1,5 @@
 // What a caller can ask of DSOs by their ids.
+#include "engine/cache/object_lines.h"
 #include "engine/cache/objects.h"
 #include "engine/machine/machine.h"
 
@@ -13,16 +14,45 @@ static enum symjet_result preload_one(struct symjet_engine *engine, uint32_t dso
 	return SYMJET_OK;
 }
 
+// Waits for each DSO in turn, with so many `ahead` of it asked for in the background.
+static enum symjet_result preload(struct symjet_engine *engine, const uint32_t *dsos, size_t count,
+				  size_t ahead,
+				  enum symjet_result (*one)(struct symjet_engine *, uint32_t, bool))
+{
+	for (size_t i = 0, requested = 1; i < count; i++) {
+		for (; requested < count && requested <= i + ahead; requested++)
+			SJ_TRY(one(engine, dsos[requested], false));
+		SJ_TRY(one(engine, dsos[i], true));
+	}
+	return SYMJET_OK;
+}
+
 enum symjet_result symjet_preload(struct symjet_engine *engine, const uint32_t *dsos, size_t count)
 {
 	// Without a budget, far enough ahead that one huge table leaves no thread idle.
 	size_t ahead = engine->cache->budget.limit ? sj_cache_lookahead(engine->cache) : count;
-	for (size_t i = 0, requested = 1; i < count; i++) {
-		for (; requested < count && requested <= i + ahead; requested++)
-			SJ_TRY(preload_one(engine, dsos[requested], false));
-		SJ_TRY(preload_one(engine, dsos[i], true));
-	}
-	return SYMJET_OK;
+	return preload(engine, dsos, count, ahead, preload_one);
+}
+
+static enum symjet_result preload_lines_of_one(struct symjet_engine *engine, uint32_t dso,
+					       bool waits)
+{
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
+	if (object->type->growing)
+		return waits ? object->type->growing->load_lines(object) : SYMJET_OK;
+	if (!waits)
+		return sj_object_request_lines(object, false);
+	SJ_AUTO(sj_line_hold_release) struct sj_line_hold hold = {0};
+	SJ_TRY(sj_line_hold_acquire(object, true, &hold));
+	return hold.set ? sj_line_hold_compile_all(&hold) : SYMJET_OK;
+}
+
+enum symjet_result symjet_preload_lines(struct symjet_engine *engine, const uint32_t *dsos,
+					size_t count)
+{
+	return preload(engine, dsos, count, sj_cache_lookahead(engine->cache),
+		       preload_lines_of_one);
 }
 
 // One DSO at a time, so that neither writers nor a grace period wait for all.
@@ -52,6 +82,21 @@ enum symjet_result symjet_dso_info(struct symjet_engine *engine, uint32_t dso,
 	SJ_TRY(sj_object_load_headers(object));
 	struct symjet_dso_info info = {0};
 	sj_object_describe(object, &info);
+	return sj_copy_out(out, &info, sizeof info);
+}
+
+enum symjet_result symjet_dso_line_info(struct symjet_engine *engine, uint32_t dso,
+					struct symjet_line_info *out)
+{
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
+	SJ_AUTO(sj_line_hold_release) struct sj_line_hold hold = {0};
+	SJ_TRY(sj_line_hold_acquire(object, true, &hold));
+	struct symjet_line_info info = {0};
+	if (object->type->growing)
+		object->type->growing->describe_lines(object, &info);
+	else if (hold.set)
+		sj_line_set_describe(hold.set, &info);
 	return sj_copy_out(out, &info, sizeof info);
 }
 

@@ -14,6 +14,19 @@ enum symjet_result sj_batch_copy(struct symjet_batch *batch, const struct symjet
 	return SYMJET_OK;
 }
 
+struct symjet_batch sj_batch_slice(const struct symjet_batch *batch, size_t first, size_t count)
+{
+	struct symjet_batch slice = *batch;
+	slice.size = sizeof slice;
+	slice.count = SJ_MIN(count, batch->count - first);
+	slice.addrs += first;
+	slice.pids = batch->pids ? batch->pids + first : NULL;
+	slice.dsos = batch->dsos ? batch->dsos + first : NULL;
+	slice.times = batch->times ? batch->times + first : NULL;
+	slice.flags = batch->flags ? batch->flags + first : NULL;
+	return slice;
+}
+
 void sj_lookup_begin(struct sj_lookup *lookup)
 {
 	struct sj_history *history = &lookup->engine->history;

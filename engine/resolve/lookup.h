@@ -13,6 +13,9 @@ struct sj_query {
 // Checks a caller's batch, and copies it.
 enum symjet_result sj_batch_copy(struct symjet_batch *batch, const struct symjet_batch *given);
 
+// At most `count` rows of such a copy, from `first` on.
+struct symjet_batch sj_batch_slice(const struct symjet_batch *batch, size_t first, size_t count);
+
 static inline struct sj_query sj_batch_row(const struct symjet_batch *batch, size_t row)
 {
 	return (struct sj_query){

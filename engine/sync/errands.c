@@ -65,6 +65,9 @@ enum symjet_result sj_errands_add(struct sj_errands *errands, struct sj_errand *
 {
 	SJ_LOCKED(&errands->lock);
 	*added = false;
+	// An errand that is still running may queue the next.
+	if (errands->is_stopping)
+		return SYMJET_OK;
 	size_t most_threads = must ? errands->parallelism : errands->parallelism - 1;
 	if (errands->idle_threads <= errands->length && errands->threads.count < most_threads) {
 		enum symjet_result result = add_thread(errands);

@@ -1,0 +1,78 @@
+#include "engine/cache/line_binding.h"
+
+struct sj_line_set *sj_lines_find(const struct sj_build *build, const struct sj_line_files *files)
+{
+	uint64_t identity = sj_line_files_identity(files), site = sj_line_files_site(files);
+	SJ_EACH_LINK (link, &build->line_sets) {
+		struct sj_line_set *set = SJ_CONTAINER(link, struct sj_line_set, siblings);
+		if (set->identity == identity && (!set->has_links || set->site == site))
+			return set;
+	}
+	return NULL;
+}
+
+static void unlist(struct sj_line_set *set)
+{
+	if (sj_is_listed(&set->siblings))
+		sj_list_remove(&set->build->line_sets, &set->siblings);
+}
+
+void sj_lines_release(struct sj_line_set *set)
+{
+	if (--set->refs)
+		return;
+	struct symjet_cache *cache = set->build->cache;
+	unlist(set);
+	sj_budget_dismiss(&cache->budget, &set->resident, set->bytes);
+	sj_line_set_discard(set);
+}
+
+void sj_lines_bind(struct sj_line_binding *binding, struct sj_line_set *set)
+{
+	set->refs++;
+	sj_list_append(&set->bindings, &binding->siblings);
+	atomic_store_explicit(&binding->set, set, memory_order_release);
+}
+
+void sj_lines_unbind(struct sj_line_binding *binding)
+{
+	struct sj_line_set *set = atomic_exchange(&binding->set, NULL);
+	if (!set)
+		return;
+	sj_list_remove(&set->bindings, &binding->siblings);
+	sj_lines_release(set);
+}
+
+void sj_lines_rescan(struct sj_line_binding *binding)
+{
+	binding->is_rescanned = true;
+	if (!binding->set || !sj_line_set_lacks(binding->set))
+		return;
+	unlist(binding->set);
+	sj_lines_unbind(binding);
+}
+
+// Readers note each use anyway, once for many rows.
+static void hide(struct sj_resident *resident)
+{
+	(void)resident;
+}
+
+// The last binding takes the set with it.
+static void evict(struct sj_resident *resident)
+{
+	struct sj_list *bindings = &SJ_CONTAINER(resident, struct sj_line_set, resident)->bindings;
+	for (size_t left = bindings->count; left; left--)
+		sj_lines_unbind(SJ_CONTAINER(bindings->first, struct sj_line_binding, siblings));
+}
+
+static const struct sj_resident_type line_set_type = {hide, evict};
+
+// An empty one tells of one object's search, and is not shared.
+void sj_lines_admit(struct sj_line_set *set)
+{
+	if (set->kind)
+		sj_list_append(&set->build->line_sets, &set->siblings);
+	set->resident.type = &line_set_type;
+	sj_budget_admit(&set->build->cache->budget, &set->resident, set->bytes, 0);
+}

@@ -1,0 +1,27 @@
+// Which line set a binding has. Everything here needs the cache's lock.
+#pragma once
+
+#include "engine/cache/line_set.h"
+
+// Embedded in a binding.
+struct sj_line_binding {
+	// NULL until they are loaded. Release stores pair with the acquire load in
+	// sj_binding_lines().
+	_Atomic(struct sj_line_set *) set;
+	struct sj_link siblings; // of one set
+	bool is_rescanned;       // since the search for them began
+};
+
+// The set that the build has from these files already; else NULL.
+struct sj_line_set *sj_lines_find(const struct sj_build *build, const struct sj_line_files *files);
+
+// For a new set: lets the budget evict it, and others find it.
+void sj_lines_admit(struct sj_line_set *set);
+
+void sj_lines_bind(struct sj_line_binding *binding, struct sj_line_set *set);
+void sj_lines_unbind(struct sj_line_binding *binding);
+
+// Makes the next use search again, unless the lines are whole.
+void sj_lines_rescan(struct sj_line_binding *binding);
+
+void sj_lines_release(struct sj_line_set *set);
