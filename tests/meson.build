@@ -27,6 +27,7 @@ library_tests = executable(
   'growth.c',
   'history.c',
   'jit.c',
+  'jit_lines.c',
   'jit_owners.c',
   'jit_past.c',
   'kernel.c',

@@ -285,6 +285,20 @@ static void load_process(void)
 	EXPECT(child, 0, child_main, "main");
 }
 
+static void expect_line(uint64_t addr, uint32_t line)
+{
+	struct symjet_batch batch = {.size = sizeof batch, .count = 1, .addrs = &addr, .pid = PID};
+	struct symjet_frame frame;
+	struct symjet_chain chain;
+	struct symjet_lines *lines;
+	struct symjet_level levels[SYMJET_MAX_DEPTH];
+	ATTEMPT(symjet_resolve_lines(engine, &batch, &frame, &chain));
+	ATTEMPT(symjet_lines_create(engine, &lines));
+	ATTEMPT(symjet_lines_get(lines, &frame, &chain, 1, false, levels));
+	CHECK(levels->line == line);
+	symjet_lines_destroy(lines);
+}
+
 // Enough code for the trees to split, while addresses are reused and code moves.
 static void prepare_jit(void)
 {
@@ -294,6 +308,7 @@ static void prepare_jit(void)
 		jitdump_load(&dump, 10, BASE + i * 0x40, 0x40, "first");
 	for (uint64_t i = 0; i < 20; i++)
 		jitdump_load(&dump, 20, BASE + i * 0x40, 0x40, "second");
+	JITDUMP_LINES(&dump, BASE + 0xc00, {0, 1, 0, "a.js"}, {8, 2, 0, "b.js"});
 	jitdump_load(&dump, 30, BASE + 0xc00, 0x40, "slides");
 	jitdump_move(&dump, 40, BASE + 0xc00, BASE + 0xbf0, 0x40);
 	put_blob("jit-5000000.dump", dump);
@@ -310,6 +325,7 @@ static void load_jit(void)
 	ATTEMPT(symjet_update(engine, events, SJ_COUNT(events)));
 	EXPECT(PID, 0, BASE, "second");
 	EXPECT(PID + 1, 0, BASE, "second");
+	expect_line(BASE + 0xbf8, 2);
 	inject_stop(); // the files are read, and the rest would only repeat one stat()
 	for (uint64_t i = 0; i < 40; i++) {
 		EXPECT(PID, 15, BASE + i * 0x40, "first");
@@ -334,6 +350,7 @@ static void load_go(void)
 	start_engine(1, false);
 	ATTEMPT(symjet_update(engine, &map, 1));
 	EXPECT(PID, 0, BASE + GO_TEXT - TEXT_ADDR, "main.fold");
+	expect_line(BASE + GO_TEXT - TEXT_ADDR + 16, 300);
 }
 
 const struct scenario loading_scenarios[] = {

@@ -72,6 +72,34 @@ static void map_code(struct symjet_engine *engine, const struct jit_format *form
 	OK(symjet_update(engine, events, SJ_COUNT(events)));
 }
 
+// The level lasts as long as `*lines`.
+static struct symjet_level level_at(struct symjet_engine *engine, uint64_t addr,
+				    struct symjet_lines **lines)
+{
+	struct symjet_batch batch = {.size = sizeof batch, .count = 1, .addrs = &addr, .pid = PID};
+	struct symjet_frame frame;
+	struct symjet_chain chain;
+	struct symjet_level level = {0};
+	OK(symjet_resolve_lines(engine, &batch, &frame, &chain));
+	REQUIRE(chain.depth == 1 && (!chain.id || is_named(frame)));
+	OK(symjet_lines_create(engine, lines));
+	OK(symjet_lines_get(*lines, &frame, &chain, 1, false, &level));
+	REQUIRE(!chain.id == !level.line &&
+		(!level.file || strlen(level.file) == level.file_length));
+	return level;
+}
+
+static void compare_lines(struct symjet_engine *grown, struct symjet_engine *fresh, uint64_t addr)
+{
+	struct symjet_lines *holds[2];
+	struct symjet_level a = level_at(grown, addr, &holds[0]),
+			    b = level_at(fresh, addr, &holds[1]);
+	REQUIRE(a.line == b.line && a.column == b.column && a.file_length == b.file_length);
+	REQUIRE(!a.file || !strcmp(a.file, b.file));
+	symjet_lines_destroy(holds[0]);
+	symjet_lines_destroy(holds[1]);
+}
+
 static void compare(struct symjet_engine *grown, struct symjet_engine *fresh, struct probes *probes,
 		    const uint64_t *times)
 {
@@ -99,11 +127,16 @@ void check_jit_file(const struct jit_format *format, const uint8_t *data, size_t
 	OK(sj_write_all(fd, "input", data, half));
 	probe_addr(probes, 1);
 	probes_resolve(probes, grown, (struct symjet_batch){.pid = PID});
+	if (half % 2) // so that lines are read in two parts
+		compare_lines(grown, grown, 1);
 	OK(sj_write_all(fd, "input", data + half, size - half));
 
 	bool is_sound = scan(format, fd, size, add_probes, &contents);
 	compare(grown, fresh, probes, contents.times);
 	compare(grown, fresh, probes, NULL);
+	for (size_t i = 0; i < probes->count; i++)
+		if (is_named(probes->frames[i]))
+			compare_lines(grown, fresh, probes->addrs[i]);
 	if (contents.has_moves || (is_sound && !scan(format, fd, size, cover_probes, &contents)))
 		return;
 	for (size_t i = 0; i < probes->count; i++) {

@@ -99,10 +99,27 @@ static void seed_jitdump(const char *name, bool big_endian, uint64_t flags, bool
 	seed("jitdump", name, dump);
 }
 
+static void seed_jitdump_lines(const char *name, bool is_v8)
+{
+	struct blob dump = {0};
+	if (is_v8)
+		jitdump_v8_header(&dump, 7, EM_X86_64);
+	else
+		jitdump_header(&dump, 7, 0);
+	JITDUMP_LINES(&dump, 0x1000, {0x40, 1, 2, "a.js"}, {0x48, 3, 4, "\xff"}, {0x4f, 5, 6, "b"});
+	JITDUMP_LINES(&dump, 0x2000, {0, 7, 8, "c.js"});
+	jitdump_load(&dump, 10, 0x1000, 16, "JS:*first");
+	jitdump_load(&dump, 20, 0x2000, 16, "JS:^second");
+	jitdump_move(&dump, 30, 0x1000, 0x3000, 16);
+	seed("jitdump", name, dump);
+}
+
 void write_perf_seeds(void)
 {
 	write_recordings();
 	seed_jitdump("loads", false, 0, false);
 	seed_jitdump("moves", false, 0, true);
 	seed_jitdump("big-endian-cycles", true, JITDUMP_ARCH_TIMESTAMP, true);
+	seed_jitdump_lines("lines", false);
+	seed_jitdump_lines("v8-lines", true);
 }
