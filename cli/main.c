@@ -7,6 +7,7 @@
 #include "cli/report.h"
 #include "cli/rows.h"
 #include "cli/run.h"
+#include "cli/usage.h"
 
 int main(int argc, char **argv)
 {
@@ -16,6 +17,7 @@ int main(int argc, char **argv)
 						       [PERF_SCRIPT] = &perf_script_sink};
 	SJ_AUTO(options_deinit) struct options options;
 	options_parse(&options, argc, argv);
+	check_usage(&options);
 	switch (options.verb) {
 	case INFO:
 		return run_info(&options);

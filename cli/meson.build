@@ -49,6 +49,7 @@ symjet = executable(
   'sources.c',
   'summary.c',
   'tally.c',
+  'usage.c',
   'values.c',
   'worker.c',
   dependencies: [internal_dep, allocator, protobuf],

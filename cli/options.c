@@ -15,7 +15,7 @@ const char *const field_names[] = {"sample", "pid",      "tid",         "cpu",  
 
 static const char *const verbs[] = {"resolve", "report",  "convert", "check-kernel",
 				    "info",    "collect", NULL};
-static const char *const spaces[] = {"runtime", "offset", "objdump", NULL};
+const char *const space_names[] = {"runtime", "offset", "objdump", NULL};
 
 enum key {
 	KEY_ELF = 256,
@@ -196,11 +196,11 @@ static void parse_option(struct options *options, int key, char *value)
 		options->decimal = CHOOSE("--radix", value, "16", "10");
 		break;
 	case KEY_FROM:
-		options->from = choose("--from", value, spaces);
+		options->from = choose("--from", value, space_names);
 		options->has_from = true;
 		break;
 	case KEY_TO:
-		options->to = choose("--to", value, spaces);
+		options->to = choose("--to", value, space_names);
 		options->has_to = true;
 		break;
 	case KEY_COMM:
@@ -273,47 +273,6 @@ bool options_filter_samples(const struct options *options)
 	       options->last_time != UINT64_MAX;
 }
 
-static void check_combination(const struct options *options)
-{
-	enum verb verb = options->verb;
-	bool has_maps =
-		options->maps.count || options->pids.count || options_name_a_kernel(options);
-	bool by_build_id = options->input_format == INPUT_BUILD_ID;
-	if (verb == CONVERT && (!options->has_from || !options->has_to))
-		usage_error("convert needs --from and --to");
-	if (verb == CONVERT && options->from != SYMJET_SPACE_RUNTIME && !options->elf &&
-	    !options->kernel.vmlinux && !by_build_id)
-		usage_error("--from %s needs --dso, to say which file the addresses are in",
-			    spaces[options->from]);
-	if (verb == CHECK_KERNEL &&
-	    (!options->kernel.vmlinux || !options->kernel.kallsyms || options->input))
-		usage_error("check-kernel needs --vmlinux and --kallsyms, and nothing else");
-	if (verb == INFO && !options->input)
-		usage_error("info needs a file");
-	if (verb == COLLECT && !options->output)
-		usage_error("collect needs -o DIRECTORY");
-	if (verb != CONVERT && verb != COLLECT && options->elf && has_maps)
-		usage_error("with --elf, addresses are that file's own, so maps and kernels cannot "
-			    "apply");
-	if (by_build_id && (options->elf || has_maps))
-		usage_error("build-id input names its own files, so --elf, maps and kernels cannot "
-			    "apply");
-	if (by_build_id && !options->has_from)
-		usage_error("build-id input needs --from, since a wrong guess gives wrong names: "
-			    "--from objdump for the fields lookup and objdump, or for addresses as "
-			    "nm prints them; --from offset for file offsets");
-	if (verb != CONVERT && options->has_from &&
-	    (options->from == SYMJET_SPACE_RUNTIME) == (options->elf || by_build_id))
-		usage_error("--from offset and --from objdump go with --elf or build-id input, and "
-			    "--from runtime with neither");
-	if (options->format != TOP &&
-	    (options->grouping != BY_SYMBOL || options->by_total || options->has_limit))
-		usage_error("--by, --sort and --limit go with --format top");
-	if ((options->format == BINARY || options->format == PERF_SCRIPT) &&
-	    (options->field_count || options->header))
-		usage_error("that --format has a fixed layout, without --fields or --header");
-}
-
 static void parse_arguments(struct options *options, int argc, char **argv)
 {
 	struct option longs[SJ_COUNT(table) + 1] = {{0}};
@@ -356,7 +315,6 @@ void options_parse(struct options *options, int argc, char **argv)
 	};
 	options->format = options->verb == REPORT ? TOP : TSV;
 	parse_arguments(options, argc - 1, argv + 1);
-	check_combination(options);
 	if (!options->has_from && options->verb != CONVERT)
 		options->from = options->elf ? SYMJET_SPACE_OBJDUMP : SYMJET_SPACE_RUNTIME;
 	require_memory(sj_vec_push(&options->vdsos, NULL) &&

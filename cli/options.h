@@ -1,4 +1,4 @@
-// The command line, parsed and checked.
+// The command line, parsed.
 #pragma once
 
 #include "base/vec.h"
@@ -61,6 +61,7 @@ enum field {
 };
 
 extern const char *const field_names[FIELD_COUNT + 1];
+extern const char *const space_names[]; // by enum symjet_space
 
 // The process of a --maps that names none, and of lines that name none.
 #define NO_PID 0
@@ -105,7 +106,7 @@ struct options {
 	enum symjet_search search;
 };
 
-// Exits on wrong usage, and after --help or --version.
+// Exits on a wrong option or value, and after --help or --version.
 void options_parse(struct options *options, int argc, char **argv);
 void options_deinit(struct options *options);
 

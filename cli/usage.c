@@ -1,0 +1,44 @@
+#include "cli/usage.h"
+
+#include "cli/messages.h"
+
+void check_usage(const struct options *options)
+{
+	enum verb verb = options->verb;
+	bool has_maps =
+		options->maps.count || options->pids.count || options_name_a_kernel(options);
+	bool by_build_id = options->input_format == INPUT_BUILD_ID;
+	if (verb == CONVERT && (!options->has_from || !options->has_to))
+		usage_error("convert needs --from and --to");
+	if (verb == CONVERT && options->from != SYMJET_SPACE_RUNTIME && !options->elf &&
+	    !options->kernel.vmlinux && !by_build_id)
+		usage_error("--from %s needs --dso, to say which file the addresses are in",
+			    space_names[options->from]);
+	if (verb == CHECK_KERNEL &&
+	    (!options->kernel.vmlinux || !options->kernel.kallsyms || options->input))
+		usage_error("check-kernel needs --vmlinux and --kallsyms, and nothing else");
+	if (verb == INFO && !options->input)
+		usage_error("info needs a file");
+	if (verb == COLLECT && !options->output)
+		usage_error("collect needs -o DIRECTORY");
+	if (verb != CONVERT && verb != COLLECT && options->elf && has_maps)
+		usage_error("with --elf, addresses are that file's own, so maps and kernels cannot "
+			    "apply");
+	if (by_build_id && (options->elf || has_maps))
+		usage_error("build-id input names its own files, so --elf, maps and kernels cannot "
+			    "apply");
+	if (by_build_id && !options->has_from)
+		usage_error("build-id input needs --from, since a wrong guess gives wrong names: "
+			    "--from objdump for the fields lookup and objdump, or for addresses as "
+			    "nm prints them; --from offset for file offsets");
+	if (verb != CONVERT && options->has_from &&
+	    (options->from == SYMJET_SPACE_RUNTIME) == (options->elf || by_build_id))
+		usage_error("--from offset and --from objdump go with --elf or build-id input, and "
+			    "--from runtime with neither");
+	if (options->format != TOP &&
+	    (options->grouping != BY_SYMBOL || options->by_total || options->has_limit))
+		usage_error("--by, --sort and --limit go with --format top");
+	if ((options->format == BINARY || options->format == PERF_SCRIPT) &&
+	    (options->field_count || options->header))
+		usage_error("that --format has a fixed layout, without --fields or --header");
+}
