@@ -95,6 +95,20 @@ static inline char *put_decimal(char *out, uint64_t value, unsigned width, char 
 	return (char *)memcpy(out, at, 20) + (end - at);
 }
 
+// Faster for up to four digits, and with no branch on how many there are.
+static inline char *put_short_decimal(char *out, uint32_t value)
+{
+	if (value > 9999)
+		return put_decimal(out, value, 0, ' ');
+	// A digit in each byte, the first in the lowest. 103 / 1024 is a tenth, for values below
+	// 100.
+	uint32_t pairs = value / 100 | value % 100 << 16, tens = (pairs * 103 >> 10) & 0x000f000f,
+		 digits = tens | (pairs - 10 * tens) << 8;
+	unsigned zeros = (unsigned)__builtin_ctz(digits | 1U << 24) / 8;
+	uint32_t text = htole32((digits | 0x30303030) >> 8 * zeros);
+	return (char *)memcpy(out, &text, sizeof text) + sizeof text - zeros;
+}
+
 // `text` must have DIGITS_SLACK readable bytes past its end.
 static inline char *put_padded_text(char *out, const char *text, size_t length)
 {

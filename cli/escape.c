@@ -72,11 +72,59 @@ static char *put_code(char *out, const char *prefix, uint32_t code, int digits)
 	return out;
 }
 
-char *escape(char *out, const char *text, size_t length, enum escape style)
+typedef signed char block __attribute__((vector_size(16)));
+typedef uint64_t block_halves __attribute__((vector_size(16)));
+
+// Marks the bytes that ESCAPE_TEXT or ESCAPE_JSON may change. Those beyond ASCII are negative.
+static inline block find_special(block bytes)
+{
+	return (bytes < ' ') | (bytes == 0x7f) | (bytes == '\\') | (bytes == '"');
+}
+
+// Copies a text of `size` to twice `size` bytes, as two parts that may overlap. Returns
+// its bytes, filled up with letters.
+static inline block copy_short(char *out, const char *text, size_t length, size_t size)
+{
+	uint64_t head = 0x6161616161616161, tail = head;
+	memcpy(&head, text, size);
+	memcpy(&tail, text + length - size, size);
+	memcpy(out, &head, size);
+	memcpy(out + length - size, &tail, size);
+	return (block)(block_halves){head, tail};
+}
+
+static inline block copy_block(char *out, const char *text)
+{
+	block bytes;
+	memcpy(&bytes, text, sizeof bytes);
+	memcpy(out, &bytes, sizeof bytes);
+	return bytes;
+}
+
+// Nearly all names and paths need no escaping. False if this one may.
+static inline bool copy_plain(char *out, const char *text, size_t length)
+{
+	block special;
+	if (length >= sizeof(block)) {
+		size_t last = length - sizeof(block);
+		special = find_special(copy_block(out + last, text + last));
+		for (size_t at = 0; at < last; at += sizeof(block))
+			special |= find_special(copy_block(out + at, text + at));
+	} else if (length >= 8) {
+		special = find_special(copy_short(out, text, length, 8));
+	} else if (length >= 4) {
+		special = find_special(copy_short(out, text, length, 4));
+	} else {
+		return false;
+	}
+	block_halves halves = (block_halves)special;
+	return !(halves[0] | halves[1]);
+}
+
+static __attribute__((noinline)) char *escape_characters(char *out, const char *text, size_t length,
+							 enum escape style)
 {
 	const uint8_t *bytes = (const uint8_t *)text;
-	if (style == ESCAPE_JSON)
-		*out++ = '"';
 	for (size_t at = 0, size; at < length; at += size) {
 		uint32_t code = decode(bytes + at, length - at, &size);
 		const char *other = replacement(code, style);
@@ -91,6 +139,16 @@ char *escape(char *out, const char *text, size_t length, enum escape style)
 				else
 					*out++ = text[i];
 	}
+	return out;
+}
+
+char *escape(char *out, const char *text, size_t length, enum escape style)
+{
+	if (style == ESCAPE_JSON)
+		*out++ = '"';
+	bool is_copied =
+		(style == ESCAPE_TEXT || style == ESCAPE_JSON) && copy_plain(out, text, length);
+	out = is_copied ? out + length : escape_characters(out, text, length, style);
 	if (style == ESCAPE_JSON)
 		*out++ = '"';
 	return out;

@@ -1,4 +1,14 @@
 fixtures = executable('fixtures', 'fixtures.c', dependencies: test_support_dep)
+
+text_tests = executable(
+  'text',
+  'text.c',
+  '../fuzz/escaped.c',
+  cli_text_sources,
+  dependencies: [test_support_dep, criterion],
+)
+test('command text', text_tests, timeout: 600)
+
 python = find_program('python3', required: get_option('tests'))
 if not python.found()
   subdir_done()
