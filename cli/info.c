@@ -25,7 +25,27 @@ static const char *machine_name(uint16_t machine)
 	return machine < SJ_COUNT(names) && names[machine] ? names[machine] : "other";
 }
 
-static bool put_headers(sj_bytes *out, const struct symjet_dso_info *info)
+static bool put_problem(sj_bytes *out, const char *problem)
+{
+	return !*problem || (append_format(out, "problem     ") &&
+			     append_escaped(out, problem, ESCAPE_TEXT) && append_format(out, "\n"));
+}
+
+static bool put_lines(sj_bytes *out, const struct symjet_line_info *lines)
+{
+	static const char *const sources[] = {[SYMJET_LINES_DWARF] = "DWARF",
+					      [SYMJET_LINES_GO] = "Go's tables",
+					      [SYMJET_LINES_JITDUMP] = "a jitdump"};
+	if (lines->source == SYMJET_NO_LINES)
+		return append_format(out, "lines       none\n");
+	return append_format(out, "lines       %s in ", sources[lines->source]) &&
+	       append_escaped(out, lines->path, ESCAPE_TEXT) &&
+	       append_format(out, " (%" PRIu32 " unit%s)\n", lines->units,
+			     lines->units == 1 ? "" : "s");
+}
+
+static bool put_headers(sj_bytes *out, const struct symjet_dso_info *info,
+			const struct symjet_line_info *lines)
 {
 	char hex[SJ_BUILD_ID_HEX];
 	bool ok =
@@ -41,10 +61,8 @@ static bool put_headers(sj_bytes *out, const struct symjet_dso_info *info)
 						    : "none") &&
 		append_format(out, "symbols     %zu%s\n", info->symbol_count,
 			      info->stripped ? " (stripped: no full symbol table was found)" : "");
-	if (ok && *info->problem)
-		ok = append_format(out, "problem     ") &&
-		     append_escaped(out, info->problem, ESCAPE_TEXT) && append_format(out, "\n");
-	ok = ok &&
+	ok = ok && put_problem(out, info->problem) && put_lines(out, lines) &&
+	     put_problem(out, lines->problem) &&
 	     append_format(out, "\nsegments%s\n  %-12s %-12s %-18s %-12s\n",
 			   info->has_offsets ? "" : " (a debug file: its file offsets are lost)",
 			   "offset", "file size", "objdump", "memory size");
@@ -74,10 +92,12 @@ static enum symjet_result describe(struct symjet_engine *engine, const char *pat
 {
 	SJ_AUTO_FREE struct page page = {0};
 	struct symjet_dso_info info = {.size = sizeof info};
+	struct symjet_line_info lines = {.size = sizeof lines};
 	uint32_t dso;
 	SJ_TRY(sources_open_elf(engine, path, true, &dso));
 	SJ_TRY(symjet_dso_info(engine, dso, &info));
-	SJ_TRY_ALLOC(put_headers(&page.text, &info));
+	SJ_TRY(symjet_dso_line_info(engine, dso, &lines));
+	SJ_TRY_ALLOC(put_headers(&page.text, &info, &lines));
 	SJ_TRY(symjet_dso_places(engine, dso, put_place, &page));
 	SJ_TRY_ALLOC(!page.failed);
 	output_flush(&page.text, 0);

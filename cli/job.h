@@ -26,7 +26,7 @@ struct job {
 	struct input input;
 	struct sources sources;
 
-	bool wants_numbers, names_nothing;
+	bool wants_numbers, names_nothing, prints_lines;
 	struct worker *workers;
 	struct slot *slots;
 	uint64_t written_rows, bad_rows;

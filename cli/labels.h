@@ -22,6 +22,7 @@ struct dso_labels {
 	const struct label *name;
 	const struct label *build_id; // NULL if unknown
 	uint64_t misses[SYMJET_STATUS_COUNT];
+	bool lines_asked;
 	struct symjet_names *names; // held from the first name on
 	// A copy, since a JIT DSO may be retired before the summary. It has no segments.
 	struct symjet_dso_info info;
@@ -76,6 +77,18 @@ static inline enum symjet_result labels_symbol(struct labels *labels, struct dso
 		SJ_TRY(labels_add_symbol(labels, dso, symbol));
 	*label = ((const struct label **)dso->by_symbol)[symbol];
 	return SYMJET_OK;
+}
+
+// Needs room for function_room().
+static inline char *put_function(char *out, const struct symjet_level *level, enum escape style)
+{
+	return level->function ? escape(out, level->function, level->function_length, style)
+			       : escape(out, UNKNOWN_NAME, strlen(UNKNOWN_NAME), style);
+}
+
+static inline size_t function_room(const struct symjet_level *level)
+{
+	return ESCAPED_MAX(level->function_length + sizeof UNKNOWN_NAME);
 }
 
 static inline char *put_label(char *out, const struct label *label)

@@ -8,10 +8,10 @@
 #include "cli/messages.h"
 #include "cli/values.h"
 
-const char *const field_names[] = {"sample", "pid",      "tid",         "cpu",     "time",
-				   "comm",   "event",    "period",      "depth",   "addr",
-				   "dso",    "build_id", "file_offset", "objdump", "lookup",
-				   "symbol", "offset",   "status",      NULL};
+const char *const field_names[] = {
+	"sample", "pid",    "tid",      "cpu",      "time",        "comm",    "event",   "period",
+	"depth",  "addr",   "dso",      "build_id", "file_offset", "objdump", "lookup",  "symbol",
+	"offset", "status", "function", "file",     "line",        "column",  "inlined", NULL};
 
 static const char *const verbs[] = {"resolve", "report",  "convert", "check-kernel",
 				    "info",    "collect", NULL};
@@ -41,6 +41,8 @@ enum key {
 	KEY_FORMAT,
 	KEY_FIELDS,
 	KEY_HEADER,
+	KEY_INLINES,
+	KEY_NO_INLINES,
 	KEY_NO_DEMANGLE,
 	KEY_WEIGHT,
 	KEY_BY,
@@ -87,6 +89,8 @@ static const struct {
 	{"format", 1, KEY_FORMAT, NAMES},
 	{"fields", 1, KEY_FIELDS, ROWS},
 	{"header", 0, KEY_HEADER, ROWS},
+	{"inlines", 0, KEY_INLINES, NAMES},
+	{"no-inlines", 0, KEY_NO_INLINES, NAMES},
 	{"no-demangle", 0, KEY_NO_DEMANGLE, NAMES},
 	{"weight", 1, KEY_WEIGHT, TOTALS},
 	{"by", 1, KEY_BY, TOTALS},
@@ -225,6 +229,11 @@ static void parse_option(struct options *options, int key, char *value)
 	case KEY_HEADER:
 		options->header = true;
 		break;
+	case KEY_INLINES:
+	case KEY_NO_INLINES:
+		options->inlines = key == KEY_INLINES;
+		options->has_inlines = true;
+		break;
 	case KEY_NO_DEMANGLE:
 		options->demangle = false;
 		break;
@@ -317,6 +326,9 @@ void options_parse(struct options *options, int argc, char **argv)
 	parse_arguments(options, argc - 1, argv + 1);
 	if (!options->has_from && options->verb != CONVERT)
 		options->from = options->elf ? SYMJET_SPACE_OBJDUMP : SYMJET_SPACE_RUNTIME;
+	if (!options->has_inlines)
+		options->inlines = options->format == PERF_SCRIPT || options->format == FOLDED ||
+				   options->format == PPROF || options->format == SVG;
 	require_memory(sj_vec_push(&options->vdsos, NULL) &&
 		       sj_vec_push(&options->debug_dirs, NULL));
 }

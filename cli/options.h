@@ -57,8 +57,18 @@ enum field {
 	FIELD_SYMBOL,
 	FIELD_OFFSET,
 	FIELD_STATUS,
+	FIELD_FUNCTION, // from here on, they tell of a level of the address's chain
+	FIELD_FILE,
+	FIELD_LINE,
+	FIELD_COLUMN,
+	FIELD_INLINED,
 	FIELD_COUNT,
 };
+
+static inline bool is_level_field(enum field field)
+{
+	return field >= FIELD_FUNCTION;
+}
 
 extern const char *const field_names[FIELD_COUNT + 1];
 extern const char *const space_names[]; // by enum symjet_space
@@ -96,6 +106,7 @@ struct options {
 	enum field fields[FIELD_COUNT];
 	size_t field_count; // 0 for the default
 	bool header, demangle, quiet;
+	bool has_inlines, inlines; // the second defaults by format
 	bool by_period;
 	enum grouping grouping;
 	bool by_total;

@@ -41,7 +41,27 @@ static char *put_heading(char *out, const struct symjet_sample *sample,
 	return PUT(out, ": ");
 }
 
-// Where in the output each row's line starts. Each sample has one entry more than
+static char *put_frame_start(char *out, uint64_t addr, bool has_stack)
+{
+	out = put_hex_padded(has_stack ? PUT(out, "\n\t") : PUT(out, " "), addr);
+	return PUT(out, " ");
+}
+
+static char *put_offset(char *out, const struct symjet_frame *frame)
+{
+	return symjet_frame_status(frame) ? out : put_hex(PUT(out, "+0x"), frame->offset);
+}
+
+// As in perf, an inlined function has its symbol's offset, and no file.
+static char *put_inlined(char *out, uint64_t addr, const struct symjet_frame *frame,
+			 const struct symjet_level *level)
+{
+	out = put_function(put_frame_start(out, addr, true), level, ESCAPE_TEXT);
+	out = put_offset(out, frame);
+	return PUT(out, " (inlined)");
+}
+
+// Where in the output each row's lines start. Each sample has one entry more than
 // rows, for where its last line ends.
 static size_t *line_starts(struct worker *worker, const struct chunk *chunk, size_t index)
 {
@@ -68,19 +88,32 @@ static enum symjet_result put_sample(struct worker *worker, const struct chunk *
 	       *starts = line_starts(worker, chunk, index);
 	for (size_t i = 0; i < own; i++)
 		room += FRAME_ROOM + labelled[i].symbol->length + labelled[i].dso->name->length;
+	const bool has_stack = event_type->info.has_stacks;
+	const struct symjet_level *level = NULL;
+	if (has_stack && worker->options->inlines) {
+		SJ_TRY(worker_fetch_levels(worker, sample->first, own));
+		SJ_EACH (each, &worker->levels)
+			room += FRAME_ROOM + function_room(each);
+		level = worker->levels.at;
+	}
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, room));
 
 	const uint64_t *addrs = chunk->batch.addrs + sample->first;
-	const bool has_stack = event_type->info.has_stacks;
 	char *const text = bytes->at, *out = put_heading(text + bytes->count, sample, event_type);
 	for (size_t i = 0; i < own; i++) {
 		starts[i] = (size_t)(out - text);
-		out = put_hex_padded(has_stack ? PUT(out, "\n\t") : PUT(out, " "), addrs[i]);
-		out = put_label(PUT(out, " "), labelled[i].symbol);
-		if (frames[i].symbol >= SYMJET_FIRST_SYMBOL)
-			out = put_hex(PUT(out, "+0x"), frames[i].offset);
+		for (uint32_t left = level ? worker->chains.at[sample->first + i].depth : 1;
+		     left > 1; left--)
+			out = put_inlined(out, addrs[i], &frames[i], level++);
+		out = put_frame_start(out, addrs[i], has_stack);
+		// Without a symbol, the debug information may still name the function.
+		out = level && symjet_frame_status(&frames[i])
+			      ? put_function(out, level, ESCAPE_TEXT)
+			      : put_label(out, labelled[i].symbol);
+		out = put_offset(out, &frames[i]);
 		out = put_label(PUT(out, " ("), labelled[i].dso->name);
 		*out++ = ')';
+		level = level ? level + 1 : NULL;
 	}
 	for (size_t i = 0; i < shared; i++)
 		starts[own + i] = source[i] - source[0] + (size_t)(out - text);
@@ -92,11 +125,27 @@ static enum symjet_result put_sample(struct worker *worker, const struct chunk *
 	return SYMJET_OK;
 }
 
+// A sample without a stack is one line, which has no place for inlined functions.
+static enum symjet_result shows_inlines(struct worker *worker, const struct chunk *chunk,
+					bool *shows)
+{
+	*shows = false;
+	for (size_t i = 0; worker->options->inlines && !*shows && i < chunk->sample_count; i++) {
+		const struct event_type_labels *event_type;
+		SJ_TRY(worker_event_type(worker, chunk->samples[i].event, &event_type));
+		*shows = event_type->info.has_stacks;
+	}
+	return SYMJET_OK;
+}
+
 static enum symjet_result work(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
 	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, chunk->batch.count) &&
 		     sj_vec_reserve(&worker->places, chunk->batch.count + chunk->sample_count));
-	SJ_TRY(worker_resolve(worker, chunk, worker->frames.at));
+	bool with_lines;
+	SJ_TRY(shows_inlines(worker, chunk, &with_lines));
+	SJ_TRY(with_lines ? worker_resolve_lines(worker, chunk)
+			  : worker_resolve(worker, chunk, worker->frames.at));
 	for (size_t i = 0; i < chunk->sample_count; i++)
 		SJ_TRY(put_sample(worker, chunk, i, out));
 	return SYMJET_OK;

@@ -16,18 +16,24 @@ struct profile_file {
 
 struct profile_function {
 	uint32_t file;
-	char name[];
+	char name[]; // then a NUL, and the source file's path
+};
+
+struct profile_line {
+	uint32_t function;
+	uint32_t line, column; // 0 if unknown
 };
 
 struct profile_location {
-	uint64_t file_offset; // SYMJET_NO_OFFSET if there is none
-	uint64_t function;
+	uint64_t file_offset;        // SYMJET_NO_OFFSET if there is none
+	struct profile_line lines[]; // the innermost first
 };
 
 struct profile_stack {
 	char comm[16]; // "" outside a recording
 	uint32_t event_type;
-	uint32_t frames[]; // the sampled one first: locations for pprof, else functions
+	uint32_t frames[]; // the sampled one first: locations for pprof, else functions, inlined
+			   // ones included
 };
 
 struct profile {
@@ -48,6 +54,17 @@ static inline const struct profile_function *profile_function(const struct profi
 							      size_t number)
 {
 	return (const void *)profile->functions.list.at[number]->key;
+}
+
+// "" if it is unknown, or the format does not show it.
+static inline const char *function_source(const struct profile_function *function)
+{
+	return function->name + strlen(function->name) + 1;
+}
+
+static inline size_t location_depth(const struct tally *tally)
+{
+	return (tally->size - sizeof(struct profile_location)) / sizeof(struct profile_line);
 }
 
 static inline const struct profile_stack *stack_of(const struct tally *tally)

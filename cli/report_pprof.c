@@ -14,6 +14,7 @@
 
 struct mapping {
 	uint64_t id, first, last, locations;
+	bool has_lines;
 };
 
 struct writer {
@@ -106,40 +107,55 @@ static enum symjet_result put_sample_type(struct writer *writer, const char *nam
 	return put(writer, &choice);
 }
 
-static enum symjet_result put_function(struct writer *writer, size_t number)
+static enum symjet_result declare_function(struct writer *writer, size_t number)
 {
+	const struct profile_function *known = profile_function(writer->profile, number);
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 	function.id = writer->function_ids[number] = ++writer->function_count;
-	SJ_TRY(put_string(writer, profile_function(writer->profile, number)->name, &function.name));
+	SJ_TRY(put_string(writer, known->name, &function.name));
+	SJ_TRY(put_string(writer, function_source(known), &function.filename));
 	return PUT_ITEM(writer, functions, &function);
+}
+
+static enum symjet_result make_line(struct writer *writer, const struct profile_line *from,
+				    Pprof__Line *line)
+{
+	if (!writer->function_ids[from->function])
+		SJ_TRY(declare_function(writer, from->function));
+	*line = (Pprof__Line)PPROF__LINE__INIT;
+	line->function_id = writer->function_ids[from->function];
+	line->line = from->line;
+	line->column = from->column;
+	return SYMJET_OK;
 }
 
 static enum symjet_result put_location(struct writer *writer, uint32_t number)
 {
-	const struct profile_location *at =
-		(const void *)writer->profile->locations.list.at[number]->key;
+	const struct tally *tally = writer->profile->locations.list.at[number];
+	const struct profile_location *at = (const void *)tally->key;
 	Pprof__Location location = PPROF__LOCATION__INIT;
-	Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
-	if (!writer->function_ids[at->function])
-		SJ_TRY(put_function(writer, at->function));
-	line.function_id = writer->function_ids[at->function];
+	Pprof__Line lines[SYMJET_MAX_DEPTH], *pointers[SYMJET_MAX_DEPTH];
 	location.id = writer->location_ids[number] = ++writer->location_count;
-	location.n_lines = 1;
-	location.lines = &lines;
+	location.n_lines = location_depth(tally);
+	location.lines = pointers;
+	for (size_t i = 0; i < location.n_lines; i++)
+		SJ_TRY(make_line(writer, &at->lines[i], pointers[i] = &lines[i]));
+	bool has_lines = location.n_lines > 1 || at->lines[0].line;
 
-	uint32_t file = profile_function(writer->profile, at->function)->file;
+	uint32_t file = profile_function(writer->profile, at->lines[0].function)->file;
 	struct mapping *mapping = &writer->mappings[file];
 	if (strcmp(profile_file(writer->profile, file)->name, UNKNOWN_NAME) != 0) {
 		location.address = at->file_offset == SYMJET_NO_OFFSET ? 0 : at->file_offset;
 		if (!mapping->id) {
 			SJ_TRY_ALLOC(sj_vec_push(&writer->files, file));
 			*mapping = (struct mapping){writer->files.count, location.address,
-						    location.address, 0};
+						    location.address, 0, false};
 		}
 		mapping->first = SJ_MIN(mapping->first, location.address);
 		mapping->last = SJ_MAX(mapping->last, location.address);
 		location.mapping_id = mapping->id;
 		mapping->locations++;
+		mapping->has_lines |= has_lines;
 	}
 	return PUT_ITEM(writer, locations, &location);
 }
@@ -179,6 +195,8 @@ static enum symjet_result put_mapping(struct writer *writer, uint32_t number)
 	mapping.memory_start = mapping.file_offset = used->first & ~(uint64_t)0xfff;
 	mapping.memory_limit = SJ_MIN(used->last | 0xfff, UINT64_MAX - 1) + 1;
 	mapping.has_functions = true;
+	mapping.has_filenames = mapping.has_line_numbers = mapping.has_inline_frames =
+		used->has_lines;
 	SJ_TRY(put_string(writer, file->name, &mapping.filename));
 	SJ_TRY(put_string(writer, symjet_build_id_format(&file->build_id, hex), &mapping.build_id));
 	return PUT_ITEM(writer, mappings, &mapping);

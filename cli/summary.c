@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cli/line_notes.h"
 #include "cli/messages.h"
 
 enum {
@@ -159,5 +160,6 @@ enum symjet_result print_summary(struct job *job)
 	if (shown < missed)
 		say("  %" PRIu64 " more in %zu other places", missed - shown,
 		    causes.count - MAX_CAUSES);
+	SJ_TRY(print_line_notes(job));
 	return job->sources.recording ? print_recording_notes(job->sources.recording) : SYMJET_OK;
 }

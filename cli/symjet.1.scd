@@ -19,8 +19,8 @@ symjet - turn instruction addresses into symbols, in bulk
 moves addresses between the spaces _runtime_, _offset_ (in the file) and _objdump_
 (the ELF virtual address). *collect* copies what a recording or a process needs into
 a directory that then serves as *--symfs*. *check-kernel* lists the functions on
-which its two files differ. *info* shows a file's headers and every place searched
-for its symbols.
+which its two files differ. *info* shows a file's headers, where its lines come
+from, and every place searched for its symbols.
 
 _input_ is a file, or standard input: a perf.data recording, or lines of _ADDR_ or
 _PID ADDR_. An address that cannot be named with certainty is *[unknown]*, and a
@@ -86,10 +86,20 @@ the running kernel's.
 
 *--fields* _list_, *--header*
 	The columns of tsv and jsonl, from sample, pid, tid, cpu, time, comm, event,
-	period, depth, addr, dso, build_id, file_offset, objdump, lookup, symbol, offset
-	and status; and a line that names them. _lookup_ is the objdump address at which
-	a frame is looked up: for a caller in user code, that of the byte before it. Ship
-	it with build_id to resolve elsewhere.
+	period, depth, addr, dso, build_id, file_offset, objdump, lookup, symbol, offset,
+	status, function, file, line, column and inlined; and a line that names them.
+	_lookup_ is the objdump address at which a frame is looked up: for a caller in
+	user code, that of the byte before it. Ship it with build_id to resolve
+	elsewhere. The last five read debug information, and tell the instruction's own
+	source, in the innermost function.
+
+*--inlines*
+	Give tsv and jsonl a row for each function at an address, innermost first.
+	_inlined_ is 0 on an address's last row. The default fields gain the last five.
+
+*--no-inlines*
+	Leave inlined frames out of perf-script, folded, pprof and svg, and lines out of
+	pprof. No debug information is then read. top and binary never have either.
 
 *--weight* samples|period
 	What *report* counts.
@@ -122,6 +132,7 @@ fault are still written.
 perf record -g -o - make | symjet report
 symjet report --format svg -o flame.svg perf.data
 echo 0x1139 | symjet resolve --elf ./a.out
+echo 0x1139 | symjet resolve --elf ./a.out --inlines --fields function,file,line
 symjet collect -o store perf.data
 symjet report --symfs store perf.data
 symjet resolve --fields build_id,lookup perf.data > pairs

@@ -13,6 +13,13 @@ _symjet() {
 		choices='runtime offset objdump'
 		[[ $verb != convert && $COMP_LINE == *format[\ =]build-id* ]] && choices='offset objdump'
 		;;
+	--fields)
+		choices='sample pid tid cpu time comm event period depth addr dso build_id file_offset
+			objdump lookup symbol offset status function file line column inlined'
+		# Only the last field of the list is completed.
+		mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" -W "$choices" -- "${word##*,}")
+		return
+		;;
 	--radix) choices='16 10' ;;
 	--weight) choices='samples period' ;;
 	--by) choices='symbol dso comm' ;;

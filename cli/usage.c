@@ -38,6 +38,12 @@ void check_usage(const struct options *options)
 	if (options->format != TOP &&
 	    (options->grouping != BY_SYMBOL || options->by_total || options->has_limit))
 		usage_error("--by, --sort and --limit go with --format top");
+	if (options->format == TOP && options->inlines)
+		usage_error("--format top counts by symbol; for inlined functions, use folded, "
+			    "pprof or svg");
+	if (options->format == BINARY && options->inlines)
+		usage_error("--format binary holds neither lines nor inlined functions; use tsv or "
+			    "jsonl");
 	if ((options->format == BINARY || options->format == PERF_SCRIPT) &&
 	    (options->field_count || options->header))
 		usage_error("that --format has a fixed layout, without --fields or --header");

@@ -1,11 +1,21 @@
 #include "cli/worker.h"
 
+// A hold keeps every table that it has served from being evicted, so it ends after this many
+// levels.
+enum {
+	LEVELS_PER_HOLD = 1 << 22
+};
+
 void worker_deinit(struct worker *worker)
 {
 	labels_deinit(&worker->labels);
 	free(worker->event_types.at);
 	free(worker->frames.at);
 	free(worker->new_frames.at);
+	free(worker->chains.at);
+	free(worker->new_chains.at);
+	free(worker->levels.at);
+	symjet_lines_destroy(worker->lines);
 	row_copy_deinit(&worker->new_rows);
 	free(worker->labelled.at);
 	free(worker->places.at);
@@ -23,40 +33,101 @@ static enum symjet_result count_miss(struct worker *worker, uint32_t id, enum sy
 	return SYMJET_OK;
 }
 
+// Here and below, `chains` is NULL unless lines are wanted.
+static enum symjet_result resolve_batch(struct worker *worker, const struct symjet_batch *batch,
+					struct symjet_frame *frames, struct symjet_chain *chains)
+{
+	if (!chains)
+		return symjet_resolve(worker->engine, batch, frames);
+	SJ_TRY(symjet_resolve_lines(worker->engine, batch, frames, chains));
+	for (size_t i = 0, count = worker->options->quiet ? 0 : batch->count; i < count; i++) {
+		struct dso_labels *dso;
+		SJ_TRY(labels_dso(&worker->labels, frames[i].dso, &dso));
+		dso->lines_asked = true;
+	}
+	return SYMJET_OK;
+}
+
+// Gives every row its answer, of `size` bytes, from the answers to the rows that are not shared.
+static inline void spread_answers(const struct chunk *chunk, const void *answers, size_t size,
+				  void *all)
+{
+	const struct symjet_sample *samples = chunk->samples, *end = samples + chunk->sample_count;
+	const char *next = answers;
+	char *rows = all;
+	for (const struct symjet_sample *sample = samples; sample < end; sample++) {
+		size_t own = sample->depth - sample->shared;
+		memcpy(rows + sample->first * size, next, own * size);
+		memcpy(rows + (sample->first + own) * size,
+		       rows + shared_source(samples, sample) * size, sample->shared * size);
+		next += own * size;
+	}
+}
+
 static enum symjet_result resolve_stacks(struct worker *worker, const struct chunk *chunk,
-					 struct symjet_frame *frames)
+					 struct symjet_frame *frames, struct symjet_chain *chains)
 {
 	const struct symjet_sample *samples = chunk->samples, *end = samples + chunk->sample_count;
 	SJ_TRY(row_copy_start(&worker->new_rows, &chunk->batch));
-	SJ_TRY_ALLOC(sj_vec_reserve(&worker->new_frames, chunk->batch.count));
+	SJ_TRY_ALLOC(sj_vec_reserve(&worker->new_frames, chunk->batch.count) &&
+		     (!chains || sj_vec_reserve(&worker->new_chains, chunk->batch.count)));
 	for (const struct symjet_sample *sample = samples; sample < end; sample++)
 		row_copy_add(&worker->new_rows, &chunk->batch, sample->first,
 			     sample->depth - sample->shared);
-	const struct symjet_frame *next = worker->new_frames.at;
-	SJ_TRY(symjet_resolve(worker->engine, &worker->new_rows.batch, worker->new_frames.at));
-	for (const struct symjet_sample *sample = samples; sample < end; sample++) {
-		size_t own = sample->depth - sample->shared;
-		memcpy(frames + sample->first, next, own * sizeof *frames);
-		memcpy(frames + sample->first + own, frames + shared_source(samples, sample),
-		       sample->shared * sizeof *frames);
-		next += own;
+	SJ_TRY(resolve_batch(worker, &worker->new_rows.batch, worker->new_frames.at,
+			     chains ? worker->new_chains.at : NULL));
+	spread_answers(chunk, worker->new_frames.at, sizeof *frames, frames);
+	if (chains)
+		spread_answers(chunk, worker->new_chains.at, sizeof *chains, chains);
+	return SYMJET_OK;
+}
+
+static enum symjet_result resolve_chunk(struct worker *worker, const struct chunk *chunk,
+					struct symjet_frame *frames, struct symjet_chain *chains)
+{
+	SJ_TRY(chunk->samples ? resolve_stacks(worker, chunk, frames, chains)
+			      : resolve_batch(worker, &chunk->batch, frames, chains));
+	for (size_t i = 0; i < chunk->bad_count; i++) {
+		frames[chunk->bad[i].row] =
+			(struct symjet_frame){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};
+		if (chains)
+			chains[chunk->bad[i].row] = (struct symjet_chain){.depth = 1};
 	}
+	worker->addresses += chunk->batch.count;
+	for (size_t i = 0, count = worker->options->quiet ? 0 : chunk->batch.count; i < count; i++)
+		if (SJ_UNLIKELY(frames[i].symbol < SYMJET_FIRST_SYMBOL))
+			SJ_TRY(count_miss(worker, frames[i].dso, frames[i].symbol));
 	return SYMJET_OK;
 }
 
 enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chunk,
 				  struct symjet_frame *frames)
 {
-	SJ_TRY(chunk->samples ? resolve_stacks(worker, chunk, frames)
-			      : symjet_resolve(worker->engine, &chunk->batch, frames));
-	for (size_t i = 0; i < chunk->bad_count; i++)
-		frames[chunk->bad[i].row] =
-			(struct symjet_frame){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};
-	worker->addresses += chunk->batch.count;
-	for (size_t i = 0, count = worker->options->quiet ? 0 : chunk->batch.count; i < count; i++)
-		if (SJ_UNLIKELY(frames[i].symbol < SYMJET_FIRST_SYMBOL))
-			SJ_TRY(count_miss(worker, frames[i].dso, frames[i].symbol));
-	return SYMJET_OK;
+	return resolve_chunk(worker, chunk, frames, NULL);
+}
+
+enum symjet_result worker_resolve_lines(struct worker *worker, const struct chunk *chunk)
+{
+	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, chunk->batch.count) &&
+		     sj_vec_reserve(&worker->chains, chunk->batch.count));
+	return resolve_chunk(worker, chunk, worker->frames.at, worker->chains.at);
+}
+
+enum symjet_result worker_fetch_levels(struct worker *worker, size_t first, size_t count)
+{
+	if (worker->held_levels >= LEVELS_PER_HOLD) {
+		symjet_lines_destroy(SJ_TAKE(worker->lines));
+		worker->held_levels = 0;
+	}
+	if (!worker->lines)
+		SJ_TRY(symjet_lines_create(worker->engine, &worker->lines));
+	size_t levels = chain_levels(worker->chains.at + first, count);
+	worker->levels.count = 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(&worker->levels, levels));
+	worker->levels.count = levels;
+	worker->held_levels += levels;
+	return symjet_lines_get(worker->lines, worker->frames.at + first, worker->chains.at + first,
+				count, worker->options->demangle, worker->levels.at);
 }
 
 enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,

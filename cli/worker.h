@@ -1,5 +1,5 @@
-// One thread's buffers and labels, and what a sink asks of them: frames, locations
-// and labels for a chunk.
+// One thread's buffers and labels, and what a sink asks of them: frames, lines,
+// locations and labels for a chunk.
 #pragma once
 
 #include "cli/chunk.h"
@@ -28,7 +28,11 @@ struct worker {
 	struct labels labels;
 	SJ_VEC(struct event_type_labels) event_types;
 	SJ_VEC(struct symjet_frame) frames, new_frames;
-	struct row_copy new_rows; // those that no earlier sample shares
+	SJ_VEC(struct symjet_chain) chains, new_chains;
+	SJ_VEC(struct symjet_level) levels;
+	struct symjet_lines *lines; // holds the strings of `levels`
+	size_t held_levels;         // fetched through it
+	struct row_copy new_rows;   // those that no earlier sample shares
 	SJ_VEC(struct labelled_frame) labelled;
 	SJ_VEC(size_t) places; // in the output
 	SJ_VEC(struct symjet_location) offsets, objdumps, lookups;
@@ -42,6 +46,21 @@ void worker_deinit(struct worker *worker);
 // Also counts misses for the summary.
 enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chunk,
 				  struct symjet_frame *frames);
+
+// The same, into `frames` and `chains`.
+enum symjet_result worker_resolve_lines(struct worker *worker, const struct chunk *chunk);
+
+static inline size_t chain_levels(const struct symjet_chain *chains, size_t count)
+{
+	size_t levels = 0;
+	for (size_t i = 0; i < count; i++)
+		levels += chains[i].depth;
+	return levels;
+}
+
+// After worker_resolve_lines(), fills `levels` for `count` rows from `first` on. They and their
+// strings last until the next call.
+enum symjet_result worker_fetch_levels(struct worker *worker, size_t first, size_t count);
 
 // Counts nothing: a row may be converted several times.
 enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,

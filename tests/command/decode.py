@@ -79,10 +79,18 @@ def pprof(data):
                 number(location, 3) - number(mapping, 2) + number(mapping, 4),
                 text(mapping, 5), text(mapping, 6))
 
+    def lines(location):
+        return [(text(function := functions[number(line, 1)], 2), text(function, 4),
+                 number(line, 2), number(line, 3)) for line in map(message, location[4])]
+
     return {
+        # Whether a mapping has functions, file names, line numbers and inlined frames.
+        "has": {text(item, 5): [number(item, field) for field in (7, 8, 9, 10)]
+                for item in mappings.values()},
         "types": [(text(item, 1), text(item, 2)) for item in map(message, profile[1])],
         "default": text(profile, 14),
         "samples": [{"frames": [frame(locations[i]) for i in varints(sample[1][0])],
+                     "lines": [lines(locations[i]) for i in varints(sample[1][0])],
                      "values": list(varints(sample[2][0])),
                      "labels": {text(item, 1): text(item, 2) for item in map(message, sample[3])}}
                     for sample in map(message, profile[2])],

@@ -9,6 +9,8 @@ SYMJET = os.path.abspath(os.environ["SYMJET"])
 FIXTURES = os.path.abspath(os.environ["SYMJET_FIXTURES"])
 LEAF = "ns::leaf" if os.environ.get("SYMJET_DEMANGLES", "1") == "1" else "_ZN2ns4leafEv"
 HANG_SECONDS = 60
+HOSTILE = b"a\tb\nc;d\033[1m\xff<&\"'>]]>\\\xc3\xa9"
+ESCAPED = "a\\tb\\nc;d\\x1b[1m\\xff<&\"'>]]>\\\\é"
 
 MAPS = """7f0000000000-7f0000001000 r-xp 00001000 08:01 0 /lib/app
 7f0000001000-7f0000002000 rwxp 00000000 00:00 0

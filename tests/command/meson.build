@@ -1,4 +1,5 @@
 fixtures = executable('fixtures', 'fixtures.c', dependencies: test_support_dep)
+record = executable('record', 'record.c', dependencies: test_support_dep)
 
 text_tests = executable(
   'text',
@@ -14,7 +15,7 @@ if not python.found()
   subdir_done()
 endif
 
-foreach name : ['addresses', 'live', 'process', 'recordings', 'verbs']
+foreach name : ['addresses', 'lines', 'live', 'process', 'recordings', 'verbs']
   test(
     'command ' + name,
     python,
@@ -22,9 +23,11 @@ foreach name : ['addresses', 'live', 'process', 'recordings', 'verbs']
     env: {
       'SYMJET': symjet.full_path(),
       'SYMJET_FIXTURES': fixtures.full_path(),
+      'SYMJET_RECORD': record.full_path(),
+      'SYMJET_CC': ' '.join(cc.cmd_array()),
       'SYMJET_DEMANGLES': iberty.found().to_int().to_string(),
     },
-    depends: [symjet, fixtures],
+    depends: [symjet, fixtures, record],
     workdir: meson.current_source_dir(),
     timeout: 600,
   )

@@ -4,11 +4,10 @@ import re
 from pathlib import Path
 
 import decode
-from harness import LEAF, CommandTest
+from harness import ESCAPED, HOSTILE, LEAF, CommandTest
 
 SMALL = "--symfs . small.data"
 HOT = "JS:*hot app.js:1"
-ESCAPED = "a\\tb\\nc;d\\x1b[1m\\xff<&\"'>]]>\\\\é"
 ESCAPED_COMM = "#\\t\\n;\\x1b\\xff<&\""
 
 
@@ -182,8 +181,7 @@ class HostileNames(CommandTest):
                          ["#\t\n;\033\ufffd<&\"", name, f"/lib/{name}", name])
 
     def test_binary_keeps_the_bytes(self):
-        self.assertEqual(decode.binary(self.output("resolve --format binary"))[0][0],
-                         b"a\tb\nc;d\033[1m\xff<&\"'>]]>\\\xc3\xa9")
+        self.assertEqual(decode.binary(self.output("resolve --format binary"))[0][0], HOSTILE)
 
     def test_perf_script(self):
         heading, *frames = self.output("resolve --format perf-script").decode().splitlines()

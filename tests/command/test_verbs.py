@@ -64,6 +64,8 @@ class Verbs(CommandTest):
             "convert --from offset --to objdump": "--dso", "check-kernel": "--vmlinux",
             "info": "file", "resolve --input-format build-id": "--from objdump for",
             "report --input-format build-id": "--from offset for",
+            "resolve --format binary --inlines": "neither lines nor inlined",
+            "report --inlines": "top counts by symbol", "info --inlines a": "--inlines",
         }.items():
             with self.subTest(arguments):
                 self.assertEqual(self.lines(arguments, status=2), [])

@@ -1,0 +1,180 @@
+#include "cli/numbering.h"
+
+struct frame_key {
+	uint64_t chain;
+	uint64_t file_offset; // only for pprof
+	uint32_t symbol, dso;
+};
+
+struct known_frame {
+	struct frame_key key;
+	uint32_t count;
+	uint32_t numbers[];
+};
+
+void known_numbers_deinit(struct known_numbers *known)
+{
+	sj_set_deinit(&known->frames);
+	sj_arena_deinit(&known->arena);
+	free(known->key.at);
+}
+
+static bool start_key(sj_bytes *key, const void *head, size_t size)
+{
+	key->count = 0;
+	return sj_bytes_append(key, head, size);
+}
+
+static enum symjet_result number_key(struct known_numbers *known, struct tallies *table,
+				     uint32_t *number)
+{
+	const sj_bytes *key = &known->key;
+	uint64_t hash = tally_hash(key->at, key->count);
+	pthread_mutex_lock(&known->shared->lock);
+	const struct tally *tally = tallies_get(table, hash, key->at, key->count);
+	*number = tally ? tally->number : 0;
+	pthread_mutex_unlock(&known->shared->lock);
+	return tally ? SYMJET_OK : sj_no_memory();
+}
+
+// Here and below, a key holds only what the format shows: what it cannot tell apart is one.
+static enum symjet_result number_file(struct known_numbers *known, const struct dso_labels *dso,
+				      uint32_t *number)
+{
+	struct profile *profile = known->shared->profile;
+	struct profile_file file = {.kind = dso->info.kind};
+	*number = 0;
+	if (profile->options->format == FOLDED)
+		return SYMJET_OK;
+	if (profile->options->format == PPROF)
+		file.build_id = dso->info.build_id;
+	SJ_TRY_ALLOC(start_key(&known->key, &file, sizeof file) &&
+		     sj_bytes_append(&known->key, dso->info.name, strlen(dso->info.name)));
+	return number_key(known, &profile->files, number);
+}
+
+static enum symjet_result number_function(struct known_numbers *known, uint32_t file,
+					  const struct symjet_level *level, uint32_t *number)
+{
+	struct profile *profile = known->shared->profile;
+	const char *name = level->function ? level->function : UNKNOWN_NAME;
+	SJ_TRY_ALLOC(start_key(&known->key, &file, sizeof file) &&
+		     sj_bytes_append(&known->key, name, strlen(name) + 1));
+	if (level->file && profile->options->format == PPROF)
+		SJ_TRY_ALLOC(sj_bytes_append(&known->key, level->file, level->file_length));
+	return number_key(known, &profile->functions, number);
+}
+
+// `by_symbol` holds numbers plus one.
+static enum symjet_result add_symbol(struct known_numbers *known, struct worker *worker,
+				     struct dso_labels *dso, uint32_t symbol)
+{
+	struct symjet_symbol plain = {.name = ""};
+	uint32_t file, function;
+	SJ_TRY(labels_make_room(&worker->labels, dso, symbol, sizeof(uint32_t)));
+	if (worker->options->grouping == BY_SYMBOL)
+		SJ_TRY(labels_fetch(&worker->labels, dso, symbol, &plain));
+	SJ_TRY(number_file(known, dso, &file));
+	SJ_TRY(number_function(known, file, &(struct symjet_level){.function = plain.name},
+			       &function));
+	((uint32_t *)dso->by_symbol)[symbol] = function + 1;
+	return SYMJET_OK;
+}
+
+static inline enum symjet_result number_symbol(struct known_numbers *known, struct worker *worker,
+					       const struct symjet_frame *frame, uint32_t *number)
+{
+	struct dso_labels *dso;
+	SJ_TRY(labels_dso(&worker->labels, frame->dso, &dso));
+	if (SJ_UNLIKELY(frame->symbol >= dso->symbol_limit ||
+			!((uint32_t *)dso->by_symbol)[frame->symbol]))
+		SJ_TRY(add_symbol(known, worker, dso, frame->symbol));
+	*number = ((uint32_t *)dso->by_symbol)[frame->symbol] - 1;
+	return SYMJET_OK;
+}
+
+static enum symjet_result number_levels(struct known_numbers *known, struct worker *worker,
+					size_t row, struct profile_line *lines)
+{
+	struct dso_labels *dso;
+	uint32_t file;
+	SJ_TRY(labels_dso(&worker->labels, worker->frames.at[row].dso, &dso));
+	SJ_TRY(number_file(known, dso, &file));
+	SJ_TRY(worker_fetch_levels(worker, row, 1));
+	SJ_EACH (level, &worker->levels) {
+		*lines = (struct profile_line){.line = level->line, .column = level->column};
+		SJ_TRY(number_function(known, file, level, &lines++->function));
+	}
+	return SYMJET_OK;
+}
+
+static enum symjet_result add_frame(struct known_numbers *known, struct worker *worker, size_t row,
+				    const struct frame_key *key, const struct known_frame **out)
+{
+	struct profile_line lines[SYMJET_MAX_DEPTH];
+	uint32_t depth = key->chain ? worker->chains.at[row].depth : 1,
+		 count = worker->options->format == PPROF ? 1 : depth;
+	lines[0] = (struct profile_line){0};
+	SJ_TRY(key->chain
+		       ? number_levels(known, worker, row, lines)
+		       : number_symbol(known, worker, &worker->frames.at[row], &lines[0].function));
+	struct known_frame *frame =
+		sj_arena_alloc_aligned(&known->arena, sizeof *frame + count * sizeof(uint32_t));
+	SJ_TRY_ALLOC(frame);
+	*frame = (struct known_frame){.key = *key, .count = count};
+	if (worker->options->format == PPROF) {
+		struct profile_location location = {.file_offset = key->file_offset};
+		SJ_TRY_ALLOC(start_key(&known->key, &location, sizeof location) &&
+			     sj_bytes_append(&known->key, lines, depth * sizeof *lines));
+		SJ_TRY(number_key(known, &known->shared->profile->locations, frame->numbers));
+	} else {
+		for (uint32_t i = 0; i < depth; i++)
+			frame->numbers[i] = lines[i].function;
+	}
+	*out = frame;
+	return SYMJET_OK;
+}
+
+static bool has_key(const void *item, const void *key)
+{
+	return !memcmp(&((const struct known_frame *)item)->key, key, sizeof(struct frame_key));
+}
+
+static enum symjet_result number_frame(struct known_numbers *known, struct worker *worker,
+				       size_t row, uint32_t **next)
+{
+	const struct options *options = worker->options;
+	struct frame_key key = {
+		.chain = options->inlines ? worker->chains.at[row].id : 0,
+		.file_offset = options->format == PPROF ? worker->offsets.at[row].addr : 0,
+		.symbol = worker->frames.at[row].symbol,
+		.dso = worker->frames.at[row].dso,
+	};
+	uint64_t hash = sj_hash_mix(sj_hash_mix(0, key.chain), key.file_offset) +
+			((uint64_t)key.dso << 32 | key.symbol);
+	const struct known_frame *frame = sj_set_find(&known->frames, hash, has_key, &key);
+	if (SJ_UNLIKELY(!frame)) {
+		SJ_TRY(add_frame(known, worker, row, &key, &frame));
+		SJ_TRY_ALLOC(sj_set_add(&known->frames, hash, (void *)frame));
+	}
+	for (uint32_t i = 0; i < frame->count; i++)
+		*(*next)++ = frame->numbers[i];
+	return SYMJET_OK;
+}
+
+enum symjet_result number_rows(struct known_numbers *known, struct worker *worker, size_t first,
+			       size_t count, uint32_t **next)
+{
+	const struct symjet_frame *frames = worker->frames.at;
+	const struct symjet_chain *chains = worker->options->inlines ? worker->chains.at : NULL;
+	const bool by_location = worker->options->format == PPROF;
+	for (size_t row = first; row < first + count; row++) {
+		// Without a symbol, the debug information may still name the function.
+		bool is_symbol = !chains || !chains[row].id ||
+				 (chains[row].depth == 1 && !symjet_frame_status(&frames[row]));
+		SJ_TRY(is_symbol && !by_location
+			       ? number_symbol(known, worker, &frames[row], (*next)++)
+			       : number_frame(known, worker, row, next));
+	}
+	return SYMJET_OK;
+}
