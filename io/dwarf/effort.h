@@ -24,9 +24,9 @@ static inline void sj_dwarf_allow(struct sj_dwarf_effort *effort, uint64_t file_
 
 static inline enum symjet_result sj_dwarf_book(struct sj_dwarf_effort *effort)
 {
-	int64_t left = *effort->left -= (int64_t)effort->unbooked;
+	*effort->left -= (int64_t)effort->unbooked;
 	effort->unbooked = 0;
-	return left < 0 ? sj_fail(SYMJET_TOO_LARGE, "its entries share their data too often")
+	return *effort->left < 0 ? sj_fail(SYMJET_TOO_LARGE, "its entries share their data too often")
 			: SYMJET_OK;
 }
 
