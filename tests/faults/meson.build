@@ -25,7 +25,7 @@ can_inject = (
 programs = {'limits': ['limits.c']}
 if can_inject
   programs += {
-    'exhaustion': ['exhaustion.c', 'history.c', 'inject.c', 'loading.c'],
+    'exhaustion': ['exhaustion.c', 'history.c', 'inject.c', 'lines.c', 'loading.c'],
     'machine': ['inject.c', 'machine.c'],
   }
 endif

@@ -17,6 +17,7 @@ seed_writer = executable(
   'write-seeds',
   'findings.c',
   'seeds.c',
+  'seeds_dwarf.c',
   'seeds_elf.c',
   'seeds_go.c',
   'seeds_perf.c',
@@ -26,6 +27,7 @@ seed_writer = executable(
 seeds = custom_target('seeds', output: 'seeds', command: [seed_writer, '@OUTPUT@'])
 
 fuzz_targets = {
+  'dwarf': {'sources': is_fuzzing ? 'elf_mutator.c' : []},
   'elf': {'sources': is_fuzzing ? 'elf_mutator.c' : []},
   'go': {'sources': is_fuzzing ? 'elf_mutator.c' : []},
   'jitdump': {'sources': 'jit_file.c'},

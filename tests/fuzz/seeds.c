@@ -28,6 +28,7 @@ int main(int argc, char **argv)
 {
 	REQUIRE(argc == 2);
 	directory = argv[1];
+	write_dwarf_seeds();
 	write_elf_seeds();
 	write_findings();
 	write_go_seeds();

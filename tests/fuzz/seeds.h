@@ -7,6 +7,7 @@
 void seed(const char *target, const char *name, struct blob contents);
 void seed_text(const char *target, const char *name, const char *text);
 
+void write_dwarf_seeds(void);
 void write_elf_seeds(void);
 void write_findings(void);
 void write_go_seeds(void);

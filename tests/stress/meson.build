@@ -17,6 +17,7 @@ test('warm batches', warm)
 torture = executable(
   'torture',
   'torture.c',
+  'torture_lines.c',
   'torture_reader.c',
   'torture_writer.c',
   c_args: stress_args,

@@ -32,6 +32,8 @@ static void *read_briefly(void *context)
 	for (size_t i = 0; i < BATCHES_PER_THREAD; i++)
 		read_world(&torture.worlds[rng_below(&reader->rng, WORLDS)], reader->number,
 			   &reader->rng);
+	for (size_t i = 0; i < BATCHES_PER_THREAD / 4; i++)
+		read_lines(&reader->rng);
 	return NULL;
 }
 
@@ -131,14 +133,24 @@ static void set_up(void)
 	}
 	for (size_t i = 0; i < WORLDS; i++)
 		world_init(&torture.worlds[i]);
+	lines_init(new_engine());
 }
 
 static void report(void)
 {
-	static const char *const names[OPERATIONS] = {
-		"answers checked", "names checked", "conversions checked", "descriptions checked",
-		"events",          "late events",   "JIT appends",         "retirements",
-		"rescans",         "preloads",      "passing engines",     "threads"};
+	static const char *const names[OPERATIONS] = {"answers checked",
+						      "names checked",
+						      "chains checked",
+						      "conversions checked",
+						      "descriptions checked",
+						      "events",
+						      "late events",
+						      "JIT appends",
+						      "retirements",
+						      "rescans",
+						      "preloads",
+						      "passing engines",
+						      "threads"};
 	for (size_t i = 0; i < OPERATIONS; i++)
 		printf("%12" PRIu64 " %s\n", (uint64_t)torture.operations[i], names[i]);
 	struct symjet_stats stats;
@@ -178,6 +190,7 @@ int main(int argc, char **argv)
 		pthread_join(threads[i], NULL);
 	report();
 	symjet_cache_destroy(torture.cache);
+	lines_deinit();
 	for (size_t i = 0; i < ENGINES; i++)
 		symjet_engine_destroy(torture.engines[i]);
 	temp_dir_destroy(torture.root);

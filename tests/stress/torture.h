@@ -51,6 +51,7 @@ struct world {
 enum operation {
 	ANSWERS,
 	NAMES,
+	CHAINS,
 	CONVERSIONS,
 	DESCRIPTIONS,
 	EVENTS,
@@ -94,3 +95,8 @@ void *write_world(void *world);
 
 // Makes one batch of queries, and aborts on a wrong answer.
 void read_world(struct world *world, unsigned reader, struct rng *rng);
+
+// The same for source lines. The first takes over the engine.
+void lines_init(struct symjet_engine *engine);
+void lines_deinit(void);
+void read_lines(struct rng *rng);

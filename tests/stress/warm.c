@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "stress/stress.h"
+#include "support/dwarf_writer.h"
 
 enum {
 	ROWS = 20000,
@@ -34,13 +35,27 @@ COUNTED(int, pthread_mutex_lock, (pthread_mutex_t *mutex), mutex)
 static void require_quiet(struct symjet_engine *engine, struct symjet_batch batch)
 {
 	static struct symjet_frame frames[ROWS];
-	OK(symjet_resolve(engine, &batch, frames));
+	static struct symjet_chain chains[ROWS];
+	OK(symjet_resolve_lines(engine, &batch, frames, chains));
 	for (batch.options = 0; batch.options <= SYMJET_NO_WAIT; batch.options++) {
 		calls = 0;
 		OK(symjet_resolve(engine, &batch, frames));
+		OK(symjet_resolve_lines(engine, &batch, frames, chains));
 		if (calls)
 			FAIL("%zu allocations or locks in space %d", calls, batch.space);
 	}
+}
+
+static void give_lines(const char *root, struct symjet_event *map)
+{
+	char path[4096];
+	snprintf(path, sizeof path, "%s/lines", root);
+	dwarf_write(path, &(struct dwarf_program){.units = dwarf_sample});
+	*map = (struct symjet_event){.kind = SYMJET_EVENT_MAP,
+				     .start = map->start,
+				     .length = TEXT_SIZE,
+				     .pgoff = TEXT_OFFSET,
+				     .path = "/lines"};
 }
 
 int main(void)
@@ -61,6 +76,8 @@ int main(void)
 			numbered_write(root, i, FUNCTIONS, false);
 		struct symjet_event event =
 			i < LIBRARIES ? library_event(&library, i) : jit_event();
+		if (i == LIBRARIES - 1)
+			give_lines(root, &event);
 		event.pid = PID;
 		event.time = 1 + i;
 		OK(symjet_update(engine, &event, 1));
@@ -87,7 +104,8 @@ int main(void)
 	batch.addrs = offsets;
 	batch.dsos = dsos;
 	require_quiet(engine, batch);
-	REQUIRE(stats_of(engine).frames[SYMJET_RESOLVED] > ROWS);
+	REQUIRE(stats_of(engine).frames[SYMJET_RESOLVED] > ROWS &&
+		stats_of(engine).compiled_units == 2);
 	symjet_engine_destroy(engine);
 	temp_dir_destroy(root);
 	return 0;

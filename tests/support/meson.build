@@ -6,6 +6,8 @@ test_support_dep = declare_dependency(
   link_with: static_library(
     'test_support',
     'blob.c',
+    'chain_text.c',
+    'dwarf_writer.c',
     'elf_writer.c',
     'files.c',
     'go_writer.c',
@@ -14,6 +16,7 @@ test_support_dep = declare_dependency(
     'numbered.c',
     'perf_records.c',
     'perf_writer.c',
+    'random_dwarf.c',
     'random_table.c',
     include_directories: [includes, support_includes],
     dependencies: [zlib, zstd],
