@@ -79,16 +79,14 @@ static inline enum symjet_result labels_symbol(struct labels *labels, struct dso
 	return SYMJET_OK;
 }
 
-// Needs room for function_room().
-static inline char *put_function(char *out, const struct symjet_level *level, enum escape style)
+static inline const char *function_name(const struct symjet_level *level)
 {
-	return level->function ? escape(out, level->function, level->function_length, style)
-			       : escape(out, UNKNOWN_NAME, strlen(UNKNOWN_NAME), style);
+	return level->function ? level->function : UNKNOWN_NAME;
 }
 
-static inline size_t function_room(const struct symjet_level *level)
+static inline size_t function_length(const struct symjet_level *level)
 {
-	return ESCAPED_MAX(level->function_length + sizeof UNKNOWN_NAME);
+	return level->function ? level->function_length : strlen(UNKNOWN_NAME);
 }
 
 static inline char *put_label(char *out, const struct label *label)

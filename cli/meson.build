@@ -25,6 +25,7 @@ symjet = executable(
   'collect.c',
   'convert.c',
   'flame_page.c',
+  'frame_cache.c',
   'help.c',
   'info.c',
   'input.c',

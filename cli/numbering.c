@@ -1,21 +1,8 @@
 #include "cli/numbering.h"
 
-struct frame_key {
-	uint64_t chain;
-	uint64_t file_offset; // only for pprof
-	uint32_t symbol, dso;
-};
-
-struct known_frame {
-	struct frame_key key;
-	uint32_t count;
-	uint32_t numbers[];
-};
-
 void known_numbers_deinit(struct known_numbers *known)
 {
-	sj_set_deinit(&known->frames);
-	sj_arena_deinit(&known->arena);
+	frame_cache_deinit(&known->frames);
 	free(known->key.at);
 }
 
@@ -57,7 +44,7 @@ static enum symjet_result number_function(struct known_numbers *known, uint32_t 
 					  const struct symjet_level *level, uint32_t *number)
 {
 	struct profile *profile = known->shared->profile;
-	const char *name = level->function ? level->function : UNKNOWN_NAME;
+	const char *name = function_name(level);
 	SJ_TRY_ALLOC(start_key(&known->key, &file, sizeof file) &&
 		     sj_bytes_append(&known->key, name, strlen(name) + 1));
 	if (level->file && profile->options->format == PPROF)
@@ -109,54 +96,33 @@ static enum symjet_result number_levels(struct known_numbers *known, struct work
 }
 
 static enum symjet_result add_frame(struct known_numbers *known, struct worker *worker, size_t row,
-				    const struct frame_key *key, const struct known_frame **out)
+				    const struct frame_key *key, const struct cached_frame **frame)
 {
 	struct profile_line lines[SYMJET_MAX_DEPTH];
-	uint32_t depth = key->chain ? worker->chains.at[row].depth : 1,
-		 count = worker->options->format == PPROF ? 1 : depth;
+	uint32_t numbers[SYMJET_MAX_DEPTH], depth = key->chain ? worker->chains.at[row].depth : 1;
 	lines[0] = (struct profile_line){0};
 	SJ_TRY(key->chain
 		       ? number_levels(known, worker, row, lines)
 		       : number_symbol(known, worker, &worker->frames.at[row], &lines[0].function));
-	struct known_frame *frame =
-		sj_arena_alloc_aligned(&known->arena, sizeof *frame + count * sizeof(uint32_t));
-	SJ_TRY_ALLOC(frame);
-	*frame = (struct known_frame){.key = *key, .count = count};
-	if (worker->options->format == PPROF) {
-		struct profile_location location = {.file_offset = key->file_offset};
-		SJ_TRY_ALLOC(start_key(&known->key, &location, sizeof location) &&
-			     sj_bytes_append(&known->key, lines, depth * sizeof *lines));
-		SJ_TRY(number_key(known, &known->shared->profile->locations, frame->numbers));
-	} else {
+	if (worker->options->format != PPROF) {
 		for (uint32_t i = 0; i < depth; i++)
-			frame->numbers[i] = lines[i].function;
+			numbers[i] = lines[i].function;
+		return frame_cache_add(&known->frames, key, numbers, depth, frame);
 	}
-	*out = frame;
-	return SYMJET_OK;
-}
-
-static bool has_key(const void *item, const void *key)
-{
-	return !memcmp(&((const struct known_frame *)item)->key, key, sizeof(struct frame_key));
+	struct profile_location location = {.file_offset = key->file_offset};
+	SJ_TRY_ALLOC(start_key(&known->key, &location, sizeof location) &&
+		     sj_bytes_append(&known->key, lines, depth * sizeof *lines));
+	SJ_TRY(number_key(known, &known->shared->profile->locations, numbers));
+	return frame_cache_add(&known->frames, key, numbers, 1, frame);
 }
 
 static enum symjet_result number_frame(struct known_numbers *known, struct worker *worker,
 				       size_t row, uint32_t **next)
 {
-	const struct options *options = worker->options;
-	struct frame_key key = {
-		.chain = options->inlines ? worker->chains.at[row].id : 0,
-		.file_offset = options->format == PPROF ? worker->offsets.at[row].addr : 0,
-		.symbol = worker->frames.at[row].symbol,
-		.dso = worker->frames.at[row].dso,
-	};
-	uint64_t hash = sj_hash_mix(sj_hash_mix(0, key.chain), key.file_offset) +
-			((uint64_t)key.dso << 32 | key.symbol);
-	const struct known_frame *frame = sj_set_find(&known->frames, hash, has_key, &key);
-	if (SJ_UNLIKELY(!frame)) {
+	struct frame_key key = frame_key_of(worker, row);
+	const struct cached_frame *frame = frame_cache_find(&known->frames, &key);
+	if (SJ_UNLIKELY(!frame))
 		SJ_TRY(add_frame(known, worker, row, &key, &frame));
-		SJ_TRY_ALLOC(sj_set_add(&known->frames, hash, (void *)frame));
-	}
 	for (uint32_t i = 0; i < frame->count; i++)
 		*(*next)++ = frame->numbers[i];
 	return SYMJET_OK;
@@ -165,16 +131,9 @@ static enum symjet_result number_frame(struct known_numbers *known, struct worke
 enum symjet_result number_rows(struct known_numbers *known, struct worker *worker, size_t first,
 			       size_t count, uint32_t **next)
 {
-	const struct symjet_frame *frames = worker->frames.at;
-	const struct symjet_chain *chains = worker->options->inlines ? worker->chains.at : NULL;
-	const bool by_location = worker->options->format == PPROF;
-	for (size_t row = first; row < first + count; row++) {
-		// Without a symbol, the debug information may still name the function.
-		bool is_symbol = !chains || !chains[row].id ||
-				 (chains[row].depth == 1 && !symjet_frame_status(&frames[row]));
-		SJ_TRY(is_symbol && !by_location
-			       ? number_symbol(known, worker, &frames[row], (*next)++)
-			       : number_frame(known, worker, row, next));
-	}
+	for (size_t row = first; row < first + count; row++)
+		SJ_TRY(needs_frame(worker, row)
+			       ? number_frame(known, worker, row, next)
+			       : number_symbol(known, worker, &worker->frames.at[row], (*next)++));
 	return SYMJET_OK;
 }

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "cli/frame_cache.h"
 #include "cli/profile.h"
 #include "cli/worker.h"
 
@@ -15,8 +16,7 @@ struct numbering {
 // What one worker has been told. All but `shared` starts zeroed.
 struct known_numbers {
 	struct numbering *shared;
-	struct sj_set frames;
-	struct sj_arena arena;
+	struct frame_cache frames;
 	sj_bytes key;
 };
 

@@ -1,9 +1,58 @@
 #include "cli/perf_script.h"
 
+#include "base/strings.h"
+#include "cli/frame_cache.h"
+
 enum {
 	HEADING_ROOM = 256,
 	FRAME_ROOM = 64 + DIGITS_SLACK
 };
+
+// One worker's functions from debug information. It has none with --no-inlines.
+struct functions {
+	struct sj_strings names;
+	SJ_VEC(const struct label *) labels;         // by the numbers of those
+	struct frame_cache frames;                   // each has those numbers, the innermost first
+	SJ_VEC(const struct cached_frame *) of_rows; // of one sample; NULL where the symbol is all
+};
+
+static enum symjet_result add_frame(struct worker *worker, size_t row, const struct frame_key *key,
+				    const struct cached_frame **frame)
+{
+	struct functions *functions = worker->state;
+	uint32_t numbers[SYMJET_MAX_DEPTH], count = 0;
+	SJ_TRY(worker_fetch_levels(worker, row, 1));
+	SJ_EACH (level, &worker->levels) {
+		const struct sj_string *name = sj_strings_intern(
+			&functions->names, function_name(level), function_length(level));
+		SJ_TRY_ALLOC(name && sj_vec_reserve(&functions->labels, 1));
+		if (name->number == functions->labels.count)
+			SJ_TRY(labels_render(&worker->labels, name->text, name->length,
+					     &functions->labels.at[functions->labels.count++]));
+		numbers[count++] = name->number;
+	}
+	return frame_cache_add(&functions->frames, key, numbers, count, frame);
+}
+
+// Fills `of_rows`, and adds the room that those functions take.
+static enum symjet_result find_functions(struct worker *worker, size_t first, size_t count,
+					 size_t *room)
+{
+	struct functions *functions = worker->state;
+	SJ_TRY_ALLOC(sj_vec_reserve(&functions->of_rows, count));
+	for (size_t row = first; row < first + count; row++) {
+		const struct cached_frame **found = &functions->of_rows.at[row - first];
+		*found = NULL;
+		if (!needs_frame(worker, row))
+			continue;
+		struct frame_key key = frame_key_of(worker, row);
+		if (!(*found = frame_cache_find(&functions->frames, &key)))
+			SJ_TRY(add_frame(worker, row, &key, found));
+		for (uint32_t i = 0; i < (*found)->count; i++)
+			*room += FRAME_ROOM + functions->labels.at[(*found)->numbers[i]]->length;
+	}
+	return SYMJET_OK;
+}
 
 static char *put_id(char *out, uint32_t id, unsigned width, char padding)
 {
@@ -41,24 +90,24 @@ static char *put_heading(char *out, const struct symjet_sample *sample,
 	return PUT(out, ": ");
 }
 
-static char *put_frame_start(char *out, uint64_t addr, bool has_stack)
+// All of a frame's line but its file.
+static inline char *put_frame(char *out, uint64_t addr, const struct label *name,
+			      const struct symjet_frame *frame, bool has_stack)
 {
 	out = put_hex_padded(has_stack ? PUT(out, "\n\t") : PUT(out, " "), addr);
-	return PUT(out, " ");
-}
-
-static char *put_offset(char *out, const struct symjet_frame *frame)
-{
+	out = put_label(PUT(out, " "), name);
 	return symjet_frame_status(frame) ? out : put_hex(PUT(out, "+0x"), frame->offset);
 }
 
-// As in perf, an inlined function has its symbol's offset, and no file.
-static char *put_inlined(char *out, uint64_t addr, const struct symjet_frame *frame,
-			 const struct symjet_level *level)
+// As in perf, an inlined function has its symbol's offset, and no file. The last line is
+// left for its file.
+static char *put_chain(char *out, uint64_t addr, const struct functions *functions,
+		       const struct cached_frame *chain, const struct symjet_frame *frame)
 {
-	out = put_function(put_frame_start(out, addr, true), level, ESCAPE_TEXT);
-	out = put_offset(out, frame);
-	return PUT(out, " (inlined)");
+	for (uint32_t i = 0; i < chain->count; i++)
+		out = put_frame(i ? PUT(out, " (inlined)") : out, addr,
+				functions->labels.at[chain->numbers[i]], frame, true);
+	return out;
 }
 
 // Where in the output each row's lines start. Each sample has one entry more than
@@ -89,31 +138,20 @@ static enum symjet_result put_sample(struct worker *worker, const struct chunk *
 	for (size_t i = 0; i < own; i++)
 		room += FRAME_ROOM + labelled[i].symbol->length + labelled[i].dso->name->length;
 	const bool has_stack = event_type->info.has_stacks;
-	const struct symjet_level *level = NULL;
-	if (has_stack && worker->options->inlines) {
-		SJ_TRY(worker_fetch_levels(worker, sample->first, own));
-		SJ_EACH (each, &worker->levels)
-			room += FRAME_ROOM + function_room(each);
-		level = worker->levels.at;
-	}
+	const struct functions *functions = has_stack ? worker->state : NULL;
+	if (functions)
+		SJ_TRY(find_functions(worker, sample->first, own, &room));
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, room));
 
 	const uint64_t *addrs = chunk->batch.addrs + sample->first;
 	char *const text = bytes->at, *out = put_heading(text + bytes->count, sample, event_type);
 	for (size_t i = 0; i < own; i++) {
 		starts[i] = (size_t)(out - text);
-		for (uint32_t left = level ? worker->chains.at[sample->first + i].depth : 1;
-		     left > 1; left--)
-			out = put_inlined(out, addrs[i], &frames[i], level++);
-		out = put_frame_start(out, addrs[i], has_stack);
-		// Without a symbol, the debug information may still name the function.
-		out = level && symjet_frame_status(&frames[i])
-			      ? put_function(out, level, ESCAPE_TEXT)
-			      : put_label(out, labelled[i].symbol);
-		out = put_offset(out, &frames[i]);
+		const struct cached_frame *chain = functions ? functions->of_rows.at[i] : NULL;
+		out = chain ? put_chain(out, addrs[i], functions, chain, &frames[i])
+			    : put_frame(out, addrs[i], labelled[i].symbol, &frames[i], has_stack);
 		out = put_label(PUT(out, " ("), labelled[i].dso->name);
 		*out++ = ')';
-		level = level ? level + 1 : NULL;
 	}
 	for (size_t i = 0; i < shared; i++)
 		starts[own + i] = source[i] - source[0] + (size_t)(out - text);
@@ -151,4 +189,25 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 	return SYMJET_OK;
 }
 
-const struct sink perf_script_sink = {.style = ESCAPE_TEXT, .work = work};
+static enum symjet_result start(struct job *job)
+{
+	for (unsigned i = 0; job->options->inlines && i < job->options->threads; i++)
+		SJ_TRY_ALLOC(job->workers[i].state = sj_zeroed_lines(sizeof(struct functions)));
+	return SYMJET_OK;
+}
+
+static void deinit(struct job *job)
+{
+	for (unsigned i = 0; job->workers && i < job->options->threads && job->workers[i].state;
+	     i++) {
+		struct functions *functions = job->workers[i].state;
+		sj_strings_deinit(&functions->names);
+		free(functions->labels.at);
+		frame_cache_deinit(&functions->frames);
+		free(functions->of_rows.at);
+		free(functions);
+	}
+}
+
+const struct sink perf_script_sink = {
+	.style = ESCAPE_TEXT, .work = work, .start = start, .deinit = deinit};

@@ -122,7 +122,7 @@ INLINE char *put_level_field(char *out, enum field field, const struct row *row,
 	enum escape style = json ? ESCAPE_JSON : ESCAPE_TEXT;
 	switch (field) {
 	case FIELD_FUNCTION:
-		return put_function(out, level, style);
+		return escape(out, function_name(level), function_length(level), style);
 	case FIELD_FILE:
 		return level->file ? escape(out, level->file, level->file_length, style)
 				   : put_missing(out, json);
@@ -142,7 +142,7 @@ INLINE enum symjet_result put_row(const enum field *fields, size_t count, const 
 	size_t longest = FIELD_ROOM + row->symbol->length + row->dso->name->length +
 			 (row->sample ? row->event_type->name->length : 0);
 	if (row->level)
-		longest += function_room(row->level) + ESCAPED_MAX((size_t)row->level->file_length);
+		longest += ESCAPED_MAX(function_length(row->level) + row->level->file_length);
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, count * longest + DIGITS_SLACK));
 	char *out = bytes->at + bytes->count;
 #pragma GCC unroll 4
