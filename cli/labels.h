@@ -22,7 +22,7 @@ struct dso_labels {
 	const struct label *name;
 	const struct label *build_id; // NULL if unknown
 	uint64_t misses[SYMJET_STATUS_COUNT];
-	bool lines_asked;
+	uint64_t line_queries;      // for the summary
 	struct symjet_names *names; // held from the first name on
 	// A copy, since a JIT DSO may be retired before the summary. It has no segments.
 	struct symjet_dso_info info;

@@ -11,6 +11,7 @@ enum {
 struct note {
 	const char *name; // of the DSO
 	bool is_kernel;
+	uint64_t queries;
 	struct symjet_line_info lines;
 };
 
@@ -23,12 +24,14 @@ static bool lost_lines(const struct symjet_line_info *lines)
 
 // Most files have no lines, so that is news only to someone who asked for them by name.
 static enum symjet_result add_note(const struct job *job, const struct dso_labels *dso,
-				   note_list *notes)
+				   uint64_t queries, note_list *notes)
 {
 	// Fresher than the worker's copy.
 	struct symjet_dso_info info = {.size = sizeof info};
-	struct note note = {
-		dso->info.name, dso->info.kind == SYMJET_DSO_KERNEL, {.size = sizeof note.lines}};
+	struct note note = {dso->info.name,
+			    dso->info.kind == SYMJET_DSO_KERNEL,
+			    queries,
+			    {.size = sizeof note.lines}};
 	enum symjet_result result = symjet_dso_info(job->sources.engine, dso->id, &info);
 	if (result == SYMJET_OK)
 		result = symjet_dso_line_info(job->sources.engine, dso->id, &note.lines);
@@ -46,6 +49,8 @@ static int compare_notes(const void *a, const void *b)
 	const struct note *left = a, *right = b;
 	if (lost_lines(&left->lines) != lost_lines(&right->lines))
 		return lost_lines(&left->lines) ? -1 : 1;
+	if (left->queries != right->queries)
+		return SJ_ORDER(right->queries, left->queries);
 	int order = strcmp(left->name, right->name);
 	return order ? order : strcmp(left->lines.problem, right->lines.problem);
 }
@@ -67,16 +72,28 @@ static void print_note(const struct note *note)
 			    : "build it with -g, install its debug file, or give --debug-dir");
 }
 
+static enum symjet_result gather(const struct job *job, note_list *notes)
+{
+	SJ_AUTO(sj_map_deinit) struct sj_map queries = {0}; // by DSO, until it is noted
+	for (unsigned i = 0; i < job->options->threads; i++)
+		SJ_EACH (dso, &job->workers[i].labels.dsos)
+			SJ_TRY_ALLOC(sj_map_set(&queries, (*dso)->id,
+						sj_map_get(&queries, (*dso)->id) +
+							(*dso)->line_queries));
+	for (unsigned i = 0; i < job->options->threads; i++)
+		SJ_EACH (dso, &job->workers[i].labels.dsos) {
+			uint64_t count = sj_map_get(&queries, (*dso)->id);
+			if ((*dso)->id && count)
+				SJ_TRY(add_note(job, *dso, count, notes));
+			sj_map_set(&queries, (*dso)->id, 0);
+		}
+	return SYMJET_OK;
+}
+
 enum symjet_result print_line_notes(const struct job *job)
 {
 	SJ_AUTO_FREE note_list notes = {0};
-	SJ_AUTO(sj_map_deinit) struct sj_map seen = {0};
-	for (unsigned i = 0; i < job->options->threads; i++)
-		SJ_EACH (dso, &job->workers[i].labels.dsos)
-			if ((*dso)->id && (*dso)->lines_asked && !sj_map_get(&seen, (*dso)->id)) {
-				SJ_TRY_ALLOC(sj_map_set(&seen, (*dso)->id, 1));
-				SJ_TRY(add_note(job, *dso, &notes));
-			}
+	SJ_TRY(gather(job, &notes));
 	sj_vec_sort(&notes, compare_notes);
 	for (size_t i = 0; i < SJ_MIN(notes.count, MAX_NOTES); i++)
 		print_note(&notes.at[i]);

@@ -43,7 +43,7 @@ static enum symjet_result resolve_batch(struct worker *worker, const struct symj
 	for (size_t i = 0, count = worker->options->quiet ? 0 : batch->count; i < count; i++) {
 		struct dso_labels *dso;
 		SJ_TRY(labels_dso(&worker->labels, frames[i].dso, &dso));
-		dso->lines_asked = true;
+		dso->line_queries++;
 	}
 	return SYMJET_OK;
 }

@@ -1,6 +1,7 @@
 """Source lines and inlined frames, in every format."""
 import json
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -224,6 +225,12 @@ class Messages(ProgramTest):
                           "report --format pprof --no-inlines", "resolve --inlines -q"):
             self.run_bytes(f"{arguments} {recording}")
             self.assertNotIn("lines", self.errors)
+
+    def test_files_without_lines_are_listed_by_their_addresses(self):
+        self.lines("resolve --symfs . --maps maps --fields line",
+                   "7f0000000000\n7f0000002000\n7f0000002001\n7f0000003000\n")
+        self.assertEqual(re.findall(r"no lines in (\S+):", self.errors),
+                         ["/lib/stripped", "/lib/app"])
 
     def test_missing_dwo_is_named(self):
         build("split", "-g", "-gsplit-dwarf")
