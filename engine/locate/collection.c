@@ -167,9 +167,10 @@ static enum symjet_result put_linked(void *context, const struct sj_dwarf_link *
 {
 	const struct linked *linked = context;
 	char path[SJ_PATH_MAX];
+	bool has_id = link->kind == SJ_LINK_ALT || linked->dwarf->header.build_id.length;
 	return put_elf(linked->collector, elf,
 		       sj_link_stored_as(linked->claim, linked->dwarf, link, path),
-		       link->kind == SJ_LINK_DWP ? SJ_CLASH_REPLACE : SJ_CLASH_KEEP);
+		       has_id ? SJ_CLASH_KEEP : SJ_CLASH_EXTEND);
 }
 
 static enum symjet_result put_links(const struct sj_collector *collector,

@@ -38,11 +38,21 @@ static const char *suffix_of(const struct sj_dwarf_link *link)
 	return link->kind == SJ_LINK_ALT ? ".debug" : link->kind == SJ_LINK_DWO ? ".dwo" : ".dwp";
 }
 
+// A .dwo's own id may not cover its lines, so two builds can have different files with one id.
+static struct symjet_build_id id_in_stores(const struct symjet_build_id *main,
+					   const struct sj_dwarf_link *link)
+{
+	struct symjet_build_id id = link->kind == SJ_LINK_DWP ? *main : link->id;
+	for (size_t i = 0; link->kind == SJ_LINK_DWO && i < SJ_MIN(main->length, 8); i++)
+		id.bytes[id.length++] = main->bytes[i];
+	return id;
+}
+
 static bool choose_in_stores(const struct link_places *all, const struct sj_dwarf_link *link,
 			     struct choice *choice)
 {
-	const struct symjet_build_id *id = link->kind == SJ_LINK_DWP ? &all->id : &link->id;
-	return sj_build_id_place(&all->paths, id, suffix_of(link), suffix_of(link) + 1,
+	struct symjet_build_id id = id_in_stores(&all->id, link);
+	return sj_build_id_place(&all->paths, &id, suffix_of(link), suffix_of(link) + 1,
 				 choice->left, &choice->root, choice->path);
 }
 
@@ -173,8 +183,7 @@ enum symjet_result sj_link_places_create(const struct sj_wanted *wanted, const s
 const char *sj_link_stored_as(const struct sj_claim *claim, const struct sj_elf *elf,
 			      const struct sj_dwarf_link *link, char *path)
 {
-	const struct symjet_build_id *id =
-		link->kind == SJ_LINK_DWP ? &elf->header.build_id : &link->id;
-	return id->length ? sj_build_id_path(path, "", id, suffix_of(link))
-			  : sj_path(path, "%s.dwp", claim->path);
+	struct symjet_build_id id = id_in_stores(&elf->header.build_id, link);
+	return id.length ? sj_build_id_path(path, "", &id, suffix_of(link))
+			 : sj_path(path, "%s.dwp", claim->path);
 }
