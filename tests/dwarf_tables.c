@@ -72,6 +72,18 @@ Test(dwarf, alias_names_the_last_level)
 	EXPECT_TEXT(chain_in_dso(dso, TEXT_ADDR + 0x100), "alias /build/a.c:50:1");
 }
 
+Test(dwarf, another_mangled_name_is_no_alias_but_a_constructors_variant_is)
+{
+	const struct dwarf_unit *units = UNITS({SCOPES(FUNCTION("_ZN1aC2Ev", 0, 0x10, .line = 1)),
+						ROWS_OF(ROW(0, 1, .line = 1), END(0x10))});
+	uint32_t variant = open_dso(PUT_DWARF(
+			 "a", units, .elf.symbols = SYMBOLS(FUNC("_ZN1aC1Ev", TEXT_ADDR, 0x10)))),
+		 merged = open_dso(PUT_DWARF(
+			 "b", units, .elf.symbols = SYMBOLS(FUNC("_ZN1bC2Ev", TEXT_ADDR, 0x10))));
+	EXPECT_TEXT(chain_in_dso(variant, TEXT_ADDR), "_ZN1aC1Ev /build/a.c:1:0");
+	EXPECT_TEXT(chain_in_dso(merged, TEXT_ADDR), "_ZN1bC2Ev ?:0:0");
+}
+
 Test(dwarf, alias_may_have_the_name_of_what_is_inlined)
 {
 	uint32_t dso =

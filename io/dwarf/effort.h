@@ -26,8 +26,9 @@ static inline enum symjet_result sj_dwarf_book(struct sj_dwarf_effort *effort)
 {
 	*effort->left -= (int64_t)effort->unbooked;
 	effort->unbooked = 0;
-	return *effort->left < 0 ? sj_fail(SYMJET_TOO_LARGE, "its entries share their data too often")
-			: SYMJET_OK;
+	return *effort->left < 0
+		       ? sj_fail(SYMJET_TOO_LARGE, "its entries share their data too often")
+		       : SYMJET_OK;
 }
 
 static inline enum symjet_result sj_dwarf_spend(struct sj_dwarf_effort *effort, uint64_t bytes)

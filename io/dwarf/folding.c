@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/sort.h"
+#include "io/demangle.h"
 
 // How well a function's name fits a symbol.
 enum fit {
@@ -73,9 +74,9 @@ static enum fit fit_of(const struct settling *settling, const struct sj_function
 		return EXACT;
 	if (!sj_starts_with(symbol, "_Z"))
 		return UNFIT;
-	return (name->is_linkage_name ? is_variant_of(symbol, text) : mentions(symbol, name->bare))
-		       ? LIKELY
-		       : UNFIT;
+	if (sj_may_be_mangled(text->text))
+		return is_variant_of(symbol, text) ? LIKELY : UNFIT;
+	return sj_text_length(name->bare) && mentions(symbol, name->bare) ? LIKELY : UNFIT;
 }
 
 // Of two with one name, the one that had code tells what was inlined into it.
@@ -108,7 +109,7 @@ static enum symjet_result find_twin(struct settling *settling, const char *symbo
 	// gcc gives a static C++ function no linkage name.
 	SJ_TRY(sj_dwarf_spend(settling->namer->effort, settling->twins.count));
 	SJ_EACH (twin, &settling->twins)
-		if (!twin->name.is_linkage_name &&
+		if (sj_text_length(twin->name.bare) &&
 		    !sj_starts_with(twin->name.bare.at, "operator") &&
 		    fit_of(settling, &twin->name, symbol))
 			*found = twin;
@@ -149,6 +150,16 @@ static bool inlines(const struct sj_scopes *scopes, const struct sj_function *fu
 	return false;
 }
 
+// LLVM leaves no trace of a function that it has merged into another. But C++ and Rust have no
+// everyday way to give one function two mangled names.
+static bool are_both_mangled(const struct settling *settling, const struct sj_function *function,
+			     const char *symbol)
+{
+	uint32_t name = function->name.text;
+	return name && sj_may_be_mangled(symbol) &&
+	       sj_may_be_mangled(settling->namer->draft->texts.list.at[name - 1]->text);
+}
+
 // For the one function of this unit at its address, whose symbol has another name.
 static enum symjet_result judge_misfit(struct settling *settling, struct sj_function *function,
 				       const char *symbol)
@@ -161,7 +172,7 @@ static enum symjet_result judge_misfit(struct settling *settling, struct sj_func
 	    inlines(settling->scopes, function, twin->name.text))
 		twin = NULL;
 	bool has_more_lines = count_sequences(settling->program, function->start) > 1,
-	     is_folded = has_more_lines || twin;
+	     is_folded = has_more_lines || twin || are_both_mangled(settling, function, symbol);
 	// lld keeps the lines of the function that it folds away, but not its inlined calls.
 	if (has_more_lines && twin && twin->entry->was_discarded && !twin->entry->has_calls) {
 		function->verdict = SJ_FUNCTION_RENAMED;

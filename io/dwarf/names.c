@@ -180,8 +180,7 @@ static enum symjet_result name_at(struct sj_namer *namer, struct place place,
 	if (facts.tag != DW_TAG_subprogram && facts.tag != DW_TAG_inlined_subroutine)
 		return sj_fail(SYMJET_BAD_DATA, "a function refers to an entry of another kind");
 	bool is_linkage_name = sj_text_length(facts.linkage_name);
-	*name = (struct sj_function_name){.is_linkage_name = is_linkage_name,
-					  .bare = is_linkage_name ? sj_text_of("") : facts.name,
+	*name = (struct sj_function_name){.bare = is_linkage_name ? sj_text_of("") : facts.name,
 					  .decl_line = facts.decl_line};
 	struct sj_text text = is_linkage_name ? facts.linkage_name : facts.name;
 	if (sj_text_length(name->bare) && has_namespaces(namer, facts.declaration.unit)) {

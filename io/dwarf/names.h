@@ -25,7 +25,6 @@ struct sj_function_name {
 	// In the draft: the linkage name, or else the name, with those of its parents in the
 	// languages that have namespaces.
 	uint32_t text;
-	bool is_linkage_name;
 	struct sj_text bare; // without its parents; "" if it is a linkage name
 	uint32_t decl_line;
 };
