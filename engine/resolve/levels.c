@@ -44,6 +44,13 @@ struct fetch {
 
 static const struct sj_line_text no_text;
 
+// One in four lies in two cache lines.
+static void prefetch_node(const struct sj_line_node *node)
+{
+	__builtin_prefetch(node);
+	__builtin_prefetch(&node->caller);
+}
+
 static enum symjet_result wrong_depth(void)
 {
 	return sj_fail(SYMJET_INVALID, "a chain has another depth than it was given");
@@ -97,7 +104,7 @@ static enum symjet_result begin_group(struct fetch *fetch, size_t rows_left)
 					      .table = row->table,
 					      .level = (uint16_t)levels,
 					      .last_level = (uint16_t)(levels + chain.depth - 1)};
-			__builtin_prefetch(fetch->walks[walks++].node);
+			prefetch_node(fetch->walks[walks++].node);
 		} else if (chain.depth == 1) {
 			fetch->levels[levels] = (struct symjet_level){0};
 			fetch->texts[levels] = (struct texts){&no_text, &no_text};
@@ -131,7 +138,7 @@ static enum symjet_result walk_chains(struct fetch *fetch)
 			// No branch: depths come at random.
 			walk.node = &walk.table->nodes[node.caller - (node.caller != 0)];
 			walk.level++;
-			__builtin_prefetch(walk.node);
+			prefetch_node(walk.node);
 			fetch->walks[kept] = walk;
 			kept += node.caller != 0;
 		}
