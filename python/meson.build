@@ -30,6 +30,7 @@ shared_module(
   'native/columns.c',
   'native/dictionary.c',
   'native/encoder.c',
+  'native/levels.c',
   'native/rows.c',
   name_prefix: '',
   name_suffix: 'abi3.so',

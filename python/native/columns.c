@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "encoder.h"
+#include "levels.h"
 #include "rows.h"
 
 struct sjpy_query {
@@ -10,7 +11,9 @@ struct sjpy_query {
 	struct sjpy_output output;
 	size_t done; // rows
 	struct sjpy_encoder encoder;
+	struct sjpy_levels levels;
 	struct symjet_frame frames[SJPY_BATCH];
+	struct symjet_chain chains[SJPY_BATCH];
 	struct sjpy_scratch scratch;
 };
 
@@ -23,6 +26,9 @@ struct sjpy_query *sjpy_query_create(struct symjet_engine *engine, enum symjet_s
 	query->space = space;
 	query->output = *output;
 	query->done = 0;
+	query->levels = (struct sjpy_levels){0};
+	if (output->lists)
+		output->list_offsets[0] = 0;
 	if (sjpy_encoder_init(&query->encoder, engine, demangle))
 		return query;
 	sjpy_query_destroy(query);
@@ -31,8 +37,10 @@ struct sjpy_query *sjpy_query_create(struct symjet_engine *engine, enum symjet_s
 
 void sjpy_query_destroy(struct sjpy_query *query)
 {
-	if (query)
-		sjpy_encoder_deinit(&query->encoder);
+	if (!query)
+		return;
+	sjpy_levels_deinit(&query->levels);
+	sjpy_encoder_deinit(&query->encoder);
 	free(query);
 }
 
@@ -80,6 +88,9 @@ static enum symjet_result write_batch(struct sjpy_query *query, size_t count)
 		if (may_have_nulls)
 			mark_nulls(out.symbols, out.symbol_validity, first, count);
 	}
+	if (out.lists)
+		SJPY_TRY(sjpy_levels_add(&query->levels, &query->encoder, out.lists, frames,
+					 query->chains, count, out.list_offsets + first + 1));
 	if (out.statuses)
 		for (size_t i = 0; i < count; i++)
 			out.statuses[first + i] = (int8_t)symjet_frame_status(&frames[i]);
@@ -95,12 +106,13 @@ static enum symjet_result write_batch(struct sjpy_query *query, size_t count)
 
 enum symjet_result sjpy_query_append(struct sjpy_query *query, const struct sjpy_input *input)
 {
+	struct symjet_chain *chains = query->output.lists ? query->chains : NULL;
 	for (size_t first = 0; first < input->count; first += SJPY_BATCH) {
 		size_t left = input->count - first, count = left < SJPY_BATCH ? left : SJPY_BATCH;
 		SJPY_TRY(sjpy_check(&query->encoder.failure,
 				    sjpy_resolve_rows(query->encoder.engine, query->space, input,
-						      first, count, &query->scratch,
-						      query->frames)));
+						      first, count, &query->scratch, query->frames,
+						      chains)));
 		SJPY_TRY(write_batch(query, count));
 		query->done += count;
 	}
@@ -123,4 +135,10 @@ void sjpy_query_copy_strings(const struct sjpy_query *query, enum sjpy_dictionar
 			     int32_t *offsets, char *bytes)
 {
 	sjpy_dictionary_copy(&query->encoder.dictionaries[kind], offsets, bytes);
+}
+
+void sjpy_query_copy_list(const struct sjpy_query *query, enum sjpy_list list, uint32_t *values,
+			  uint8_t *validity)
+{
+	sjpy_levels_copy(&query->levels, list, values, validity);
 }

@@ -18,6 +18,15 @@ struct sjpy_input {
 	struct sjpy_column addrs, owners, flags, times; // an owner is a pid or a DSO id
 };
 
+// Columns in which a row is a list, with a value for each level of its chain.
+enum sjpy_list {
+	SJPY_LIST_FUNCTION,
+	SJPY_LIST_FILE,
+	SJPY_LIST_LINE,
+	SJPY_LIST_COLUMN,
+	SJPY_LISTS,
+};
+
 // Buffers for all rows of a query; NULL where not wanted. Bitmaps start out all set.
 struct sjpy_output {
 	int32_t *symbols, *dsos, *build_ids;
@@ -25,6 +34,8 @@ struct sjpy_output {
 	uint64_t *offsets;
 	uint8_t *offset_validity;
 	int8_t *statuses;
+	int32_t *list_offsets; // one more than there are rows
+	uint32_t lists;        // a bit for each enum sjpy_list that is wanted
 };
 
 // How many strings a dictionary has, and how many bytes they take.
@@ -36,6 +47,8 @@ enum sjpy_dictionary_kind {
 	SJPY_SYMBOLS,
 	SJPY_DSOS,
 	SJPY_BUILD_IDS,
+	SJPY_FUNCTIONS,
+	SJPY_FILES,
 	SJPY_DICTIONARIES,
 };
 
@@ -59,3 +72,7 @@ SYMJET_API void sjpy_query_strings(const struct sjpy_query *query, enum sjpy_dic
 SYMJET_API void sjpy_query_copy_strings(const struct sjpy_query *query,
 					enum sjpy_dictionary_kind kind, int32_t *offsets,
 					char *bytes);
+
+// Fills a list's values, as many as the last offset says, and their bitmap.
+SYMJET_API void sjpy_query_copy_list(const struct sjpy_query *query, enum sjpy_list list,
+				     uint32_t *values, uint8_t *validity);

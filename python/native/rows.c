@@ -82,16 +82,23 @@ static const void *gather_if_varying(const struct sjpy_column *column, struct se
 }
 
 // Backwards, so that no frame is overwritten before it has moved.
-static void spread(struct symjet_frame *frames, size_t count, struct selection rows)
+static void spread(struct symjet_frame *frames, struct symjet_chain *chains, size_t count,
+		   struct selection rows)
 {
 	const struct symjet_frame bad = {.offset = SYMJET_NO_OFFSET, .symbol = SYMJET_BAD_INPUT};
-	for (size_t left = rows.count; count--;)
-		frames[count] = left && rows.kept[left - 1] == count ? frames[--left] : bad;
+	for (size_t left = rows.count; count--;) {
+		bool is_kept = left && rows.kept[left - 1] == count;
+		left -= is_kept;
+		frames[count] = is_kept ? frames[left] : bad;
+		if (chains)
+			chains[count] = is_kept ? chains[left] : (struct symjet_chain){.depth = 1};
+	}
 }
 
 enum symjet_result sjpy_resolve_rows(struct symjet_engine *engine, enum symjet_space space,
 				     const struct sjpy_input *input, size_t first, size_t count,
-				     struct sjpy_scratch *scratch, struct symjet_frame *frames)
+				     struct sjpy_scratch *scratch, struct symjet_frame *frames,
+				     struct symjet_chain *chains)
 {
 	struct selection rows = select_rows(input, first, count, scratch->kept);
 	struct symjet_batch batch = {
@@ -114,8 +121,9 @@ enum symjet_result sjpy_resolve_rows(struct symjet_engine *engine, enum symjet_s
 		batch.dsos = owners;
 		batch.dso = owner;
 	}
-	enum symjet_result result = symjet_resolve(engine, &batch, frames);
+	enum symjet_result result = chains ? symjet_resolve_lines(engine, &batch, frames, chains)
+					   : symjet_resolve(engine, &batch, frames);
 	if (rows.kept)
-		spread(frames, count, rows);
+		spread(frames, chains, count, rows);
 	return result;
 }

@@ -14,6 +14,8 @@ struct sjpy_scratch {
 };
 
 // Rows with a null, or with an owner or flags beyond 32 bits, get SYMJET_BAD_INPUT.
+// Where `chains` is NULL, no lines are read.
 enum symjet_result sjpy_resolve_rows(struct symjet_engine *engine, enum symjet_space space,
 				     const struct sjpy_input *input, size_t first, size_t count,
-				     struct sjpy_scratch *scratch, struct symjet_frame *frames);
+				     struct sjpy_scratch *scratch, struct symjet_frame *frames,
+				     struct symjet_chain *chains);

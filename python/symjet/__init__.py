@@ -5,12 +5,12 @@ from ._cache import Cache
 from ._engine import Dso, Engine
 from ._errors import BadDataError, Error, FileError, NotFoundError, ResourceError, TooLargeError
 from ._events import Event, Exec, Exit, Fork, Map, Symbol, Unmap
-from ._values import KERNEL_PID, AddressFlag, DsoInfo, MapFlag, Stats
+from ._values import KERNEL_PID, AddressFlag, DsoInfo, LineInfo, MapFlag, Stats
 
 __version__: str = _abi.library.symjet_version().decode()
 
 __all__ = [
     "KERNEL_PID", "AddressFlag", "BadDataError", "Cache", "Dso", "DsoInfo", "Engine", "Error",
-    "Event", "Exec", "Exit", "FileError", "Fork", "Map", "MapFlag", "NotFoundError",
+    "Event", "Exec", "Exit", "FileError", "Fork", "LineInfo", "Map", "MapFlag", "NotFoundError",
     "ResourceError", "Stats", "Symbol", "TooLargeError", "Unmap",
 ]

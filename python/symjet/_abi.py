@@ -20,7 +20,9 @@ STATUS_COUNT = 9
 FIRST_SYMBOL = 16
 SPACE_RUNTIME, SPACE_OFFSET, SPACE_OBJDUMP = range(3)
 UNKNOWN_MACHINE, THIS_MACHINE, OTHER_MACHINE = range(3)
-SYMBOLS, DSOS, BUILD_IDS = range(3)
+SYMBOLS, DSOS, BUILD_IDS, FUNCTIONS, FILES = range(5)
+LISTS = ("function", "file", "line", "column")
+LINE_SOURCES = (None, "dwarf", "go", "jitdump")
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -93,9 +95,19 @@ class DsoInfo(Structure):
     ]
 
 
+class LineInfo(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("source", c_int),
+        *_fields(c_uint32, "units compiled_units damaged_units lacking_units"),
+        ("path", c_char * 1024),
+        ("problem", c_char * 256),
+    ]
+
+
 COUNTERS = (
     "loads failed_loads evictions table_bytes name_bytes symbols dsos processes "
-    "dropped_processes garbage_bytes"
+    "dropped_processes garbage_bytes line_bytes compiled_units"
 )
 
 
@@ -121,11 +133,11 @@ class Input(Structure):
 
 
 class Output(Structure):
-    _fields_ = _fields(
-        c_void_p,
-        "symbols dsos build_ids symbol_validity dso_validity build_id_validity "
-        "offsets offset_validity statuses",
-    )
+    _fields_ = [
+        *_fields(c_void_p, "symbols dsos build_ids symbol_validity dso_validity build_id_validity"),
+        *_fields(c_void_p, "offsets offset_validity statuses list_offsets"),
+        ("lists", c_uint32),
+    ]
 
 
 class Strings(Structure):
@@ -164,13 +176,16 @@ _declare("symjet_rescan", None, c_void_p)
 _declare("symjet_dso_open", _check, c_void_p, c_char_p, POINTER(BuildId), POINTER(c_uint32))
 _declare("symjet_dso_close", None, c_void_p, c_uint32)
 _declare("symjet_dso_info", _check, c_void_p, c_uint32, POINTER(DsoInfo))
+_declare("symjet_dso_line_info", _check, c_void_p, c_uint32, POINTER(LineInfo))
 _declare("symjet_preload", _check, c_void_p, POINTER(c_uint32), c_size_t)
+_declare("symjet_preload_lines", _check, c_void_p, POINTER(c_uint32), c_size_t)
 _declare("sjpy_query_create", c_void_p, c_void_p, c_int, c_bool, POINTER(Output))
 _declare("sjpy_query_destroy", None, c_void_p)
 _declare("sjpy_query_append", c_int, c_void_p, POINTER(Input))
 _declare("sjpy_query_error", c_char_p, c_void_p)
 _declare("sjpy_query_strings", None, c_void_p, c_int, POINTER(Strings))
 _declare("sjpy_query_copy_strings", None, c_void_p, c_int, c_void_p, c_void_p)
+_declare("sjpy_query_copy_list", None, c_void_p, c_int, c_void_p, c_void_p)
 
 STATUSES: list[str] = [library.symjet_status_name(i).decode() for i in range(STATUS_COUNT)]
 

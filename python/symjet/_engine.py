@@ -14,7 +14,7 @@ from ._cache import Cache, cache_fields
 from ._columns import BuildIds, Column, Integers, arrow_chunks, column_or_constant, pieces
 from ._handle import Handle, Owner
 from ._query import Field
-from ._values import KERNEL_PID, DsoInfo, Stats
+from ._values import KERNEL_PID, DsoInfo, LineInfo, Stats
 
 Space = Literal["objdump", "offset"]
 Machine = Literal["unknown", "this", "other"]
@@ -123,9 +123,15 @@ class Engine(Owner):
 
     def preload(self, dsos: Iterable["Dso"]) -> None:
         """Loads tables now, in parallel. A missing file is no error: see Dso.info()."""
+        library.symjet_preload(self._use(), *self._numbers(dsos))
+
+    def preload_lines(self, dsos: Iterable["Dso"]) -> None:
+        """Compiles all their lines now, in parallel. Having none is no error."""
+        library.symjet_preload_lines(self._use(), *self._numbers(dsos))
+
+    def _numbers(self, dsos: Iterable["Dso"]) -> tuple[Any, int]:
         numbers = [dso._number_in(self) for dso in dsos]
-        array = (ctypes.c_uint32 * len(numbers))(*numbers)
-        library.symjet_preload(self._use(), array, len(numbers))
+        return (ctypes.c_uint32 * len(numbers))(*numbers), len(numbers)
 
     def rescan(self) -> None:
         """Makes the next use of each missing file, and of each stripped one, look again."""
@@ -149,7 +155,8 @@ class Engine(Owner):
     ) -> pa.RecordBatch:
         """Resolves runtime addresses into a column for each of `fields`. A miss is null.
 
-        `pid`, `time` and `flags` are each a column, or one value for all rows.
+        `pid`, `time` and `flags` are each a column, or one value for all rows. In the fields
+        function, file, line and column, a row is a list: the innermost inlined function first.
         """
         return self._run(_abi.SPACE_RUNTIME, addresses, pid, "pid", time, flags, fields, demangle)
 
@@ -269,5 +276,20 @@ class Dso:
             loaded=info.loaded,
             stripped=info.stripped,
             symbol_count=info.symbol_count,
+            problem=os.fsdecode(info.problem) or None,
+        )
+
+    def line_info(self) -> LineInfo:
+        """Tells where its lines come from. Looks for them if need be, but compiles none."""
+        handle = self._engine._use()
+        info = _abi.LineInfo(ctypes.sizeof(_abi.LineInfo))
+        library.symjet_dso_line_info(handle, self._number_in(self._engine), info)
+        return LineInfo(
+            source=_abi.LINE_SOURCES[info.source],
+            path=os.fsdecode(info.path) or None,
+            units=info.units,
+            compiled_units=info.compiled_units,
+            damaged_units=info.damaged_units,
+            lacking_units=info.lacking_units,
             problem=os.fsdecode(info.problem) or None,
         )

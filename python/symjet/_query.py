@@ -9,9 +9,14 @@ import pyarrow as pa
 from . import _abi, _errors
 from ._abi import library
 
-Field = Literal["symbol", "offset", "status", "dso", "build_id"]
+Field = Literal[
+    "symbol", "offset", "status", "dso", "build_id", "function", "file", "line", "column"
+]
 
-_DICTIONARIES = {"symbol": _abi.SYMBOLS, "dso": _abi.DSOS, "build_id": _abi.BUILD_IDS}
+_DICTIONARIES = {
+    "symbol": _abi.SYMBOLS, "dso": _abi.DSOS, "build_id": _abi.BUILD_IDS,
+    "function": _abi.FUNCTIONS, "file": _abi.FILES,
+}
 _STATUSES = pa.array(_abi.STATUSES, pa.string())
 
 
@@ -21,6 +26,12 @@ def check_fields(fields: Sequence[str]) -> None:
         raise ValueError(f"fields must be a list of some of {', '.join(known)}, not {fields!r}")
 
 
+def _all_valid(count: int) -> Any:
+    validity = pa.allocate_buffer((count + 7) // 8)
+    ctypes.memset(validity.address, 0xFF, validity.size)
+    return validity
+
+
 def _allocate(field: Field, rows: int, output: _abi.Output) -> list[Any]:
     # Arrow's pool reuses the pages of earlier results, which spares a fault for each.
     if field == "status":
@@ -28,11 +39,18 @@ def _allocate(field: Field, rows: int, output: _abi.Output) -> list[Any]:
         output.statuses = values.address
         return [None, values]
     values = pa.allocate_buffer(rows * (8 if field == "offset" else 4))
-    validity = pa.allocate_buffer((rows + 7) // 8)
-    ctypes.memset(validity.address, 0xFF, validity.size)
+    validity = _all_valid(rows)
     setattr(output, f"{field}s", values.address)
     setattr(output, f"{field}_validity", validity.address)
     return [validity, values]
+
+
+def _allocate_offsets(lists: Sequence[Field], rows: int, output: _abi.Output) -> Any:
+    """The list columns share these. Their values are counted as they are found."""
+    offsets = pa.allocate_buffer(4 * (rows + 1))
+    output.list_offsets = offsets.address
+    output.lists = sum(1 << _abi.LISTS.index(field) for field in lists)
+    return pa.Array.from_buffers(pa.int32(), rows + 1, [None, offsets])
 
 
 def _dictionary(query: int, kind: int) -> Any:
@@ -54,6 +72,15 @@ def _array(query: int, field: Field, rows: int, buffers: list[Any]) -> Any:
     return pa.DictionaryArray.from_arrays(indexes, dictionary, safe=False)
 
 
+def _list_array(query: int, field: Field, offsets: Any) -> Any:
+    count = offsets[-1].as_py()
+    validity, values = buffers = [_all_valid(count), pa.allocate_buffer(4 * count)]
+    library.sjpy_query_copy_list(query, _abi.LISTS.index(field), values.address, validity.address)
+    if field in _DICTIONARIES:
+        return pa.ListArray.from_arrays(offsets, _array(query, field, count, buffers))
+    return pa.ListArray.from_arrays(offsets, pa.Array.from_buffers(pa.uint32(), count, buffers))
+
+
 def run(
     engine: object,
     space: int,
@@ -64,7 +91,9 @@ def run(
 ) -> pa.RecordBatch:
     check_fields(fields)
     output = _abi.Output()
-    buffers = {field: _allocate(field, rows, output) for field in fields}
+    lists = [field for field in fields if field in _abi.LISTS]
+    buffers = {field: _allocate(field, rows, output) for field in fields if field not in lists}
+    offsets = _allocate_offsets(lists, rows, output) if lists else None
     query = library.sjpy_query_create(engine, space, demangle, output)
     if not query:
         raise MemoryError
@@ -72,7 +101,11 @@ def run(
         for piece in pieces:
             if result := library.sjpy_query_append(query, piece):
                 raise _errors.exception(result, library.sjpy_query_error(query))
-        arrays = [_array(query, field, rows, buffers[field]) for field in fields]
+        arrays = [
+            _list_array(query, field, offsets) if field in lists
+            else _array(query, field, rows, buffers[field])
+            for field in fields
+        ]
     finally:
         library.sjpy_query_destroy(query)
     return pa.RecordBatch.from_arrays(arrays, list(fields))

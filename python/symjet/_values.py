@@ -41,6 +41,8 @@ class Stats:
     processes: int
     dropped_processes: int
     garbage_bytes: int
+    line_bytes: int
+    compiled_units: int
 
 
 @dataclass(frozen=True)
@@ -55,4 +57,17 @@ class DsoInfo:
     loaded: bool
     stripped: bool
     symbol_count: int
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class LineInfo:
+    """`source` is "dwarf", "go", "jitdump" or None. Damaged and lacking units have no lines."""
+
+    source: str | None
+    path: str | None
+    units: int
+    compiled_units: int
+    damaged_units: int
+    lacking_units: int
     problem: str | None

@@ -14,6 +14,16 @@ from pyspark.sql import DataFrame, functions, types
 from ._engine import Engine, Space, space_number
 from ._query import Field, check_fields
 
+# Spark reads neither dictionaries nor unsigned integers from Arrow.
+_NUMBER = types.LongType(), pa.int64()
+_TEXT = types.StringType(), pa.string()
+_NUMBERS = types.ArrayType(types.LongType()), pa.list_(pa.int64())
+_TEXTS = types.ArrayType(types.StringType()), pa.list_(pa.string())
+_TYPES: dict[Field, tuple[Any, Any]] = {
+    "symbol": _TEXT, "offset": _NUMBER, "status": _TEXT, "dso": _TEXT, "build_id": _TEXT,
+    "function": _TEXTS, "file": _TEXTS, "line": _NUMBERS, "column": _NUMBERS,
+}
+
 
 @dataclass(frozen=True)
 class Resolver:
@@ -48,10 +58,9 @@ class Resolver:
                 raise ValueError(f"column {column!r} must be {wanted}, not {kind.simpleString()}")
         if taken := {name.lower() for name in given.names}.intersection(self.fields):
             raise ValueError(f"the input already has a column {min(taken)!r}")
-        return types.StructType(given.fields + [
-            types.StructField(field, types.LongType() if field == "offset" else types.StringType())
-            for field in self.fields
-        ])
+        return types.StructType(
+            given.fields + [types.StructField(field, _TYPES[field][0]) for field in self.fields]
+        )
 
     def __call__(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         # An engine for each task. Workers are forked, and an engine does not survive that;
@@ -77,11 +86,7 @@ class Resolver:
             fields=self.fields,
             demangle=self.demangle,
         )
-        # Spark reads neither dictionaries nor unsigned integers from Arrow.
-        added = [
-            column.view(pa.int64()) if field == "offset" else column.dictionary_decode()
-            for field, column in zip(self.fields, resolved.columns)
-        ]
+        added = [resolved[field].cast(_TYPES[field][1], safe=False) for field in self.fields]
         names = [*batch.schema.names, *self.fields]
         return pa.RecordBatch.from_arrays(batch.columns + added, names)
 
@@ -98,6 +103,7 @@ def _report(engine: Engine, rows: int, seconds: float) -> dict[str, object]:
         "failed_loads": stats.failed_loads,
         "evictions": stats.evictions,
         "table_bytes": stats.table_bytes,
+        "line_bytes": stats.line_bytes,
         "seconds": seconds,
     }
 

@@ -24,7 +24,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--build-id-column", default="build_id", metavar="NAME", help="default: %(default)s")
     add("--address-column", default="address", metavar="NAME", help="default: %(default)s")
     add("--fields", default="symbol", metavar="LIST",
-        help="columns to add, of symbol,offset,status (default: %(default)s)")
+        help="columns to add, of symbol,offset,status and the lists function,file,line,column "
+             "(default: %(default)s)")
     add("--no-demangle", action="store_true", help="leave C++ and Rust names as they are")
     add("--partitions", type=int, metavar="N", help="default: spark.sql.shuffle.partitions")
     add("--memory-budget", type=int, default=0, metavar="BYTES", help="for each task's tables")

@@ -11,6 +11,20 @@ FUNCTION_STEP = 32
 # Objdump addresses exceed file offsets by this.
 BASE = 0x200000
 
+INLINED = """namespace ns {
+inline void inner() {
+  asm volatile("mark: nop");
+}
+inline void middle() {
+    inner();
+}
+}
+extern "C" void outer() {
+  asm volatile("nop");
+      ns::middle();
+}
+"""
+
 
 @dataclass
 class Library:
@@ -27,6 +41,23 @@ class Library:
         subprocess.run(["objcopy", "--only-keep-debug", self.path, target], check=True)
 
 
+def build_inlined_library(directory, stem):
+    """Compiles INLINED. The library's first address is that of the instruction at `mark`."""
+    source, path = Path(directory, stem + ".cc"), Path(directory, stem + ".so")
+    source.write_text(INLINED)
+    build_id = hashlib.sha1(stem.encode()).hexdigest()
+    subprocess.run(
+        ["g++", "-g", "-O2", "-shared", "-nostdlib",
+         f"-Wl,--build-id=0x{build_id},-Ttext-segment={BASE:#x}", source, "-o", path], check=True,
+    )
+    return Library(path, build_id, _address_of(b"mark", path))
+
+
+def _address_of(name, path):
+    listing = subprocess.check_output(["nm", path]).splitlines()
+    return next(int(line.split()[0], 16) for line in listing if line.endswith(b" " + name))
+
+
 def build_library(directory, stem, names, base=BASE):
     """Lays out a function for each name, with a gap after each."""
     lines = [b".text", b".globl _text", b"_text:", b".skip %d" % FUNCTION_STEP]
@@ -40,6 +71,4 @@ def build_library(directory, stem, names, base=BASE):
          "-x", "assembler", "-", "-o", path],
         input=b"\n".join(lines) + b"\n", check=True,
     )
-    listing = subprocess.check_output(["nm", path]).splitlines()
-    text = next(int(line.split()[0], 16) for line in listing if line.endswith(b" _text"))
-    return Library(path, build_id, text + FUNCTION_STEP)
+    return Library(path, build_id, _address_of(b"_text", path) + FUNCTION_STEP)

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
 from case import Case
-from fixtures import build_library
+from fixtures import build_inlined_library, build_library
 from symjet.spark import Resolver, symbolize
 
 
@@ -31,6 +31,17 @@ class Stage(Case):
         rows = symbolize(self.spark.read.parquet(path), resolver, 4).collect()
         self.assertEqual(sorted(tuple(row)[2:] for row in rows), [
             ([1], "f", 3, "ok"), ([2, 3], "a1", 0, "ok"), ([4], None, None, "bad-input"),
+        ])
+
+    def test_lines_are_arrays(self):
+        inlined = build_inlined_library(self.directory, "inlined")
+        inlined.store_debug_file(self.store)
+        frame = self.spark.sql(f"select * from values ('{inlined.build_id}', {inlined.first}L), "
+                               "(null, 0L) as rows(build_id, address)")
+        resolver = Resolver([str(self.store)], space="objdump", fields=["function", "line"])
+        rows = symbolize(frame, resolver, 2).orderBy("address").collect()
+        self.assertEqual([tuple(row)[2:] for row in rows], [
+            ([None], [None]), (["ns::inner", "ns::middle", "outer"], [3, 6, 11]),
         ])
 
     def test_no_rows(self):

@@ -13,6 +13,7 @@ STRUCTS = {
     "symjet_kernel": _abi.Kernel, "symjet_dso_info": _abi.DsoInfo, "symjet_stats": _abi.Stats,
     "sjpy_column": _abi.Column, "sjpy_input": _abi.Input, "sjpy_output": _abi.Output,
     "sjpy_strings": _abi.Strings, "symjet_cache_options": _abi.CacheOptions,
+    "symjet_line_info": _abi.LineInfo,
 }
 
 
@@ -30,8 +31,12 @@ def facts():
         yield f"SYMJET_{name}", getattr(_abi, name)
     for name in "UNKNOWN_MACHINE", "THIS_MACHINE", "OTHER_MACHINE":
         yield f"SYMJET_{name}", getattr(_abi, name)
-    for name in "SYMBOLS", "DSOS", "BUILD_IDS":
+    for name in "SYMBOLS", "DSOS", "BUILD_IDS", "FUNCTIONS", "FILES":
         yield f"SJPY_{name}", getattr(_abi, name)
+    for number, name in enumerate(_abi.LISTS):
+        yield f"SJPY_LIST_{name.upper()}", number
+    for number, name in enumerate(_abi.LINE_SOURCES):
+        yield f"SYMJET_LINES_{name.upper()}" if name else "SYMJET_NO_LINES", number
     yield "SYMJET_KERNEL_PID", symjet.KERNEL_PID
     yield "SYMJET_TOO_LARGE", max(_errors._EXCEPTIONS)
 
