@@ -27,6 +27,13 @@ static void run_all(struct workload *workloads, size_t count)
 		add_memory_case(workload);
 		if (workload->scene->kind == SCENE_PROCESSES)
 			add_writer_cases(workload);
+		if (workload->scene->kind != SCENE_VMLINUX || !options.lines)
+			continue;
+		add_line_cases(workload);
+#ifdef HAVE_GSYM
+		if (options.gsym)
+			add_gsym_case(workload);
+#endif
 	}
 	if (options.libraries)
 		add_preload_cases();

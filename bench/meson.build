@@ -3,6 +3,7 @@ if not get_option('bench').allowed()
 endif
 
 bench_sources = files(
+  'cases/lines.c',
   'cases/memory.c',
   'cases/peers.c',
   'cases/preload.c',
@@ -15,6 +16,7 @@ bench_sources = files(
   'harness/statistics.c',
   'main.c',
   'peers/peer.c',
+  'peers/symjet_lines.c',
   'peers/symjet_peer.c',
   'peers/textbook.c',
   'workloads/export.c',
@@ -40,7 +42,27 @@ foreach source, package : {'peers/bcc.c': 'libbcc', 'peers/libdw.c': 'libdw'}
   endif
 endforeach
 
-symjet_bench = executable('symjet-bench', bench_sources, dependencies: bench_deps)
+# GsymReader is built if LLVM 22's headers and a C++ compiler are installed. That compiler
+# may be of another family than the one for C, so a sanitized build leaves it out.
+llvm_config = find_program('llvm-config-22', required: false)
+if llvm_config.found() and not sanitized and not meson.is_cross_build()
+  llvm_headers = run_command(llvm_config, '--includedir', check: true).stdout().strip()
+  has_gsym = import('fs').is_dir(llvm_headers / 'llvm/DebugInfo/GSYM')
+  if has_gsym and add_languages('cpp', native: false, required: false)
+    bench_sources += files('cases/gsym.c', 'peers/gsym.cc')
+    bench_deps += declare_dependency(
+      compile_args: ['-DHAVE_GSYM', '-isystem' + llvm_headers],
+      link_args: run_command(llvm_config, '--ldflags', '--libs', check: true).stdout().split(),
+    )
+  endif
+endif
+
+symjet_bench = executable(
+  'symjet-bench',
+  bench_sources,
+  cpp_args: '-std=c++17',
+  dependencies: bench_deps,
+)
 
 if has_cli
   subdir('scaling')

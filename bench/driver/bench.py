@@ -57,8 +57,12 @@ class Bench:
 
     def measure(self, scene: str | None, prefix: str, suffix: str = ".*", *,
                 stretch: int = 1) -> tuple[dict[str, dict[str, float]], dict[str, str]]:
+        return self.medians(self.harness(scene), prefix, suffix, stretch=stretch)
+
+    def medians(self, harness: Command, prefix: str, suffix: str = ".*", *,
+                stretch: int = 1) -> tuple[dict[str, dict[str, float]], dict[str, str]]:
         """Gives the harness's medians, by what follows `prefix` in their names, and its command."""
-        command = self.harness(scene).plus(
+        command = harness.plus(
             f"--benchmark_filter=^{prefix}({suffix})$", "--benchmark_format=json",
             f"--benchmark_min_time={stretch * self.sizes.milliseconds / 1000}s",
             f"--benchmark_repetitions={self.sizes.repetitions}")

@@ -7,9 +7,10 @@ from .result import Result, quantity, rounded
 # For each panel, the first of these rows that ran.
 PANELS = (("batch/vmlinux", "batch/elf", "batch/kallsyms"), ("batch/processes",),
           ("text/vmlinux", "text/elf"), ("start/vmlinux", "start/elf"), ("perf/script",),
-          ("perf/folded",))
+          ("perf/folded",), ("lines/strings",), ("lines/command",))
 LABELS = {"symjet-avx2": "symjet, AVX2", "symjet-scalar": "symjet, scalar",
-          "symjet -j1": "symjet, 1 thread", "textbook": "bsearch"}
+          "symjet -j1": "symjet, 1 thread", "textbook": "bsearch",
+          "llvm-symbolizer-22": "llvm-symbolizer"}
 
 WIDTH, MARGIN, COLUMN = 880, 24, 428
 LABEL_WIDTH, BAR_WIDTH, BAR_HEIGHT, LINE = 112, 170, 15, 22

@@ -1,6 +1,7 @@
 """Running and timing programs."""
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from .result import Failed
+from .result import Failed, Skipped
 
 # No peer may spend its time on the network, or in a pager.
 ENVIRONMENT = {**os.environ, "DEBUGINFOD_URLS": "", "PERF_PAGER": "cat", "LC_ALL": "C"}
@@ -65,6 +66,14 @@ class Command:
         with self.running(subprocess.DEVNULL):
             pass
         return time.perf_counter() - start
+
+    def peak_bytes(self) -> int:
+        """Resident. wait4() would report this interpreter's size, so GNU time is the parent."""
+        if not shutil.which("time"):
+            raise Skipped("needs GNU time")
+        with tempfile.NamedTemporaryFile() as report:
+            Command(["time", "-f", "%M", "-o", report.name, *self.words], self.stdin).seconds()
+            return int(report.read()) * 1024
 
     def seconds_to_first_line(self) -> float:
         start = time.perf_counter()

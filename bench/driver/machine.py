@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from .command import Command
-from .peers import all_peers
+from .peers import LINE_PEER, all_peers
 from .result import Failed
 
 
@@ -23,7 +23,7 @@ def describe() -> dict[str, str]:
     cpuinfo = Path("/proc/cpuinfo").read_text()
     model = re.search(r"^model name\s*: (.*)", cpuinfo, re.MULTILINE)
     vectors = [flag for flag in ("avx2", "avx512f", "asimd") if flag in cpuinfo.split()]
-    programs = ["perf", *(peer.program for peer in all_peers())]
+    programs = ["perf", *(peer.program for peer in all_peers()), LINE_PEER]
     return {
         "date": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "cpu": model[1] if model else platform.machine(),

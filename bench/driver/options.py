@@ -21,6 +21,7 @@ class Sizes:
     maps: int = 65_000
     binary_addresses: int = 64_000_000
     text_addresses: int = 2_000_000
+    line_addresses: int = 1_000_000
     checked_frames: int = 500_000
     short_stream: int = 10_000_000
     long_stream: int = 1_000_000_000
@@ -28,12 +29,12 @@ class Sizes:
 
 QUICK = Sizes(repetitions=1, slow_repetitions=1, milliseconds=20, addresses=65536,
               slow_addresses=64, processes=100, mapped_libraries=60, loaded_libraries=60,
-              maps=6500, binary_addresses=2_000_000, text_addresses=65536, checked_frames=50_000,
-              short_stream=2_000_000, long_stream=20_000_000)
+              maps=6500, binary_addresses=2_000_000, text_addresses=65536, line_addresses=8192,
+              checked_frames=50_000, short_stream=2_000_000, long_stream=20_000_000)
 
 SIZE_HELP = {
     "repetitions": "of each timing; the median counts",
-    "slow_repetitions": "of perf",
+    "slow_repetitions": "of perf, and of llvm-symbolizer with lines",
     "milliseconds": "of each repetition in the harness",
     "addresses": "in each workload's pool",
     "slow_addresses": "for peers that scan a table for each address",
@@ -43,6 +44,7 @@ SIZE_HELP = {
     "maps": "for maps/, beside a tenth as many",
     "binary_addresses": "for binary/",
     "text_addresses": "for text/",
+    "line_addresses": "for lines/command and lines/memory",
     "checked_frames": "of the recording, compared with perf's",
     "short_stream": "samples, for memory/stream",
     "long_stream": "samples, for memory/stream",

@@ -15,6 +15,8 @@ struct options {
 	bool display_aggregates_only, report_aggregates_only;
 
 	const char *vmlinux, *kallsyms, *elf, *libraries;
+	bool lines; // `vmlinux` has DWARF
+	const char *gsym;
 	size_t addresses;      // in each workload's pool
 	size_t slow_addresses; // of those, for a peer that is slow by design
 	size_t processes, mapped_libraries, loaded_libraries, maps;

@@ -4,7 +4,7 @@ from functools import partial
 
 from ..bench import Bench
 from ..result import Result
-from . import addresses, library, recording, stream
+from . import addresses, library, lines, recording, stream
 
 FILES = ("vmlinux", "kallsyms", "elf")
 SCENES = (*FILES, "processes")
@@ -32,4 +32,10 @@ ROWS: dict[str, Row] = {
     **each("maps", library.maps, ("descending", "scattered")),
     **each("memory", library.memory, SCENES),
     "memory/stream": stream.peak,
+    "lines/ids": lines.ids,
+    "lines/strings": lines.strings,
+    "lines/command": lines.command,
+    "lines/memory": lines.memory,
+    "lines/start": lines.start,
+    "lines/threads": lines.compiling_threads,
 }

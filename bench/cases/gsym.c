@@ -1,0 +1,94 @@
+// lines/: the same work by LLVM's GsymReader, once it has agreed with symjet on the whole pool.
+#include <inttypes.h>
+#include <string.h>
+
+#include "bench/cases/cases.h"
+#include "bench/harness/options.h"
+#include "bench/peers/gsym.h"
+#include "bench/peers/symjet_lines.h"
+
+struct gsym_cursor {
+	struct gsym *gsym;
+	size_t first;
+	size_t without_lines, disagreements;
+	struct gsym_level levels[SYMJET_MAX_DEPTH];
+};
+
+static bool is_same_text(const char *ours, const char *theirs)
+{
+	return !strcmp(ours ? ours : "", theirs);
+}
+
+// GSYM has no columns. Its outermost name may be an alias of the symbol, or the source's name.
+static bool is_same_chain(const struct symjet_level *ours, const struct gsym_level *theirs,
+			  size_t depth)
+{
+	for (size_t i = 0; i < depth; i++)
+		if (ours[i].line != theirs[i].line || !is_same_text(ours[i].file, theirs[i].file) ||
+		    (i + 1 < depth && !is_same_text(ours[i].function, theirs[i].function)))
+			return false;
+	return true;
+}
+
+static void set_up(struct benchmark *benchmark)
+{
+	const struct workload *workload = benchmark->workload;
+	struct gsym_cursor *cursor = benchmark->state = allocate(1, sizeof *cursor);
+	cursor->gsym = gsym_open(options.gsym);
+	struct line_client *client = line_client_create(benchmark->workload, 0);
+	for (size_t row = 0; row < workload->count; row++) {
+		size_t i = row % BATCH_ROWS;
+		if (!i)
+			line_client_resolve(client, workload, row);
+		line_client_fetch(client, i, 1);
+		size_t depth = gsym_chain(cursor->gsym, workload->addrs[row], cursor->levels,
+					  SJ_COUNT(cursor->levels));
+		// llvm-gsymutil gives none to assembly code, and to some of gcc's functions.
+		if (!depth || (depth == 1 && !cursor->levels->line)) {
+			if (++cursor->without_lines > workload->count / 10)
+				errx(1, "%s lacks the lines of over 10%% of %s", options.gsym,
+				     workload->name);
+			continue;
+		}
+		if (depth == client->chains[i].depth &&
+		    is_same_chain(client->levels, cursor->levels, depth))
+			continue;
+		if (++cursor->disagreements > workload->count / 100)
+			errx(1, "gsym disagrees on over 1%% of %s, such as 0x%" PRIx64,
+			     workload->name, workload->addrs[row]);
+	}
+	line_client_destroy(client);
+}
+
+static void run_gsym(struct benchmark *benchmark, struct run *run)
+{
+	const struct workload *workload = benchmark->workload;
+	struct gsym_cursor *cursor = benchmark->state;
+	size_t levels = 0;
+	run_start(run);
+	for (size_t i = 0; i < run->iterations; i++) {
+		levels += gsym_resolve(cursor->gsym, workload->addrs + cursor->first, BATCH_ROWS);
+		cursor->first = (cursor->first + BATCH_ROWS) % workload->count;
+	}
+	run_stop(run);
+	run_count(run, "levels", (double)levels / (double)(run->iterations * BATCH_ROWS));
+	run_count(run, "without_lines", (double)cursor->without_lines / (double)workload->count);
+	run_count(run, "disagreement", (double)cursor->disagreements / (double)workload->count);
+}
+
+static void tear_down(struct benchmark *benchmark)
+{
+	struct gsym_cursor *cursor = benchmark->state;
+	gsym_close(cursor->gsym);
+	free(cursor);
+}
+
+void add_gsym_case(struct workload *workload)
+{
+	benchmark_add((struct benchmark){.setup = set_up,
+					 .run = run_gsym,
+					 .teardown = tear_down,
+					 .workload = workload,
+					 .items = BATCH_ROWS},
+		      "lines/%s/gsym", workload->scene->name);
+}
