@@ -7,7 +7,7 @@ from ..result import Result, Target
 
 def scripts(bench: Bench) -> tuple[Command, Command]:
     path = bench.input("recording")
-    return (bench.symjet("resolve", "--format", "perf-script", path),
+    return (bench.symjet("resolve", "--format", "perf-script", "--no-inlines", path),
             Command(["perf", "script", "--no-inline", "-i", path]))
 
 
@@ -33,7 +33,7 @@ def script(bench: Bench) -> Result:
 
 def folded(bench: Bench) -> Result:
     path = bench.input("recording")
-    ours = bench.symjet("report", "--format", "folded", path)
+    ours = bench.symjet("report", "--format", "folded", "--no-inlines", path)
     perfs = Command(["perf", "report", "--no-inline", "--stdio", "--no-children", "-s", "comm",
                      "-g", "folded,0,caller,count", "-i", path])
     result = Result(title("Folded stacks", bench), "s", {}, "perf", Target(25))
