@@ -4,7 +4,8 @@
 # SYMJET_CACHE         keeps the downloaded environments; the default is ~/.cache/symjet
 # SYMJET_BUILD_PYTHON  has meson-python and build; the default is /usr/bin/python3
 
-"${root:?}/scripts/install-packages" @build python3-mesonpy python3-build python3-numpy flake8 mypy
+"${root:?}/scripts/install-packages" @build python3-mesonpy python3-build python3-numpy \
+	patchelf g++ flake8 mypy
 
 cache=${SYMJET_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/symjet}
 scratch=$(mktemp -d)
