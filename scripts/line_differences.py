@@ -102,8 +102,13 @@ def folded(case: Case) -> Chain | None:
         return None
     ours = symbol.partition(".")[0]
     others = {name.partition(".")[0] for name in case.evidence.names_at(span.start)} - {ours}
-    is_anothers = dwarf.name(entries[-1]) in others and dwarf.text(entries[-1], "name") != ours
-    return [Level(symbol)] if is_anothers and dwarf.defines(ours) else None
+    owner = dwarf.name(entries[-1])
+    if owner not in others or dwarf.text(entries[-1], "name") == ours:
+        return None
+    # LLVM leaves no entry for a function that it merges, but a mangled name tells what it was.
+    if all(name.startswith(("_Z", "_R")) for name in (ours, owner)):
+        return [Level(symbol)] if source_name(ours) != source_name(owner) else None
+    return [Level(symbol)] if dwarf.defines(ours) else None
 
 
 def folded_copies(case: Case) -> Chain | None:
