@@ -6,8 +6,8 @@
 
 // The build's symbols, against which a reader may check what it finds.
 struct sj_symbol_finder {
-	// The name at an address; NULL if there is none.
-	const char *(*name_at)(const void *context, uint64_t addr);
+	// The name of the one that starts at an address; NULL if none does.
+	const char *(*starting_at)(const void *context, uint64_t addr);
 	const void *context;
 };
 

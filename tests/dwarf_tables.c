@@ -109,6 +109,17 @@ Test(dwarf, discarded_code_names_nothing)
 	}
 }
 
+Test(dwarf, function_that_gold_left_at_its_offset_names_nothing)
+{
+	uint32_t dso = open_dso(PUT_DWARF(
+		"a", .units = UNITS({SCOPES(FUNCTION("live", 0, 0x20, .line = 1),
+					    FUNCTION("dead", 8, 0x18, .has_no_symbol = true),
+					    CALL(1, "inlined", 8, 0x18, 1, .line = 8)),
+				     ROWS_OF({0, 1, .line = 7}, END(0x18), ROW(0, 1, .line = 2),
+					     END(0x20))})));
+	EXPECT_TEXT(chain_in_dso(dso, TEXT_ADDR + 0x10), "live /build/a.c:2:0");
+}
+
 Test(dwarf, call_ends_with_its_function)
 {
 	uint32_t dso = open_dso(

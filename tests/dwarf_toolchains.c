@@ -224,6 +224,60 @@ Test(toolchains, folded_code_has_its_symbols_line_or_none)
 	expect_folded("clang -fuse-ld=lld", "both.c", true);
 	expect_folded("gcc -fuse-ld=lld", "one.c two.c", false);
 	expect_folded("clang -fuse-ld=lld", "one.c two.c", false);
+	expect_folded("clang -fuse-ld=lld", "-gline-tables-only both.c", false);
+	expect_folded("clang -fuse-ld=lld", "-gline-tables-only one.c two.c", false);
+}
+
+// Links one file with lld's folding, and gives the chain at a symbol.
+static const char *folded_at(const char *name, const char *source, const char *symbol)
+{
+	shell("gcc -g -O2 -fno-ipa-icf -ffunction-sections -fuse-ld=lld -Wl,--icf=all -shared %s "
+	      "-o a",
+	      put_text(name, source));
+	RESTART(0);
+	return brief(open_dso(path_of("a")), readelf_value("a", symbol));
+}
+
+Test(toolchains, folding_is_told_by_whole_names_by_files_and_in_cold_parts)
+{
+	need_tools("gcc g++ ld.lld readelf");
+	const char *got = folded_at("a.cc",
+				    "int getD2(int x) { return x * 77; }\n"
+				    "int getD1(int x) { return x * 77; }\n",
+				    "_Z5getD1i");
+	cr_expect(strstr(got, "getD1") ? strstr(got, "a.cc:2") : strstr(got, "a.cc:1"), "%s", got);
+
+	put_text("one.h", "int aa(int x) { return x * 77; }\n");
+	put_text("two.h", "int longer(int x)\n{ return x * 77; }\n");
+	EXPECT_TEXT(folded_at("a.c", "#include \"one.h\"\n#include \"two.h\"\n", "aa"),
+		    "longer two.h:2");
+
+	got = folded_at("a.c",
+			"void abort(void);\n"
+			"int aa(int x) { if (x == 7) abort(); return x * 7; }\n"
+			"int longer(int x) { if (x == 9) abort(); return x * 11; }\n",
+			"aa.cold");
+	cr_expect(!strstr(got, "longer.cold a.c:2") && !strstr(got, "aa.cold a.c:3"), "%s", got);
+}
+
+Test(toolchains, top_level_assembly_gets_no_functions_line)
+{
+	need_tools("gcc readelf");
+	shell("gcc -g -fno-toplevel-reorder -shared %s -o a",
+	      put_text("a.c",
+		       "void before(void) {}\n"
+		       "__asm__(\".type bare, %function\\nbare: nop\\n.size bare, .-bare\");\n"
+		       "void after(void) {}\n"));
+	EXPECT_TEXT(brief(open_dso(path_of("a")), readelf_value("a", "bare")), "bare ?:0");
+}
+
+Test(toolchains, stale_package_hides_no_other)
+{
+	need_tools("gcc dwp objcopy strip readelf");
+	const char *path = build("gcc -gdwarf-4 -gsplit-dwarf", "");
+	uint64_t mark = readelf_value(path, "mark");
+	shell("dwp -e a -o a.dwp && dwp b.dwo -o a.debug.dwp && rm *.dwo && " SEPARATE);
+	expect_mark(path, mark, "stale");
 }
 
 Test(toolchains, rust)

@@ -94,11 +94,12 @@ static enum symjet_result begin_reading(struct compiler *compiler)
 	return SYMJET_OK;
 }
 
-static const char *name_at(const void *table, uint64_t addr)
+static const char *starting_at(const void *table, uint64_t addr)
 {
 	struct sj_hit hit;
 	struct symjet_symbol symbol;
-	return sj_table_find(table, addr, &hit) && sj_table_symbol(table, hit.symbol, &symbol)
+	return sj_table_find(table, addr, &hit) && hit.symbol_start == addr &&
+			       sj_table_symbol(table, hit.symbol, &symbol)
 		       ? symbol.name
 		       : NULL;
 }
@@ -133,7 +134,7 @@ static enum symjet_result make_table(struct compiler *compiler, uint32_t unit,
 	struct sj_line_draft *draft = &compiler->reader.draft;
 	sj_line_draft_clear(draft);
 	SJ_TRY(source->type->read_unit(source, unit,
-				       (struct sj_symbol_finder){name_at, &set->build->table},
+				       (struct sj_symbol_finder){starting_at, &set->build->table},
 				       &compiler->reader));
 	size_t mangled = 0;
 	SJ_EACH (text, &draft->texts.list)

@@ -56,8 +56,7 @@ static enum symjet_result note_defined(struct matching *matching, struct sj_elf 
 			continue;
 		struct meeting *meeting = &matching->meetings.at[name->number];
 		meeting->times_defined++;
-		meeting->value =
-			elf->header.machine == EM_ARM ? raw.st_value & ~(uint64_t)1 : raw.st_value;
+		meeting->value = sj_function_start(elf, raw.st_value);
 		meeting->section = GELF_ST_TYPE(raw.st_info) == STT_FUNC
 					   ? sj_symtab_section(&raw, i, wide_indexes)
 					   : 0;

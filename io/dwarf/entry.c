@@ -31,6 +31,7 @@ static enum sj_attribute attribute_of(uint64_t name)
 		[DW_AT_language] = SJ_AT_LANGUAGE,
 		[DW_AT_comp_dir] = SJ_AT_COMP_DIR,
 		[DW_AT_abstract_origin] = SJ_AT_ORIGIN,
+		[DW_AT_decl_file] = SJ_AT_DECL_FILE,
 		[DW_AT_decl_line] = SJ_AT_DECL_LINE,
 		[DW_AT_declaration] = SJ_AT_DECLARATION,
 		[DW_AT_specification] = SJ_AT_SPECIFICATION,

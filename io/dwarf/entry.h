@@ -13,6 +13,7 @@ enum sj_attribute {
 	SJ_AT_ORIGIN, // abstract_origin
 	SJ_AT_SPECIFICATION,
 	SJ_AT_DECLARATION,
+	SJ_AT_DECL_FILE,
 	SJ_AT_DECL_LINE,
 	SJ_AT_LOW_PC,
 	SJ_AT_HIGH_PC,

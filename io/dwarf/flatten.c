@@ -69,18 +69,6 @@ static void end_ranges(struct sj_flattener *memory, uint64_t limit)
 	}
 }
 
-static enum sj_verdict verdict_on(const struct sj_scopes *scopes, uint32_t scope)
-{
-	return scopes->functions.at[scopes->list.at[scope - 1].function].verdict;
-}
-
-static bool counts(const struct sj_scopes *scopes, uint32_t scope)
-{
-	enum sj_verdict verdict = verdict_on(scopes, scope);
-	return verdict == SJ_FUNCTION_KEPT ||
-	       (verdict != SJ_FUNCTION_DROPPED && !scopes->list.at[scope - 1].caller);
-}
-
 // They run from 0 to UINT64_MAX.
 static enum symjet_result find_changes(struct sj_flattener *memory, const struct sj_scopes *scopes)
 {
@@ -93,7 +81,7 @@ static enum symjet_result find_changes(struct sj_flattener *memory, const struct
 	note_change(memory, 0);
 	for (size_t i = 0; i < count; i++) {
 		struct sj_scope_range range = scopes->ranges.at[order[i]];
-		if (!counts(scopes, range.scope))
+		if (range.start == range.end)
 			continue;
 		end_ranges(memory, range.start);
 		push(memory, range);
@@ -148,12 +136,14 @@ static enum symjet_result find_node(struct painter *painter, uint32_t number,
 static enum symjet_result paint(struct painter *painter, uint64_t end,
 				const struct sj_line_row *row)
 {
-	static const struct sj_line_row nowhere = {.file = UINT32_MAX};
-	while (painter->done < end) {
+	static const struct sj_line_row nowhere = {.file = SJ_UNKNOWN_FILE};
+	for (bool was_in_function = false; painter->done < end;) {
 		while (painter->change[1].start <= painter->done)
 			painter->change++;
 		uint32_t scope = painter->change->scope, node = 0;
-		if (scope ? verdict_on(painter->scopes, scope) != SJ_FUNCTION_BLANK : row != NULL)
+		// A row runs on past its function, into padding or a file's top-level assembly.
+		was_in_function |= scope != 0;
+		if (scope ? scope != SJ_BLANK_SCOPE : row && !was_in_function)
 			SJ_TRY(find_node(painter, scope, row ? *row : nowhere, 0, &node));
 		SJ_TRY(sj_line_draft_piece(painter->draft, painter->done, node));
 		painter->done = SJ_MIN(end, painter->change[1].start);

@@ -1,17 +1,10 @@
 #include "io/dwarf/folding.h"
 
-#include <stdio.h>
-
 #include "base/sort.h"
 #include "io/demangle.h"
+#include "io/dwarf/name_fit.h"
 
-// How well a function's name fits a symbol.
-enum fit {
-	UNFIT,
-	LIKELY, // as far as a name without parameters can tell
-	EXACT,
-};
-
+// A function without code that has the name of a symbol.
 struct twin {
 	struct sj_function_name name;
 	const struct sj_codeless *entry;
@@ -22,9 +15,19 @@ struct settling {
 	struct sj_namer *namer;
 	struct sj_scopes *scopes;
 	struct sj_line_program *program;
-	// The functions without code, once they are needed.
+	// Once they are needed.
 	SJ_VEC(struct twin) twins;
 	struct sj_map twin_of_text; // its index plus one
+};
+
+// All that starts at one address.
+struct site {
+	uint64_t addr;
+	const uint32_t *parts; // their indexes
+	size_t part_count;
+	struct sj_sequence *sequences;
+	size_t sequence_count;
+	struct sj_symbol_name symbol; // without a text if none starts there
 };
 
 static void settling_deinit(struct settling *settling)
@@ -33,50 +36,10 @@ static void settling_deinit(struct settling *settling)
 	sj_map_deinit(&settling->twin_of_text);
 }
 
-// Compilers add .cold, .isra.0 and the like to the symbols of copies. A name of Go has dots too.
-static bool is_copy_of(const char *symbol, const struct sj_string *name)
+static const struct sj_string *text_of(const struct settling *settling, const struct sj_part *part)
 {
-	return !strncmp(symbol, name->text, name->length) &&
-	       (!symbol[name->length] || symbol[name->length] == '.' ||
-		symbol[name->length] == '@');
-}
-
-// The variants of a constructor or destructor differ in the digit after a C or a D.
-static bool is_variant_of(const char *symbol, const struct sj_string *name)
-{
-	size_t at = 0;
-	while (at < name->length && symbol[at] == name->text[at])
-		at++;
-	return at && at < name->length && symbol[at] && strchr("CD", symbol[at - 1]) &&
-	       !strncmp(symbol + at + 1, name->text + at + 1, name->length - at - 1);
-}
-
-// A mangled name has each identifier after its length. Operators are spelled otherwise.
-static bool mentions(const char *symbol, struct sj_text bare)
-{
-	if (sj_text_take(&bare, "operator"))
-		return true;
-	sj_text_take(&bare, "~");
-	const char *arguments = memchr(bare.at, '<', sj_text_length(bare));
-	int length = (int)((arguments ? arguments : bare.end) - bare.at);
-	char part[256];
-	snprintf(part, sizeof part, "%d%.*s", length, length, bare.at);
-	return strstr(symbol, part);
-}
-
-static enum fit fit_of(const struct settling *settling, const struct sj_function_name *name,
-		       const char *symbol)
-{
-	if (!name->text)
-		return UNFIT;
-	const struct sj_string *text = settling->namer->draft->texts.list.at[name->text - 1];
-	if (is_copy_of(symbol, text))
-		return EXACT;
-	if (!sj_starts_with(symbol, "_Z"))
-		return UNFIT;
-	if (sj_may_be_mangled(text->text))
-		return is_variant_of(symbol, text) ? LIKELY : UNFIT;
-	return sj_text_length(name->bare) && mentions(symbol, name->bare) ? LIKELY : UNFIT;
+	uint32_t text = part->name.text;
+	return text ? settling->namer->draft->texts.list.at[text - 1] : NULL;
 }
 
 // Of two with one name, the one that had code tells what was inlined into it.
@@ -94,122 +57,183 @@ static enum symjet_result name_twins(struct settling *settling)
 	return SYMJET_OK;
 }
 
-// The function without code that a symbol names; else NULL.
-static enum symjet_result find_twin(struct settling *settling, const char *symbol,
-				    const struct twin **found)
+static enum symjet_result find_twin(struct settling *settling, struct site *site,
+				    const struct twin **twin)
 {
+	const struct sj_string *text;
 	if (!settling->twins.at)
 		SJ_TRY(name_twins(settling));
-	const struct sj_string *text =
-		sj_strings_find(&settling->namer->draft->texts, symbol, strcspn(symbol, ".@"));
+	SJ_TRY(sj_find_name(&site->symbol, &settling->namer->draft->texts, &text));
 	uint64_t place = text ? sj_map_get(&settling->twin_of_text, text->number + 1) : 0;
-	*found = place ? &settling->twins.at[place - 1] : NULL;
-	if (*found || !sj_starts_with(symbol, "_Z"))
-		return SYMJET_OK;
-	// gcc gives a static C++ function no linkage name.
-	SJ_TRY(sj_dwarf_spend(settling->namer->effort, settling->twins.count));
-	SJ_EACH (twin, &settling->twins)
-		if (sj_text_length(twin->name.bare) &&
-		    !sj_starts_with(twin->name.bare.at, "operator") &&
-		    fit_of(settling, &twin->name, symbol))
-			*found = twin;
+	*twin = place ? &settling->twins.at[place - 1] : NULL;
 	return SYMJET_OK;
 }
 
-static size_t count_sequences(const struct sj_line_program *program, uint64_t start)
+// A wrapper may have an alias with the name of what it wraps.
+static enum symjet_result wraps(const struct settling *settling, const struct sj_part *part,
+				const struct twin *twin, bool *does)
 {
-	return sj_sequences_from(program, start + 1) - sj_sequences_from(program, start);
+	const struct sj_scopes *scopes = settling->scopes;
+	const struct sj_scope *first = &scopes->list.at[part->scope], *call = first;
+	while (call < scopes->list.at + scopes->list.count && call->caller &&
+	       call->name != twin->name.text)
+		call++;
+	*does = !twin->entry->was_discarded && call < scopes->list.at + scopes->list.count &&
+		call->caller;
+	return sj_dwarf_spend(settling->namer->effort, (uint64_t)(call - first));
 }
 
-// A function's first row is at its declaration, or a little after. The others are emptied.
-static void choose_sequence(struct sj_line_program *program, const struct sj_function *function)
+// How many lines after a function's declaration a sequence begins, if it can be that function's.
+static uint32_t distance_of(const struct sj_sequence *sequence, const struct sj_function_name *name)
 {
-	size_t count = count_sequences(program, function->start);
-	if (count < 2)
+	bool is_elsewhere =
+		name->decl_file != SJ_UNKNOWN_FILE && sequence->first_file != name->decl_file;
+	return is_elsewhere || sequence->first_line < name->decl_line
+		       ? UINT32_MAX
+		       : sequence->first_line - name->decl_line;
+}
+
+// Of several, only the function's own stays, if that can be told.
+static void choose_sequence(const struct site *site, const struct sj_function_name *name)
+{
+	if (site->sequence_count < 2)
 		return;
-	struct sj_sequence *first = &program->sequences
-					     .at[sj_sequences_from(program, function->start)],
+	struct sj_sequence *first = site->sequences, *end = first + site->sequence_count,
 			   *best = first;
-	uint32_t line = function->name.decl_line;
-	for (struct sj_sequence *at = first; at < first + count; at++)
-		if (at->first_line - line < best->first_line - line)
-			best = at;
-	// Without a line to go by, any could be another function's.
-	for (struct sj_sequence *at = first; at < first + count; at++)
-		at->end = at == best && line ? at->end : at->start;
+	bool are_in_one_file = true;
+	for (struct sj_sequence *at = first; at < end; at++) {
+		best = distance_of(at, name) < distance_of(best, name) ? at : best;
+		are_in_one_file &= at->first_file == first->first_file;
+	}
+	bool is_sure = name->decl_line && distance_of(best, name) != UINT32_MAX &&
+		       (name->decl_file != SJ_UNKNOWN_FILE || are_in_one_file);
+	for (struct sj_sequence *at = first; at < end; at++)
+		at->end = at == best && is_sure ? at->end : at->start;
 }
 
-static bool inlines(const struct sj_scopes *scopes, const struct sj_function *function,
-		    uint32_t name)
+static enum symjet_result add_range(struct settling *settling, uint64_t start, uint64_t end,
+				    uint32_t scope)
 {
-	const struct sj_scope *own = &scopes->list.at[function->scope - 1];
-	for (const struct sj_scope *call = own + 1;
-	     call < scopes->list.at + scopes->list.count && call->function == own->function; call++)
-		if (call->name == name)
-			return true;
-	return false;
+	SJ_TRY_ALLOC(sj_vec_push(&settling->scopes->ranges,
+				 (struct sj_scope_range){start, end, scope, SJ_NO_PART}));
+	return SYMJET_OK;
 }
 
-// LLVM leaves no trace of a function that it has merged into another. But C++ and Rust have no
-// everyday way to give one function two mangled names.
-static bool are_both_mangled(const struct settling *settling, const struct sj_function *function,
-			     const char *symbol)
+// lld keeps the lines of the function that it folds away, but not its inlined calls.
+static enum symjet_result stand_in(struct settling *settling, const struct site *site,
+				   const struct sj_part *part, const struct twin *twin)
 {
-	uint32_t name = function->name.text;
-	return name && sj_may_be_mangled(symbol) &&
-	       sj_may_be_mangled(settling->namer->draft->texts.list.at[name - 1]->text);
+	struct sj_scopes *scopes = settling->scopes;
+	SJ_TRY_ALLOC(sj_vec_push(&scopes->list, (struct sj_scope){.name = twin->name.text}));
+	choose_sequence(site, &twin->name);
+	return add_range(settling, part->start, part->end, (uint32_t)scopes->list.count);
 }
 
-// For the one function of this unit at its address, whose symbol has another name.
-static enum symjet_result judge_misfit(struct settling *settling, struct sj_function *function,
-				       const char *symbol)
+// For a site whose symbol has the name of none of its functions.
+static enum symjet_result settle_misfit(struct settling *settling, struct site *site,
+					struct sj_part *part)
 {
 	const struct sj_folding *folding = settling->folding;
 	const struct twin *twin;
-	SJ_TRY(find_twin(settling, symbol, &twin));
-	// A wrapper may have an alias with the name of what it wraps.
-	if (twin && !twin->entry->was_discarded &&
-	    inlines(settling->scopes, function, twin->name.text))
-		twin = NULL;
-	bool has_more_lines = count_sequences(settling->program, function->start) > 1,
-	     is_folded = has_more_lines || twin || are_both_mangled(settling, function, symbol);
-	// lld keeps the lines of the function that it folds away, but not its inlined calls.
-	if (has_more_lines && twin && twin->entry->was_discarded && !twin->entry->has_calls) {
-		function->verdict = SJ_FUNCTION_RENAMED;
-		function->name = twin->name;
-		settling->scopes->list.at[function->scope - 1].name = twin->name.text;
-		return SYMJET_OK;
-	}
+	bool is_wrapper = false, has_rivals = site->sequence_count > 1;
+	// An assembler describes each alias, with one line or none.
+	for (size_t i = 0; i < site->part_count; i++)
+		has_rivals |= settling->scopes->parts.at[site->parts[i]].name.decl_line !=
+			      part->name.decl_line;
+	SJ_TRY(find_twin(settling, site, &twin));
+	if (twin && site->sequence_count > 1 && twin->entry->was_discarded &&
+	    !twin->entry->has_calls)
+		return stand_in(settling, site, part, twin);
+	if (twin)
+		SJ_TRY(wraps(settling, part, twin, &is_wrapper));
+	// LLVM leaves no trace of a function that it has merged into another. But C++ and Rust have
+	// no everyday way to give one function two mangled names.
+	bool is_folded =
+		has_rivals || (twin && !is_wrapper) || sj_may_be_mangled(site->symbol.text);
 	if (!is_folded)
-		SJ_TRY(folding->is_contested(folding->context, function->start, &is_folded));
-	function->verdict = is_folded ? SJ_FUNCTION_BLANK : SJ_FUNCTION_KEPT;
-	return SYMJET_OK;
+		SJ_TRY(folding->is_contested(folding->context, site->addr, &is_folded));
+	part->counts = !is_folded;
+	return is_folded ? add_range(settling, part->start, part->end, SJ_BLANK_SCOPE) : SYMJET_OK;
 }
 
-// For the functions that start at one address, given by their indexes.
-static enum symjet_result settle_group(struct settling *settling, const uint32_t *group,
-				       size_t count)
+// With -gline-tables-only, clang describes a function only if something is inlined into it.
+static enum symjet_result settle_bare_lines(struct settling *settling, const struct site *site)
 {
-	struct sj_function *functions = settling->scopes->functions.at, *best = &functions[*group];
-	const struct sj_symbol_finder *symbols = &settling->folding->symbols;
-	const char *symbol = symbols->name_at(symbols->context, best->start);
-	enum fit best_fit = UNFIT;
-	bool is_tie = false;
-	for (size_t i = 0; i < count; i++) {
-		struct sj_function *function = &functions[group[i]];
-		enum fit fit = symbol ? fit_of(settling, &function->name, symbol) : EXACT;
-		function->verdict = SJ_FUNCTION_DROPPED;
-		is_tie = fit > best_fit
-				 ? false
-				 : is_tie || (fit == best_fit &&
-					      function->name.decl_line != best->name.decl_line);
-		best = fit > best_fit ? function : best;
-		best_fit = SJ_MAX(fit, best_fit);
+	const struct sj_folding *folding = settling->folding;
+	if (!site->sequence_count || !site->symbol.text ||
+	    !sj_start_is_shared(folding->shared, site->addr))
+		return SYMJET_OK;
+	bool is_folded = site->sequence_count > 1;
+	if (!is_folded)
+		SJ_TRY(folding->is_contested(folding->context, site->addr, &is_folded));
+	return is_folded ? add_range(settling, site->addr, site->sequences->end, SJ_BLANK_SCOPE)
+			 : SYMJET_OK;
+}
+
+// Where a discarded section would have lain, a function must start a sequence, or else start a
+// symbol and lie within a sequence.
+static bool is_discarded(const struct settling *settling, const struct site *site,
+			 const struct sj_part *part)
+{
+	const struct sj_line_program *program = settling->program;
+	if (site->addr >= program->discarded_end || site->sequence_count)
+		return false;
+	return !site->symbol.text || site->sequences == program->sequences.at ||
+	       site->sequences[-1].end < part->end;
+}
+
+// Without a linkage name, a function's name seldom reads exactly as its symbol does. That matters
+// only where another function could be meant.
+static bool is_beyond_doubt(const struct settling *settling, const struct site *site,
+			    const struct sj_part *part)
+{
+	const struct sj_string *name = text_of(settling, part);
+	return site->part_count == 1 && site->sequence_count < 2 &&
+	       sj_may_be_mangled(site->symbol.text) && !(name && sj_may_be_mangled(name->text)) &&
+	       !sj_start_is_shared(settling->folding->shared, site->addr);
+}
+
+static enum symjet_result settle_site(struct settling *settling, struct site *site)
+{
+	struct sj_part *misfit = NULL;
+	for (size_t i = 0; i < site->part_count; i++) {
+		struct sj_part *part = &settling->scopes->parts.at[site->parts[i]];
+		if (is_discarded(settling, site, part))
+			continue;
+		part->counts = !site->symbol.text || is_beyond_doubt(settling, site, part);
+		if (!part->counts)
+			SJ_TRY(sj_name_fits(&site->symbol, text_of(settling, part), &part->counts));
+		if (part->counts) {
+			choose_sequence(site, &part->name);
+			return SYMJET_OK;
+		}
+		misfit = misfit ? misfit : part;
 	}
-	best->verdict = is_tie && best_fit != EXACT ? SJ_FUNCTION_BLANK : SJ_FUNCTION_KEPT;
-	if (!best_fit && !is_tie)
-		SJ_TRY(judge_misfit(settling, best, symbol));
-	choose_sequence(settling->program, best);
+	return misfit ? settle_misfit(settling, site, misfit) : settle_bare_lines(settling, site);
+}
+
+static enum symjet_result settle_sites(struct settling *settling, const uint32_t *order)
+{
+	const struct sj_part *parts = settling->scopes->parts.at;
+	const uint32_t *last_part = order + settling->scopes->parts.count;
+	struct sj_sequence *sequence = settling->program->sequences.at,
+			   *last_sequence = sequence + settling->program->sequences.count;
+	const struct sj_symbol_finder *symbols = &settling->folding->symbols;
+	while (order < last_part || sequence < last_sequence) {
+		struct site site = {
+			.addr = SJ_MIN(order < last_part ? parts[*order].start : UINT64_MAX,
+				       sequence < last_sequence ? sequence->start : UINT64_MAX),
+			.parts = order,
+			.sequences = sequence};
+		for (; order < last_part && parts[*order].start == site.addr; order++)
+			site.part_count++;
+		for (; sequence < last_sequence && sequence->start == site.addr; sequence++)
+			site.sequence_count++;
+		site.symbol.text = symbols->starting_at(symbols->context, site.addr);
+		enum symjet_result result = settle_site(settling, &site);
+		sj_symbol_name_deinit(&site.symbol);
+		SJ_TRY(result);
+	}
 	return SYMJET_OK;
 }
 
@@ -219,14 +243,12 @@ enum symjet_result sj_settle_folds(const struct sj_folding *folding, struct sj_n
 	SJ_AUTO(settling_deinit)
 	struct settling settling = {
 		.folding = folding, .namer = namer, .scopes = scopes, .program = program};
-	const struct sj_function *functions = scopes->functions.at;
-	size_t count = scopes->functions.count;
-	SJ_AUTO_FREE uint32_t *order = sj_sorted_order(functions, count, sizeof *functions);
-	SJ_TRY_ALLOC(order);
-	for (size_t first = 0, end = 1; first < count; first = end++) {
-		while (end < count && functions[order[end]].start == functions[order[first]].start)
-			end++;
-		SJ_TRY(settle_group(&settling, order + first, end - first));
-	}
+	SJ_AUTO_FREE uint32_t *order =
+		sj_sorted_order(scopes->parts.at, scopes->parts.count, sizeof *scopes->parts.at);
+	SJ_TRY_ALLOC(order && sj_vec_reserve(&program->sequences, 1));
+	SJ_TRY(settle_sites(&settling, order));
+	SJ_EACH (range, &scopes->ranges)
+		if (range->part != SJ_NO_PART && !scopes->parts.at[range->part].counts)
+			range->end = range->start;
 	return SYMJET_OK;
 }

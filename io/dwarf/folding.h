@@ -1,21 +1,25 @@
-// Linkers and compilers fold identical functions into one copy, which keeps all their symbols.
-// One of those names the code, and it must not get another function's lines.
+// Which function has the code at an address, where DWARF leaves that in doubt.
 //
-// A function whose name is not its symbol's is mostly just an alias. So its lines are doubted only
-// on evidence that two functions were defined for its address.
+// Linkers and compilers fold identical functions into one copy, which keeps all their symbols.
+// One of those names the code, and it must not get another function's lines. But a function whose
+// name is not its symbol's is mostly just an alias, so its lines are doubted only on evidence.
+//
+// gold also leaves a discarded function at its offset in its section, which may be in live code.
 #pragma once
 
 #include "io/dwarf/line_program.h"
 #include "io/dwarf/scopes.h"
+#include "io/dwarf/shared_starts.h"
 #include "io/line_source.h"
 
 struct sj_folding {
 	struct sj_symbol_finder symbols;
+	const struct sj_shared_starts *shared;
 	// Whether another unit has code or lines that start at an address too.
 	enum symjet_result (*is_contested)(void *context, uint64_t addr, bool *is_contested);
 	void *context;
 };
 
-// Gives each function its verdict, and leaves one sequence of those that start together.
+// Empties the ranges and sequences that must not count, and adds ranges of SJ_BLANK_SCOPE.
 enum symjet_result sj_settle_folds(const struct sj_folding *folding, struct sj_namer *namer,
 				   struct sj_scopes *scopes, struct sj_line_program *program);

@@ -14,7 +14,7 @@ struct machine {
 	const struct sj_code_map *code;
 	struct sj_line_row row;
 	size_t first_row;
-	uint32_t first_line;
+	uint32_t first_file, first_line;
 	bool goes_back;
 };
 
@@ -133,6 +133,7 @@ static inline enum symjet_result add_row(struct machine *machine)
 		machine->goes_back |= machine->row.addr < before;
 		program->rows.count -= machine->row.addr == before;
 	} else {
+		machine->first_file = machine->row.file;
 		machine->first_line = machine->row.line;
 	}
 	if (program->rows.count == SJ_MAX_UNIT_ROWS)
@@ -149,6 +150,8 @@ static enum symjet_result end_sequence(struct machine *machine)
 	struct sj_line_row *rows = program->rows.at + machine->first_row;
 	size_t count = --program->rows.count - machine->first_row;
 	const struct sj_code_section *section = sj_code_section_at(machine->code, rows->addr);
+	if (!section && !rows->addr)
+		program->discarded_end = SJ_MAX(program->discarded_end, machine->row.addr);
 	if (section && machine->goes_back)
 		return damaged();
 	if (count && section && section->is_placed) {
@@ -157,10 +160,11 @@ static enum symjet_result end_sequence(struct machine *machine)
 			count--;
 		for (size_t i = 0; section->bias && i < count; i++)
 			rows[i].addr += section->bias;
-		SJ_TRY_ALLOC(sj_vec_push(
-			&program->sequences,
-			(struct sj_sequence){rows->addr, end, (uint32_t)machine->first_row,
-					     (uint32_t)count, machine->first_line}));
+		SJ_TRY_ALLOC(sj_vec_push(&program->sequences,
+					 (struct sj_sequence){rows->addr, end,
+							      (uint32_t)machine->first_row,
+							      (uint32_t)count, machine->first_file,
+							      machine->first_line}));
 	} else {
 		program->rows.count = machine->first_row;
 	}
@@ -254,7 +258,7 @@ enum symjet_result sj_line_program_run(struct sj_line_program *program,
 				       struct sj_dwarf_effort *effort)
 {
 	program->unit = unit;
-	program->rows.count = program->sequences.count = 0;
+	program->rows.count = program->sequences.count = program->discarded_end = 0;
 	program->directories.count = program->files.count = 0;
 	if (!sj_entry_has(&unit->root, SJ_AT_STMT_LIST))
 		return SYMJET_OK;
@@ -311,17 +315,4 @@ enum symjet_result sj_line_program_path(const struct sj_line_program *program, u
 	if (file->directory)
 		SJ_TRY(join(path, directory));
 	return join(path, name);
-}
-
-size_t sj_sequences_from(const struct sj_line_program *program, uint64_t addr)
-{
-	size_t low = 0, high = program->sequences.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (program->sequences.at[middle].start < addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }

@@ -12,8 +12,8 @@ struct sj_line_row {
 
 struct sj_sequence {
 	uint64_t start, end;
-	uint32_t first_row, row_count; // of which there is at least one
-	uint32_t first_line;           // even if a later row at its start has replaced that
+	uint32_t first_row, row_count;   // of which there is at least one
+	uint32_t first_file, first_line; // even if a later row at its start has replaced them
 };
 
 struct sj_source_file {
@@ -28,6 +28,7 @@ struct sj_line_program {
 	const struct sj_dwarf_unit *unit;
 	SJ_VEC(struct sj_line_row) rows;
 	SJ_VEC(struct sj_sequence) sequences; // of code that counts, by start
+	uint64_t discarded_end;               // of the longest that was left at address 0
 	// By their numbers. Before DWARF 5, the first of each is there only to take number 0.
 	sj_source_files directories, files;
 	sj_bytes bytes;
@@ -44,6 +45,3 @@ enum symjet_result sj_line_program_run(struct sj_line_program *program,
 // Replaces the contents of `path`, which has no NUL. It is empty if there is no such file.
 enum symjet_result sj_line_program_path(const struct sj_line_program *program, uint64_t file,
 					sj_bytes *path);
-
-// The index of the first sequence that starts at or after an address.
-size_t sj_sequences_from(const struct sj_line_program *program, uint64_t addr);

@@ -16,6 +16,7 @@ struct dwarf_source {
 	struct sj_instructions instructions;
 	struct sj_dwarf_file *file;
 	struct sj_coverage coverage;
+	struct sj_shared_starts shared;
 
 	// These look after their own safety.
 	struct sj_foreign_units foreign, foreign_alt;
@@ -37,6 +38,7 @@ struct scratch {
 	struct sj_namer namer;
 	struct sj_scopes scopes;
 	struct sj_flattener flattener;
+	sj_bytes instructions;
 };
 
 static struct dwarf_source *dwarf_of(const struct sj_line_source *source)
@@ -53,6 +55,7 @@ static void free_scratch(void *memory)
 	sj_namer_deinit(&scratch->namer);
 	sj_scopes_deinit(&scratch->scopes);
 	sj_flattener_deinit(&scratch->flattener);
+	free(scratch->instructions.at);
 	free(scratch);
 }
 
@@ -112,11 +115,11 @@ static enum symjet_result draft_unit(struct scratch *scratch, uint32_t number,
 	SJ_TRY(find_entries(scratch, &unit));
 	SJ_TRY(sj_scopes_read(&scratch->scopes, namer, &dwarf->code));
 	SJ_TRY(sj_line_program_run(&scratch->program, &unit, &dwarf->code, &scratch->effort));
-	SJ_TRY(sj_settle_folds(&(struct sj_folding){symbols, is_contested, scratch}, namer,
-			       &scratch->scopes, &scratch->program));
+	SJ_TRY(sj_settle_folds(&(struct sj_folding){symbols, &dwarf->shared, is_contested, scratch},
+			       namer, &scratch->scopes, &scratch->program));
 	SJ_TRY(sj_flatten(&scratch->flattener, &scratch->scopes, &scratch->program,
 			  &scratch->effort, draft));
-	SJ_TRY(sj_mark_calls(&dwarf->instructions, &scratch->flattener.path, draft));
+	SJ_TRY(sj_mark_calls(&dwarf->instructions, &scratch->instructions, draft));
 	return check_unchanged(scratch);
 }
 
@@ -163,6 +166,7 @@ static void destroy(struct sj_line_source *source)
 {
 	struct dwarf_source *dwarf = dwarf_of(source);
 	sj_map_deinit(&dwarf->contested);
+	free(dwarf->shared.at);
 	sj_dwarf_file_close(&dwarf->package.file);
 	sj_foreign_units_deinit(&dwarf->foreign);
 	sj_foreign_units_deinit(&dwarf->foreign_alt);
@@ -203,6 +207,7 @@ static enum symjet_result open_files(struct dwarf_source *dwarf, const struct sj
 {
 	struct sj_dwarf_effort effort = {.left = &dwarf->effort_left};
 	SJ_TRY(sj_code_map_init(&dwarf->code, input->elf, input->section, input->placements));
+	SJ_TRY(sj_shared_starts_init(&dwarf->shared, input->elf, &dwarf->code));
 	SJ_TRY(sj_instructions_init(&dwarf->instructions, &dwarf->code, input->code));
 	SJ_TRY(sj_dwarf_file_open(input->elf, SJ_DWARF_MAIN, dwarf->code.starts, &dwarf->file));
 	struct sj_dwarf_file *file = dwarf->file;

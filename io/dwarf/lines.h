@@ -4,7 +4,7 @@
 //   coverage     which addresses each unit has
 //   scopes       functions and inlined calls, with names, ranges, parents and foreign units
 //   line_program rows
-//   folding      which function has code that several share
+//   folding      which function has code that is in doubt, with name_fit and shared_starts
 //   flatten      scopes and rows to pieces
 //   links, split the other files: of dwz, .dwo and .dwp
 //   file, unit, entry, form: sections, units, entries and values

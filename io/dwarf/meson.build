@@ -12,11 +12,13 @@ library_sources += files(
   'lines.c',
   'linked_files.c',
   'links.c',
+  'name_fit.c',
   'names.c',
   'parents.c',
   'ranges.c',
   'relocate.c',
   'scopes.c',
+  'shared_starts.c',
   'split.c',
   'unit.c',
 )

@@ -15,7 +15,8 @@ struct place {
 // What an entry says, with those that it refers to.
 struct facts {
 	struct sj_text linkage_name, name;
-	uint32_t decl_line;
+	uint32_t decl_file, decl_line;
+	bool has_decl_file;
 	uint16_t tag;
 	struct place declaration; // the last of them, which lies in its true parent
 };
@@ -97,17 +98,24 @@ static enum symjet_result note_text(struct sj_namer *namer, const struct sj_dwar
 static enum symjet_result gather(struct sj_namer *namer, struct place place, bool wants_all,
 				 struct facts *facts)
 {
-	*facts = (struct facts){.linkage_name = sj_text_of(""), .name = sj_text_of("")};
+	*facts = (struct facts){.linkage_name = sj_text_of(""),
+				.name = sj_text_of(""),
+				.decl_file = SJ_UNKNOWN_FILE};
 	for (size_t step = 0; step < MOST_REFERENCES; step++) {
 		struct sj_entry_values entry;
 		SJ_TRY(read_entry(namer, place, &entry));
 		facts->tag = entry.abbrev.tag;
 		facts->declaration = place;
+		if (!facts->has_decl_file &&
+		    (facts->has_decl_file = sj_entry_has(&entry, SJ_AT_DECL_FILE)) &&
+		    place.unit == namer->unit)
+			facts->decl_file = (uint32_t)sj_entry_number(&entry, SJ_AT_DECL_FILE);
 		if (!facts->decl_line)
 			facts->decl_line = (uint32_t)sj_entry_number(&entry, SJ_AT_DECL_LINE);
 		SJ_TRY(note_text(namer, place.unit, &entry, SJ_AT_LINKAGE_NAME,
 				 &facts->linkage_name));
-		if (!wants_all && sj_text_length(facts->linkage_name) && facts->decl_line)
+		if (!wants_all && sj_text_length(facts->linkage_name) && facts->decl_line &&
+		    facts->has_decl_file)
 			return SYMJET_OK;
 		SJ_TRY(note_text(namer, place.unit, &entry, SJ_AT_NAME, &facts->name));
 		enum sj_attribute next =
@@ -180,10 +188,11 @@ static enum symjet_result name_at(struct sj_namer *namer, struct place place,
 	if (facts.tag != DW_TAG_subprogram && facts.tag != DW_TAG_inlined_subroutine)
 		return sj_fail(SYMJET_BAD_DATA, "a function refers to an entry of another kind");
 	bool is_linkage_name = sj_text_length(facts.linkage_name);
-	*name = (struct sj_function_name){.bare = is_linkage_name ? sj_text_of("") : facts.name,
+	*name = (struct sj_function_name){.decl_file = facts.decl_file,
 					  .decl_line = facts.decl_line};
 	struct sj_text text = is_linkage_name ? facts.linkage_name : facts.name;
-	if (sj_text_length(name->bare) && has_namespaces(namer, facts.declaration.unit)) {
+	if (!is_linkage_name && sj_text_length(text) &&
+	    has_namespaces(namer, facts.declaration.unit)) {
 		namer->text.count = 0;
 		SJ_TRY(qualify(namer, &facts, 0));
 		text = (struct sj_text){namer->text.at, namer->text.at + namer->text.count};

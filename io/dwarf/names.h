@@ -21,12 +21,14 @@ void sj_namer_deinit(struct sj_namer *namer);
 // Forgets the unit before.
 void sj_namer_clear(struct sj_namer *namer);
 
+#define SJ_UNKNOWN_FILE UINT32_MAX
+
 struct sj_function_name {
 	// In the draft: the linkage name, or else the name, with those of its parents in the
 	// languages that have namespaces.
 	uint32_t text;
-	struct sj_text bare; // without its parents; "" if it is a linkage name
-	uint32_t decl_line;
+	// The file is a number in the unit's line table, and unknown if another unit gives it.
+	uint32_t decl_file, decl_line;
 };
 
 // For the function at an offset in the unit.

@@ -2,9 +2,9 @@
 
 // What the entries at one depth lie in.
 struct sj_nest {
-	uint32_t scope;                   // 0 outside a function with code
-	uint32_t codeless;                // else its place in that list plus one, or 0
-	uint32_t first_range, last_range; // the function's, which are sorted
+	uint32_t scope;                 // 0 outside a function with code
+	uint32_t codeless;              // else its place in that list plus one, or 0
+	uint32_t first_part, last_part; // the function's, which are sorted
 };
 
 struct reading {
@@ -19,7 +19,7 @@ void sj_scopes_deinit(struct sj_scopes *scopes)
 {
 	free(scopes->list.at);
 	free(scopes->ranges.at);
-	free(scopes->functions.at);
+	free(scopes->parts.at);
 	free(scopes->codeless.at);
 	free(scopes->nests.at);
 	free(scopes->found.list.at);
@@ -54,25 +54,22 @@ static enum symjet_result add_function(struct reading *reading, struct sj_nest *
 		*nest = (struct sj_nest){.codeless = (uint32_t)scopes->codeless.count};
 		return SYMJET_OK;
 	}
-	struct sj_function function = {.start = scopes->found.list.at->start,
-				       .scope = (uint32_t)scopes->list.count + 1};
-	SJ_TRY(sj_name_function(reading->namer, reading->offset, &function.name));
-	struct sj_scope scope = {.name = function.name.text,
-				 .function = (uint32_t)scopes->functions.count};
-	SJ_TRY_ALLOC(sj_vec_push(&scopes->list, scope) &&
-		     sj_vec_push(&scopes->functions, function));
-	*nest = (struct sj_nest){.scope = function.scope,
-				 .first_range = (uint32_t)scopes->ranges.count};
+	struct sj_part part = {.scope = (uint32_t)scopes->list.count + 1};
+	SJ_TRY(sj_name_function(reading->namer, reading->offset, &part.name));
+	SJ_TRY_ALLOC(sj_vec_push(&scopes->list, (struct sj_scope){.name = part.name.text}));
+	*nest = (struct sj_nest){.scope = part.scope, .first_part = (uint32_t)scopes->parts.count};
 	sj_vec_sort(&scopes->found.list, by_start);
-	SJ_EACH (range, &scopes->found.list) {
-		struct sj_scope_range *next = &scopes->ranges.at[scopes->ranges.count];
-		if (range > scopes->found.list.at && range->start <= next[-1].end)
-			next[-1].end = SJ_MAX(next[-1].end, range->end);
-		else
-			scopes->ranges.at[scopes->ranges.count++] =
-				(struct sj_scope_range){range->start, range->end, function.scope};
+	const struct sj_addr_range *range = scopes->found.list.at,
+				   *end = range + scopes->found.list.count;
+	while (range < end) {
+		for (part.start = part.end = range->start; range < end && range->start <= part.end;
+		     range++)
+			part.end = SJ_MAX(part.end, range->end);
+		nest->last_part = (uint32_t)scopes->parts.count;
+		SJ_TRY_ALLOC(sj_vec_push(&scopes->parts, part));
+		scopes->ranges.at[scopes->ranges.count++] =
+			(struct sj_scope_range){part.start, part.end, part.scope, nest->last_part};
 	}
-	nest->last_range = (uint32_t)scopes->ranges.count - 1;
 	return SYMJET_OK;
 }
 
@@ -80,14 +77,14 @@ static enum symjet_result add_function(struct reading *reading, struct sj_nest *
 static void add_range(struct sj_scopes *scopes, const struct sj_nest *nest,
 		      struct sj_addr_range range)
 {
-	const struct sj_scope_range *home = &scopes->ranges.at[nest->first_range];
-	for (size_t count = nest->last_range - nest->first_range + 1; count > 1; count -= count / 2)
+	const struct sj_part *home = &scopes->parts.at[nest->first_part];
+	for (size_t count = nest->last_part - nest->first_part + 1; count > 1; count -= count / 2)
 		if (home[count / 2].start <= range.start)
 			home += count / 2;
 	uint64_t start = SJ_MAX(range.start, home->start), end = SJ_MIN(range.end, home->end);
 	if (start < end)
-		scopes->ranges.at[scopes->ranges.count++] =
-			(struct sj_scope_range){start, end, nest->scope};
+		scopes->ranges.at[scopes->ranges.count++] = (struct sj_scope_range){
+			start, end, nest->scope, (uint32_t)(home - scopes->parts.at)};
 }
 
 static uint32_t number_of(const struct sj_entry_values *entry, enum sj_attribute attribute)
@@ -100,10 +97,9 @@ static enum symjet_result add_call(struct reading *reading, struct sj_nest *nest
 	struct sj_scopes *scopes = reading->scopes;
 	const struct sj_entry_values *entry = &reading->entry;
 	struct sj_scope scope = {
-		.function = scopes->list.at[nest->scope - 1].function,
 		.caller = nest->scope,
 		.file = sj_entry_has(entry, SJ_AT_CALL_FILE) ? number_of(entry, SJ_AT_CALL_FILE)
-							     : UINT32_MAX,
+							     : SJ_UNKNOWN_FILE,
 		.line = number_of(entry, SJ_AT_CALL_LINE),
 		.column = number_of(entry, SJ_AT_CALL_COLUMN),
 	};
@@ -209,7 +205,7 @@ enum symjet_result sj_scopes_read(struct sj_scopes *scopes, struct sj_namer *nam
 				  const struct sj_code_map *code)
 {
 	scopes->list.count = scopes->ranges.count = scopes->nests.count = 0;
-	scopes->functions.count = scopes->codeless.count = 0;
+	scopes->parts.count = scopes->codeless.count = 0;
 	const struct sj_dwarf_unit *unit = namer->unit;
 	struct reading reading = {.scopes = scopes, .namer = namer, .code = code};
 	return unit->root.abbrev.has_children ? read_children(&reading, unit->children) : SYMJET_OK;

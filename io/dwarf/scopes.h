@@ -6,25 +6,17 @@
 
 // Scopes are numbered from 1 in the order of their entries, so a call comes after its caller.
 struct sj_scope {
-	uint32_t name;     // a text of the draft
-	uint32_t function; // the index of the one that it is or lies in
+	uint32_t name; // a text of the draft
 	// Of an inlined call.
 	uint32_t caller, file, line, column;
 };
 
-// What becomes of a function's code.
-enum sj_verdict {
-	SJ_FUNCTION_KEPT,
-	SJ_FUNCTION_RENAMED, // it stands for another, into which nothing was inlined
-	SJ_FUNCTION_BLANK,   // its lines may be another function's, so its code gets none
-	SJ_FUNCTION_DROPPED, // another here has its code
-};
-
-struct sj_function {
-	uint64_t start; // of its first range
+// One range of a function.
+struct sj_part {
+	uint64_t start, end;
 	struct sj_function_name name;
 	uint32_t scope;
-	enum sj_verdict verdict;
+	bool counts; // false until folding.c has found that the code is this function's
 };
 
 // A function that is defined and has no code: it was only inlined, or was discarded or folded.
@@ -37,13 +29,19 @@ struct sj_codeless {
 struct sj_scope_range {
 	uint64_t start, end;
 	uint32_t scope;
+	uint32_t part; // the index of the one that it is or lies in
 };
+
+#define SJ_NO_PART UINT32_MAX
+
+// Code that is to have no lines, whatever else covers it.
+#define SJ_BLANK_SCOPE UINT32_MAX
 
 // A zeroed one is empty.
 struct sj_scopes {
 	SJ_VEC(struct sj_scope) list; // scope n is at n - 1
 	SJ_VEC(struct sj_scope_range) ranges;
-	SJ_VEC(struct sj_function) functions;
+	SJ_VEC(struct sj_part) parts;
 	SJ_VEC(struct sj_codeless) codeless;
 
 	// For reading.

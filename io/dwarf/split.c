@@ -92,32 +92,34 @@ static enum symjet_result read_from_package(const struct search *search,
 	return sj_fail(SYMJET_BAD_DATA, "%s: its part is damaged", file->pager.name);
 }
 
-// Any package will do, since each unit that is taken from it must have its id.
 static enum symjet_result check_package(void *context, struct sj_elf *elf, bool *fits)
 {
 	const struct search *search = context;
 	SJ_AUTO(sj_dwarf_file_close) struct sj_dwarf_file *file = NULL;
+	struct index index;
+	uint64_t row;
 	SJ_TRY(sj_dwarf_file_open(elf, SJ_DWARF_SPLIT, NULL, &file));
-	if (!(*fits = file->sections[SJ_DEBUG_CU_INDEX].size))
+	SJ_TRY(read_index(file, &index));
+	SJ_TRY(find_row(search, &index, &row));
+	if (!(*fits = row))
 		return SYMJET_OK;
 	sj_dwarf_allow(search->effort, sj_dwarf_file_size(file));
-	sj_dwarf_file_close(&search->package->file);
 	search->package->file = SJ_TAKE(file);
 	return SYMJET_OK;
 }
 
-static enum symjet_result seek_package(struct search *search, struct sj_linker linker)
+// The first that has some unit's id serves all. `*file` is NULL while none has.
+static enum symjet_result seek_package(struct search *search, struct sj_linker linker,
+				       const struct sj_dwarf_file **file)
 {
 	struct sj_package *package = search->package;
 	const struct sj_dwarf_link link = {.kind = SJ_LINK_DWP, .path = "", .directory = ""};
 	pthread_mutex_lock(&package->lock);
-	enum symjet_result result = package->was_sought
-					    ? SYMJET_OK
-					    : sj_follow_link(linker, &link, check_package, search);
-	result = result == SYMJET_NOT_FOUND ? SYMJET_OK : result;
-	package->was_sought = result == SYMJET_OK;
+	enum symjet_result result =
+		package->file ? SYMJET_OK : sj_follow_link(linker, &link, check_package, search);
+	*file = package->file;
 	pthread_mutex_unlock(&package->lock);
-	return result;
+	return result == SYMJET_NOT_FOUND ? SYMJET_OK : result;
 }
 
 static enum symjet_result check_dwo(void *context, struct sj_elf *elf, bool *fits)
@@ -156,9 +158,10 @@ enum symjet_result sj_split_open(struct sj_split *split, const struct sj_dwarf_u
 {
 	struct search search = {split, package, effort, sj_unit_dwo_id(skeleton)};
 	bool is_packed = false;
-	SJ_TRY(seek_package(&search, linker));
-	if (package->file)
-		SJ_TRY(read_from_package(&search, package->file, &is_packed));
+	const struct sj_dwarf_file *packed;
+	SJ_TRY(seek_package(&search, linker, &packed));
+	if (packed)
+		SJ_TRY(read_from_package(&search, packed, &is_packed));
 	if (!is_packed)
 		SJ_TRY(read_from_dwo(&search, skeleton, linker));
 	split->unit.skeleton = skeleton;

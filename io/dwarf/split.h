@@ -5,11 +5,10 @@
 #include "io/dwarf/foreign.h"
 #include "io/dwarf/links.h"
 
-// The .dwp of one main file, looked for once. Any thread may use it.
+// The .dwp of one main file. Any thread may use it.
 struct sj_package {
-	pthread_mutex_t lock; // guards the rest, and is held during the search
-	bool was_sought;
-	struct sj_dwarf_file *file; // NULL if there is none
+	pthread_mutex_t lock;       // guards the rest, and is held during the search
+	struct sj_dwarf_file *file; // set once; NULL until one is found
 };
 
 // One thread's split unit. A zeroed one is empty.

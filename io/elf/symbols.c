@@ -114,8 +114,7 @@ static bool place(struct source *source, const GElf_Sym *raw, const struct home 
 	    !(function || type == STT_OBJECT || (type == STT_NOTYPE && home->is_code)))
 		return false;
 	*symbol = (struct sj_symbol){
-		.start = raw->st_value &
-			 ~(uint64_t)(function && source->elf->header.machine == EM_ARM),
+		.start = function ? sj_function_start(source->elf, raw->st_value) : raw->st_value,
 		.size = raw->st_size,
 		.flags = (raw->st_size ? SJ_SYMBOL_SIZED : 0) |
 			 (type != STT_NOTYPE ? SJ_SYMBOL_TYPED : 0) |

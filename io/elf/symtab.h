@@ -73,6 +73,12 @@ static inline void sj_symtab_prefetch_name(const struct sj_symtab *symtab, size_
 enum symjet_result sj_symtab_name(struct sj_symtab *symtab, size_t offset,
 				  struct sj_symbol *symbol);
 
+// On ARM the lowest bit of a function's value tells its instruction set.
+static inline uint64_t sj_function_start(const struct sj_elf *elf, uint64_t value)
+{
+	return elf->header.machine == EM_ARM ? value & ~(uint64_t)1 : value;
+}
+
 // Section numbers that do not fit in a symbol are kept in a table beside it.
 enum symjet_result sj_symtab_wide_indexes(struct sj_elf *elf, const struct sj_section *table,
 					  struct sj_cursor *indexes);
