@@ -1,7 +1,7 @@
-// A call may be a function's last instruction, so a caller in user code is looked up
-// at the byte before its return address. That byte is converted in its own right: the
-// return address may lie past the segment or the map. Kernel stacks also hold
-// interrupted instructions, so there the address itself is looked up.
+// A caller is looked up at the byte before its return address, which has the call's line and may
+// be its function's last. That byte is converted in its own right: the return address may lie
+// past the segment or the map. Kernel stacks also hold interrupted instructions, so there a
+// function's first address stays as it is.
 #include "cli/lookups.h"
 
 static uint32_t flags_of(const struct symjet_batch *batch, size_t row)
@@ -9,11 +9,9 @@ static uint32_t flags_of(const struct symjet_batch *batch, size_t row)
 	return batch->flags ? batch->flags[row] : batch->flag;
 }
 
-// Whether a row is a caller that does not say that it is in the kernel.
 static bool steps_back(const struct symjet_batch *batch, size_t row)
 {
-	uint32_t flags = flags_of(batch, row);
-	return flags & SYMJET_ADDR_RETURN && !(flags & SYMJET_ADDR_KERNEL) && batch->addrs[row];
+	return flags_of(batch, row) & SYMJET_ADDR_RETURN && batch->addrs[row];
 }
 
 static enum symjet_result lies_in_kernel(struct labels *labels, uint32_t id, bool *in_kernel)
@@ -26,12 +24,10 @@ static enum symjet_result lies_in_kernel(struct labels *labels, uint32_t id, boo
 	return SYMJET_OK;
 }
 
-static enum symjet_result convert_as_given(struct symjet_engine *engine,
-					   const struct symjet_batch *batch, size_t row,
-					   struct symjet_location *location)
+static struct symjet_batch row_of(const struct symjet_batch *batch, size_t row)
 {
-	struct symjet_batch one = {
-		.size = sizeof one,
+	return (struct symjet_batch){
+		.size = sizeof *batch,
 		.count = 1,
 		.addrs = &batch->addrs[row],
 		.space = batch->space,
@@ -40,7 +36,22 @@ static enum symjet_result convert_as_given(struct symjet_engine *engine,
 		.flag = flags_of(batch, row),
 		.time = batch->times ? batch->times[row] : batch->time,
 	};
-	return symjet_convert(engine, &one, SYMJET_SPACE_OBJDUMP, location);
+}
+
+// Only the kernel's symbols are ever loaded for this.
+static enum symjet_result starts_kernel_function(struct worker *worker,
+						 const struct symjet_batch *one, uint32_t dso,
+						 const struct symjet_frame *frame, bool *starts)
+{
+	*starts = one->flag & SYMJET_ADDR_KERNEL;
+	if (!*starts && one->space == SYMJET_SPACE_RUNTIME && !(one->flag & SYMJET_ADDR_USER))
+		SJ_TRY(lies_in_kernel(&worker->labels, dso, starts));
+	struct symjet_frame own;
+	if (*starts && !frame)
+		SJ_TRY(symjet_resolve(worker->engine, one, &own));
+	frame = frame ? frame : &own;
+	*starts = *starts && frame->symbol >= SYMJET_FIRST_SYMBOL && !frame->offset;
+	return SYMJET_OK;
 }
 
 // `lookup` is of the byte before a caller. In a few cases the address itself serves instead.
@@ -48,14 +59,14 @@ static enum symjet_result settle(struct worker *worker, const struct symjet_batc
 				 size_t row, const struct symjet_frame *frame,
 				 struct symjet_location *lookup)
 {
-	bool in_kernel = false, is_elsewhere = frame && frame->dso != lookup->dso;
-	if (batch->space == SYMJET_SPACE_RUNTIME && !(flags_of(batch, row) & SYMJET_ADDR_USER))
-		SJ_TRY(lies_in_kernel(&worker->labels, lookup->dso, &in_kernel));
+	struct symjet_batch one = row_of(batch, row);
+	bool starts, is_elsewhere = frame && frame->dso != lookup->dso;
+	SJ_TRY(starts_kernel_function(worker, &one, lookup->dso, frame, &starts));
 	bool is_outside = lookup->status == SYMJET_NO_MAP || lookup->status == SYMJET_NO_SYMBOL;
-	if (!in_kernel && !is_elsewhere && !is_outside)
+	if (!starts && !is_elsewhere && !is_outside)
 		return SYMJET_OK;
 	struct symjet_location itself;
-	SJ_TRY(convert_as_given(worker->engine, batch, row, &itself));
+	SJ_TRY(symjet_convert(worker->engine, &one, SYMJET_SPACE_OBJDUMP, &itself));
 	if (!itself.status || is_elsewhere || !lookup->dso)
 		*lookup = itself;
 	return SYMJET_OK;

@@ -165,12 +165,15 @@ class Lookup(CommandTest):
         lines = self.lines(f"resolve {sources} --input-format sample --fields {fields}", data)
         return [line.replace("\t", " ") for line in lines]
 
-    def test_only_callers_in_user_code_step_back(self):
+    def test_callers_step_back_but_for_the_start_of_a_kernel_function(self):
         self.assertEqual(self.rows("lookup", *(
             (mode | caller, addr) for mode, addr in (
                 (self.USER, BASE + 0x100), (0, BASE + 0x100),
                 (self.KERNEL, self.SCHEDULE), (0, self.SCHEDULE)) for caller in (0, self.RETURN))),
             ["0x11100", "0x110ff"] * 2 + ["0xffffffff81000100"] * 4)
+        self.assertEqual(self.rows("lookup", *(
+            (mode | self.RETURN, self.SCHEDULE + 8) for mode in (self.KERNEL, 0))),
+            ["0xffffffff81000107"] * 2)
 
     def test_caller_at_the_edge_of_a_map(self):
         Path("edges").write_text("1000-1100 r-xp 1000 0:0 0 /lib/app\n"
