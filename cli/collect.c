@@ -21,7 +21,7 @@ static void count_place(void *context, const struct symjet_place *place)
 static struct symjet_collection collection_of(const struct options *options, struct totals *totals)
 {
 	return (struct symjet_collection){sizeof(struct symjet_collection), options->output,
-					  count_place, totals};
+					  count_place, totals, options->has_inlines};
 }
 
 static void say_totals(const struct options *options, const struct totals *totals)

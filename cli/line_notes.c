@@ -37,7 +37,8 @@ static enum symjet_result add_note(const struct job *job, const struct dso_label
 		result = symjet_dso_line_info(job->sources.engine, dso->id, &note.lines);
 	if (result != SYMJET_OK) // unless it is passing, the DSO has been retired
 		return sj_is_passing(result) ? result : SYMJET_OK;
-	bool could_have_lines = !info.status && (info.kind == SYMJET_DSO_FILE || note.is_kernel);
+	bool could_have_lines = !info.status && (info.kind == SYMJET_DSO_FILE ||
+						 info.kind == SYMJET_DSO_MODULE || note.is_kernel);
 	if (lost_lines(&note.lines) ||
 	    (job->prints_lines && could_have_lines && !note.lines.source))
 		SJ_TRY_ALLOC(sj_vec_push(notes, note));

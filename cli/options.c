@@ -90,7 +90,7 @@ static const struct {
 	{"fields", 1, KEY_FIELDS, ROWS},
 	{"header", 0, KEY_HEADER, ROWS},
 	{"inlines", 0, KEY_INLINES, NAMES},
-	{"no-inlines", 0, KEY_NO_INLINES, NAMES},
+	{"no-inlines", 0, KEY_NO_INLINES, NAMES | 1 << COLLECT},
 	{"no-demangle", 0, KEY_NO_DEMANGLE, NAMES},
 	{"weight", 1, KEY_WEIGHT, TOTALS},
 	{"by", 1, KEY_BY, TOTALS},

@@ -88,8 +88,8 @@ the running kernel's.
 	The columns of tsv and jsonl, from sample, pid, tid, cpu, time, comm, event,
 	period, depth, addr, dso, build_id, file_offset, objdump, lookup, symbol, offset,
 	status, function, file, line, column and inlined; and a line that names them.
-	_lookup_ is the objdump address at which a frame is looked up: for a caller in
-	user code, that of the byte before it. Ship it with build_id to resolve
+	_lookup_ is the objdump address at which a frame is looked up: for a caller,
+	that of the byte before it. Ship it with build_id to resolve
 	elsewhere. The last five read debug information, and tell the instruction's own
 	source, in the innermost function.
 
@@ -100,6 +100,7 @@ the running kernel's.
 *--no-inlines*
 	Leave inlined frames out of perf-script, folded, pprof and svg, and lines out of
 	pprof. No debug information is then read. top and binary never have either.
+	collect then takes only the files that names need.
 
 *--weight* samples|period
 	What *report* counts.

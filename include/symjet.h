@@ -132,7 +132,7 @@ struct symjet_cache_options {
 	symjet_supply_fn *supply;
 	void *supply_context;
 	/**
-	 * Bytes of symbol tables above which cold ones are evicted; 0 is no limit.
+	 * Bytes of symbols and lines above which cold ones are evicted; 0 is no limit.
 	 * It stretches by up to a quarter when that stops tables from being
 	 * reloaded in turn. Tables that are held, kernel images and JIT tables
 	 * count towards it but stay.
@@ -195,7 +195,7 @@ struct symjet_options {
 SYMJET_API enum symjet_result symjet_engine_create(const struct symjet_options *options,
 						   struct symjet_engine **engine);
 
-/** Release all names first. Accepts NULL. */
+/** Release all names and lines first. Accepts NULL. */
 SYMJET_API void symjet_engine_destroy(struct symjet_engine *engine);
 
 /** The number of CPUs that this process may use. */
@@ -561,7 +561,8 @@ SYMJET_API enum symjet_result symjet_preload(struct symjet_engine *engine, const
 /**
  * Makes the next use of each missing file, and of each stripped one, look again. A table
  * is replaced only by a better one, whose symbols have new ids: for every engine that
- * shares the file. The old ids expire unless their names are held.
+ * shares the file. The old ids expire unless their names are held. Lines are
+ * searched for again too, unless none were lacking.
  */
 SYMJET_API void symjet_rescan(struct symjet_engine *engine);
 
@@ -623,6 +624,7 @@ struct symjet_collection {
 	const char *directory;
 	symjet_place_fn *report; /* of each file copied or missing; may be NULL */
 	void *context;
+	uint64_t names_only; /* nonzero leaves out the files that only source lines need */
 };
 
 /**

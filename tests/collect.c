@@ -19,7 +19,7 @@ static void count_missing(void *context, const struct symjet_place *place)
 	missing += place->status != SYMJET_RESOLVED;
 }
 
-static const struct symjet_collection to = {sizeof to, "out", count_missing, NULL};
+static const struct symjet_collection to = {sizeof to, "out", count_missing, NULL, false};
 
 static enum symjet_result collect_dso(uint32_t dso)
 {

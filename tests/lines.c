@@ -128,6 +128,34 @@ Test(lines, they_are_evicted_without_the_symbols_and_keep_their_ids)
 	symjet_names_release(names);
 }
 
+Test(lines, budget_that_is_a_little_short_stretches_and_spares_the_symbols)
+{
+	const char *path = PUT_DWARF("a", .filler = 200 << 10);
+	resolve(open_dso(path), DEEPEST, 0);
+	RESTART(.memory_budget = engine_stats().table_bytes - 100, .threads = 1);
+	uint32_t dso = open_dso(path);
+	for (size_t i = 0; i < 20; i++)
+		resolve(dso, DEEPEST, 0);
+	cr_expect(engine_stats().loads == 1 && engine_stats().compiled_units == 2);
+	cr_expect_eq(engine_stats().evictions, 1);
+}
+
+Test(lines, one_call_compiles_a_unit_once_whatever_the_budget)
+{
+	enum {
+		ROWS = 30000
+	};
+	static uint64_t addrs[ROWS];
+	static struct symjet_frame frames[ROWS];
+	static struct symjet_chain chains[ROWS];
+	for (size_t i = 0; i < ROWS; i++)
+		addrs[i] = DEEPEST;
+	struct symjet_batch batch = {sizeof batch, ROWS, addrs, SYMJET_SPACE_OBJDUMP,
+				     .dso = open_under_budget(PUT_DWARF("a", .filler = 200 << 10))};
+	OK(symjet_resolve_lines(engine, &batch, frames, chains));
+	cr_expect(engine_stats().compiled_units == 1 && !engine_stats().line_bytes);
+}
+
 Test(lines, hold_keeps_them_past_the_budget)
 {
 	uint32_t dso = open_under_budget(PUT_DWARF("a", .filler = 200 << 10));
@@ -164,11 +192,12 @@ Test(lines, id_of_a_file_that_has_changed_is_refused)
 
 Test(lines, rebuilt_file_gives_none_to_the_old_symbols)
 {
-	for (size_t has_id = 0; has_id < 2; has_id++) {
+	for (size_t i = 0; i < 4; i++) {
+		bool has_id = i & 1, gets_id = i & 2;
 		RESTART(0);
 		uint32_t dso = open_dso(PUT_DWARF("a", .elf.build_id = has_id ? "aa11" : NULL));
 		EXPECT_TEXT(in_dso(dso, TEXT_ADDR), "outer");
-		PUT_DWARF("a", moved_lines(), .elf.build_id = has_id ? "bb22" : NULL);
+		PUT_DWARF("a", moved_lines(), .elf.build_id = gets_id ? "bb22" : NULL);
 		EXPECT_TEXT(chain_in_dso(dso, TEXT_ADDR), "outer ?:0:0");
 		EXPECT_MENTION(line_info_of(dso).problem,
 			       has_id ? "another build" : "changed since");
@@ -203,8 +232,24 @@ Test(lines, rescan_finds_a_debug_file_behind_one_with_only_symbols)
 	PUT_DWARF("second/.build-id/aa/11.debug", .elf.build_id = "aa11");
 	EXPECT_TEXT(chain_in_dso(dso, DEEPEST), "outer ?:0:0");
 	symjet_rescan(engine);
+	cr_expect_eq(engine_stats().evictions, 0);
 	EXPECT_TEXT(fetch_through(lines, resolve(dso, DEEPEST, 0), false), SAMPLE_DEEPEST);
 	symjet_lines_destroy(lines);
+}
+
+Test(lines, collection_may_leave_them_out)
+{
+	PUT_DWARF("store/.build-id/aa/11.dwarf", .elf.build_id = "aa11");
+	RESTART(.debug_dirs = (const char *[]){"store", NULL});
+	uint32_t dso = open_dso(put_without_dwarf("a"));
+	struct symjet_names *names;
+	OK(symjet_names_acquire(engine, dso, &names));
+	OK(symjet_collect_names(names, &(struct symjet_collection){sizeof(struct symjet_collection),
+								   "out", .names_only = true}));
+	symjet_names_release(names);
+	EXPECT_TEXT(shell("echo -n $(ls out/.build-id/aa)"), "11");
+	collect_dso(dso);
+	EXPECT_TEXT(shell("echo -n $(ls out/.build-id/aa)"), "11 11.dwarf");
 }
 
 Test(lines, copies_of_a_build_share_them)

@@ -149,9 +149,12 @@ static void hide_build(struct sj_resident *resident)
 		sj_ports_hide(object_of(link));
 }
 
-// The last binding takes the build with it.
+// Its lines are mostly far larger, and may be all that must go. The last binding takes the build
+// with it.
 static void evict_build(struct sj_resident *resident)
 {
+	if (sj_lines_evict_one(build_of(resident)))
+		return;
 	struct sj_list *bindings = &build_of(resident)->bindings;
 	for (size_t left = bindings->count; left; left--)
 		sj_unbind(object_of(bindings->first));

@@ -15,10 +15,15 @@ void sj_budget_admit(struct sj_budget *budget, struct sj_resident *resident, siz
 	sj_list_append(&budget->ring, &resident->ring);
 }
 
-void sj_budget_dismiss(struct sj_budget *budget, struct sj_resident *resident, size_t bytes)
+void sj_budget_withdraw(struct sj_budget *budget, struct sj_resident *resident)
 {
 	if (sj_is_listed(&resident->ring))
 		sj_list_remove(&budget->ring, &resident->ring);
+}
+
+void sj_budget_dismiss(struct sj_budget *budget, struct sj_resident *resident, size_t bytes)
+{
+	sj_budget_withdraw(budget, resident);
 	budget->evictions++;
 	budget->evicted_bytes += bytes;
 }

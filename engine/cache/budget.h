@@ -15,7 +15,7 @@ struct sj_resident;
 
 struct sj_resident_type {
 	void (*hide)(struct sj_resident *resident);
-	// Must call sj_budget_dismiss().
+	// Must call sj_budget_dismiss(), for it or for a part that can go first.
 	void (*evict)(struct sj_resident *resident);
 };
 
@@ -45,6 +45,8 @@ struct sj_budget {
 // went, or 0.
 void sj_budget_admit(struct sj_budget *budget, struct sj_resident *resident, size_t bytes,
 		     uint64_t evicted_at);
+// The first is for one that goes for another reason than the budget.
+void sj_budget_withdraw(struct sj_budget *budget, struct sj_resident *resident);
 void sj_budget_dismiss(struct sj_budget *budget, struct sj_resident *resident, size_t bytes);
 
 static inline void sj_budget_pin(struct sj_resident *resident)

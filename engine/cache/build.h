@@ -32,6 +32,9 @@ struct sj_build {
 	size_t refs;              // bindings, and threads on their way to one
 	struct sj_list bindings;
 	struct sj_list line_sets;
+	// When its lines were last evicted, as in sj_budget_admit(), and their size by then.
+	uint64_t lines_evicted_at;
+	size_t evicted_line_bytes;
 	bool is_loading_lines;
 	struct sj_resident resident;
 	struct sj_garbage garbage;

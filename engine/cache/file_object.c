@@ -275,7 +275,8 @@ static enum symjet_result find_lines(struct sj_object *object, const struct sj_t
 	(void)symbols;
 	struct sj_wanted wanted = copy_wanted(object);
 	pthread_mutex_lock(&object->cache->lock);
-	uint64_t stamp = file_of(object)->last_stamp;
+	const struct file_object *file = file_of(object);
+	uint64_t stamp = file->last_key.id.length ? 0 : file->last_stamp;
 	pthread_mutex_unlock(&object->cache->lock);
 	return sj_find_line_files(&wanted, stamp, files);
 }
@@ -286,6 +287,8 @@ static enum symjet_result collect(struct sj_object *object, const struct sj_coll
 		return SYMJET_OK;
 	struct sj_wanted wanted = copy_wanted(object);
 	SJ_TRY(sj_collect_elf(collector, &wanted));
+	if (collector->to.names_only)
+		return SYMJET_OK;
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};
 	SJ_TRY(find_lines(object, NULL, &files));
 	return sj_collect_lines(collector, &files);

@@ -104,6 +104,8 @@ static enum symjet_result collect(struct sj_object *object, const struct sj_coll
 	}
 	if (fixed->origins)
 		SJ_TRY(collect_origins(fixed->origins, collector));
+	if (collector->to.names_only)
+		return SYMJET_OK;
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};
 	SJ_TRY(find_lines(object, &binding->build->table, &files));
 	return sj_collect_lines(collector, &files);

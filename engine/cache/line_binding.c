@@ -23,7 +23,7 @@ void sj_lines_release(struct sj_line_set *set)
 		return;
 	struct symjet_cache *cache = set->build->cache;
 	unlist(set);
-	sj_budget_dismiss(&cache->budget, &set->resident, set->bytes);
+	sj_budget_withdraw(&cache->budget, &set->resident);
 	sj_line_set_discard(set);
 }
 
@@ -61,9 +61,22 @@ static void hide(struct sj_resident *resident)
 // The last binding takes the set with it.
 static void evict(struct sj_resident *resident)
 {
-	struct sj_list *bindings = &SJ_CONTAINER(resident, struct sj_line_set, resident)->bindings;
+	struct sj_line_set *set = SJ_CONTAINER(resident, struct sj_line_set, resident);
+	struct sj_budget *budget = &set->build->cache->budget;
+	struct sj_list *bindings = &set->bindings;
+	sj_budget_dismiss(budget, resident, set->bytes);
+	set->build->lines_evicted_at = budget->evicted_bytes;
+	set->build->evicted_line_bytes = set->bytes;
 	for (size_t left = bindings->count; left; left--)
 		sj_lines_unbind(SJ_CONTAINER(bindings->first, struct sj_line_binding, siblings));
+}
+
+bool sj_lines_evict_one(struct sj_build *build)
+{
+	if (!build->line_sets.first)
+		return false;
+	evict(&SJ_CONTAINER(build->line_sets.first, struct sj_line_set, siblings)->resident);
+	return true;
 }
 
 static const struct sj_resident_type line_set_type = {hide, evict};
@@ -74,5 +87,8 @@ void sj_lines_admit(struct sj_line_set *set)
 	if (set->kind)
 		sj_list_append(&set->build->line_sets, &set->siblings);
 	set->resident.type = &line_set_type;
-	sj_budget_admit(&set->build->cache->budget, &set->resident, set->bytes, 0);
+	// It is likely to grow as large as it was.
+	const struct sj_build *build = set->build;
+	sj_budget_admit(&build->cache->budget, &set->resident,
+			SJ_MAX(set->bytes, build->evicted_line_bytes), build->lines_evicted_at);
 }

@@ -24,4 +24,7 @@ void sj_lines_unbind(struct sj_line_binding *binding);
 // Makes the next use search again, unless the lines are whole.
 void sj_lines_rescan(struct sj_line_binding *binding);
 
+// For a build that is not pinned. False if it has no lines.
+bool sj_lines_evict_one(struct sj_build *build);
+
 void sj_lines_release(struct sj_line_set *set);

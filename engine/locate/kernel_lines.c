@@ -130,7 +130,7 @@ enum symjet_result sj_find_kernel_lines(const struct sj_kernel_part *part,
 	struct sj_wanted wanted = {.claim = claim, .stores = stores};
 	// Nothing but a build-id ties another file to a vmlinux.
 	wanted.release = !part->stamp || part->build_id.length ? part->release : NULL;
-	SJ_TRY(sj_find_line_files(&wanted, part->stamp, files));
+	SJ_TRY(sj_find_line_files(&wanted, part->build_id.length ? 0 : part->stamp, files));
 	struct sj_elf *dwarf = sj_dwarf_of(files);
 	enum symjet_result result = dwarf && !part->stamp
 					    ? place_sections(dwarf, symbols, &files->placements)

@@ -29,7 +29,7 @@ enum symjet_result sj_find_line_files(const struct sj_wanted *wanted, uint64_t s
 	files->wanted.wants_dwarf = true;
 	SJ_TRY(sj_find_files(&files->wanted, &files->found));
 	const struct sj_elf *main = files->found.main;
-	if (main && !main->header.build_id.length && stamp && main->stamp != stamp)
+	if (stamp && (main ? main->stamp != stamp : files->found.debug != NULL))
 		sj_line_files_refuse(files, "changed since its symbols were read");
 	return SYMJET_OK;
 }

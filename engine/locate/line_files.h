@@ -14,9 +14,9 @@ struct sj_line_files {
 	sj_placements placements; // `at` is NULL unless the code lies elsewhere than the file says
 };
 
-// Fills a zeroed `files`, which needs deinit, and points to the claim. The symbols were read from
-// a main file with this `stamp`, which without a build-id is all that ties the two together.
-// With 0, any will do. Fails only on a passing fault.
+// Fills a zeroed `files`, which needs deinit, and points to the claim. If the symbols were read
+// from a main file without a build-id, `stamp` is that file's, since nothing else ties the two
+// together. Else it is 0. Fails only on a passing fault.
 enum symjet_result sj_find_line_files(const struct sj_wanted *wanted, uint64_t stamp,
 				      struct sj_line_files *files);
 void sj_line_files_deinit(struct sj_line_files *files);

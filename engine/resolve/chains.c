@@ -7,7 +7,8 @@
 #include "engine/resolve/waiting.h"
 
 enum {
-	KNOWN_DSOS = 32
+	KNOWN_DSOS = 32,
+	KEPT_HOLDS = 8,
 };
 
 static const struct symjet_chain no_chain = {.depth = 1},
@@ -31,7 +32,37 @@ struct chaining {
 	struct symjet_chain *chains;
 	struct dso_lines known[KNOWN_DSOS]; // by the low bits of the id
 	struct sj_waiting waiting;
+	// The latest holds, with references, if the batch has further slices. Under a tight budget
+	// each would otherwise compile the same units again.
+	struct sj_line_hold kept[KEPT_HOLDS];
+	size_t kept_count;
 };
+
+static void let_go(struct sj_line_hold *hold)
+{
+	struct sj_object *object = hold->object;
+	sj_line_hold_release(hold);
+	sj_object_release(&object);
+}
+
+static void chaining_deinit(struct chaining *chaining)
+{
+	for (size_t i = 0; i < SJ_MIN(chaining->kept_count, KEPT_HOLDS); i++)
+		let_go(&chaining->kept[i]);
+}
+
+static void keep(struct chaining *chaining, struct sj_line_hold *hold)
+{
+	for (size_t i = 0; i < SJ_MIN(chaining->kept_count, KEPT_HOLDS); i++)
+		if (chaining->kept[i].set == hold->set)
+			return;
+	struct sj_line_hold *place = &chaining->kept[chaining->kept_count % KEPT_HOLDS];
+	if (chaining->kept_count++ >= KEPT_HOLDS)
+		let_go(place);
+	*place = *hold;
+	sj_object_acquire(hold->object);
+	*hold = (struct sj_line_hold){0};
+}
 
 static struct dso_lines lines_of(uint32_t dso, const struct sj_binding *binding,
 				 const struct sj_line_set *set)
@@ -247,6 +278,8 @@ static enum symjet_result finish_group(struct chaining *chaining, struct sj_wait
 			break;
 		SJ_TRY(sj_line_hold_compile(&hold, &units, waits));
 	} while (waits);
+	if (chaining->batch.count > SJ_SLICE && hold.set && hold.set->kind)
+		keep(chaining, &hold);
 	return SYMJET_OK;
 }
 
@@ -275,7 +308,8 @@ enum symjet_result symjet_resolve_lines(struct symjet_engine *engine,
 					const struct symjet_batch *batch,
 					struct symjet_frame *frames, struct symjet_chain *chains)
 {
-	struct chaining chaining;
+	SJ_AUTO(chaining_deinit) struct chaining chaining;
+	chaining.kept_count = 0;
 	SJ_TRY(sj_batch_copy(&chaining.batch, batch));
 	chaining.lookup = (struct sj_lookup){.engine = engine};
 	chaining.frames = frames;

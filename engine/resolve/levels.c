@@ -155,6 +155,8 @@ static void copy_texts(struct fetch *fetch)
 		level->function_length = texts.function->length;
 		level->file = texts.file->text;
 		level->file_length = texts.file->length;
+		__builtin_prefetch(texts.function->text);
+		__builtin_prefetch(texts.file->text);
 	}
 }
 
