@@ -27,6 +27,22 @@
 #define SJ_EACH(item, vec) \
 	for (__typeof__(*(vec)->at) *item = (vec)->at; item && item < (vec)->at + (vec)->count; \
 	     item++)
+
+// Of `count` items that ascend by a field: the last whose field is at most `key`, else the first.
+#define SJ_FLOOR(items, count, field, key) \
+	__extension__({ \
+		__typeof__(*(items)) *sj_item = (items); \
+		for (size_t sj_left = (count); sj_left > 1; sj_left -= sj_left / 2) \
+			if (sj_item[sj_left / 2].field <= (key)) \
+				sj_item += sj_left / 2; \
+		sj_item; \
+	})
+
+// The same, as the number of such items.
+#define SJ_RANK(items, count, field, key) \
+	((count) && (items)->field <= (key) \
+		 ? (size_t)(SJ_FLOOR(items, count, field, key) - (items)) + 1 \
+		 : 0)
 // NOLINTEND(bugprone-macro-parentheses)
 
 bool sj_vec_grow(void *at, size_t *capacity, size_t count, size_t extra, size_t item_size);

@@ -122,15 +122,8 @@ enum symjet_result sj_line_directory_init(struct sj_line_directory *directory,
 
 struct sj_rivals sj_rivals_at(const struct sj_line_directory *directory, uint64_t addr)
 {
-	size_t low = 0, high = directory->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (directory->stretches[middle].start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return (struct sj_rivals){directory, addr, (uint32_t)low, 0};
+	size_t next = SJ_RANK(directory->stretches, directory->count, start, addr);
+	return (struct sj_rivals){directory, addr, (uint32_t)next, 0};
 }
 
 const struct sj_keyed_stretch *sj_next_rival(struct sj_rivals *rivals)

@@ -17,15 +17,7 @@ const struct sj_line_table sj_empty_line_table = {
 // The index of the first of the draft's pieces that starts above an address.
 static size_t pieces_after(const struct sj_line_draft *draft, uint64_t addr)
 {
-	size_t low = 0, high = draft->pieces.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (draft->pieces.at[middle].start <= addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SJ_RANK(draft->pieces.at, draft->pieces.count, start, addr);
 }
 
 static uint32_t mark_of(const struct sj_line_draft *draft, uint32_t node)

@@ -82,6 +82,7 @@ static inline uint64_t sj_take_leb(struct sj_cursor *cursor, unsigned *width)
 
 static inline uint64_t sj_take_uleb(struct sj_cursor *cursor)
 {
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is below `end`.
 	if (__builtin_expect(cursor->at < cursor->end && !(*cursor->at & 0x80), 1))
 		return (uint8_t)*cursor->at++;
 	unsigned width;

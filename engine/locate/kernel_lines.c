@@ -40,12 +40,9 @@ static enum symjet_result note_listed(struct matching *matching, const struct sj
 
 static enum symjet_result note_defined(struct matching *matching, struct sj_elf *elf)
 {
-	struct sj_section table;
 	struct sj_symtab symtab;
 	struct sj_cursor wide_indexes;
-	SJ_TRY(sj_section_of_type(elf, SHT_SYMTAB, &table));
-	SJ_TRY(sj_symtab_open(elf, &table, &symtab));
-	SJ_TRY(sj_symtab_wide_indexes(elf, &table, &wide_indexes));
+	SJ_TRY(sj_symtab_open_full(elf, &symtab, &wide_indexes));
 	for (size_t i = 1; i < symtab.count; i++) {
 		GElf_Sym raw = sj_symtab_at(&symtab, i);
 		struct sj_symbol symbol;
@@ -75,7 +72,8 @@ static enum symjet_result place_sections(struct sj_elf *elf, const struct sj_tab
 {
 	SJ_AUTO(matching_deinit) struct matching matching = {0};
 	SJ_AUTO_FREE struct move *moves = calloc(elf->section_count + 1, sizeof *moves);
-	SJ_TRY_ALLOC(moves && sj_vec_reserve(placements, 1));
+	SJ_TRY_ALLOC(moves && sj_vec_reserve(&matching.meetings, 1) &&
+		     sj_vec_reserve(placements, 1));
 	SJ_TRY(note_listed(&matching, symbols));
 	SJ_TRY(note_defined(&matching, elf));
 	bool is_module = elf->header.type == ET_REL;

@@ -151,7 +151,8 @@ static bool fill(struct link_places *all, const struct sj_wanted *wanted, const 
 	all->files[0].root = inside ? symfs : NULL;
 	all->files[2].root = sj_claim_root(claim) ? symfs : NULL;
 	if (!keep(all, inside ? inside : elf->name, &all->files[0].path) ||
-	    !keep(all, !inside && realpath(elf->name, path) && strcmp(path, elf->name) ? path : "",
+	    !keep(all,
+		  !inside && realpath(elf->name, path) && strcmp(path, elf->name) != 0 ? path : "",
 		  &all->files[1].path))
 		return false;
 	sj_path_undeleted(claim->path, path);

@@ -181,6 +181,8 @@ static enum symjet_result finish_rows(struct fetch *fetch)
 		const struct row *row = &fetch->rows[i];
 		uint64_t chain = fetch->chains[i].id;
 		struct symjet_level *last = &fetch->levels[(end += fetch->chains[i].depth) - 1];
+		if (!row->object)
+			continue;
 		if (chain && !row->table &&
 		    !row->object->type->growing->get_line(row->object, chain, last))
 			return sj_fail(SYMJET_NOT_FOUND, "%s has no such chain", row->object->name);
@@ -196,7 +198,8 @@ static enum symjet_result demangle_row(struct fetch *fetch, size_t index, size_t
 	uint32_t id = fetch->frames[index].symbol;
 	bool has_symbol = id >= SYMJET_FIRST_SYMBOL;
 	size_t last = first + fetch->chains[index].depth - 1;
-	for (size_t i = first; i < last + !has_symbol; i++) {
+	for (size_t i = first; row->table && i < last + !has_symbol; i++) {
+		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): walk_chains() has set each.
 		struct sj_line_text text = *fetch->texts[i].function;
 		if (!text.mangled)
 			continue;

@@ -72,10 +72,8 @@ static bool follows_aarch64_call(const uint8_t *end)
 static const struct sj_instruction_part *part_at(const struct sj_instructions *instructions,
 						 uint64_t addr)
 {
-	const struct sj_instruction_part *part = instructions->parts.at;
-	for (size_t count = instructions->parts.count; count > 1; count -= count / 2)
-		if (part[count / 2].addr <= addr)
-			part += count / 2;
+	const struct sj_instruction_part *part =
+		SJ_FLOOR(instructions->parts.at, instructions->parts.count, addr, addr);
 	return addr - part->addr < part->bytes.size ? part : NULL;
 }
 

@@ -74,9 +74,7 @@ enum symjet_result sj_code_map_init(struct sj_code_map *code, struct sj_elf *elf
 
 const struct sj_code_section *sj_code_section_at(const struct sj_code_map *code, uint64_t addr)
 {
-	const struct sj_code_section *section = code->sections.at;
-	for (size_t count = code->sections.count; count > 1; count -= count / 2)
-		if (section[count / 2].start <= addr)
-			section += count / 2;
+	const struct sj_code_section *section =
+		SJ_FLOOR(code->sections.at, code->sections.count, start, addr);
 	return code->sections.count && addr - section->start < section->size ? section : NULL;
 }

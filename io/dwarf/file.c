@@ -187,9 +187,7 @@ enum symjet_result sj_dwarf_file_open(struct sj_elf *elf, enum sj_dwarf_role rol
 
 const struct sj_unit_header *sj_dwarf_unit_at(const struct sj_dwarf_file *file, uint64_t offset)
 {
-	const struct sj_unit_header *unit = file->units.at;
-	for (size_t count = file->units.count; count > 1; count -= count / 2)
-		if (unit[count / 2].offset <= offset)
-			unit += count / 2;
+	const struct sj_unit_header *unit =
+		SJ_FLOOR(file->units.at, file->units.count, offset, offset);
 	return file->units.count && offset - unit->offset < unit->size ? unit : NULL;
 }

@@ -34,9 +34,6 @@ enum symjet_result sj_parents_read(const struct sj_dwarf_unit *unit, sj_parents 
 
 uint32_t sj_parent_of(const sj_parents *parents, uint32_t offset)
 {
-	const struct sj_parenthood *at = parents->at;
-	for (size_t count = parents->count; count > 1; count -= count / 2)
-		if (at[count / 2].from <= offset)
-			at += count / 2;
+	const struct sj_parenthood *at = SJ_FLOOR(parents->at, parents->count, from, offset);
 	return at->parent;
 }

@@ -28,11 +28,16 @@ enum symjet_result sj_addr_ranges_add(struct sj_addr_ranges *ranges, const struc
 	return SYMJET_OK;
 }
 
+static uint64_t greatest_address(const struct list *list)
+{
+	return list->unit->header.format.address_size == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
 // Offsets from a base that was discarded could reach live code. A base of 0 may instead mean
 // that they are plain addresses.
 static void set_base(struct list *list, uint64_t base, bool may_be_none)
 {
-	uint64_t most = UINT64_MAX >> (64 - 8 * list->unit->header.format.address_size);
+	uint64_t most = greatest_address(list);
 	list->base = base;
 	list->is_base_discarded = (base <= 1 || base >= most - 1) && !(may_be_none && !base) &&
 				  !sj_code_section_at(list->code, base);
@@ -52,7 +57,7 @@ static enum symjet_result take_old_item(struct list *list, struct sj_cursor *cur
 	uint8_t size = list->unit->header.format.address_size;
 	uint64_t start = sj_take_sized(cursor, size), end = sj_take_sized(cursor, size);
 	list->has_ended = !start && !end;
-	if (start == UINT64_MAX >> (64 - 8 * size))
+	if (start == greatest_address(list))
 		set_base(list, end, true);
 	else if (!list->has_ended)
 		return add_offsets(list, start, end);

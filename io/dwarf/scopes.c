@@ -77,10 +77,9 @@ static enum symjet_result add_function(struct reading *reading, struct sj_nest *
 static void add_range(struct sj_scopes *scopes, const struct sj_nest *nest,
 		      struct sj_addr_range range)
 {
-	const struct sj_part *home = &scopes->parts.at[nest->first_part];
-	for (size_t count = nest->last_part - nest->first_part + 1; count > 1; count -= count / 2)
-		if (home[count / 2].start <= range.start)
-			home += count / 2;
+	const struct sj_part *home =
+		SJ_FLOOR(&scopes->parts.at[nest->first_part],
+			 nest->last_part - nest->first_part + 1, start, range.start);
 	uint64_t start = SJ_MAX(range.start, home->start), end = SJ_MIN(range.end, home->end);
 	if (start < end)
 		scopes->ranges.at[scopes->ranges.count++] = (struct sj_scope_range){

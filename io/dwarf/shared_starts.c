@@ -8,12 +8,9 @@ typedef SJ_VEC(uint64_t) addresses;
 static enum symjet_result list_functions(struct sj_elf *elf, const struct sj_code_map *code,
 					 addresses *starts)
 {
-	struct sj_section table;
 	struct sj_symtab symtab;
 	struct sj_cursor wide_indexes;
-	SJ_TRY(sj_section_of_type(elf, SHT_SYMTAB, &table));
-	SJ_TRY(sj_symtab_open(elf, &table, &symtab));
-	SJ_TRY(sj_symtab_wide_indexes(elf, &table, &wide_indexes));
+	SJ_TRY(sj_symtab_open_full(elf, &symtab, &wide_indexes));
 	SJ_TRY_ALLOC(sj_vec_reserve(starts, symtab.count));
 	for (size_t i = 1; i < symtab.count; i++) {
 		GElf_Sym raw = sj_symtab_at(&symtab, i);

@@ -86,3 +86,12 @@ enum symjet_result sj_symtab_wide_indexes(struct sj_elf *elf, const struct sj_se
 	}
 	return SYMJET_OK;
 }
+
+enum symjet_result sj_symtab_open_full(struct sj_elf *elf, struct sj_symtab *symtab,
+				       struct sj_cursor *wide_indexes)
+{
+	struct sj_section table;
+	SJ_TRY(sj_section_of_type(elf, SHT_SYMTAB, &table));
+	SJ_TRY(sj_symtab_open(elf, &table, symtab));
+	return sj_symtab_wide_indexes(elf, &table, wide_indexes);
+}

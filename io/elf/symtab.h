@@ -83,6 +83,10 @@ static inline uint64_t sj_function_start(const struct sj_elf *elf, uint64_t valu
 enum symjet_result sj_symtab_wide_indexes(struct sj_elf *elf, const struct sj_section *table,
 					  struct sj_cursor *indexes);
 
+// Opens .symtab, with those.
+enum symjet_result sj_symtab_open_full(struct sj_elf *elf, struct sj_symtab *symtab,
+				       struct sj_cursor *wide_indexes);
+
 // The index of the section that holds symbol `number`, unchecked; 0 if none does.
 static inline size_t sj_symtab_section(const GElf_Sym *symbol, size_t number,
 				       struct sj_cursor wide_indexes)

@@ -44,10 +44,8 @@ static enum symjet_result find_runs(struct sj_go_drafter *drafter)
 
 static const struct sj_go_run *run_at(const struct sj_go_drafter *drafter, uint64_t offset)
 {
-	const struct sj_go_run *run = drafter->runs.at;
-	for (size_t count = drafter->runs.count; count > 1; count -= count / 2)
-		if (run[count / 2].start <= offset)
-			run += count / 2;
+	const struct sj_go_run *run =
+		SJ_FLOOR(drafter->runs.at, drafter->runs.count, start, offset);
 	return run;
 }
 

@@ -39,10 +39,8 @@ static uint64_t take_code_addr(const struct sj_go_tables *tables, struct sj_curs
 	uint64_t value = take_field(tables, cursor);
 	if (tables->module.layout == SJ_GO_1_16)
 		return value;
-	const struct sj_go_text *text = tables->module.texts.at;
-	for (size_t count = tables->module.texts.count; count > 1; count -= count / 2)
-		if (text[count / 2].offset <= value)
-			text += count / 2;
+	const struct sj_go_text *text =
+		SJ_FLOOR(tables->module.texts.at, tables->module.texts.count, offset, value);
 	return text->addr + (value - text->offset);
 }
 
