@@ -6,7 +6,7 @@
 struct survey {
 	const struct sj_dwarf_file *file;
 	const struct sj_code_map *code;
-	struct sj_dwarf_effort *effort;
+	struct sj_effort *effort;
 	struct sj_dwarf_unit unit;
 	struct sj_unit_room room;
 	struct sj_line_program program;
@@ -151,7 +151,7 @@ static enum symjet_result add_unit(struct sj_coverage *coverage,
 }
 
 enum symjet_result sj_coverage_init(struct sj_coverage *coverage, const struct sj_dwarf_file *file,
-				    const struct sj_code_map *code, struct sj_dwarf_effort *effort)
+				    const struct sj_code_map *code, struct sj_effort *effort)
 {
 	SJ_AUTO(survey_deinit)
 	struct survey survey = {.file = file, .code = code, .effort = effort};
@@ -182,8 +182,8 @@ static bool claim(struct sj_map *owners, struct sj_map *contested, uint64_t addr
 enum symjet_result sj_coverage_contests(const struct sj_coverage *coverage,
 					const sj_stretches *stretches,
 					const struct sj_dwarf_file *file,
-					const struct sj_code_map *code,
-					struct sj_dwarf_effort *effort, struct sj_map *contested)
+					const struct sj_code_map *code, struct sj_effort *effort,
+					struct sj_map *contested)
 {
 	SJ_AUTO(survey_deinit)
 	struct survey survey = {.file = file, .code = code, .effort = effort};

@@ -15,7 +15,7 @@ struct sj_coverage {
 
 // Needs deinit even if it fails.
 enum symjet_result sj_coverage_init(struct sj_coverage *coverage, const struct sj_dwarf_file *file,
-				    const struct sj_code_map *code, struct sj_dwarf_effort *effort);
+				    const struct sj_code_map *code, struct sj_effort *effort);
 void sj_coverage_deinit(struct sj_coverage *coverage);
 
 // Fills the empty `contested` with the addresses at which two units start code or lines. Where lld
@@ -23,8 +23,8 @@ void sj_coverage_deinit(struct sj_coverage *coverage);
 enum symjet_result sj_coverage_contests(const struct sj_coverage *coverage,
 					const sj_stretches *stretches,
 					const struct sj_dwarf_file *file,
-					const struct sj_code_map *code,
-					struct sj_dwarf_effort *effort, struct sj_map *contested);
+					const struct sj_code_map *code, struct sj_effort *effort,
+					struct sj_map *contested);
 
 // Puts the file and the unit before the latest message.
 enum symjet_result sj_unit_failure(enum symjet_result result, const struct sj_dwarf_file *file,

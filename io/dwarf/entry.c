@@ -99,7 +99,7 @@ static struct sj_abbrev take_abbrev(struct sj_cursor *cursor, struct sj_abbrevs 
 
 enum symjet_result sj_abbrevs_read(struct sj_abbrevs *abbrevs, const struct sj_paged *section,
 				   uint64_t offset, struct sj_dwarf_format format,
-				   uint64_t last_code, struct sj_dwarf_effort *effort)
+				   uint64_t last_code, struct sj_effort *effort)
 {
 	abbrevs->format = format;
 	abbrevs->list.count = abbrevs->fields.count = abbrevs->in_order = 0;
@@ -110,12 +110,12 @@ enum symjet_result sj_abbrevs_read(struct sj_abbrevs *abbrevs, const struct sj_p
 		const char *from = cursor.at;
 		uint64_t code = sj_take_uleb(&cursor);
 		if (!code)
-			return sj_dwarf_spend(effort, offset - start);
+			return sj_effort_spend(effort, offset - start);
 		SJ_TRY_ALLOC(sj_vec_reserve(&abbrevs->fields, MOST_FIELDS) &&
 			     sj_vec_push(&abbrevs->list, take_abbrev(&cursor, abbrevs)));
 		offset += (uint64_t)(cursor.at - from);
 		if (cursor.overrun || offset - start > 16 * SJ_MIB) {
-			SJ_TRY(sj_dwarf_spend(effort, offset - start));
+			SJ_TRY(sj_effort_spend(effort, offset - start));
 			return sj_fail(SYMJET_BAD_DATA, "its abbreviations are damaged");
 		}
 		if (code == abbrevs->list.count && code == abbrevs->in_order + 1)
@@ -123,6 +123,6 @@ enum symjet_result sj_abbrevs_read(struct sj_abbrevs *abbrevs, const struct sj_p
 		else
 			SJ_TRY_ALLOC(sj_map_set(&abbrevs->rest, code, abbrevs->list.count));
 		if (code == last_code)
-			return sj_dwarf_spend(effort, offset - start);
+			return sj_effort_spend(effort, offset - start);
 	}
 }

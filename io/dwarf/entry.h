@@ -1,8 +1,8 @@
 // Entries, and the abbreviations that say what each holds.
 #pragma once
 
-#include "io/dwarf/effort.h"
 #include "io/dwarf/form.h"
+#include "io/effort.h"
 #include "io/elf/paged.h"
 
 // The attributes that matter here.
@@ -65,7 +65,7 @@ size_t sj_abbrevs_bytes(const struct sj_abbrevs *abbrevs);
 // that is 0.
 enum symjet_result sj_abbrevs_read(struct sj_abbrevs *abbrevs, const struct sj_paged *section,
 				   uint64_t offset, struct sj_dwarf_format format,
-				   uint64_t last_code, struct sj_dwarf_effort *effort);
+				   uint64_t last_code, struct sj_effort *effort);
 
 // Consumes an entry's code. NULL at the end of a list of siblings; also for an unknown code,
 // which overruns the cursor.

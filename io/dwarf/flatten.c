@@ -12,7 +12,7 @@ struct painter {
 	struct sj_flattener *memory;
 	const struct sj_scopes *scopes;
 	const struct sj_line_program *program;
-	struct sj_dwarf_effort *effort;
+	struct sj_effort *effort;
 	struct sj_line_draft *draft;
 	uint64_t done;                        // pieces reach to here
 	const struct sj_scope_change *change; // the last by then
@@ -100,7 +100,7 @@ static enum symjet_result find_file(struct painter *painter, uint32_t file, uint
 		return SYMJET_OK;
 	if (!memory->file_texts.at[file]) {
 		SJ_TRY(sj_line_program_path(painter->program, file, &memory->path));
-		SJ_TRY(sj_dwarf_spend(painter->effort, memory->path.count));
+		SJ_TRY(sj_effort_spend(painter->effort, memory->path.count));
 		SJ_TRY(sj_line_draft_text(painter->draft, memory->path.at, memory->path.count,
 					  text));
 		memory->file_texts.at[file] = *text + 1;
@@ -167,7 +167,7 @@ static enum symjet_result paint_all(struct painter *painter)
 }
 
 enum symjet_result sj_flatten(struct sj_flattener *memory, const struct sj_scopes *scopes,
-			      const struct sj_line_program *program, struct sj_dwarf_effort *effort,
+			      const struct sj_line_program *program, struct sj_effort *effort,
 			      struct sj_line_draft *draft)
 {
 	SJ_TRY(find_changes(memory, scopes));

@@ -16,5 +16,5 @@ struct sj_flattener {
 void sj_flattener_deinit(struct sj_flattener *flattener);
 
 enum symjet_result sj_flatten(struct sj_flattener *flattener, const struct sj_scopes *scopes,
-			      const struct sj_line_program *program, struct sj_dwarf_effort *effort,
+			      const struct sj_line_program *program, struct sj_effort *effort,
 			      struct sj_line_draft *draft);

@@ -80,7 +80,7 @@ static enum symjet_result wraps(const struct settling *settling, const struct sj
 		call++;
 	*does = !twin->entry->was_discarded && call < scopes->list.at + scopes->list.count &&
 		call->caller;
-	return sj_dwarf_spend(settling->namer->effort, (uint64_t)(call - first));
+	return sj_effort_spend(settling->namer->effort, (uint64_t)(call - first));
 }
 
 // How many lines after a function's declaration a sequence begins, if it can be that function's.

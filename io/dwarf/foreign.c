@@ -50,7 +50,7 @@ static bool serves(const void *item, const void *key)
 }
 
 static enum symjet_result find_abbrevs(struct sj_foreign_units *foreign, struct sj_dwarf_unit *unit,
-				       struct sj_dwarf_effort *effort)
+				       struct sj_effort *effort)
 {
 	const struct sj_unit_header *header = &unit->header;
 	uint64_t offset = header->abbrev_offset;
@@ -62,7 +62,7 @@ static enum symjet_result find_abbrevs(struct sj_foreign_units *foreign, struct 
 		SJ_TRY(sj_abbrevs_read(&made->abbrevs, &foreign->file->sections[SJ_DEBUG_ABBREV],
 				       offset, header->format, 0, effort));
 		size_t bytes = sj_abbrevs_bytes(&made->abbrevs);
-		SJ_TRY(sj_dwarf_spend(effort, bytes));
+		SJ_TRY(sj_effort_spend(effort, bytes));
 		SJ_TRY_ALLOC(sj_set_add(&foreign->abbrevs, offset, made));
 		foreign->bytes += bytes;
 		known = SJ_TAKE(made);
@@ -72,7 +72,7 @@ static enum symjet_result find_abbrevs(struct sj_foreign_units *foreign, struct 
 }
 
 static enum symjet_result read_unit(struct sj_foreign_units *foreign, size_t number,
-				    struct sj_dwarf_effort *effort)
+				    struct sj_effort *effort)
 {
 	if (foreign->units[number])
 		return SYMJET_OK;
@@ -93,8 +93,7 @@ static enum symjet_result read_unit(struct sj_foreign_units *foreign, size_t num
 }
 
 enum symjet_result sj_foreign_unit_at(struct sj_foreign_units *foreign, uint64_t offset,
-				      struct sj_dwarf_effort *effort,
-				      const struct sj_dwarf_unit **unit)
+				      struct sj_effort *effort, const struct sj_dwarf_unit **unit)
 {
 	const struct sj_unit_header *header = sj_dwarf_unit_at(foreign->file, offset);
 	if (!header)
@@ -111,12 +110,12 @@ enum symjet_result sj_foreign_unit_at(struct sj_foreign_units *foreign, uint64_t
 }
 
 static enum symjet_result read_parents(struct sj_foreign_units *foreign,
-				       struct sj_foreign_unit *unit, struct sj_dwarf_effort *effort)
+				       struct sj_foreign_unit *unit, struct sj_effort *effort)
 {
 	if (unit->has_parents)
 		return SYMJET_OK;
 	unit->parents.count = 0;
-	SJ_TRY(sj_dwarf_spend(effort, unit->unit.header.size));
+	SJ_TRY(sj_effort_spend(effort, unit->unit.header.size));
 	SJ_TRY(sj_parents_read(&unit->unit, &unit->parents));
 	foreign->bytes += unit->parents.capacity * sizeof *unit->parents.at;
 	unit->has_parents = true;
@@ -124,8 +123,8 @@ static enum symjet_result read_parents(struct sj_foreign_units *foreign,
 }
 
 enum symjet_result sj_foreign_parents(struct sj_foreign_units *foreign,
-				      const struct sj_dwarf_unit *unit,
-				      struct sj_dwarf_effort *effort, const sj_parents **parents)
+				      const struct sj_dwarf_unit *unit, struct sj_effort *effort,
+				      const sj_parents **parents)
 {
 	struct sj_foreign_unit *owner = SJ_CONTAINER(unit, struct sj_foreign_unit, unit);
 	*parents = &owner->parents;

@@ -20,10 +20,9 @@ void sj_foreign_units_deinit(struct sj_foreign_units *foreign);
 
 // The unit that holds an offset in .debug_info.
 enum symjet_result sj_foreign_unit_at(struct sj_foreign_units *foreign, uint64_t offset,
-				      struct sj_dwarf_effort *effort,
-				      const struct sj_dwarf_unit **unit);
+				      struct sj_effort *effort, const struct sj_dwarf_unit **unit);
 
 // For a unit that the call above gave.
 enum symjet_result sj_foreign_parents(struct sj_foreign_units *foreign,
-				      const struct sj_dwarf_unit *unit,
-				      struct sj_dwarf_effort *effort, const sj_parents **parents);
+				      const struct sj_dwarf_unit *unit, struct sj_effort *effort,
+				      const sj_parents **parents);

@@ -254,8 +254,7 @@ static int by_start(const void *a, const void *b)
 
 enum symjet_result sj_line_program_run(struct sj_line_program *program,
 				       const struct sj_dwarf_unit *unit,
-				       const struct sj_code_map *code,
-				       struct sj_dwarf_effort *effort)
+				       const struct sj_code_map *code, struct sj_effort *effort)
 {
 	program->unit = unit;
 	program->rows.count = program->sequences.count = program->discarded_end = 0;
@@ -271,7 +270,7 @@ enum symjet_result sj_line_program_run(struct sj_line_program *program,
 	offset += header.format.offset_size == 4 ? 4 : 12;
 	if (table.overrun || length > section->size - offset || length > SJ_MAX_UNIT_BYTES)
 		return damaged();
-	SJ_TRY(sj_dwarf_spend(effort, length));
+	SJ_TRY(sj_effort_spend(effort, length));
 	SJ_TRY(sj_paged_copy(section, offset, length, &program->bytes, &table));
 	SJ_TRY(take_header(program, &table, &header));
 	SJ_TRY(run(&(struct machine){.program = program, .code = code}, &header, table));

@@ -39,8 +39,7 @@ void sj_line_program_deinit(struct sj_line_program *program);
 // Replaces its contents. The unit, of which only the root is needed, must outlast them.
 enum symjet_result sj_line_program_run(struct sj_line_program *program,
 				       const struct sj_dwarf_unit *unit,
-				       const struct sj_code_map *code,
-				       struct sj_dwarf_effort *effort);
+				       const struct sj_code_map *code, struct sj_effort *effort);
 
 // Replaces the contents of `path`, which has no NUL. It is empty if there is no such file.
 enum symjet_result sj_line_program_path(const struct sj_line_program *program, uint64_t file,

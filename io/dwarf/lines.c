@@ -31,7 +31,7 @@ struct dwarf_source {
 // One thread's.
 struct scratch {
 	struct dwarf_source *dwarf;
-	struct sj_dwarf_effort effort;
+	struct sj_effort effort;
 	struct sj_unit_room room;
 	struct sj_split split;
 	struct sj_line_program program;
@@ -137,7 +137,7 @@ static enum symjet_result read_unit(struct sj_line_source *source, uint32_t unit
 	scratch->namer.foreign[SJ_DWARF_ALT] = &dwarf->foreign_alt;
 	scratch->namer.foreign[SJ_DWARF_SPLIT] = &scratch->split.foreign;
 	uint32_t number = dwarf->coverage.with_code.at[unit];
-	enum symjet_result result = sj_dwarf_book(&scratch->effort);
+	enum symjet_result result = sj_effort_book(&scratch->effort);
 	result = result ? result : draft_unit(scratch, number, symbols, &reader->draft);
 	sj_split_close(&scratch->split);
 	return sj_unit_failure(result, dwarf->file, number);
@@ -205,17 +205,17 @@ static void describe(struct dwarf_source *dwarf)
 
 static enum symjet_result open_files(struct dwarf_source *dwarf, const struct sj_dwarf_input *input)
 {
-	struct sj_dwarf_effort effort = {.left = &dwarf->effort_left};
+	struct sj_effort effort = {.left = &dwarf->effort_left};
 	SJ_TRY(sj_code_map_init(&dwarf->code, input->elf, input->section, input->placements));
 	SJ_TRY(sj_shared_starts_init(&dwarf->shared, input->elf, &dwarf->code));
 	SJ_TRY(sj_instructions_init(&dwarf->instructions, &dwarf->code, input->code));
 	SJ_TRY(sj_dwarf_file_open(input->elf, SJ_DWARF_MAIN, dwarf->code.starts, &dwarf->file));
 	struct sj_dwarf_file *file = dwarf->file;
-	sj_dwarf_allow(&effort, sj_dwarf_file_size(file));
+	sj_effort_allow(&effort, sj_dwarf_file_size(file));
 	SJ_TRY(sj_foreign_units_init(&dwarf->foreign, file));
 	SJ_TRY(sj_link_alt((struct sj_linker){dwarf->places, NULL}, input->elf, file));
 	if (file->alt) {
-		sj_dwarf_allow(&effort, sj_dwarf_file_size(file->alt));
+		sj_effort_allow(&effort, sj_dwarf_file_size(file->alt));
 		SJ_TRY(sj_foreign_units_init(&dwarf->foreign_alt, file->alt));
 	}
 	SJ_TRY(sj_coverage_init(&dwarf->coverage, file, &dwarf->code, &effort));

@@ -32,7 +32,7 @@ static enum symjet_result pass_on(void *context, const struct sj_dwarf_link *lin
 }
 
 static enum symjet_result list_unit(struct listing *listing, const struct sj_unit_header *header,
-				    struct sj_linker linker, struct sj_dwarf_effort *effort)
+				    struct sj_linker linker, struct sj_effort *effort)
 {
 	struct sj_dwarf_unit unit = {.file = listing->file, .header = *header};
 	SJ_TRY(sj_unit_read_only_root(&unit, &listing->room, effort));
@@ -65,8 +65,8 @@ enum symjet_result sj_dwarf_list_links(struct sj_elf *elf, struct sj_linker link
 		return sj_is_passing(result) ? result : listing.reported;
 	memcpy(problem, listing.file->alt_problem, SJ_PROBLEM_MAX);
 	_Atomic int64_t left = SJ_LEAST_EFFORT;
-	struct sj_dwarf_effort effort = {.left = &left};
-	sj_dwarf_allow(&effort, sj_dwarf_file_size(listing.file));
+	struct sj_effort effort = {.left = &left};
+	sj_effort_allow(&effort, sj_dwarf_file_size(listing.file));
 	SJ_EACH (header, &listing.file->units) {
 		result = left < 0 ? SYMJET_OK : list_unit(&listing, header, linker, &effort);
 		if (sj_is_passing(result) || listing.reported)

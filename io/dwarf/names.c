@@ -79,7 +79,7 @@ static enum symjet_result read_entry(struct sj_namer *namer, struct place place,
 	const struct sj_abbrev *abbrev = sj_take_abbrev(&cursor, place.unit->abbrevs);
 	if (abbrev)
 		sj_take_entry(&cursor, place.unit->abbrevs, abbrev, entry);
-	SJ_TRY(sj_dwarf_spend(namer->effort, (uint64_t)(cursor.at - start)));
+	SJ_TRY(sj_effort_spend(namer->effort, (uint64_t)(cursor.at - start)));
 	return abbrev && !cursor.overrun ? SYMJET_OK
 					 : sj_fail(SYMJET_BAD_DATA, "an entry refers to no entry");
 }
@@ -91,7 +91,7 @@ static enum symjet_result note_text(struct sj_namer *namer, const struct sj_dwar
 	if (sj_text_length(*text))
 		return SYMJET_OK;
 	SJ_TRY(sj_unit_text_of(unit, entry, attribute, text));
-	return sj_dwarf_spend(namer->effort, sj_text_length(*text));
+	return sj_effort_spend(namer->effort, sj_text_length(*text));
 }
 
 // It may stop at a linkage name, unless it `wants_all`.

@@ -8,7 +8,7 @@
 struct sj_namer {
 	const struct sj_dwarf_unit *unit;
 	struct sj_foreign_units *foreign[3]; // by role; NULL if there is no such file
-	struct sj_dwarf_effort *effort;
+	struct sj_effort *effort;
 	struct sj_line_draft *draft;
 
 	struct sj_map known; // from a reference to a text, plus one

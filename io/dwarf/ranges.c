@@ -130,7 +130,7 @@ static enum symjet_result find_list(const struct sj_dwarf_unit *unit,
 }
 
 static enum symjet_result read_list(struct list *list, const struct sj_entry_values *entry,
-				    struct sj_dwarf_effort *effort)
+				    struct sj_effort *effort)
 {
 	const struct sj_dwarf_unit *unit = list->unit,
 				   *owner = unit->skeleton ? unit->skeleton : unit;
@@ -149,14 +149,14 @@ static enum symjet_result read_list(struct list *list, const struct sj_entry_val
 		if (cursor.overrun)
 			return sj_fail(SYMJET_BAD_DATA, "a list of ranges runs past its section");
 		offset += (uint64_t)(cursor.at - from);
-		SJ_TRY(sj_dwarf_spend(effort, sizeof(struct sj_addr_range)));
+		SJ_TRY(sj_effort_spend(effort, sizeof(struct sj_addr_range)));
 	}
 	return SYMJET_OK;
 }
 
 enum symjet_result sj_entry_ranges(const struct sj_dwarf_unit *unit,
 				   const struct sj_entry_values *entry,
-				   const struct sj_code_map *code, struct sj_dwarf_effort *effort,
+				   const struct sj_code_map *code, struct sj_effort *effort,
 				   struct sj_addr_ranges *ranges)
 {
 	ranges->list.count = 0;

@@ -27,5 +27,5 @@ static inline bool sj_abbrev_has_ranges(const struct sj_abbrev *abbrev)
 // Replaces the contents of `ranges`.
 enum symjet_result sj_entry_ranges(const struct sj_dwarf_unit *unit,
 				   const struct sj_entry_values *entry,
-				   const struct sj_code_map *code, struct sj_dwarf_effort *effort,
+				   const struct sj_code_map *code, struct sj_effort *effort,
 				   struct sj_addr_ranges *ranges);

@@ -5,7 +5,7 @@
 struct search {
 	struct sj_split *split;
 	struct sj_package *package;
-	struct sj_dwarf_effort *effort;
+	struct sj_effort *effort;
 	uint64_t id;
 };
 
@@ -51,7 +51,7 @@ static enum symjet_result find_row(const struct search *search, const struct ind
 	uint64_t mask = index->slots - (uint64_t)1, slot = search->id & mask,
 		 step = (search->id >> 32 & mask) | 1;
 	for (uint32_t tries = 0; tries < index->slots; tries++, slot = (slot + step) & mask) {
-		SJ_TRY(sj_dwarf_spend(search->effort, 12));
+		SJ_TRY(sj_effort_spend(search->effort, 12));
 		*row = item_at(index->row_numbers, slot, 4);
 		if (!*row || item_at(index->ids, slot, 8) == search->id)
 			return SYMJET_OK;
@@ -103,7 +103,7 @@ static enum symjet_result check_package(void *context, struct sj_elf *elf, bool 
 	SJ_TRY(find_row(search, &index, &row));
 	if (!(*fits = row))
 		return SYMJET_OK;
-	sj_dwarf_allow(search->effort, sj_dwarf_file_size(file));
+	sj_effort_allow(search->effort, sj_dwarf_file_size(file));
 	search->package->file = SJ_TAKE(file);
 	return SYMJET_OK;
 }
@@ -128,7 +128,7 @@ static enum symjet_result check_dwo(void *context, struct sj_elf *elf, bool *fit
 	struct sj_split *split = search->split;
 	sj_split_close(split);
 	SJ_TRY(sj_dwarf_file_open(elf, SJ_DWARF_SPLIT, NULL, &split->dwo));
-	sj_dwarf_allow(search->effort, sj_dwarf_file_size(split->dwo));
+	sj_effort_allow(search->effort, sj_dwarf_file_size(split->dwo));
 	SJ_EACH (header, &split->dwo->units) {
 		if (header->dwo_id && header->dwo_id != search->id)
 			continue;
@@ -154,7 +154,7 @@ static enum symjet_result read_from_dwo(struct search *search, const struct sj_d
 
 enum symjet_result sj_split_open(struct sj_split *split, const struct sj_dwarf_unit *skeleton,
 				 struct sj_package *package, struct sj_linker linker,
-				 struct sj_dwarf_effort *effort)
+				 struct sj_effort *effort)
 {
 	struct search search = {split, package, effort, sj_unit_dwo_id(skeleton)};
 	bool is_packed = false;

@@ -27,5 +27,5 @@ static inline bool sj_unit_is_skeleton(const struct sj_dwarf_unit *unit)
 // Reads the unit that a skeleton stands for. Needs close even if it fails.
 enum symjet_result sj_split_open(struct sj_split *split, const struct sj_dwarf_unit *skeleton,
 				 struct sj_package *package, struct sj_linker linker,
-				 struct sj_dwarf_effort *effort);
+				 struct sj_effort *effort);
 void sj_split_close(struct sj_split *split);

@@ -32,7 +32,7 @@ enum symjet_result sj_unit_read_root(struct sj_dwarf_unit *unit)
 
 // Units often share a table with the one before.
 static enum symjet_result read_abbrevs(struct sj_dwarf_unit *unit, struct sj_unit_room *room,
-				       uint64_t last_code, struct sj_dwarf_effort *effort)
+				       uint64_t last_code, struct sj_effort *effort)
 {
 	const struct sj_dwarf_format *format = &unit->header.format;
 	uint64_t offset = unit->shares.abbrev + unit->header.abbrev_offset;
@@ -56,16 +56,16 @@ enum symjet_result sj_unit_check_size(uint64_t size)
 }
 
 static enum symjet_result read_bytes(struct sj_dwarf_unit *unit, struct sj_unit_room *room,
-				     uint64_t size, struct sj_dwarf_effort *effort)
+				     uint64_t size, struct sj_effort *effort)
 {
 	SJ_TRY(sj_unit_check_size(size));
-	SJ_TRY(sj_dwarf_spend(effort, size));
+	SJ_TRY(sj_effort_spend(effort, size));
 	return sj_paged_copy(&unit->file->sections[SJ_DEBUG_INFO], unit->header.offset, size,
 			     &room->bytes, &unit->bytes);
 }
 
 enum symjet_result sj_unit_read(struct sj_dwarf_unit *unit, struct sj_unit_room *room,
-				struct sj_dwarf_effort *effort)
+				struct sj_effort *effort)
 {
 	SJ_TRY(read_bytes(unit, room, unit->header.size, effort));
 	SJ_TRY(read_abbrevs(unit, room, 0, effort));
@@ -73,7 +73,7 @@ enum symjet_result sj_unit_read(struct sj_dwarf_unit *unit, struct sj_unit_room 
 }
 
 enum symjet_result sj_unit_read_only_root(struct sj_dwarf_unit *unit, struct sj_unit_room *room,
-					  struct sj_dwarf_effort *effort)
+					  struct sj_effort *effort)
 {
 	SJ_TRY(read_bytes(unit, room, SJ_MIN(unit->header.size, LIKELY_ROOT), effort));
 	struct sj_cursor root = unit->bytes;

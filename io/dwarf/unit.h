@@ -37,9 +37,9 @@ void sj_unit_room_deinit(struct sj_unit_room *room);
 // These three need the file, the header and the shares. The last needs the bytes and the
 // abbreviations too.
 enum symjet_result sj_unit_read(struct sj_dwarf_unit *unit, struct sj_unit_room *room,
-				struct sj_dwarf_effort *effort);
+				struct sj_effort *effort);
 enum symjet_result sj_unit_read_only_root(struct sj_dwarf_unit *unit, struct sj_unit_room *room,
-					  struct sj_dwarf_effort *effort);
+					  struct sj_effort *effort);
 enum symjet_result sj_unit_read_root(struct sj_dwarf_unit *unit);
 
 // Offsets within a unit that passes this fit in 32 bits.

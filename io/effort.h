@@ -11,18 +11,18 @@
 #define SJ_LEAST_EFFORT ((int64_t)(16 * SJ_MIB))
 
 // One thread's share. Work is counted in bytes read.
-struct sj_dwarf_effort {
+struct sj_effort {
 	_Atomic int64_t *left; // of all threads; it only counts
 	uint64_t unbooked;
 };
 
 // Real files take two or three times their size.
-static inline void sj_dwarf_allow(struct sj_dwarf_effort *effort, uint64_t file_bytes)
+static inline void sj_effort_allow(struct sj_effort *effort, uint64_t file_bytes)
 {
 	*effort->left += (int64_t)(64 * file_bytes);
 }
 
-static inline enum symjet_result sj_dwarf_book(struct sj_dwarf_effort *effort)
+static inline enum symjet_result sj_effort_book(struct sj_effort *effort)
 {
 	*effort->left -= (int64_t)effort->unbooked;
 	effort->unbooked = 0;
@@ -31,7 +31,7 @@ static inline enum symjet_result sj_dwarf_book(struct sj_dwarf_effort *effort)
 		       : SYMJET_OK;
 }
 
-static inline enum symjet_result sj_dwarf_spend(struct sj_dwarf_effort *effort, uint64_t bytes)
+static inline enum symjet_result sj_effort_spend(struct sj_effort *effort, uint64_t bytes)
 {
-	return (effort->unbooked += bytes) < 64 * SJ_KIB ? SYMJET_OK : sj_dwarf_book(effort);
+	return (effort->unbooked += bytes) < 64 * SJ_KIB ? SYMJET_OK : sj_effort_book(effort);
 }
