@@ -35,6 +35,15 @@ enum symjet_result sj_line_draft_text(struct sj_line_draft *draft, const char *t
 	return SYMJET_OK;
 }
 
+enum symjet_result sj_line_draft_reserve(struct sj_line_draft *draft, size_t count)
+{
+	if (count > SJ_MAX_UNIT_NODES - draft->nodes.count)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %zu places in the source",
+			       SJ_MAX_UNIT_NODES);
+	SJ_TRY_ALLOC(sj_vec_reserve(&draft->nodes, count) && sj_vec_reserve(&draft->depths, count));
+	return SYMJET_OK;
+}
+
 static uint64_t hash_of(struct sj_line_node node)
 {
 	return sj_hash_mix(sj_hash_mix((uint64_t)node.function << 32 | node.file, node.caller),
@@ -50,17 +59,11 @@ enum symjet_result sj_line_draft_node(struct sj_line_draft *draft, struct sj_lin
 		*number = (uint32_t)known;
 		return SYMJET_OK;
 	}
-	unsigned depth = node.caller ? draft->depths.at[node.caller - 1] + 1U : 1;
-	if (depth > SYMJET_MAX_DEPTH)
+	SJ_TRY(sj_line_draft_reserve(draft, 1));
+	if (!sj_line_draft_append(draft, node))
 		return sj_fail(SYMJET_TOO_LARGE, "more than %d functions at one address",
 			       SYMJET_MAX_DEPTH);
-	if (draft->nodes.count == SJ_MAX_UNIT_NODES)
-		return sj_fail(SYMJET_TOO_LARGE, "more than %zu places in the source",
-			       SJ_MAX_UNIT_NODES);
-	SJ_TRY_ALLOC(sj_vec_reserve(&draft->nodes, 1) && sj_vec_reserve(&draft->depths, 1) &&
-		     (known || sj_map_set(&draft->known_nodes, hash, draft->nodes.count + 1)));
-	draft->depths.at[draft->depths.count++] = (uint8_t)depth;
-	draft->nodes.at[draft->nodes.count++] = node;
+	SJ_TRY_ALLOC(known || sj_map_set(&draft->known_nodes, hash, draft->nodes.count));
 	*number = (uint32_t)draft->nodes.count;
 	return SYMJET_OK;
 }
@@ -78,4 +81,12 @@ enum symjet_result sj_line_draft_piece(struct sj_line_draft *draft, uint64_t sta
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu changes of line", SJ_MAX_UNIT_ROWS);
 	SJ_TRY_ALLOC(sj_vec_push(&draft->pieces, (struct sj_line_piece){start, node, false}));
 	return SYMJET_OK;
+}
+
+struct sj_stretch sj_even_unit(const sj_stretches *stretches, uint32_t shift, uint32_t unit)
+{
+	const struct sj_stretch *whole = SJ_FLOOR(stretches->at, stretches->count, unit, unit);
+	uint64_t start = whole->start + ((uint64_t)(unit - whole->unit) << shift);
+	return (struct sj_stretch){start, start + SJ_MIN(whole->end - start, (uint64_t)1 << shift),
+				   unit};
 }

@@ -43,6 +43,20 @@ enum symjet_result sj_line_draft_text(struct sj_line_draft *draft, const char *t
 enum symjet_result sj_line_draft_node(struct sj_line_draft *draft, struct sj_line_node node,
 				      uint32_t *number);
 
+// For a reader whose nodes are distinct already: makes room for so many, and adds one without
+// looking for it. That is false if its chain is too deep.
+enum symjet_result sj_line_draft_reserve(struct sj_line_draft *draft, size_t count);
+
+static inline bool sj_line_draft_append(struct sj_line_draft *draft, struct sj_line_node node)
+{
+	unsigned depth = node.caller ? draft->depths.at[node.caller - 1] + 1U : 1;
+	if (depth > SYMJET_MAX_DEPTH)
+		return false;
+	draft->depths.at[draft->depths.count++] = (uint8_t)depth;
+	draft->nodes.at[draft->nodes.count++] = node;
+	return true;
+}
+
 // Begins a piece, after all so far. Node 0 begins a gap, and the last piece must be one.
 enum symjet_result sj_line_draft_piece(struct sj_line_draft *draft, uint64_t start, uint32_t node);
 
@@ -53,3 +67,7 @@ struct sj_stretch {
 };
 
 typedef SJ_VEC(struct sj_stretch) sj_stretches;
+
+// Stretches that ascend may instead be cut evenly, into units of 2^shift bytes that are numbered on
+// from each stretch's `unit`. This gives the addresses of one.
+struct sj_stretch sj_even_unit(const sj_stretches *stretches, uint32_t shift, uint32_t unit);

@@ -35,7 +35,8 @@ static bool put_lines(sj_bytes *out, const struct symjet_line_info *lines)
 {
 	static const char *const sources[] = {[SYMJET_LINES_DWARF] = "DWARF",
 					      [SYMJET_LINES_GO] = "Go's tables",
-					      [SYMJET_LINES_JITDUMP] = "a jitdump"};
+					      [SYMJET_LINES_JITDUMP] = "a jitdump",
+					      [SYMJET_LINES_INDEX] = "an index"};
 	if (lines->source == SYMJET_NO_LINES)
 		return append_format(out, "lines       none\n");
 	return append_format(out, "lines       %s in ", sources[lines->source]) &&

@@ -1,4 +1,5 @@
 subdir('sync')
+subdir('indexing')
 subdir('locate')
 subdir('cache')
 subdir('machine')

@@ -8,7 +8,7 @@ void sj_line_directory_deinit(struct sj_line_directory *directory)
 	free(directory->stretches);
 	free(directory->by_unit);
 	free(directory->unit_firsts);
-	free(directory->spots);
+	free(directory->even.at);
 }
 
 // A search goes backwards, so the one to try first comes last.
@@ -63,10 +63,12 @@ static void link_stretches(struct sj_line_directory *directory)
 	}
 }
 
-static void find_spots(struct sj_line_directory *directory, const struct sj_table *symbols)
+struct sj_symbol_spot *sj_line_directory_spots(const struct sj_line_directory *directory,
+					       const struct sj_table *symbols)
 {
+	struct sj_symbol_spot *spots = calloc(symbols->range_count, sizeof *spots);
 	uint32_t after = 0; // the first stretch that starts above the symbol
-	for (uint32_t number = 0; number < directory->spot_count; number++) {
+	for (uint32_t number = 0; spots && number < symbols->range_count; number++) {
 		struct symjet_symbol symbol;
 		if (!sj_table_symbol(symbols, number, &symbol))
 			continue;
@@ -83,41 +85,61 @@ static void find_spots(struct sj_line_directory *directory, const struct sj_tabl
 		uint64_t end = after < directory->count
 				       ? SJ_MIN(stretch->end, directory->stretches[after].start)
 				       : stretch->end;
-		directory->spots[number] = (struct sj_symbol_spot){
+		spots[number] = (struct sj_symbol_spot){
 			stretch->unit, stretch->key + (uint32_t)(addr - stretch->start),
 			(uint32_t)(end - addr)};
 	}
+	return spots;
+}
+
+static enum symjet_result arrange(struct sj_line_directory *directory)
+{
+	size_t count = directory->count, units = directory->unit_count;
+	SJ_TRY_ALLOC(directory->by_unit = calloc(count + 1, sizeof *directory->by_unit));
+	SJ_TRY_ALLOC(directory->unit_firsts = calloc(units + 2, sizeof *directory->unit_firsts));
+	directory->bytes += (count + units) * sizeof(uint32_t);
+	qsort(directory->stretches, count, sizeof *directory->stretches, in_search_order);
+	SJ_TRY(give_keys(directory));
+	link_stretches(directory);
+	return SYMJET_OK;
 }
 
 enum symjet_result sj_line_directory_init(struct sj_line_directory *directory,
 					  const sj_stretches *stretches, uint32_t unit_count,
-					  const struct sj_table *symbols)
+					  uint32_t unit_shift)
 {
 	size_t count = stretches->count;
 	*directory = (struct sj_line_directory){
 		.stretches = calloc(count + 1, sizeof *directory->stretches),
 		.count = count,
-		.by_unit = calloc(count + 1, sizeof *directory->by_unit),
-		.unit_firsts = calloc(unit_count + (size_t)2, sizeof *directory->unit_firsts),
 		.unit_count = unit_count,
-		.spots = calloc(symbols->range_count + (size_t)1, sizeof *directory->spots),
-		.spot_count = symbols->range_count,
-		.bytes = count * (sizeof *directory->stretches + sizeof *directory->by_unit) +
-			 unit_count * sizeof *directory->unit_firsts +
-			 symbols->range_count * sizeof *directory->spots,
+		.unit_shift = unit_shift ? unit_shift : 32,
+		.bytes = count * sizeof *directory->stretches,
 	};
-	SJ_TRY_ALLOC(directory->stretches && directory->by_unit && directory->unit_firsts &&
-		     directory->spots);
+	SJ_TRY_ALLOC(directory->stretches);
 	for (size_t i = 0; i < count; i++) {
 		const struct sj_stretch *given = &stretches->at[i];
 		directory->stretches[i] = (struct sj_keyed_stretch){
 			.start = given->start, .end = given->end, .unit = given->unit};
+		SJ_TRY_ALLOC(!unit_shift || sj_vec_push(&directory->even, *given));
 	}
-	qsort(directory->stretches, count, sizeof *directory->stretches, in_search_order);
-	SJ_TRY(give_keys(directory));
-	link_stretches(directory);
-	find_spots(directory, symbols);
-	return SYMJET_OK;
+	return unit_shift ? SYMJET_OK : arrange(directory);
+}
+
+bool sj_unit_stretch(const struct sj_line_directory *directory, uint32_t unit, size_t index,
+		     struct sj_keyed_stretch *stretch)
+{
+	if (directory->even.count) {
+		// With the byte after it, which a return address may be.
+		struct sj_stretch own = sj_even_unit(&directory->even, directory->unit_shift, unit);
+		*stretch = (struct sj_keyed_stretch){own.start, own.end + 1, unit, 0, 0};
+		return !index;
+	}
+	index += directory->unit_firsts[unit];
+	if (index >= directory->unit_firsts[unit + 1])
+		return false;
+	*stretch = directory->stretches[directory->by_unit[index]];
+	return true;
 }
 
 struct sj_rivals sj_rivals_at(const struct sj_line_directory *directory, uint64_t addr)

@@ -28,16 +28,38 @@ struct sj_line_directory {
 	// Each unit's stretches by start, as indexes. Those of unit n begin at `unit_firsts[n]`.
 	uint32_t *by_unit, *unit_firsts;
 	uint32_t unit_count;
-	struct sj_symbol_spot *spots; // by symbol number
-	uint32_t spot_count;
+	// A key's bits from here on count units, which they do only if the stretches are cut
+	// evenly. Then `even` has them, in place of `by_unit`.
+	uint32_t unit_shift;
+	sj_stretches even;
 	size_t bytes;
 };
 
 // Needs deinit even if it fails. So does a zeroed one, which is empty.
 enum symjet_result sj_line_directory_init(struct sj_line_directory *directory,
 					  const sj_stretches *stretches, uint32_t unit_count,
-					  const struct sj_table *symbols);
+					  uint32_t unit_shift);
 void sj_line_directory_deinit(struct sj_line_directory *directory);
+
+// By symbol number. The caller frees them. NULL when memory runs out.
+struct sj_symbol_spot *sj_line_directory_spots(const struct sj_line_directory *directory,
+					       const struct sj_table *symbols);
+
+struct sj_line_place {
+	uint32_t unit, key;
+};
+
+// Where a key of a stretch or of a spot leads.
+static inline struct sj_line_place sj_line_place_of(uint32_t unit_shift, uint32_t unit,
+						    uint64_t key)
+{
+	return (struct sj_line_place){unit + (uint32_t)(key >> unit_shift),
+				      (uint32_t)(key & (((uint64_t)1 << unit_shift) - 1))};
+}
+
+// Stretch `index` of a unit. False past the last.
+bool sj_unit_stretch(const struct sj_line_directory *directory, uint32_t unit, size_t index,
+		     struct sj_keyed_stretch *stretch);
 
 // The stretches that cover an address: the innermost first, and of equal ones the first unit's.
 struct sj_rivals {

@@ -51,11 +51,10 @@ static size_t cut(const struct sj_line_draft *draft, const struct sj_line_direct
 {
 	size_t count = 0;
 	*span = 0;
-	for (size_t i = directory->unit_firsts[unit]; i < directory->unit_firsts[unit + 1]; i++) {
-		const struct sj_keyed_stretch *stretch =
-			&directory->stretches[directory->by_unit[i]];
-		count += cut_stretch(draft, stretch, pieces ? pieces + count : NULL);
-		*span = stretch->key + (uint32_t)(stretch->end - stretch->start);
+	struct sj_keyed_stretch stretch;
+	for (size_t i = 0; sj_unit_stretch(directory, unit, i, &stretch); i++) {
+		count += cut_stretch(draft, &stretch, pieces ? pieces + count : NULL);
+		*span = stretch.key + (uint32_t)(stretch.end - stretch.start);
 	}
 	return count;
 }

@@ -83,6 +83,19 @@ bool sj_table_find(const struct sj_table *table, uint64_t addr, struct sj_hit *h
 	return find_floor(table, addr, hit, &last) && addr <= last;
 }
 
+struct sj_span sj_table_span(const struct sj_table *table, uint32_t index)
+{
+	uint32_t hot_end = table->hot.first + table->hot.count,
+		 range = sj_range_of_span(index, hot_end);
+	uint64_t base = zone_of(table, range, true)->base;
+	struct sj_extent extent = table->ranges[range];
+	if (extent.start != extent.end)
+		return (struct sj_span){base + extent.start, base + extent.end - 1, range, index};
+	const struct sj_piece *piece = piece_of(table, range);
+	return (struct sj_span){base + extent.start, piece->last, piece->symbol,
+				sj_span_of_range(piece->symbol, hot_end)};
+}
+
 bool sj_table_overlaps(const struct sj_table *table, uint64_t first, uint64_t last)
 {
 	struct sj_hit hit;

@@ -14,7 +14,7 @@
 // block is the same table. Its arrays follow the header, the most aligned first.
 #pragma once
 
-#include "base/symbol.h"
+#include "index/settle.h"
 
 // How many ranges a search compares at once, and so the padding after a zone.
 #define SJ_WINDOW 8
@@ -89,10 +89,28 @@ struct sj_hit {
 // the names. Needs deinit even if it fails.
 enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol *symbols,
 				 size_t count);
+// From spans that are settled already, of which those from `hot_first` up to `hot_end` are to be
+// the hot zone. Their starts must be less than 4 GiB apart.
+enum symjet_result sj_table_init_settled(struct sj_table *table, const struct sj_symbol *symbols,
+					 const sj_spans *spans, size_t hot_first, size_t hot_end);
 void sj_table_deinit(struct sj_table *table);
 
 // The handle of a block from malloc, which it then owns. The block is trusted.
 struct sj_table sj_table_of_block(struct sj_table_header *block);
+
+// Each span is a range, but the hot zone is followed by padding.
+static inline uint32_t sj_range_of_span(size_t span, size_t hot_end)
+{
+	return (uint32_t)(span < hot_end ? span : span + SJ_WINDOW);
+}
+
+static inline uint32_t sj_span_of_range(size_t range, size_t hot_end)
+{
+	return (uint32_t)(range < hot_end ? range : range - SJ_WINDOW);
+}
+
+// One of the `range_count - SJ_WINDOW` spans that it was made from. Its `symbol` is a number.
+struct sj_span sj_table_span(const struct sj_table *table, uint32_t index);
 
 // The plain search, for any address.
 bool sj_table_find(const struct sj_table *table, uint64_t addr, struct sj_hit *hit);

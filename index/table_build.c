@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "index/settle.h"
 #include "index/table.h"
 
 // The greatest distance in a zone. One more is the padding, above every key.
@@ -14,7 +13,7 @@ _Static_assert(sizeof(struct sj_table_header) == 152 && sizeof(struct sj_zone) =
 
 struct builder {
 	const struct sj_symbol *symbols;
-	sj_spans spans;
+	sj_spans spans;            // borrowed
 	size_t hot_first, hot_end; // spans
 	SJ_VEC(struct sj_zone) zones;
 	SJ_VEC(struct sj_piece) pieces;
@@ -23,7 +22,6 @@ struct builder {
 
 static void builder_deinit(struct builder *builder)
 {
-	free(builder->spans.at);
 	free(builder->zones.at);
 	free(builder->pieces.at);
 }
@@ -54,10 +52,9 @@ static void choose_hot_zone(struct builder *builder)
 	}
 }
 
-// Only the hot zone is padded.
 static uint32_t range_of(const struct builder *builder, size_t span)
 {
-	return (uint32_t)(span < builder->hot_end ? span : span + SJ_WINDOW);
+	return sj_range_of_span(span, builder->hot_end);
 }
 
 // Gives a span its zone, and a piece if two distances cannot describe it.
@@ -108,7 +105,6 @@ static enum symjet_result measure(struct builder *builder)
 {
 	struct sj_table_header *header = &builder->header;
 	size_t count = builder->spans.count;
-	choose_hot_zone(builder);
 	for (size_t i = 0; i < count; i++)
 		SJ_TRY_ALLOC(measure_span(builder, i));
 	if (header->names.count > SJ_MAX_NAME_BYTES)
@@ -181,14 +177,13 @@ void sj_fill_buckets(const struct sj_extent *ranges, uint32_t count, uint32_t sh
 		buckets[i] = SJ_MAX(buckets[i], buckets[i - 1]);
 }
 
-enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol *symbols,
-				 size_t count)
+enum symjet_result sj_table_init_settled(struct sj_table *table, const struct sj_symbol *symbols,
+					 const sj_spans *spans, size_t hot_first, size_t hot_end)
 {
 	*table = (struct sj_table){0};
-	if (count > SJ_MAX_SYMBOLS)
-		return sj_fail(SYMJET_TOO_LARGE, "more than %zu symbols", SJ_MAX_SYMBOLS);
-	SJ_AUTO(builder_deinit) struct builder builder = {.symbols = symbols};
-	SJ_TRY_ALLOC(sj_settle(symbols, count, &builder.spans));
+	SJ_AUTO(builder_deinit)
+	struct builder builder = {
+		.symbols = symbols, .spans = *spans, .hot_first = hot_first, .hot_end = hot_end};
 	SJ_TRY(measure(&builder));
 	struct sj_table_header *block = malloc(builder.header.bytes);
 	SJ_TRY_ALLOC(block);
@@ -200,4 +195,17 @@ enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol 
 		sj_fill_buckets(table->ranges + table->hot.first, table->hot.count, table->shift,
 				table->buckets, block->buckets.count);
 	return SYMJET_OK;
+}
+
+enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol *symbols,
+				 size_t count)
+{
+	*table = (struct sj_table){0};
+	if (count > SJ_MAX_SYMBOLS)
+		return sj_fail(SYMJET_TOO_LARGE, "more than %zu symbols", SJ_MAX_SYMBOLS);
+	SJ_AUTO_FREE sj_spans spans = {0};
+	SJ_TRY_ALLOC(sj_settle(symbols, count, &spans));
+	struct builder choice = {.symbols = symbols, .spans = spans};
+	choose_hot_zone(&choice);
+	return sj_table_init_settled(table, symbols, &spans, choice.hot_first, choice.hot_end);
 }

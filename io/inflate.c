@@ -123,6 +123,11 @@ enum symjet_result sj_inflate_exactly(enum sj_compression method, const void *da
 						 : damaged(state == Z_MEM_ERROR, "zlib");
 }
 
+uint32_t sj_crc(uint32_t crc, const void *data, size_t size)
+{
+	return size ? (uint32_t)crc32_z(crc, data, size) : crc;
+}
+
 enum symjet_result sj_file_crc(int fd, const char *name, uint64_t size, uint32_t *crc)
 {
 	const size_t step = 256 * SJ_KIB;
@@ -132,7 +137,7 @@ enum symjet_result sj_file_crc(int fd, const char *name, uint64_t size, uint32_t
 	for (uint64_t offset = 0; offset < size; offset += step) {
 		size_t length = SJ_MIN(step, size - offset);
 		SJ_TRY(sj_read_at(fd, name, offset, block, length));
-		*crc = (uint32_t)crc32_z(*crc, block, length);
+		*crc = sj_crc(*crc, block, length);
 	}
 	return SYMJET_OK;
 }

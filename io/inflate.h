@@ -20,5 +20,8 @@ enum sj_compression {
 enum symjet_result sj_inflate_exactly(enum sj_compression method, const void *data, size_t size,
 				      void *out, size_t out_size);
 
-// The CRC that .gnu_debuglink records.
+// gzip's CRC-32, going on from `crc`.
+uint32_t sj_crc(uint32_t crc, const void *data, size_t size);
+
+// That of a whole file, as .gnu_debuglink records it.
 enum symjet_result sj_file_crc(int fd, const char *name, uint64_t size, uint32_t *crc);

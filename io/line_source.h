@@ -37,8 +37,9 @@ struct sj_line_source {
 	const struct sj_line_source_type *type;
 	sj_stretches stretches; // at objdump addresses, in any order, and none empty
 	uint32_t unit_count;
-	bool has_links;               // to other files, which one machine may have and another not
-	bool keeps_descriptors;       // so not many may stay open
+	uint32_t unit_shift;    // unless it is 0, the stretches are cut evenly: see sj_even_unit()
+	bool has_links;         // to other files, which one machine may have and another not
+	bool keeps_descriptors; // so not many may stay open
 	char problem[SJ_PROBLEM_MAX]; // damage that has hidden some units
 };
 

@@ -4,6 +4,7 @@ subdir('go')
 subdir('jit')
 subdir('linux')
 subdir('perf')
+subdir('stored')
 
 library_sources += files(
   'demangle.c',

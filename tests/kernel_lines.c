@@ -1,6 +1,6 @@
 // The lines of a kernel that has slid, and of modules.
-#include "support/lines_harness.h"
 #include "support/replay.h"
+#include "support/stored_harness.h"
 
 static void set_up_root(void)
 {
@@ -87,6 +87,24 @@ Test(kernel_lines, recorded_build_id_finds_the_vmlinux_of_a_kallsyms)
 	RESTART(.symfs = path_of("out"));
 	replay_recording();
 	EXPECT_TEXT(kernel_chain(K + SLIDE + 0x10, 0), "schedule /build/a.c:2:0");
+}
+
+Test(kernel_lines, index_names_a_recorded_kernel_and_gives_its_lines)
+{
+	index_files(put_vmlinux("vmlinux", false));
+	for (size_t has_kallsyms = 0; has_kallsyms < 2; has_kallsyms++) {
+		use_store();
+		perf_build_id(&writer, "[kernel.kallsyms]", "aa11", false);
+		perf_kernel(&writer, "_text", K + SLIDE);
+		IN_KERNEL(K + SLIDE + 0x10);
+		EXPECT_TEXT(REPLAY(.kernel.kallsyms =
+					   has_kallsyms ? put_kallsyms(K + SLIDE + 0x1000) : NULL),
+			    "schedule+0x10");
+		EXPECT_TEXT(kernel_chain(K + SLIDE + 0x10, SYMJET_ADDR_RETURN),
+			    "schedule /build/a.c:1:0");
+		EXPECT_TEXT(kernel_chain(K + SLIDE + 0x20, SYMJET_ADDR_RETURN),
+			    "schedule /build/a.c:3:0");
+	}
 }
 
 static const char *const module_source =

@@ -14,6 +14,7 @@ library_tests = executable(
   'support/harness.c',
   'support/lines_harness.c',
   'support/replay.c',
+  'support/stored_harness.c',
   'batches.c',
   'budget.c',
   'collect.c',
@@ -53,10 +54,15 @@ library_tests = executable(
   'retiring.c',
   'sharing.c',
   'sizeless.c',
+  'stored.c',
+  'stored_damage.c',
   'symbols.c',
   'table_block.c',
   'vdso.c',
-  c_args: '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
+  c_args: [
+    '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
+    '-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data'),
+  ],
   dependencies: [test_support_dep, criterion],
 )
 test('library', library_tests, timeout: 600)

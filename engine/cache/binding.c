@@ -57,7 +57,7 @@ static const struct sj_view *inferred_view(struct sj_binding *binding,
 
 static const struct sj_view *view_for(struct sj_binding *binding, const struct sj_port *port)
 {
-	if (!binding || binding->headers->turn_up.before)
+	if (!binding || binding->headers->turn_up.before || !sj_build_table(binding->build))
 		return &sj_empty_view;
 	struct sj_inferred_layout inferred;
 	const struct sj_layout *layout =
@@ -162,6 +162,28 @@ static void evict_build(struct sj_resident *resident)
 
 static const struct sj_resident_type build_type = {hide_build, evict_build};
 
+static void make_views(struct sj_binding *binding)
+{
+	const struct sj_table *table = sj_build_table(binding->build);
+	const struct sj_layout *layout = &binding->headers->layout;
+	if (!table)
+		return;
+	binding->views[SJ_BY_OFFSET] = view_by_offset(binding, layout);
+	binding->views[SJ_BY_OBJDUMP] = sj_view_of(table, table->hot.base, UINT64_MAX,
+						   binding->first_id, layout->is_identity);
+}
+
+void sj_bindings_connect(struct sj_build *build)
+{
+	SJ_EACH_LINK (link, &build->bindings) {
+		struct sj_object *object = object_of(link);
+		make_views(SJ_CONTAINER(link, struct sj_binding, siblings));
+		each_port(object, sj_port_connect);
+		if (sj_load_is_due(&object->symbols_load, 0))
+			sj_ports_hide(object);
+	}
+}
+
 static void discard_older(struct sj_binding *binding)
 {
 	for (struct sj_binding *older = SJ_TAKE(binding->older), *next; older; older = next) {
@@ -181,9 +203,7 @@ enum symjet_result sj_bind(struct sj_object *object, struct sj_build *build,
 				       .first_id = first_id,
 				       .older = object->binding,
 				       .object = object};
-	binding->views[SJ_BY_OFFSET] = view_by_offset(binding, &headers->layout);
-	binding->views[SJ_BY_OBJDUMP] = sj_view_of(&build->table, build->table.hot.base, UINT64_MAX,
-						   first_id, headers->layout.is_identity);
+	make_views(binding);
 	sj_list_append(&build->bindings, &binding->siblings);
 	if (may_go && !build->is_admitted) {
 		build->is_admitted = true;

@@ -6,8 +6,8 @@
 #include "engine/cache/object.h"
 
 struct sj_binding {
+	struct sj_view views[2]; // set once, when its build is whole
 	// Immutable.
-	struct sj_view views[2];
 	struct sj_view hidden; // covers nothing, and tells whose table the budget has hidden
 	struct sj_build *build;
 	const struct sj_headers *headers;
@@ -33,6 +33,9 @@ void sj_unbind(struct sj_object *object);
 // For the first hold on an object, and after the last.
 void sj_bindings_pin(struct sj_object *object);
 void sj_bindings_unpin(struct sj_object *object);
+
+// For a build that has become whole.
+void sj_bindings_connect(struct sj_build *build);
 
 // Points a new port at its object's table, if there is one.
 void sj_port_connect(struct sj_port *port);

@@ -26,7 +26,15 @@ static bool has_key(const void *build, const void *key)
 size_t sj_build_bytes(const struct sj_build *build)
 {
 	return sizeof *build + build->table.bytes +
-	       atomic_load_explicit(&build->demangled.bytes, memory_order_relaxed);
+	       atomic_load_explicit(&build->later_bytes, memory_order_relaxed);
+}
+
+void sj_build_add_bytes(struct sj_build *build, size_t bytes)
+{
+	if (bytes) {
+		build->later_bytes += bytes;
+		build->cache->budget.bytes += bytes;
+	}
 }
 
 static void count(const struct sj_build *build, int sign)
@@ -34,7 +42,7 @@ static void count(const struct sj_build *build, int sign)
 	struct sj_budget *budget = &build->cache->budget;
 	budget->bytes += (uint64_t)sign * sj_build_bytes(build);
 	budget->name_bytes += (uint64_t)sign * build->table.name_bytes;
-	budget->symbols += (uint64_t)sign * build->table.symbol_count;
+	budget->symbols += (uint64_t)sign * build->symbol_count;
 }
 
 static void destroy(struct sj_garbage *garbage)
@@ -42,6 +50,7 @@ static void destroy(struct sj_garbage *garbage)
 	struct sj_build *build = SJ_CONTAINER(garbage, struct sj_build, garbage);
 	sj_demangled_deinit(&build->demangled);
 	sj_table_deinit(&build->table);
+	sj_sparse_destroy(&build->sparse);
 	free(build);
 }
 
@@ -50,6 +59,23 @@ static void unlist(struct sj_build *build)
 	if (build->is_findable)
 		sj_set_remove(&build->cache->builds, hash_of(&build->key), build);
 	build->is_findable = false;
+}
+
+void sj_build_lose(struct sj_build *build)
+{
+	build->is_lost = true;
+	unlist(build);
+}
+
+void sj_build_complete(struct sj_build *build, const struct sj_table *table)
+{
+	struct sj_budget *budget = &build->cache->budget;
+	build->table = *table;
+	budget->bytes += table->bytes;
+	budget->name_bytes += table->name_bytes;
+	sj_kept_files_drop(&build->cache->kept_files, build);
+	atomic_store_explicit(&build->extent, table->block ? SJ_WHOLE_TABLE : SJ_ALL_GROUPS,
+			      memory_order_release);
 }
 
 void sj_build_unpin(struct sj_build *build)
@@ -66,6 +92,8 @@ void sj_build_release(struct sj_build *build)
 	if (--build->refs)
 		return;
 	unlist(build);
+	if (build->sparse)
+		sj_kept_files_drop(&cache->kept_files, build);
 	if (build->state == SJ_READY)
 		count(build, -1);
 	if (build->is_admitted)
@@ -126,6 +154,11 @@ static enum symjet_result finish(struct sj_build *build, enum symjet_result resu
 	build->state = result ? SJ_FAILED : SJ_READY;
 	pthread_cond_broadcast(&cache->load_ended);
 	if (result == SYMJET_OK) {
+		const struct sj_stored_head *head =
+			build->sparse ? &build->sparse->stored->head : NULL;
+		build->extent = head ? SJ_SOME_GROUPS : SJ_WHOLE_TABLE;
+		build->id_count = head ? head->span_count + SJ_WINDOW : build->table.range_count;
+		build->symbol_count = head ? head->symbol_count : build->table.symbol_count;
 		count(build, 1);
 	} else {
 		unlist(build);
@@ -158,6 +191,33 @@ static enum symjet_result read_table(struct sj_build *build, const struct sj_fou
 	build->is_stripped = read.stripped;
 	memcpy(build->problem, read.problem, sizeof build->problem);
 	return result ? result : sj_found_unchanged(found);
+}
+
+static enum symjet_result read_sparse(struct sj_build *build, const struct sj_elf *index)
+{
+	size_t bytes = 0;
+	SJ_TRY(sj_sparse_create(index->stored, index->fd, &build->sparse, &bytes));
+	build->later_bytes = bytes;
+	build->is_stripped = !index->has_symtab;
+	snprintf(build->problem, sizeof build->problem, "%s", index->stored->head.symbol_problem);
+	sj_kept_files_put(&build->cache->kept_files, build, index->fd);
+	return SYMJET_OK;
+}
+
+// It is quick, and takes no turn.
+static enum symjet_result build_of_index(struct symjet_cache *cache, const struct sj_elf *index,
+					 const char *section, struct sj_build **out)
+{
+	sj_rcu_reclaim(&cache->reclaimer, SJ_RECLAIM_IF_FULL);
+	struct sj_build_key key = {index->header.build_id, 0, index->stored->digest, section};
+	struct sj_build *build;
+	bool is_new;
+	SJ_TRY(find_or_begin(cache, &key, &build, &is_new));
+	if (is_new)
+		SJ_TRY(finish(build, read_sparse(build, index)));
+	cache->loads += is_new;
+	*out = build;
+	return SYMJET_OK;
 }
 
 struct order {
@@ -196,6 +256,9 @@ static enum symjet_result build_in_turn(void *context)
 enum symjet_result sj_build_of_files(struct symjet_cache *cache, const struct sj_found *found,
 				     const char *section, struct sj_build **build)
 {
+	const struct sj_elf *index = sj_found_index(found);
+	if (index)
+		return build_of_index(cache, index, section, build);
 	return sj_turnstile_run(&cache->building, build_in_turn,
 				&(struct order){cache, found, section, build});
 }
@@ -203,16 +266,16 @@ enum symjet_result sj_build_of_files(struct symjet_cache *cache, const struct sj
 enum symjet_result sj_build_symbol(struct sj_build *build, uint32_t number, bool demangle,
 				   struct symjet_symbol *symbol)
 {
-	if (!sj_table_symbol(&build->table, number, symbol))
+	uint32_t needed;
+	if (sj_build_table(build)
+		    ? !sj_table_symbol(&build->table, number, symbol)
+		    : sj_sparse_symbol(build->sparse, number, symbol, &needed) != SYMJET_RESOLVED)
 		return SYMJET_NOT_FOUND;
 	if (!demangle)
 		return SYMJET_OK;
 	size_t bytes = 0;
-	enum symjet_result result = sj_demangled_get(&build->demangled, build->table.range_count,
-						     number, symbol, &bytes);
-	if (bytes) {
-		build->demangled.bytes += bytes;
-		build->cache->budget.bytes += bytes;
-	}
+	enum symjet_result result =
+		sj_demangled_get(&build->demangled, build->id_count, number, symbol, &bytes);
+	sj_build_add_bytes(build, bytes);
 	return result;
 }

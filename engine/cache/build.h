@@ -5,8 +5,8 @@
 #include "engine/cache/demangled.h"
 #include "engine/cache/load.h"
 #include "engine/cache/shared.h"
+#include "engine/cache/sparse.h"
 #include "engine/locate/candidates.h"
-#include "index/table.h"
 
 struct sj_build_key {
 	struct symjet_build_id id;
@@ -16,9 +16,26 @@ struct sj_build_key {
 
 bool sj_build_keys_equal(const struct sj_build_key *a, const struct sj_build_key *b);
 
+// How much of its symbols a build has. It only grows.
+enum sj_build_extent {
+	SJ_SOME_GROUPS, // of a stored index
+	SJ_ALL_GROUPS,  // the same, where damage keeps them from becoming a table
+	SJ_WHOLE_TABLE,
+};
+
 struct sj_build {
+	// The release store in sj_build_complete() pairs with the acquire load in
+	// sj_build_extent(). Nobody reads `table` before it is whole.
+	_Atomic(enum sj_build_extent) extent;
+	// These only count: the rows that have waited for groups, and the memory that has been
+	// taken since it was made.
+	_Atomic uint64_t demand;
+	atomic_size_t later_bytes;
+
 	// Immutable once ready, but for the demangled names.
 	struct sj_table table;
+	struct sj_sparse *sparse; // NULL unless it is of a stored index
+	uint32_t id_count, symbol_count;
 	struct sj_demangled demangled;
 	bool is_stripped;
 	char problem[SJ_PROBLEM_MAX];
@@ -35,7 +52,8 @@ struct sj_build {
 	// When its lines were last evicted, as in sj_budget_admit(), and their size by then.
 	uint64_t lines_evicted_at;
 	size_t evicted_line_bytes;
-	bool is_loading_lines;
+	bool is_loading_lines, is_being_completed;
+	bool is_lost; // its index can no longer be read
 	struct sj_resident resident;
 	struct sj_garbage garbage;
 	char section[];
@@ -57,8 +75,25 @@ enum symjet_result sj_build_of_symbols(struct symjet_cache *cache, const struct 
 void sj_build_unpin(struct sj_build *build);
 void sj_build_release(struct sj_build *build);
 
-size_t sj_build_bytes(const struct sj_build *build);
+// Under the cache's lock too. The first takes over a table, or with an empty one tells that all
+// groups have been read. After the second, nobody finds it.
+void sj_build_complete(struct sj_build *build, const struct sj_table *table);
+void sj_build_lose(struct sj_build *build);
 
-// Fetches a symbol of a pinned build by its number. Takes no lock.
+static inline enum sj_build_extent sj_build_extent(const struct sj_build *build)
+{
+	return atomic_load_explicit(&build->extent, memory_order_acquire);
+}
+
+// NULL until it is whole.
+static inline const struct sj_table *sj_build_table(const struct sj_build *build)
+{
+	return sj_build_extent(build) == SJ_WHOLE_TABLE ? &build->table : NULL;
+}
+
+size_t sj_build_bytes(const struct sj_build *build);
+void sj_build_add_bytes(struct sj_build *build, size_t bytes);
+
+// Fetches a symbol of a pinned build by its number, if that has been read. Takes no lock.
 enum symjet_result sj_build_symbol(struct sj_build *build, uint32_t number, bool demangle,
 				   struct symjet_symbol *symbol);

@@ -25,6 +25,7 @@ enum symjet_result sj_cache_create_private(const struct symjet_cache_options *op
 	cache->budget.limit = options->memory_budget;
 	pthread_mutex_init(&cache->lock, NULL);
 	pthread_cond_init(&cache->load_ended, NULL);
+	pthread_mutex_init(&cache->kept_files.lock, NULL);
 	sj_looks_init(&cache->looks);
 	sj_errands_init(&cache->errands,
 			options->threads ? options->threads : symjet_default_threads());

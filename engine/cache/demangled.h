@@ -8,7 +8,6 @@
 // A zeroed one is empty.
 struct sj_demangled {
 	_Atomic(void *) pages;
-	atomic_size_t bytes; // kept by its owner; it only counts
 };
 
 void sj_demangled_deinit(struct sj_demangled *demangled);

@@ -88,7 +88,7 @@ static enum symjet_result take_table(struct file_object *file, struct sj_reading
 {
 	struct sj_build *build = reading->build;
 	bool is_same = file->first_id && sj_build_keys_equal(&file->last_key, &build->key);
-	if (!is_same && build->table.range_count > UINT32_MAX - file->next_id) {
+	if (!is_same && build->id_count > UINT32_MAX - file->next_id) {
 		reading->failure = SYMJET_BAD_FILE;
 		snprintf(reading->problem, sizeof reading->problem,
 			 "it has used up its symbol ids");
@@ -98,7 +98,7 @@ static enum symjet_result take_table(struct file_object *file, struct sj_reading
 	SJ_TRY(sj_bind(&file->object, build, file->object.headers, first_id, true));
 	reading->build = NULL;
 	file->first_id = first_id;
-	file->next_id = first_id + build->table.range_count;
+	file->next_id = first_id + build->id_count;
 	file->last_key = build->key;
 	file->last_stamp = reading->stamp;
 	file->had_own_symtab = !build->key.debug && reading->merits & SJ_HAS_ALL_SYMBOLS;
@@ -173,8 +173,9 @@ static enum symjet_result read_files(struct file_object *file, struct sj_load *l
 	struct symjet_cache *cache = object->cache;
 	struct sj_wanted wanted = wanted_of(file);
 	wanted.headers_only = load == &object->headers_load;
+	const struct sj_binding *binding = object->binding;
 	// Only what is better than the table in hand is worth building.
-	unsigned least_merits = object->binding ? file->merits + 1 : 0;
+	unsigned least_merits = binding && !binding->build->is_lost ? file->merits + 1 : 0;
 	enum sj_load_state before = load->state;
 	SJ_AUTO(sj_reading_deinit) struct sj_reading reading = {0};
 	sj_load_begin(load);
@@ -230,7 +231,8 @@ static void renew(struct file_object *file, unsigned merits)
 	unsigned lacking = merits & ~file->merits;
 	if (!object->headers || lacking & ~(unsigned)SJ_HAS_ALL_SYMBOLS)
 		sj_load_renew(&object->headers_load);
-	if (!object->binding || lacking) {
+	const struct sj_binding *binding = object->binding;
+	if (!binding || lacking || binding->build->is_lost) {
 		sj_load_renew(&object->symbols_load);
 		sj_ports_hide(object);
 	}
@@ -250,7 +252,11 @@ static void describe(struct sj_object *object, struct symjet_dso_info *info)
 	if (object->kind == SYMJET_DSO_MODULE && strcmp(file->claim.section, ".text") != 0)
 		info->build_id.length = 0;
 	SJ_LOCKED(&object->cache->lock);
-	snprintf(info->problem, sizeof info->problem, "%s", file->problem ? file->problem : "");
+	const struct sj_binding *binding = object->binding;
+	const char *problem =
+		binding && binding->build->sparse ? binding->build->sparse->problem : NULL;
+	problem = problem ? problem : file->problem;
+	snprintf(info->problem, sizeof info->problem, "%s", problem ? problem : "");
 }
 
 static struct sj_wanted copy_wanted(struct sj_object *object)
@@ -267,6 +273,12 @@ static enum symjet_result list_places(struct sj_object *object, symjet_place_fn 
 	wanted.report = report;
 	wanted.report_context = context;
 	return sj_find_files(&wanted, &found);
+}
+
+static enum symjet_result find_files(struct sj_object *object, struct sj_found *found)
+{
+	struct sj_wanted wanted = copy_wanted(object);
+	return sj_find_files(&wanted, found);
 }
 
 static enum symjet_result find_lines(struct sj_object *object, const struct sj_table *symbols,
@@ -305,6 +317,7 @@ static void destroy(struct sj_object *object)
 static const struct sj_object_type file_type = {
 	.load_headers = load_headers,
 	.load_symbols = load_symbols,
+	.find_files = find_files,
 	.find_lines = find_lines,
 	.rescan = rescan,
 	.describe = describe,

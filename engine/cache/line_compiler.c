@@ -60,7 +60,8 @@ static enum symjet_result open_again(const struct compiler *compiler,
 {
 	const struct sj_line_set *set = compiler->set;
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};
-	SJ_TRY(compiler->object->type->find_lines(compiler->object, &set->build->table, &files));
+	SJ_TRY(compiler->object->type->find_lines(compiler->object, sj_build_table(set->build),
+						  &files));
 	const char *path;
 	enum symjet_result result = sj_line_files_identity(&files) == set->identity
 					    ? sj_line_files_open(&files, source, &path)
@@ -94,17 +95,19 @@ static enum symjet_result begin_reading(struct compiler *compiler)
 	return SYMJET_OK;
 }
 
-static const char *starting_at(const void *table, uint64_t addr)
+// DWARF is read only once the build has all its symbols.
+static const char *starting_at(const void *build, uint64_t addr)
 {
+	const struct sj_table *table = sj_build_table(build);
 	struct sj_hit hit;
 	struct symjet_symbol symbol;
-	return sj_table_find(table, addr, &hit) && hit.symbol_start == addr &&
+	return table && sj_table_find(table, addr, &hit) && hit.symbol_start == addr &&
 			       sj_table_symbol(table, hit.symbol, &symbol)
 		       ? symbol.name
 		       : NULL;
 }
 
-// Units share one copy of each string.
+// Units share one copy of each string. With this the table is the set's.
 static enum symjet_result intern_texts(struct sj_line_set *set, const struct sj_line_draft *draft,
 				       struct sj_line_table *table)
 {
@@ -118,6 +121,7 @@ static enum symjet_result intern_texts(struct sj_line_set *set, const struct sj_
 		*++text = (struct sj_line_text){shared->text, shared->length,
 						sj_may_be_mangled(shared->text) ? ++mangled : 0};
 	}
+	SJ_TRY_ALLOC(sj_vec_push(&set->made, table));
 	return SYMJET_OK;
 }
 
@@ -134,7 +138,7 @@ static enum symjet_result make_table(struct compiler *compiler, uint32_t unit,
 	struct sj_line_draft *draft = &compiler->reader.draft;
 	sj_line_draft_clear(draft);
 	SJ_TRY(source->type->read_unit(source, unit,
-				       (struct sj_symbol_finder){starting_at, &set->build->table},
+				       (struct sj_symbol_finder){starting_at, set->build},
 				       &compiler->reader));
 	size_t mangled = 0;
 	SJ_EACH (text, &draft->texts.list)

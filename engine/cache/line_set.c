@@ -24,9 +24,10 @@ static void destroy(struct sj_line_set **pointer)
 	struct sj_line_set *set = *pointer;
 	if (!set)
 		return;
-	for (size_t unit = 0; set->tables && unit < set->directory.unit_count; unit++)
-		if (set->tables[unit] != &sj_empty_line_table)
-			free((void *)set->tables[unit]);
+	SJ_EACH (table, &set->made)
+		free(*table);
+	free(set->made.at);
+	free(set->spots);
 	sj_line_directory_deinit(&set->directory);
 	sj_strings_deinit(&set->strings);
 	sj_map_deinit(&set->demangled);
@@ -62,7 +63,7 @@ static enum symjet_result fill(struct sj_line_set *set, const struct sj_line_sou
 	set->has_links = source->has_links;
 	set->source_bytes = source->type->bytes(source);
 	SJ_TRY(sj_line_directory_init(&set->directory, &source->stretches, source->unit_count,
-				      &set->build->table));
+				      source->unit_shift));
 	SJ_TRY_ALLOC(set->tables = calloc(source->unit_count + (size_t)1, sizeof *set->tables));
 	SJ_TRY_ALLOC(set->states = calloc(source->unit_count + (size_t)1, 1));
 	return SYMJET_OK;
@@ -120,6 +121,22 @@ void sj_line_set_discard(struct sj_line_set *set)
 	sj_line_source_close(&source);
 	set->garbage.release = release_garbage;
 	sj_rcu_defer(&cache->reclaimer, &set->garbage, bytes);
+}
+
+enum symjet_result sj_line_set_place_symbols(struct sj_line_set *set)
+{
+	const struct sj_table *symbols = sj_build_table(set->build);
+	if (!symbols || !set->directory.count || set->spots)
+		return SYMJET_OK;
+	SJ_LOCKED(&set->lock);
+	if (set->spots)
+		return SYMJET_OK;
+	struct sj_symbol_spot *spots = sj_line_directory_spots(&set->directory, symbols);
+	SJ_TRY_ALLOC(spots);
+	set->spots = spots;
+	set->table_bytes += symbols->range_count * sizeof *set->spots;
+	sj_line_set_recount(set);
+	return SYMJET_OK;
 }
 
 bool sj_line_set_lacks(struct sj_line_set *set)

@@ -18,6 +18,8 @@ struct sj_line_set {
 	// By unit; NULL until it is done. Release stores under `lock` pair with acquire loads in
 	// sj_line_set_table().
 	_Atomic(const struct sj_line_table *) *tables;
+	// By symbol number; NULL until the build is whole. Set once, and read with acquire loads.
+	_Atomic(struct sj_symbol_spot *) spots;
 	struct sj_build *build; // which whoever uses the set keeps
 	enum symjet_line_source kind;
 	uint64_t identity, site; // as of struct sj_line_files
@@ -34,8 +36,9 @@ struct sj_line_set {
 	pthread_mutex_t lock; // guards the rest. It may be taken under the cache's
 	pthread_cond_t changed;
 	uint8_t *states;
-	sj_units wanted;               // some may have been taken since
-	struct sj_line_source *source; // NULL once it is closed
+	SJ_VEC(struct sj_line_table *) made; // so that freeing a few need not look at all units
+	sj_units wanted;                     // some may have been taken since
+	struct sj_line_source *source;       // NULL once it is closed
 	bool is_reopening;
 	size_t readers; // of the source
 	uint32_t done, damaged, lacking;
@@ -59,6 +62,9 @@ static inline const struct sj_line_table *sj_line_set_table(const struct sj_line
 {
 	return atomic_load_explicit(&set->tables[unit], memory_order_acquire);
 }
+
+// Makes the spots, if it lacks them and its build is whole.
+enum symjet_result sj_line_set_place_symbols(struct sj_line_set *set);
 
 // Whether a search for its files might now find more.
 bool sj_line_set_lacks(struct sj_line_set *set);

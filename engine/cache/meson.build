@@ -9,6 +9,7 @@ library_sources += files(
   'jit_lines.c',
   'jit_object.c',
   'jit_table.c',
+  'kept_files.c',
   'line_binding.c',
   'line_compiler.c',
   'line_set.c',
@@ -16,4 +17,6 @@ library_sources += files(
   'objects.c',
   'probe.c',
   'reading.c',
+  'sparse.c',
+  'sparse_object.c',
 )

@@ -64,7 +64,10 @@ struct sj_object_type {
 	// Each fails only on a passing fault. The object is held while its symbols load.
 	enum symjet_result (*load_headers)(struct sj_object *object);
 	enum symjet_result (*load_symbols)(struct sj_object *object);
-	// For one that has `symbols`, as sj_find_line_files(). NULL only if the table grows.
+	// As sj_find_files(), for one whose symbols may be read a little at a time.
+	enum symjet_result (*find_files)(struct sj_object *object, struct sj_found *found);
+	// As sj_find_line_files(). `symbols` is NULL unless they are whole, as the kernel's are.
+	// The call is NULL only if the table grows.
 	enum symjet_result (*find_lines)(struct sj_object *object, const struct sj_table *symbols,
 					 struct sj_line_files *files);
 	// Under the cache's lock: makes the next use look for what was missing.
@@ -128,6 +131,7 @@ struct sj_object {
 	// Under the cache's lock.
 	struct sj_list ports; // besides `whole`
 	size_t holds;         // while there are any, no binding of it goes
+	bool wants_all;       // of its symbols, from the background
 	bool is_requested;    // still to be loaded in the background
 	uint64_t evicted_at;  // the budget's count of evicted bytes, when its table last went
 	uint64_t hash;        // under which the cache's set has it, if `is_findable`

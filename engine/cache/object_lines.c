@@ -2,6 +2,7 @@
 
 #include "engine/cache/line_compiler.h"
 #include "engine/cache/objects.h"
+#include "engine/cache/sparse_object.h"
 #include "engine/sync/threads.h"
 
 // Under the cache's lock.
@@ -33,7 +34,10 @@ static enum symjet_result load(struct sj_line_hold *hold, struct sj_build *build
 	struct sj_object *object = hold->object;
 	struct symjet_cache *cache = object->cache;
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};
-	SJ_TRY(object->type->find_lines(object, &build->table, &files));
+	SJ_TRY(object->type->find_lines(object, sj_build_table(build), &files));
+	const struct sj_elf *dwarf = sj_dwarf_of(&files);
+	if (dwarf && !dwarf->stored)
+		SJ_TRY(sj_object_read_all(object));
 	pthread_mutex_lock(&cache->lock);
 	struct sj_line_set *known = sj_lines_find(build, &files);
 	if (known)
@@ -111,7 +115,7 @@ enum symjet_result sj_line_hold_acquire(struct sj_object *object, bool waits,
 	if (!waits && !hold.set)
 		SJ_TRY(sj_object_request_lines(object, true));
 	if (hold.set)
-		sj_lines_tidy(hold.set);
+		SJ_TRY(sj_line_set_place_symbols(hold.set));
 	*out = hold;
 	hold = (struct sj_line_hold){0};
 	return SYMJET_OK;

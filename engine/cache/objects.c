@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "engine/cache/binding.h"
+#include "engine/cache/sparse_object.h"
 #include "engine/sync/threads.h"
 
 static void port_init(struct sj_port *port, struct sj_object *object, enum sj_side side,
@@ -25,11 +25,16 @@ static void load_in_background(struct sj_errand *errand, bool is_cancelled)
 	struct sj_object *object = SJ_CONTAINER(errand, struct sj_object, errand);
 	struct symjet_cache *cache = object->cache;
 	pthread_mutex_lock(&cache->lock);
-	bool is_wanted =
-		!is_cancelled && object->is_requested && object->symbols_load.state != SJ_LOADING;
+	bool wants_all = object->wants_all,
+	     is_wanted = wants_all ||
+			 (object->is_requested && object->symbols_load.state != SJ_LOADING);
+	object->wants_all = false;
 	pthread_mutex_unlock(&cache->lock);
-	if (is_wanted && sj_object_hold(object) == SYMJET_OK)
-		sj_object_let_go_unused(object);
+	if (is_cancelled || !is_wanted || sj_object_hold(object) != SYMJET_OK)
+		return;
+	if (wants_all)
+		sj_object_read_all(object);
+	sj_object_let_go_unused(object);
 }
 
 void sj_object_init(struct sj_object *object, const struct sj_object_type *type,
@@ -225,13 +230,17 @@ enum symjet_result sj_object_queue(struct sj_object *object, struct sj_errand *e
 enum symjet_result sj_object_request(struct sj_object *object, bool must)
 {
 	struct symjet_cache *cache = object->cache;
-	if (!sj_load_is_due(&object->symbols_load, sj_coarse_ms()))
+	bool is_due = sj_load_is_due(&object->symbols_load, sj_coarse_ms());
+	if (!is_due && !must)
 		return SYMJET_OK;
 	pthread_mutex_lock(&cache->lock);
-	bool is_loading = object->symbols_load.state == SJ_LOADING;
-	object->is_requested = !is_loading;
+	const struct sj_binding *binding = object->binding;
+	bool is_sparse = binding && sj_build_extent(binding->build) == SJ_SOME_GROUPS,
+	     is_needed = is_due ? object->symbols_load.state != SJ_LOADING : is_sparse;
+	object->is_requested = is_needed;
+	object->wants_all |= must && is_needed;
 	pthread_mutex_unlock(&cache->lock);
-	return is_loading ? SYMJET_OK : sj_object_queue(object, &object->errand, must);
+	return is_needed ? sj_object_queue(object, &object->errand, must) : SYMJET_OK;
 }
 
 void sj_object_rescan(struct sj_object *object)
@@ -256,9 +265,10 @@ static enum symjet_result find_symbol(struct sj_object *object, uint32_t id, boo
 									     : SYMJET_NOT_FOUND;
 	const struct sj_binding *binding =
 		atomic_load_explicit(&object->binding, memory_order_acquire);
-	while (binding && id - binding->first_id >= binding->build->table.range_count)
+	while (binding && id - binding->first_id >= binding->build->id_count)
 		binding = binding->older;
-	return binding ? sj_build_symbol(binding->build, id - binding->first_id, demangle, symbol)
+	return binding ? sj_object_read_symbol(object, binding->build, id - binding->first_id,
+					       demangle, symbol)
 		       : SYMJET_NOT_FOUND;
 }
 
@@ -297,7 +307,7 @@ static void describe_tables(struct sj_object *object, struct symjet_dso_info *in
 	}
 	info->loaded = true;
 	info->stripped = binding->build->is_stripped;
-	info->symbol_count = binding->build->table.symbol_count;
+	info->symbol_count = binding->build->symbol_count;
 }
 
 void sj_object_describe(struct sj_object *object, struct symjet_dso_info *info)

@@ -48,7 +48,7 @@ enum symjet_result sj_object_queue(struct sj_object *object, struct sj_errand *e
 // Reads the headers alone, if they are due.
 enum symjet_result sj_object_load_headers(struct sj_object *object);
 
-// Asks for the table in the background. With `must`, fails unless a thread will load it;
+// Asks for the table in the background. With `must`, fails unless a thread will load all of it;
 // otherwise the caller will hold it soon, and this is only a head start.
 enum symjet_result sj_object_request(struct sj_object *object, bool must);
 

@@ -64,6 +64,22 @@ static void show(struct sj_port *port, const struct sj_binding *binding, uint64_
 		atomic_compare_exchange_strong(&port->link, &view, hidden);
 }
 
+static enum symjet_status find(const struct sj_build *build, struct sj_needs *needs, uint64_t addr,
+			       struct sj_hit *hit)
+{
+	enum sj_build_extent extent = sj_build_extent(build);
+	if (extent == SJ_WHOLE_TABLE)
+		return sj_table_find(&build->table, addr, hit) ? SYMJET_RESOLVED : SYMJET_NO_SYMBOL;
+	bool is_asked = needs && needs->build == build;
+	if (extent == SJ_SOME_GROUPS && !is_asked)
+		return SYMJET_PENDING;
+	uint32_t group;
+	enum symjet_status status = sj_sparse_find(build->sparse, addr, hit, &group);
+	if (status == SYMJET_PENDING && is_asked && needs->count < SJ_COUNT(needs->groups))
+		needs->groups[needs->count++] = group;
+	return status;
+}
+
 struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *asker, uint64_t addr,
 				  uint64_t time)
 {
@@ -91,13 +107,15 @@ struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *a
 		return missed(port, layout, addr,
 			      layout->has_offsets ? SYMJET_NO_SYMBOL : SYMJET_NO_FILE);
 	struct sj_hit hit;
-	if (!sj_table_find(&binding->build->table, objdump_addr, &hit))
-		return missed(port, layout, addr, SYMJET_NO_SYMBOL);
+	if ((status = find(binding->build, asker->needs, objdump_addr, &hit)))
+		return missed(port, layout, addr, status);
 	return (struct symjet_frame){objdump_addr - hit.symbol_start,
 				     binding->first_id + hit.symbol, 0};
 }
 
 bool sj_object_has_table(const struct sj_object *object)
 {
-	return atomic_load_explicit(&object->binding, memory_order_relaxed) != NULL;
+	const struct sj_binding *binding =
+		atomic_load_explicit(&object->binding, memory_order_acquire);
+	return binding && sj_build_extent(binding->build) != SJ_SOME_GROUPS;
 }

@@ -4,6 +4,13 @@
 
 #include "engine/cache/object.h"
 
+// The groups of a sparse build that lookups have missed.
+struct sj_needs {
+	struct sj_build *build;
+	size_t count;
+	uint32_t groups[256];
+};
+
 // Who asks, and when.
 struct sj_asker {
 	// Fixed for a whole call, so that a failure just recorded is never due for a retry.
@@ -11,6 +18,9 @@ struct sj_asker {
 	// The object last loaded. What that gave stands, or steady rescans could hold a call for
 	// ever.
 	const struct sj_object *loaded;
+	// Of the one sparse build that may answer, since its asker will read what it lacks. Else
+	// NULL.
+	struct sj_needs *needs;
 };
 
 // The frame has no DSO. It is SYMJET_PENDING if the object must be loaded first.
@@ -23,5 +33,5 @@ const struct sj_layout *sj_port_layout(const struct sj_port *port, const struct 
 				       uint64_t time, struct sj_inferred_layout *inferred,
 				       enum symjet_status *status);
 
-// Whether it has one at this moment, if only one that is due for renewal.
+// Whether it has one that answers at this moment, if only one that is due for renewal.
 bool sj_object_has_table(const struct sj_object *object);

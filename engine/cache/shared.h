@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/cache/budget.h"
+#include "engine/cache/kept_files.h"
 #include "engine/locate/look.h"
 #include "engine/locate/search_paths.h"
 #include "engine/sync/errands.h"
@@ -20,6 +21,7 @@ struct symjet_cache {
 	atomic_uint refs; // its creator's, and one for each engine
 	// These have locks of their own.
 	struct sj_looks looks;
+	struct sj_kept_files kept_files;
 	struct sj_errands errands;
 	struct sj_turnstile building; // for making tables
 	struct sj_reclaimer reclaimer;

@@ -5,11 +5,30 @@
 #include "base/build_id.h"
 #include "io/file.h"
 #include "io/inflate.h"
+#include "io/stored/head.h"
 
 void sj_found_deinit(struct sj_found *found)
 {
 	sj_elf_close(&found->main);
 	sj_elf_close(&found->debug);
+}
+
+// A main file adds to an index only its own symbol table, or the names of its PLT stubs.
+struct sj_elf *sj_found_index(const struct sj_found *found)
+{
+	struct sj_elf *main = found->main, *index = found->debug ? found->debug : main;
+	if (!index || !index->stored)
+		return NULL;
+	return !main || main == index || !(main->has_symtab || index->is_debug) ? index : NULL;
+}
+
+bool sj_has_what_is_wanted(enum sj_want want, const struct sj_elf *elf)
+{
+	if (!elf || want == SJ_WANTS_SYMBOLS)
+		return elf && elf->has_symtab;
+	if (elf->stored && want != SJ_WANTS_LINES)
+		return want == SJ_WANTS_ANY_LINES && elf->stored->head.unit_count;
+	return elf->has_dwarf;
 }
 
 enum symjet_result sj_found_unchanged(const struct sj_found *found)
@@ -104,6 +123,8 @@ static enum symjet_result check(const struct sj_candidates *candidates, const st
 	    (header->elf_class != claim->elf_class ||
 	     (claim->machine && header->machine != claim->machine))) {
 		*why = "for another kind of process";
+	} else if (elf->stored && strcmp(claim->section, ".text") != 0) {
+		*why = "an index, which has only the .text of a module";
 	} else if (goes_by_id && !sj_build_id_matches(&candidates->id, &header->build_id)) {
 		*why = "another build";
 	} else if (goes_by_stamp(proof)) {
@@ -134,13 +155,22 @@ static enum symjet_result check_fit(const struct sj_candidates *candidates, stru
 	return SYMJET_OK;
 }
 
+static const char *finding_of(const struct sj_elf *elf, bool is_main)
+{
+	if (elf->stored)
+		return elf->has_symtab ? "its index" : "its index, of a stripped file";
+	if (!is_main)
+		return "its debug file, with a full symbol table";
+	return elf->has_symtab ? "the file, with a full symbol table" : "the file, stripped";
+}
+
 // A file that does not fit stays the main one only until one does. Its symbols are the build's
 // all the same, unless only its path spoke for it.
 static void take_main(struct sj_candidates *candidates, const char *path, struct sj_elf **elf,
 		      bool fits)
 {
 	struct sj_found *found = candidates->found;
-	if (sj_has_what_is_wanted(candidates, found->main) && !found->debug &&
+	if (sj_has_what_is_wanted(candidates->want, found->main) && !found->debug &&
 	    candidates->id.length)
 		found->debug = SJ_TAKE(found->main);
 	sj_elf_close(&found->main);
@@ -149,9 +179,7 @@ static void take_main(struct sj_candidates *candidates, const char *path, struct
 	if (fits)
 		candidates->id = found->main->header.build_id;
 	if (fits)
-		report(candidates, path, SYMJET_RESOLVED,
-		       found->main->has_symtab ? "the file, with a full symbol table"
-					       : "the file, stripped");
+		report(candidates, path, SYMJET_RESOLVED, finding_of(found->main, true));
 	else
 		reject(candidates, path, SYMJET_WRONG_BUILD,
 		       "its code does not lie where the map has it");
@@ -185,12 +213,12 @@ enum symjet_result sj_consider(struct sj_candidates *candidates, const char *pat
 	} else if (may_be_main && (fits || !found->main)) {
 		take_main(candidates, path, &candidate, fits);
 		found->is_proven = is_proven;
-	} else if (!found->debug && sj_has_what_is_wanted(candidates, candidate) &&
+	} else if (!found->debug && sj_has_what_is_wanted(candidates->want, candidate) &&
 		   (!may_be_main || candidates->id.length)) {
-		report(candidates, path, SYMJET_RESOLVED,
-		       "its debug file, with a full symbol table");
+		report(candidates, path, SYMJET_RESOLVED, finding_of(candidate, false));
 		found->debug = SJ_TAKE(candidate);
 	} else {
+		found->saw_index |= candidate->stored && candidate->stored->head.unit_count;
 		report(candidates, path, SYMJET_NO_SYMBOL, "the right build, with no more symbols");
 	}
 	return SYMJET_OK;

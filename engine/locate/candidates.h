@@ -11,12 +11,16 @@ struct sj_found {
 	struct sj_elf *debug; // another, with a full symbol table or else what is wanted
 	bool is_proven;       // `main` is the very one
 	bool is_late_copy;    // `main` is that of struct sj_hints, and nothing else was found
+	bool saw_index;       // of the build, with lines, which was not taken
 	// The most telling reason why some candidate was not used.
 	enum symjet_status status;
 	char problem[SJ_PROBLEM_MAX];
 };
 
 void sj_found_deinit(struct sj_found *found);
+
+// The stored index that has all the symbols of these files; else NULL.
+struct sj_elf *sj_found_index(const struct sj_found *found);
 
 // Fails if a file has been written to since it was opened: what has been read of it might
 // then lend one build's id to another's symbols.
@@ -32,6 +36,14 @@ enum sj_proof {
 	SJ_VOUCHED_FOR,
 };
 
+// What a debug file is looked for.
+enum sj_want {
+	SJ_WANTS_SYMBOLS, // a full table
+	SJ_WANTS_LINES,   // DWARF, or an index with all that DWARF gave
+	SJ_WANTS_DWARF,   // itself, for all the sections of a module
+	SJ_WANTS_ANY_LINES,
+};
+
 struct sj_candidates {
 	const struct sj_claim *claim;
 	struct sj_shape code;
@@ -40,16 +52,13 @@ struct sj_candidates {
 	struct sj_found *found;
 	struct symjet_build_id id; // as wanted, then as the main file has it
 	uint32_t crc;              // for SJ_BY_CRC
-	bool wants_dwarf;          // in place of a full symbol table
+	enum sj_want want;
 	bool main_fits;
 	bool is_hunch; // the candidate was never said to be this DSO, so its failure is no news
 };
 
-static inline bool sj_has_what_is_wanted(const struct sj_candidates *candidates,
-					 const struct sj_elf *elf)
-{
-	return elf && (candidates->wants_dwarf ? elf->has_dwarf : elf->has_symtab);
-}
+// Accepts NULL.
+bool sj_has_what_is_wanted(enum sj_want want, const struct sj_elf *elf);
 
 // Judges the outcome of opening a candidate, and takes over `elf`. Fails only on a passing fault.
 enum symjet_result sj_consider(struct sj_candidates *candidates, const char *path,

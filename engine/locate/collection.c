@@ -4,6 +4,7 @@
 #include "io/dwarf/lines.h"
 #include "io/elf/build_symbols.h"
 #include "io/file.h"
+#include "io/stored/head.h"
 
 enum symjet_result sj_collector_init(struct sj_collector *collector,
 				     const struct symjet_collection *to, bool by_path)
@@ -88,13 +89,23 @@ static enum symjet_result has_rival(const struct sj_collector *collector, struct
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
+static enum symjet_result put_index(const struct sj_collector *collector,
+				    const struct sj_elf *index, const struct symjet_build_id *id)
+{
+	char path[SJ_PATH_MAX];
+	return put_elf(collector, index, sj_build_id_path(path, "", id, SJ_STORED_SUFFIX),
+		       index->has_symtab && index->has_dwarf ? SJ_CLASH_REPLACE : SJ_CLASH_KEEP);
+}
+
 static enum symjet_result put_main(const struct sj_collector *collector,
 				   const struct sj_claim *claim, struct sj_elf *main,
 				   const struct symjet_build_id *id)
 {
 	char path[SJ_PATH_MAX];
 	bool is_rival = false;
-	if (main->header.build_id.length) {
+	if (main->stored) {
+		SJ_TRY(put_index(collector, main, id));
+	} else if (main->header.build_id.length) {
 		SJ_TRY(has_rival(collector, main, claim->section,
 				 sj_build_id_path(path, "", id, ""), &is_rival));
 		// A stripped copy may be there already, and must not keep a full one out.
@@ -117,6 +128,8 @@ static enum symjet_result put_debug(const struct sj_collector *collector,
 {
 	const struct sj_elf *main = found->main, *debug = found->debug;
 	char path[SJ_PATH_MAX];
+	if (debug->stored)
+		return put_index(collector, debug, id->length ? id : &debug->header.build_id);
 	if (debug->header.build_id.length)
 		SJ_TRY(put_elf(collector, debug,
 			       sj_build_id_path(path, "", id->length ? id : &debug->header.build_id,
@@ -221,6 +234,8 @@ enum symjet_result sj_collect_lines(const struct sj_collector *collector,
 	if (files->placements.at && main && !claim->build_id.length && !claim->is_explicit &&
 	    *claim->path)
 		SJ_TRY(put_elf(collector, main, claim->path, SJ_CLASH_EXTEND));
+	if (dwarf->stored)
+		return put_index(collector, dwarf, id);
 	if (id->length)
 		SJ_TRY(put_dwarf(collector, dwarf, id));
 	else if (dwarf != main)

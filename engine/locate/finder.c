@@ -3,29 +3,38 @@
 
 #include <stdio.h>
 
+#include "base/build_id.h"
 #include "engine/locate/evidence.h"
 #include "io/file.h"
 #include "io/linux/host.h"
+#include "io/stored/head.h"
 
 struct search {
 	const struct sj_wanted *wanted;
 	const struct sj_claim *claim;
 	struct sj_search_paths paths;
 	struct sj_candidates candidates;
-	bool for_debug; // the main file's own places have all been tried
+	bool for_debug;                    // the main file's own places have all been tried
+	struct symjet_build_id indexed_id; // whose index has been looked for
 	char path[SJ_PATH_MAX];
 };
+
+static bool main_suffices(const struct search *search)
+{
+	return sj_has_what_is_wanted(search->wanted->want, search->candidates.found->main);
+}
 
 static bool is_done(const struct search *search)
 {
 	const struct sj_found *found = search->candidates.found;
 	bool has_main = search->for_debug ? found->main != NULL : search->candidates.main_fits,
-	     has_symbols = found->debug || sj_has_what_is_wanted(&search->candidates, found->main);
+	     has_enough = found->debug || main_suffices(search);
 	if (search->wanted->headers_only)
 		return has_main || (search->for_debug && found->debug);
-	if (search->for_debug)
-		return search->wanted->wants_dwarf ? has_symbols : found->debug != NULL;
-	return has_main && has_symbols;
+	if (!search->for_debug)
+		return has_main && has_enough;
+	// A symbol table may have lost some of its symbols.
+	return found->debug || (has_enough && (search->wanted->want || found->main->stored));
 }
 
 static enum symjet_result try_path(struct search *search, const char *root, const char *path,
@@ -87,6 +96,15 @@ static enum symjet_result try_stores(struct search *search, const char *suffix, 
 	     i++)
 		SJ_TRY(try_path(search, root, search->path, SJ_BY_BUILD_ID));
 	return SYMJET_OK;
+}
+
+static enum symjet_result try_indexes(struct search *search)
+{
+	if (search->paths.stores->ignores_indexes || main_suffices(search) ||
+	    sj_build_ids_equal(&search->indexed_id, &search->candidates.id))
+		return SYMJET_OK;
+	search->indexed_id = search->candidates.id;
+	return try_stores(search, SJ_STORED_SUFFIX, "symjet");
 }
 
 static const struct sj_live_map *live_map(const struct search *search, size_t index)
@@ -239,8 +257,9 @@ static enum symjet_result find_debug_file(struct search *search)
 	if (main)
 		search->candidates.id = main->header.build_id;
 	SJ_TRY(try_supplier(search));
+	SJ_TRY(try_indexes(search));
 	SJ_TRY(try_stores(search, ".debug", "debug"));
-	if (search->wanted->wants_dwarf) {
+	if (search->wanted->want != SJ_WANTS_SYMBOLS) {
 		SJ_TRY(try_stores(search, SJ_DWARF_SUFFIX, "dwarf"));
 		SJ_TRY(try_kernel_places(search));
 	}
@@ -261,6 +280,7 @@ static enum symjet_result find_main_file(struct search *search)
 	SJ_TRY(try_supplier(search));
 	if (claim->standing == SJ_PLAUSIBLE)
 		SJ_TRY(try_believed(search));
+	SJ_TRY(try_indexes(search));
 	SJ_TRY(try_stores(search, "", is_vdso ? "vdso" : "elf"));
 	SJ_TRY(is_vdso ? try_vdso(search) : try_own_path(search));
 	return try_hunch(search, sj_claim_root(claim), claim->copy, SJ_BY_BUILD_ID);
@@ -279,7 +299,7 @@ enum symjet_result sj_find_files(const struct sj_wanted *wanted, struct sj_found
 			       .report = wanted->report,
 			       .report_context = wanted->report_context,
 			       .found = found,
-			       .wants_dwarf = wanted->wants_dwarf,
+			       .want = wanted->want,
 			       .id = hints->build_id.length ? hints->build_id : claim->build_id},
 	};
 	if (claim->kind == SYMJET_DSO_OTHER) {

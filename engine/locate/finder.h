@@ -25,7 +25,7 @@ struct sj_wanted {
 	const struct sj_stores *stores;
 	struct sj_hints hints;
 	bool headers_only;
-	bool wants_dwarf;    // in place of a full symbol table
+	enum sj_want want;
 	const char *release; // for a kernel's DWARF; may be NULL
 	symjet_place_fn *report;
 	void *report_context;

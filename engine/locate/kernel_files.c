@@ -5,6 +5,7 @@
 
 #include "io/elf/marks.h"
 #include "io/file.h"
+#include "io/stored/head.h"
 
 enum symjet_result sj_vmlinux_read(struct sj_elf **elf, struct sj_vmlinux *vmlinux)
 {
@@ -80,6 +81,11 @@ bool sj_kernel_files_are_running(const struct sj_kernel_files *files)
 enum symjet_result sj_kernel_files_release(const struct sj_kernel_files *files,
 					   char release[SJ_RELEASE_MAX])
 {
+	const struct sj_elf *elf = files->vmlinux.elf;
+	if (elf && elf->stored) {
+		snprintf(release, SJ_RELEASE_MAX, "%s", elf->stored->head.release);
+		return SYMJET_OK;
+	}
 	char banner[SJ_RELEASE_MAX] = "";
 	uint64_t addr = sj_kernel_symbol(&files->vmlinux.symbols, "linux_banner");
 	enum symjet_result result =
@@ -95,20 +101,22 @@ enum symjet_result sj_kernel_files_release(const struct sj_kernel_files *files,
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
-static const char *const end_names[SJ_KERNEL_ENDS] = {
+const char *const sj_kernel_marks[SJ_KERNEL_MARKS] = {
 	[SJ_END_OF_TEXT] = "_etext",
 	[SJ_END_OF_DATA] = "_edata",
 	[SJ_END_OF_INIT_TEXT] = "_einittext",
 	[SJ_END_OF_ALL] = "_end",
+	"_text",
+	"_stext",
 };
 
 void sj_kallsyms_ends(const struct sj_kallsyms *kallsyms, uint64_t ends[SJ_KERNEL_ENDS])
 {
 	for (size_t i = 0; i < SJ_KERNEL_ENDS; i++)
-		ends[i] = sj_kernel_symbol(&kallsyms->symbols, end_names[i]);
+		ends[i] = sj_kernel_symbol(&kallsyms->symbols, sj_kernel_marks[i]);
 }
 
 enum symjet_result sj_vmlinux_ends(const struct sj_vmlinux *vmlinux, uint64_t ends[SJ_KERNEL_ENDS])
 {
-	return sj_elf_marks(vmlinux->elf, end_names, SJ_KERNEL_ENDS, ends);
+	return sj_elf_marks(vmlinux->elf, sj_kernel_marks, SJ_KERNEL_ENDS, ends);
 }

@@ -52,6 +52,10 @@ enum sj_kernel_end {
 	SJ_KERNEL_ENDS,
 };
 
-// Their addresses in a file; 0 for those that it lacks.
+// The names of those, and then of the two that may mark its start.
+#define SJ_KERNEL_MARKS (SJ_KERNEL_ENDS + 2)
+extern const char *const sj_kernel_marks[SJ_KERNEL_MARKS];
+
+// The addresses of the ends in a file; 0 for those that it lacks.
 void sj_kallsyms_ends(const struct sj_kallsyms *kallsyms, uint64_t ends[SJ_KERNEL_ENDS]);
 enum symjet_result sj_vmlinux_ends(const struct sj_vmlinux *vmlinux, uint64_t ends[SJ_KERNEL_ENDS]);

@@ -38,6 +38,29 @@ static enum symjet_result note_listed(struct matching *matching, const struct sj
 	return SYMJET_OK;
 }
 
+static void note_definition(struct matching *matching, const struct sj_symbol *symbol,
+			    size_t section)
+{
+	const struct sj_string *name =
+		sj_strings_find(&matching->names, symbol->name, symbol->length);
+	if (!name)
+		return;
+	struct meeting *meeting = &matching->meetings.at[name->number];
+	meeting->times_defined++;
+	meeting->value = symbol->start;
+	meeting->section = section;
+}
+
+// An index has no sections, so its code counts as section 1, at address 0.
+static enum symjet_result note_indexed(struct matching *matching, struct sj_elf *elf)
+{
+	SJ_AUTO_FREE sj_symbols symbols = {0};
+	SJ_TRY(sj_elf_symbols(elf, NULL, ".text", &symbols));
+	SJ_EACH (symbol, &symbols)
+		note_definition(matching, symbol, (symbol->flags & SJ_SYMBOL_CODE) != 0);
+	return SYMJET_OK;
+}
+
 static enum symjet_result note_defined(struct matching *matching, struct sj_elf *elf)
 {
 	struct sj_symtab symtab;
@@ -47,16 +70,10 @@ static enum symjet_result note_defined(struct matching *matching, struct sj_elf 
 		GElf_Sym raw = sj_symtab_at(&symtab, i);
 		struct sj_symbol symbol;
 		SJ_TRY(sj_symtab_name(&symtab, raw.st_name, &symbol));
-		const struct sj_string *name =
-			sj_strings_find(&matching->names, symbol.name, symbol.length);
-		if (!name)
-			continue;
-		struct meeting *meeting = &matching->meetings.at[name->number];
-		meeting->times_defined++;
-		meeting->value = sj_function_start(elf, raw.st_value);
-		meeting->section = GELF_ST_TYPE(raw.st_info) == STT_FUNC
-					   ? sj_symtab_section(&raw, i, wide_indexes)
-					   : 0;
+		symbol.start = sj_function_start(elf, raw.st_value);
+		bool is_function = GELF_ST_TYPE(raw.st_info) == STT_FUNC;
+		note_definition(matching, &symbol,
+				is_function ? sj_symtab_section(&raw, i, wide_indexes) : 0);
 	}
 	return SYMJET_OK;
 }
@@ -71,15 +88,16 @@ static enum symjet_result place_sections(struct sj_elf *elf, const struct sj_tab
 					 sj_placements *placements)
 {
 	SJ_AUTO(matching_deinit) struct matching matching = {0};
-	SJ_AUTO_FREE struct move *moves = calloc(elf->section_count + 1, sizeof *moves);
+	size_t section_count = elf->stored ? 2 : elf->section_count;
+	SJ_AUTO_FREE struct move *moves = calloc(section_count + 1, sizeof *moves);
 	SJ_TRY_ALLOC(moves && sj_vec_reserve(&matching.meetings, 1) &&
 		     sj_vec_reserve(placements, 1));
 	SJ_TRY(note_listed(&matching, symbols));
-	SJ_TRY(note_defined(&matching, elf));
+	SJ_TRY((elf->stored ? note_indexed : note_defined)(&matching, elf));
 	bool is_module = elf->header.type == ET_REL;
 	SJ_EACH (meeting, &matching.meetings) {
 		if (meeting->times_listed != 1 || meeting->times_defined != 1 ||
-		    !meeting->section || meeting->section >= elf->section_count)
+		    !meeting->section || meeting->section >= section_count)
 			continue;
 		struct move *move = &moves[is_module ? meeting->section : 0];
 		if (move->is_known && move->distance != meeting->listed - meeting->value)
@@ -87,7 +105,7 @@ static enum symjet_result place_sections(struct sj_elf *elf, const struct sj_tab
 				       "its functions are not where kallsyms has them");
 		*move = (struct move){meeting->listed - meeting->value, true};
 	}
-	for (size_t i = 1; i < elf->section_count; i++) {
+	for (size_t i = 1; i < section_count; i++) {
 		const struct move *move = &moves[is_module ? i : 0];
 		struct sj_section section;
 		SJ_TRY(sj_section_at(elf, i, &section));
@@ -125,7 +143,10 @@ enum symjet_result sj_find_kernel_lines(const struct sj_kernel_part *part,
 		claim->path = inside ? inside : part->path;
 		claim->is_explicit = !inside;
 	}
-	struct sj_wanted wanted = {.claim = claim, .stores = stores};
+	struct sj_wanted wanted = {.claim = claim,
+				   .stores = stores,
+				   .want = part->kind == SYMJET_DSO_MODULE ? SJ_WANTS_DWARF
+									   : SJ_WANTS_LINES};
 	// Nothing but a build-id ties another file to a vmlinux.
 	wanted.release = !part->stamp || part->build_id.length ? part->release : NULL;
 	SJ_TRY(sj_find_line_files(&wanted, part->build_id.length ? 0 : part->stamp, files));

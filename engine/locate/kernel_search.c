@@ -11,6 +11,7 @@
 #include "engine/locate/kernel_store.h"
 #include "engine/locate/module_places.h"
 #include "io/linux/host.h"
+#include "io/stored/head.h"
 
 struct search {
 	const struct sj_search_paths *paths;
@@ -161,6 +162,9 @@ static enum symjet_result find_vmlinux(struct search *search)
 	const struct sj_search_paths *paths = search->paths;
 	const struct symjet_build_id *id = &search->evidence->build_id;
 	const char *root, *release = search->evidence->release;
+	for (size_t i = 0;
+	     sj_build_id_place(paths, id, SJ_STORED_SUFFIX, "symjet", i, &root, search->path); i++)
+		SJ_TRY(try_vmlinux(search, root, search->path));
 	for (size_t i = 0; sj_build_id_place(paths, id, ".debug", "debug", i, &root, search->path);
 	     i++)
 		SJ_TRY(try_vmlinux(search, root, search->path));

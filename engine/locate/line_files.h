@@ -24,7 +24,7 @@ void sj_line_files_deinit(struct sj_line_files *files);
 // Leaves none, for a reason.
 void sj_line_files_refuse(struct sj_line_files *files, const char *why);
 
-// The file with the DWARF; else NULL.
+// The file with the DWARF, or the index that has its lines; else NULL.
 struct sj_elf *sj_dwarf_of(const struct sj_line_files *files);
 
 // For one build, files with the same identity have the same lines. If they refer to other files,

@@ -8,6 +8,7 @@
 #include "engine/sync/threads.h"
 #include "io/file.h"
 #include "io/jit/files.h"
+#include "io/stored/head.h"
 
 // With this many known, all are forgotten.
 enum {
@@ -100,7 +101,7 @@ static enum symjet_result read_file(const char *root, const char *path, struct s
 				 .stamp = stamp_from(&status),
 				 .generation = sj_file_generation(fd),
 				 .has_true_device = has_true_device(fd, status.st_dev)};
-	if (memcmp(magic, ELFMAG, SELFMAG) != 0)
+	if (memcmp(magic, ELFMAG, SELFMAG) != 0 && memcmp(magic, SJ_STORED_MAGIC, SELFMAG) != 0)
 		return SYMJET_OK;
 	look->holds = SJ_HOLDS_ELF;
 	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;

@@ -9,6 +9,7 @@ struct sj_stores {
 	SJ_VEC(const char *) debug_dirs;
 	const char *perf_cache; // NULL if there is none
 	bool is_default_cache;  // so a symfs has its own
+	bool ignores_indexes;   // while they are being made
 	symjet_supply_fn *supply;
 	void *supply_context;
 	struct sj_arena strings;

@@ -69,13 +69,17 @@ static struct dso_lines lines_of(uint32_t dso, const struct sj_binding *binding,
 {
 	if (!set)
 		return (struct dso_lines){.dso = dso, .must_wait = true};
-	return (struct dso_lines){dso,
-				  binding->first_id,
-				  set->directory.spot_count,
-				  set->directory.spots,
-				  set,
-				  binding,
-				  false};
+	// Once the build is whole, a hold makes the spots.
+	const struct sj_symbol_spot *spots =
+		atomic_load_explicit(&set->spots, memory_order_acquire);
+	return (struct dso_lines){.dso = dso,
+				  .first_id = binding->first_id,
+				  .spot_count = spots ? binding->build->id_count : 0,
+				  .spots = spots,
+				  .set = set,
+				  .binding = binding,
+				  .must_wait = !spots && set->directory.count &&
+					       sj_build_table(binding->build)};
 }
 
 static struct dso_lines peek(const struct chaining *chaining, uint32_t id)
@@ -104,7 +108,7 @@ static inline bool looks_back(const struct chaining *chaining, size_t row)
 	       chaining->frames[row].offset;
 }
 
-// Where no symbol leads to it, the maps do. Needs the read-side section.
+// Where no table of symbols leads to it, the maps do. Needs the read-side section.
 static bool find_unnamed(const struct chaining *chaining, size_t row, uint64_t *addr)
 {
 	struct sj_query query = sj_batch_row(&chaining->batch, row);
@@ -142,19 +146,23 @@ static bool find_plainly(struct chaining *chaining, const struct dso_lines *line
 	*chain = no_chain;
 	uint64_t addr;
 	if (!lines->set || !lines->set->directory.count ||
-	    !(frame.symbol == SYMJET_NO_SYMBOL ? find_unnamed(chaining, row, &addr)
-					       : find_named(lines, frame, &addr)))
+	    !(frame.symbol == SYMJET_NO_SYMBOL || !sj_build_table(lines->binding->build)
+		      ? find_unnamed(chaining, row, &addr)
+		      : find_named(lines, frame, &addr)))
 		return true;
 	bool is_back = looks_back(chaining, row);
 	struct sj_rivals rivals = sj_rivals_at(&lines->set->directory, addr - is_back);
 	for (const struct sj_keyed_stretch *stretch;
 	     !chain->id && (stretch = sj_next_rival(&rivals));) {
-		const struct sj_line_table *table = sj_line_set_table(lines->set, stretch->unit);
-		*needed = stretch->unit;
+		struct sj_line_place place =
+			sj_line_place_of(lines->set->directory.unit_shift, stretch->unit,
+					 stretch->key + (rivals.addr - stretch->start));
+		const struct sj_line_table *table =
+			sj_line_set_table(lines->set, *needed = place.unit);
 		if (!table)
 			return false;
-		uint32_t key = stretch->key + (uint32_t)(rivals.addr - stretch->start);
-		*chain = sj_line_table_chain(table, sj_line_table_find(table, key), key, is_back);
+		*chain = sj_line_table_chain(table, sj_line_table_find(table, place.key), place.key,
+					     is_back);
 	}
 	return true;
 }
@@ -193,9 +201,13 @@ static void search_chunk(struct chaining *chaining, size_t first, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		const struct sj_symbol_spot *spot = spots[i];
 		uint64_t offset = frames[i].offset - looks_back(chaining, first + i);
-		const struct sj_line_table *table = spot && offset < spot->length
-							    ? sj_line_set_table(sets[i], spot->unit)
-							    : NULL;
+		const struct sj_line_table *table = NULL;
+		struct sj_line_place place;
+		if (spot && offset < spot->length) {
+			place = sj_line_place_of(sets[i]->directory.unit_shift, spot->unit,
+						 spot->key + offset);
+			table = sj_line_set_table(sets[i], place.unit);
+		}
 		if (SJ_UNLIKELY(!table)) {
 			answer_plainly(chaining, first + i);
 			continue;
@@ -203,7 +215,7 @@ static void search_chunk(struct chaining *chaining, size_t first, size_t count)
 		__builtin_prefetch(&table->view);
 		__builtin_prefetch(&table->id);
 		views[found] = &table->view;
-		keys[found] = spot->key + (uint32_t)offset;
+		keys[found] = place.key;
 		rows[found++] = (uint8_t)i;
 	}
 

@@ -1,6 +1,7 @@
 // What a caller can ask of DSOs by their ids.
 #include "engine/cache/object_lines.h"
 #include "engine/cache/objects.h"
+#include "engine/cache/sparse_object.h"
 #include "engine/machine/machine.h"
 
 static enum symjet_result preload_one(struct symjet_engine *engine, uint32_t dso, bool waits)
@@ -10,8 +11,9 @@ static enum symjet_result preload_one(struct symjet_engine *engine, uint32_t dso
 	if (!waits)
 		return sj_object_request(object, false);
 	SJ_TRY(sj_object_hold(object));
+	enum symjet_result result = sj_object_read_all(object);
 	sj_object_let_go(object);
-	return SYMJET_OK;
+	return result;
 }
 
 // Waits for each DSO in turn, with so many `ahead` of it asked for in the background.

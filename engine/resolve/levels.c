@@ -72,7 +72,8 @@ static void find_binding(struct row *row, uint32_t symbol)
 {
 	const struct sj_binding *binding =
 		atomic_load_explicit(&row->object->binding, memory_order_acquire);
-	if (!binding || symbol - binding->first_id >= binding->build->table.range_count)
+	if (!binding || symbol - binding->first_id >= binding->build->id_count ||
+	    !sj_build_table(binding->build))
 		return;
 	row->binding = binding;
 	__builtin_prefetch(&binding->build->table.name_offsets[symbol - binding->first_id]);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/cache/line_compiler.h"
 #include "engine/cache/objects.h"
 #include "engine/machine/machine.h"
 
@@ -60,6 +61,7 @@ static enum symjet_result try_hold(const struct sj_line_hold *hold, uint64_t cha
 		SJ_TRY_ALLOC(sj_vec_push(&units, unit));
 		SJ_TRY(sj_line_hold_compile(hold, &units, true));
 	}
+	sj_lines_tidy(hold->set);
 	const struct sj_line_table *found = sj_line_set_table(hold->set, unit);
 	*table = sj_line_table_node(found, chain) ? found : NULL;
 	return SYMJET_OK;

@@ -129,7 +129,9 @@ struct sj_answer sj_lookup_frame(const struct sj_lookup *lookup, enum symjet_spa
 	if (target.port && (!caller.port || caller.dso != target.dso))
 		return at;
 	struct sj_answer before = probe(lookup, &caller, query->time);
-	if (before.frame.symbol == SYMJET_PENDING)
+	// Part of an index may be damaged, and the call may lie there.
+	if (before.frame.symbol == SYMJET_PENDING ||
+	    (target.port && before.frame.symbol == SYMJET_BAD_FILE))
 		return before;
 	before.frame.offset++;
 	return is_named(before.frame) && !(target.in_kernel && is_named(at.frame)) ? before : at;

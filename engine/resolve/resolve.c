@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/cache/objects.h"
+#include "engine/cache/sparse_object.h"
 #include "engine/resolve/lookup.h"
 #include "engine/resolve/waiting.h"
 
@@ -260,7 +261,10 @@ static enum symjet_result finish_without_waiting(struct resolution *resolution,
 						 struct sj_wait_group *group)
 {
 	SJ_TRY(sj_object_request(group->object, true));
-	if (sj_object_has_table(group->object))
+	sj_rcu_read_lock();
+	bool has_table = sj_object_has_table(group->object);
+	sj_rcu_read_unlock();
+	if (has_table)
 		look_up_again(resolution, group);
 	for (size_t row; sj_waiting_next(&resolution->waiting, group, &row);) {
 		struct symjet_frame frame = resolution->frames[row];
@@ -270,6 +274,38 @@ static enum symjet_result finish_without_waiting(struct resolution *resolution,
 		finish(resolution, row, frame);
 	}
 	return SYMJET_OK;
+}
+
+// Tries the rows without answering them, and gives their number.
+static size_t find_needs(struct resolution *resolution, struct sj_wait_group group)
+{
+	size_t count = resolution->lookup.asker.needs->count = 0;
+	resolution->lookup.asker.loaded = group.object;
+	sj_lookup_begin(&resolution->lookup);
+	for (size_t row; sj_waiting_next(&resolution->waiting, &group, &row); count++) {
+		struct sj_query query = sj_batch_row(&resolution->batch, row);
+		sj_lookup_frame(&resolution->lookup, resolution->batch.space, &query);
+	}
+	sj_lookup_end(&resolution->lookup);
+	return count;
+}
+
+// Of a stored index, only the groups of symbols that the rows need are read. The object is held.
+static enum symjet_result read_needed_groups(struct resolution *resolution,
+					     const struct sj_wait_group *group,
+					     struct sj_needs *needs)
+{
+	struct sj_object *object = group->object;
+	const struct sj_binding *binding = object->binding;
+	if (!binding || sj_build_extent(binding->build) != SJ_SOME_GROUPS)
+		return SYMJET_OK;
+	needs->build = binding->build;
+	resolution->lookup.asker.needs = needs;
+	SJ_TRY(sj_object_note_demand(object, needs->build, find_needs(resolution, *group)));
+	for (; needs->count && !sj_build_table(needs->build); find_needs(resolution, *group))
+		SJ_TRY(sj_object_read_groups(object, needs->build, needs->groups, needs->count));
+	// If the index turned out to be gone, another may have taken its place.
+	return object->type->load_symbols(object);
 }
 
 static enum symjet_result finish_group(struct resolution *resolution, struct sj_wait_group *group)
@@ -285,9 +321,13 @@ static enum symjet_result finish_group(struct resolution *resolution, struct sj_
 	if (growing)
 		return finish_growing(resolution, group);
 	SJ_TRY(sj_object_hold(object));
-	look_up_again(resolution, group);
+	struct sj_needs needs;
+	enum symjet_result result = read_needed_groups(resolution, group, &needs);
+	if (result == SYMJET_OK)
+		look_up_again(resolution, group);
+	resolution->lookup.asker.needs = NULL;
 	sj_object_let_go(object);
-	return SYMJET_OK;
+	return result;
 }
 
 static enum symjet_result finish_waiting(struct resolution *resolution)

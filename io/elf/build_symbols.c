@@ -90,7 +90,7 @@ enum symjet_result sj_elf_build_symbols(struct sj_elf *main, struct sj_elf *debu
 		SJ_TRY(add_go_functions(main, out));
 
 	// Only section headers tell where the stubs are.
-	bool main_has_headers = main && !main->stand_ins.count;
+	bool main_has_headers = main && !main->stand_ins.count && !main->stored;
 	SJ_TRY(sj_plt_disarm_labels(main_has_headers || !debug ? main : debug, symbols));
 	before = symbols->count;
 	if (main)

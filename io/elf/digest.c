@@ -4,6 +4,7 @@
 #include "io/elf/plt.h"
 #include "io/elf/symtab.h"
 #include "io/go/symbols.h"
+#include "io/stored/head.h"
 
 // A section that is damaged or too large adds no symbols, so only that fact is hashed.
 static enum symjet_result mix_contents(struct sj_elf *elf, const struct sj_section *section,
@@ -53,6 +54,10 @@ static enum symjet_result mix_go_functions(struct sj_elf *elf, uint64_t *hash)
 
 enum symjet_result sj_elf_digest(struct sj_elf *elf, uint64_t *digest)
 {
+	if (elf->stored) {
+		*digest = elf->stored->digest;
+		return SYMJET_OK;
+	}
 	const struct sj_elf_header *header = &elf->header;
 	const uint16_t kind[] = {header->elf_class, header->byte_order, header->machine,
 				 header->type};

@@ -7,6 +7,7 @@
 #include "io/elf/symtab.h"
 #include "io/file.h"
 #include "io/inflate.h"
+#include "io/stored/head.h"
 
 void sj_elf_close(struct sj_elf **elf)
 {
@@ -15,6 +16,8 @@ void sj_elf_close(struct sj_elf **elf)
 		return;
 	sj_elf_close(&closing->embedded);
 	elf_end(closing->handle);
+	sj_stored_release(&closing->stored);
+	free(closing->stored_names.at);
 	sj_close_at(&closing->fd);
 	sj_sections_release(closing);
 	free(closing->stand_ins.at);
@@ -189,6 +192,18 @@ static enum symjet_result read_compressed(struct sj_elf *elf)
 	return result ? sj_fail(result, "%s: %s", elf->name, symjet_last_error()) : SYMJET_OK;
 }
 
+static enum symjet_result read_index(struct sj_elf *elf)
+{
+	SJ_TRY(sj_stored_read(elf->fd, elf->name, elf->file_size, &elf->stored));
+	const struct sj_stored_head *head = &elf->stored->head;
+	elf->header = head->header;
+	elf->has_symtab = head->flags & SJ_STORED_ALL_SYMBOLS;
+	elf->is_debug = head->flags & SJ_STORED_NO_CODE;
+	elf->has_dwarf =
+		head->flags & SJ_STORED_ALL_LINES && head->line_source == SYMJET_LINES_DWARF;
+	return SYMJET_OK;
+}
+
 static enum symjet_result read_file(struct sj_elf *elf)
 {
 	struct stat status;
@@ -200,6 +215,8 @@ static enum symjet_result read_file(struct sj_elf *elf)
 	elf->stamp = sj_file_stamp(&status);
 	char magic[SJ_COMPRESSION_MAGIC] = {0};
 	SJ_TRY(sj_read_at(elf->fd, elf->name, 0, magic, SJ_MIN(sizeof magic, elf->file_size)));
+	if (!memcmp(magic, SJ_STORED_MAGIC, sizeof magic))
+		return read_index(elf);
 	if (sj_is_compressed(magic))
 		return read_compressed(elf);
 	return memcmp(magic, ELFMAG, SELFMAG)
@@ -220,7 +237,8 @@ static enum symjet_result create(const char *name, int fd, sj_bytes image, struc
 	SJ_TRY_ALLOC(elf->name = strdup(name));
 	if (fd >= 0)
 		SJ_TRY(read_file(elf));
-	SJ_TRY(read_headers(elf));
+	if (!elf->stored)
+		SJ_TRY(read_headers(elf));
 	*out = SJ_TAKE(elf);
 	return SYMJET_OK;
 }
@@ -266,6 +284,12 @@ static enum symjet_result section_as_segment(struct sj_elf *elf, const char *nam
 enum symjet_result sj_elf_segments(struct sj_elf *elf, const char *section, sj_segments *segments,
 				   bool *has_offsets)
 {
+	if (elf->stored) {
+		*has_offsets = elf->stored->head.flags & SJ_STORED_OFFSETS;
+		SJ_EACH (segment, &elf->stored->head.segments)
+			SJ_TRY_ALLOC(sj_vec_push(segments, *segment));
+		return SYMJET_OK;
+	}
 	*has_offsets = !elf->is_debug;
 	if (elf->header.type == ET_REL)
 		return section_as_segment(elf, section, segments);

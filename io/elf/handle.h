@@ -28,8 +28,11 @@ struct sj_elf {
 	sj_bytes image; // the whole file, if it is not read through `fd`
 	// False too where `strip -x` has left one, so that a debug file is still looked for.
 	bool has_symtab;
-	bool is_debug; // a split debug file: its code is left out
-	bool has_dwarf;
+	bool is_debug;  // a split debug file: its code is left out
+	bool has_dwarf; // of an index: it has all the lines that DWARF gave
+	// A stored index serves in place of the files that it was made from. It has their header,
+	// segments and symbols, and no sections. NULL for an ELF file.
+	struct sj_stored *stored;
 	struct sj_arena names; // of PLT stubs and Go functions
 	// The functions in Go's own tables, which io/go/symbols.c fills in.
 	struct {
@@ -40,6 +43,7 @@ struct sj_elf {
 
 	// The rest is for io/elf/ alone.
 	Elf *handle;
+	sj_bytes stored_names;
 	size_t section_count;
 	const char *section_names;
 	size_t section_names_size;

@@ -1,11 +1,15 @@
 #include "io/elf/marks.h"
 
 #include "io/elf/symtab.h"
+#include "io/stored/head.h"
 
 enum symjet_result sj_elf_marks(struct sj_elf *elf, const char *const *names, size_t count,
 				uint64_t *addrs)
 {
 	memset(addrs, 0, count * sizeof *addrs);
+	for (size_t which = 0; elf->stored && which < count; which++)
+		SJ_EACH (mark, &elf->stored->head.marks)
+			addrs[which] = strcmp(mark->name, names[which]) ? addrs[which] : mark->addr;
 	struct sj_section section;
 	struct sj_symtab symtab;
 	SJ_TRY(sj_section_named(elf, ".symtab", &section));

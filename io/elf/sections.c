@@ -52,9 +52,9 @@ enum symjet_result sj_elf_read(const struct sj_elf *elf, uint64_t offset, char *
 
 enum symjet_result sj_segment_at(struct sj_elf *elf, size_t index, GElf_Phdr *segment, bool *found)
 {
-	size_t count;
+	size_t count = 0;
 	errno = 0;
-	if (elf_getphdrnum(elf->handle, &count))
+	if (elf->handle && elf_getphdrnum(elf->handle, &count))
 		return sj_elf_failure(elf);
 	if (count > SJ_MAX_SEGMENTS)
 		return sj_fail(SYMJET_TOO_LARGE, "%s: more than %d segments", elf->name,

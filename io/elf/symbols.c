@@ -2,6 +2,7 @@
 
 #include "io/elf/symtab.h"
 #include "io/elf/versions.h"
+#include "io/stored/spans.h"
 
 // What placing a symbol needs to know of its section.
 struct home {
@@ -199,9 +200,22 @@ static enum symjet_result read_descriptors(struct source *source, struct sj_elf 
 	return sj_section_bytes(code, &opd, &source->descriptors);
 }
 
+static enum symjet_result read_index(struct sj_elf *elf, sj_symbols *symbols,
+				     struct sj_census *census)
+{
+	struct sj_records records = {.bytes = elf->stored_names};
+	enum symjet_result result = sj_stored_symbols_read(elf->stored, elf->fd, &records, symbols);
+	elf->stored_names = records.bytes;
+	if (result == SYMJET_OK && elf->has_symtab)
+		census->locals = SJ_LOCALS_LISTED;
+	return result;
+}
+
 enum symjet_result sj_symbols_read(struct sj_elf *elf, struct sj_elf *code, const char *section,
 				   sj_symbols *symbols, struct sj_census *census)
 {
+	if (elf->stored)
+		return read_index(elf, symbols, census);
 	SJ_AUTO(source_deinit)
 	struct source source = {
 		.elf = elf, .descriptors = sj_elf_cursor(elf, "", 0), .census = *census};

@@ -22,7 +22,7 @@ SPACE_RUNTIME, SPACE_OFFSET, SPACE_OBJDUMP = range(3)
 UNKNOWN_MACHINE, THIS_MACHINE, OTHER_MACHINE = range(3)
 SYMBOLS, DSOS, BUILD_IDS, FUNCTIONS, FILES = range(5)
 LISTS = ("function", "file", "line", "column")
-LINE_SOURCES = (None, "dwarf", "go", "jitdump")
+LINE_SOURCES = (None, "dwarf", "go", "jitdump", "index")
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:

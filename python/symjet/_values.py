@@ -62,7 +62,10 @@ class DsoInfo:
 
 @dataclass(frozen=True)
 class LineInfo:
-    """`source` is "dwarf", "go", "jitdump" or None. Damaged and lacking units have no lines."""
+    """`source` is "dwarf", "go", "jitdump", "index" or None.
+
+    Damaged and lacking units have no lines.
+    """
 
     source: str | None
     path: str | None

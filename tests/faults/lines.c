@@ -17,7 +17,10 @@
 // An alias makes the reader look for signs of folding.
 static void prepare_lines(void)
 {
-	const struct elf_symbol *symbols = SYMBOLS(FUNC("alias", TEXT_ADDR, 0x40));
+	// With enough symbols for an index to have several groups.
+	static struct elf_symbol symbols[300] = {FUNC("alias", TEXT_ADDR, 0x40)};
+	for (uint64_t i = 1; i + 1 < SJ_COUNT(symbols); i++)
+		symbols[i] = (struct elf_symbol)FUNC("f", TEXT_ADDR + 0x200 + i, 1);
 	ELF("lines", .build_id = "cc33", .symbols = symbols);
 	dwarf_write(".build-id/cc/33.dwarf",
 		    &(struct dwarf_program){dwarf_sample, .shares_origins = true,
@@ -74,9 +77,26 @@ static void load_module(void)
 	ATTEMPT(symjet_collect_process(engine, SYMJET_KERNEL_PID, &to));
 }
 
+static void make_and_use_index(void)
+{
+	struct symjet_cache_options search = {
+		.size = sizeof search, .debug_dirs = (const char *[]){".", NULL}, .threads = 1};
+	struct symjet_indexing indexing = {sizeof indexing, "indexes",
+					   (const char *[]){"lines", NULL}, .search = &search};
+	ATTEMPT(symjet_index(&indexing));
+	struct symjet_event map = map_event(PID, 0, NULL);
+	start_engine(1, false);
+	ATTEMPT(symjet_dso_open(engine, "indexes/.build-id/cc/33.symjet", NULL, &map.dso));
+	ATTEMPT(symjet_update(engine, &map, 1));
+	EXPECT_CHAIN(BASE + 0x18, DEEPEST);
+	ATTEMPT(symjet_preload(engine, &map.dso, 1));
+	EXPECT_CHAIN(BASE + 0x18, DEEPEST);
+}
+
 const struct scenario line_scenarios[] = {
 	{"lines", prepare_lines, load_lines},
 	{"lines in parallel", prepare_lines, load_lines_in_parallel},
+	{"index", prepare_lines, make_and_use_index},
 	{"lines of a module", prepare_module, load_module},
 	{0},
 };

@@ -21,7 +21,10 @@ seed_writer = executable(
   'seeds_elf.c',
   'seeds_go.c',
   'seeds_perf.c',
+  'seeds_stored.c',
   'seeds_text.c',
+  'no_checksums.c',
+  link_args: '-Wl,--wrap=sj_crc',
   dependencies: fuzz_dep,
 )
 seeds = custom_target('seeds', output: 'seeds', command: [seed_writer, '@OUTPUT@'])
@@ -39,6 +42,7 @@ fuzz_targets = {
     'link_args': ['-Wl,--wrap=uname,--wrap=sj_host_kernel_id,--wrap=open64'],
   },
   'perf_map': {'sources': 'jit_file.c'},
+  'stored': {'sources': 'no_checksums.c', 'link_args': ['-Wl,--wrap=sj_crc']},
 }
 if has_cli
   fuzz_targets += {'address_text': {'sources': ['escaped.c', cli_text_sources]}}

@@ -12,4 +12,5 @@ void write_elf_seeds(void);
 void write_findings(void);
 void write_go_seeds(void);
 void write_perf_seeds(void);
+void write_stored_seeds(void);
 void write_text_seeds(void);

@@ -26,6 +26,14 @@ void lines_init(struct symjet_engine *own)
 		program->elf.build_id = ids[i / 2];
 		snprintf(path, sizeof path, "%s/lines-%zu", torture.root, i);
 		dwarf_write(path, program);
+		// The last copy is an index.
+		if (i == 2 * FILES - 1) {
+			struct symjet_indexing indexing = {sizeof indexing, torture.root,
+							   .paths = (const char *[]){path, NULL}};
+			OK(symjet_index(&indexing));
+			snprintf(path, sizeof path, "%s/.build-id/%s/.symjet", torture.root,
+				 ids[i / 2]);
+		}
 		struct symjet_event map = {.kind = SYMJET_EVENT_MAP,
 					   .start = SLOT_ADDR(i),
 					   .length = TEXT_SIZE,

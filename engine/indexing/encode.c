@@ -1,0 +1,106 @@
+#include "engine/indexing/encode.h"
+
+#include "engine/indexing/encode_lines.h"
+#include "engine/locate/kernel_files.h"
+#include "io/elf/marks.h"
+#include "io/elf/sections.h"
+#include "io/inflate.h"
+
+static enum symjet_result encode_symbols(const struct sj_table *table, struct sj_stored_head *head,
+					 struct sj_stored_body *body)
+{
+	head->span_count = table->range_count - SJ_WINDOW;
+	head->symbol_count = table->symbol_count;
+	head->code_first = table->hot.first;
+	head->code_end = table->hot.first + table->hot.count;
+	SJ_AUTO_FREE struct sj_stored_span *spans = calloc(head->span_count + 1, sizeof *spans);
+	SJ_TRY_ALLOC(spans);
+	for (uint32_t i = 0; i < head->span_count; i++) {
+		struct sj_span span = sj_table_span(table, i);
+		struct symjet_symbol symbol;
+		sj_table_symbol(table, span.symbol, &symbol);
+		bool is_first = span.origin == i;
+		spans[i] = (struct sj_stored_span){span.start,
+						   span.last,
+						   symbol.objdump_addr,
+						   is_first ? symbol.name : NULL,
+						   is_first ? symbol.length : 0,
+						   span.origin};
+	}
+	return sj_stored_spans_write(spans, head->span_count, body);
+}
+
+// What a recording's kernel is placed and checked by.
+static enum symjet_result note_kernel(struct sj_found *found, struct sj_stored_head *head,
+				      char release[SJ_RELEASE_MAX])
+{
+	struct sj_elf **elf = found->main && found->main->has_symtab ? &found->main : &found->debug;
+	struct sj_section init = {0};
+	if (*elf && (*elf)->header.type != ET_REL)
+		SJ_TRY(sj_section_named(*elf, ".init.text", &init));
+	if (!init.index)
+		return SYMJET_OK;
+	uint64_t addrs[SJ_KERNEL_MARKS];
+	SJ_TRY(sj_elf_marks(*elf, sj_kernel_marks, SJ_KERNEL_MARKS, addrs));
+	for (size_t i = 0; i < SJ_KERNEL_MARKS; i++)
+		SJ_TRY_ALLOC(!addrs[i] ||
+			     sj_vec_push(&head->marks,
+					 (struct sj_stored_mark){sj_kernel_marks[i], addrs[i]}));
+	SJ_AUTO(sj_kernel_files_deinit) struct sj_kernel_files files = {0};
+	SJ_TRY(sj_vmlinux_read(elf, &files.vmlinux));
+	return sj_kernel_files_release(&files, release);
+}
+
+static mode_t mode_of(const struct sj_elf *elf)
+{
+	struct stat status;
+	return !elf ? 0666 : fstat(elf->fd, &status) ? 0 : status.st_mode & 0666;
+}
+
+static enum symjet_result look_at_files(struct sj_object *object, struct sj_stored_head *head,
+					char release[SJ_RELEASE_MAX], mode_t *mode)
+{
+	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
+	SJ_AUTO(sj_line_files_deinit) struct sj_line_files lines = {0};
+	SJ_TRY(object->type->find_files(object, &found));
+	SJ_TRY(object->type->find_lines(object, NULL, &lines));
+	*mode = 0600 | (mode_of(found.main) & mode_of(found.debug) & mode_of(lines.found.debug));
+	return note_kernel(&found, head, release);
+}
+
+static enum symjet_result describe(const struct sj_binding *binding,
+				   const struct symjet_line_info *lines,
+				   struct sj_stored_head *head)
+{
+	const struct sj_layout *layout = &binding->headers->layout;
+	const struct sj_build *build = binding->build;
+	head->header = layout->header;
+	head->flags = (build->is_stripped ? 0 : SJ_STORED_ALL_SYMBOLS) |
+		      (layout->is_of_debug_file ? SJ_STORED_NO_CODE : 0) |
+		      (layout->has_offsets ? SJ_STORED_OFFSETS : 0) |
+		      (lines->source && !*lines->problem ? SJ_STORED_ALL_LINES : 0);
+	head->symbol_problem = build->problem;
+	head->line_problem = lines->source ? lines->problem : "";
+	head->line_source = lines->source;
+	for (size_t i = 0; i < layout->segment_count; i++)
+		SJ_TRY_ALLOC(sj_vec_push(&head->segments, layout->segments[i]));
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_encode(const struct sj_line_hold *hold, const struct symjet_build_id *id,
+			     struct sj_encoded *encoded)
+{
+	char release[SJ_RELEASE_MAX] = "";
+	SJ_AUTO(sj_stored_head_deinit) struct sj_stored_head head = {.release = release};
+	sj_line_set_describe(hold->set, &encoded->lines);
+	SJ_TRY(describe(hold->binding, &encoded->lines, &head));
+	head.header.build_id = *id;
+	SJ_TRY(look_at_files(hold->object, &head, release, &encoded->mode));
+	SJ_AUTO(sj_stored_body_deinit)
+	struct sj_stored_body body = {.seed = sj_crc(head.flags, id->bytes, id->length)};
+	SJ_TRY(encode_symbols(sj_build_table(hold->binding->build), &head, &body));
+	SJ_TRY(sj_encode_lines(hold->set, &head, &body));
+	encoded->flags = head.flags;
+	encoded->symbol_count = head.symbol_count;
+	return sj_stored_assemble(&head, &body, &encoded->file);
+}

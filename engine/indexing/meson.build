@@ -1,0 +1,6 @@
+library_sources += files(
+  'encode.c',
+  'encode_lines.c',
+  'indexer.c',
+  'inputs.c',
+)
