@@ -79,6 +79,7 @@ libsymjet = both_libraries(
   install: true,
 )
 install_headers('include/symjet.h')
+install_subdir('include/symjet', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   libsymjet,
   description: 'Turns instruction addresses into symbols, in bulk',

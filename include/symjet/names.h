@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+/* From frames to names, source lines and inlined frames. */
+#ifndef SYMJET_H
+#error "include <symjet.h>"
+#endif
+
+/* ---- Names ---- */
+
+/** A hold on one DSO's names. */
+struct symjet_names;
+
+struct symjet_symbol {
+	const char *name; /* any bytes but NUL, then a NUL */
+	size_t length;
+	uint64_t objdump_addr; /* of its first byte */
+	uint64_t reserved;
+};
+
+/**
+ * Keeps `dso`'s table in memory, and its ids and names valid, until released.
+ * An evicted table is loaded again; if its files have changed since, the old
+ * symbol ids have expired. If a better table is found meanwhile, the hold serves
+ * the ids of both. Threads may share it.
+ */
+SYMJET_API enum symjet_result symjet_names_acquire(struct symjet_engine *engine, uint32_t dso,
+						   struct symjet_names **names);
+SYMJET_API void symjet_names_release(struct symjet_names *names);
+
+/**
+ * Fetches a symbol, or returns SYMJET_NOT_FOUND for an expired id. C++ and Rust
+ * names are demangled once, without parameters, if `demangle`.
+ */
+SYMJET_API enum symjet_result symjet_names_get(struct symjet_names *names, uint32_t symbol,
+					       bool demangle, struct symjet_symbol *out);
+
+/** Copies a frame's demangled name or "[unknown]", cut to fit. Convenient, not fast. */
+SYMJET_API enum symjet_result symjet_frame_name(struct symjet_engine *engine,
+						const struct symjet_frame *frame, char *name,
+						size_t capacity);
+
+/* ---- Source lines ---- */
+
+/**
+ * A chain is the functions at one address, innermost first: those that were inlined
+ * there, and last the one that holds the code. Each is a level of the chain.
+ */
+struct symjet_chain {
+	/** Within the frame's DSO. 0 if the address has no lines: its one level is the symbol. */
+	uint64_t id;
+	uint32_t depth;   /* its levels: from 1 to SYMJET_MAX_DEPTH */
+	uint32_t pending; /* nonzero where SYMJET_NO_WAIT has left the lines to be loaded */
+};
+
+#define SYMJET_MAX_DEPTH 255
+
+/**
+ * symjet_resolve(), and each row's chain. A caller's chain is that of its call. Lines come
+ * from DWARF, Go's own tables or a jitdump. They are compiled unit by unit, in parallel, as
+ * batches reach them. After that it allocates and locks as little as symjet_resolve().
+ */
+SYMJET_API enum symjet_result symjet_resolve_lines(struct symjet_engine *engine,
+						   const struct symjet_batch *batch,
+						   struct symjet_frame *frames,
+						   struct symjet_chain *chains);
+
+/** Strings end with a NUL. What is unknown is NULL or 0. */
+struct symjet_level {
+	/** In the last level the symbol, or without one what the debug information says. */
+	const char *function;
+	const char *file;
+	uint32_t function_length, file_length;
+	/** Of the instruction in the first level, and of the inlined call in the others. */
+	uint32_t line, column;
+};
+
+/** A hold on the names and lines of every DSO that is fetched through it. For one thread. */
+struct symjet_lines;
+
+SYMJET_API enum symjet_result symjet_lines_create(struct symjet_engine *engine,
+						  struct symjet_lines **lines);
+
+/** Lets go of all, before the engine is destroyed. Accepts NULL. */
+SYMJET_API void symjet_lines_destroy(struct symjet_lines *lines);
+
+/**
+ * Fetches `count` chains, one after the other, into `levels`, which has room for the sum of
+ * their depths. Strings stay where they are until `lines` is destroyed, so a pointer can
+ * serve as the id of its string. What has been evicted is loaded again, and an id whose
+ * files have changed since gives SYMJET_NOT_FOUND. Hundreds of rows at once are fastest.
+ */
+SYMJET_API enum symjet_result symjet_lines_get(struct symjet_lines *lines,
+					       const struct symjet_frame *frames,
+					       const struct symjet_chain *chains, size_t count,
+					       bool demangle, struct symjet_level *levels);
+
+/** Compiles all the lines of these DSOs now, in parallel. Having none is no error. */
+SYMJET_API enum symjet_result symjet_preload_lines(struct symjet_engine *engine,
+						   const uint32_t *dsos, size_t count);
+
+enum symjet_line_source {
+	SYMJET_NO_LINES = 0,
+	SYMJET_LINES_DWARF = 1,
+	SYMJET_LINES_GO = 2,
+	SYMJET_LINES_JITDUMP = 3,
+	SYMJET_LINES_INDEX = 4,
+};
+
+struct symjet_line_info {
+	size_t size;
+	enum symjet_line_source source;
+	uint32_t units; /* that have code */
+	/* Those compiled so far, and how many of them fell short. */
+	uint32_t compiled_units;
+	uint32_t damaged_units; /* they have no lines */
+	uint32_t lacking_units; /* nor have these, since a file that they refer to is missing */
+	char path[1024];        /* of the file that holds the lines, cut to fit */
+	char problem[256];      /* the first thing that cost lines, or "". Having none is none */
+};
+
+/** Tells where a DSO's lines come from. Looks for them if need be, but compiles none. */
+SYMJET_API enum symjet_result symjet_dso_line_info(struct symjet_engine *engine, uint32_t dso,
+						   struct symjet_line_info *info);

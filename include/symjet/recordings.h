@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading perf.data. */
+#ifndef SYMJET_H
+#error "include <symjet.h>"
+#endif
+
+/** A perf.data file or pipe, being read. */
+struct symjet_recording;
+
+#define SYMJET_MAGIC_SIZE 8
+
+/** Whether input that starts with these `size` bytes, however few, may be a recording. */
+SYMJET_API bool symjet_may_be_recording(const void *bytes, size_t size);
+
+struct symjet_recording_options {
+	size_t size;
+	const char *name; /* for messages */
+	/** Bytes that the caller has already read from `fd`. */
+	const void *prefix;
+	size_t prefix_size;
+	/** Without one, the recorded kernel is looked for by its build-id, here too. */
+	const struct symjet_kernel *kernel;
+	/** The most bytes of records that may wait to be put in order. The default is 2 GiB. */
+	size_t reorder_limit;
+	int fd; /* stays the caller's, and open until the recording is closed */
+	uint32_t reserved;
+};
+
+/** Reads the header. */
+SYMJET_API enum symjet_result symjet_recording_open(struct symjet_engine *engine,
+						    const struct symjet_recording_options *options,
+						    struct symjet_recording **recording);
+
+/** Accepts NULL. */
+SYMJET_API void symjet_recording_close(struct symjet_recording *recording);
+
+/** Fields that an event's samples lack are 0; a period is then the event's fixed one, or 1. */
+struct symjet_sample {
+	uint64_t number; /* from 0, in time order */
+	uint64_t time;   /* nanoseconds */
+	uint64_t period;
+	uint32_t pid, tid, cpu;
+	uint32_t event;
+	uint32_t first, depth; /* its rows in the batch: the sampled instruction, then callers */
+	char comm[16];         /* padded with NULs, and always ends with one */
+	/**
+	 * Its last `shared` rows resolve just as the last rows of the earlier sample
+	 * `at[like]` do. Using this is optional, and often saves most of the work.
+	 */
+	uint32_t shared, like;
+	uint64_t reserved;
+};
+
+/** Consecutive samples. Valid until the callback that gets them returns. */
+struct symjet_samples {
+	size_t count;
+	const struct symjet_sample *at;
+	/** Their stacks, ready for symjet_resolve() or symjet_convert(). */
+	struct symjet_batch batch;
+};
+
+/** The last two stages of a struct symjet_pool, whose first reads the recording. */
+struct symjet_replay {
+	size_t size;
+	void *context;
+	enum symjet_result (*work)(void *context, const struct symjet_samples *samples,
+				   unsigned slot, unsigned worker);
+	enum symjet_result (*write)(void *context, unsigned slot); /* may be NULL */
+	uint32_t threads;
+	/** Nonzero starts loading the files that the recording lists as sampled, at once. */
+	uint32_t preload;
+};
+
+/**
+ * Feeds the engine the recording's maps and the callbacks its samples, once. The engine
+ * first forgets its processes and its kernel, and replays one recording at a time. History
+ * is retired on the way, so hold names that are needed after `write`. If the input
+ * is cut or damaged, every whole sample before that is delivered, and then it fails.
+ */
+SYMJET_API enum symjet_result symjet_recording_replay(struct symjet_recording *recording,
+						      const struct symjet_replay *replay);
+
+struct symjet_recording_info {
+	size_t size;
+	uint64_t bytes_read;
+	uint64_t lost_records, lost_samples; /* by the kernel, while recording */
+	uint64_t raw_stacks; /* samples whose user stack was saved for DWARF unwinding, which is not
+				done */
+	uint64_t late_samples; /* recorded too late to be put in time order */
+	uint32_t event_count;
+	uint32_t reserved;
+};
+
+struct symjet_event_type {
+	size_t size;
+	char name[256];
+	bool has_time, has_cpu, has_period, has_stacks;
+};
+
+/** Both tell what has been read so far, and may be called during a replay. */
+SYMJET_API enum symjet_result symjet_recording_info(struct symjet_recording *recording,
+						    struct symjet_recording_info *info);
+SYMJET_API enum symjet_result symjet_recording_event(struct symjet_recording *recording,
+						     uint32_t event,
+						     struct symjet_event_type *type);
