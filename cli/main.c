@@ -2,6 +2,7 @@
 #include "cli/check_kernel.h"
 #include "cli/collect.h"
 #include "cli/convert.h"
+#include "cli/index.h"
 #include "cli/info.h"
 #include "cli/perf_script.h"
 #include "cli/report.h"
@@ -25,6 +26,8 @@ int main(int argc, char **argv)
 		return run_check_kernel(&options);
 	case COLLECT:
 		return run_collect(&options);
+	case INDEX:
+		return run_index(&options);
 	case CONVERT:
 		return run_job(&options, &convert_sink);
 	case REPORT:

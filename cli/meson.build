@@ -27,6 +27,7 @@ symjet = executable(
   'flame_page.c',
   'frame_cache.c',
   'help.c',
+  'index.c',
   'info.c',
   'input.c',
   'job.c',

@@ -72,20 +72,37 @@ void progress_start(uint64_t total_bytes)
 	progress.next_ms = now_ms() + FIRST_UPDATE_MS;
 }
 
+// With the lock of stderr held. The caller then shows the line.
+static bool progress_is_due(void)
+{
+	if (now_ms() < progress.next_ms)
+		return false;
+	progress.next_ms = now_ms() + UPDATE_MS;
+	progress.shown = true;
+	return true;
+}
+
 void progress_update(uint64_t addresses, uint64_t bytes)
 {
 	if (!progress.enabled)
 		return;
 	flockfile(stderr);
-	if (now_ms() >= progress.next_ms) {
-		progress.next_ms = now_ms() + UPDATE_MS;
-		progress.shown = true;
+	if (progress_is_due()) {
 		fprintf(stderr, "\r\033[Ksymjet: %.1f million addresses, %" PRIu64 " MiB",
 			(double)addresses / 1e6, bytes >> 20);
 		if (progress.total_bytes)
 			fprintf(stderr, " (%.0f%%)",
 				100 * (double)bytes / (double)progress.total_bytes);
 	}
+	funlockfile(stderr);
+}
+
+void progress_update_builds(size_t builds, uint64_t bytes)
+{
+	flockfile(stderr);
+	if (progress.enabled && progress_is_due())
+		fprintf(stderr, "\r\033[Ksymjet: %zu builds indexed, %" PRIu64 " MiB written",
+			builds, bytes >> 20);
 	funlockfile(stderr);
 }
 

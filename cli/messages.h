@@ -22,4 +22,5 @@ _Noreturn SJ_PRINTF(1) void usage_error(const char *format, ...);
 // `total_bytes` is 0 if unknown.
 void progress_start(uint64_t total_bytes);
 void progress_update(uint64_t addresses, uint64_t bytes);
+void progress_update_builds(size_t builds, uint64_t bytes);
 void progress_stop(void);

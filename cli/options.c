@@ -14,7 +14,7 @@ const char *const field_names[] = {
 	"offset", "status", "function", "file",     "line",        "column",  "inlined", NULL};
 
 static const char *const verbs[] = {"resolve", "report",  "convert", "check-kernel",
-				    "info",    "collect", NULL};
+				    "info",    "collect", "index",   NULL};
 const char *const space_names[] = {"runtime", "offset", "objdump", NULL};
 
 enum key {
@@ -49,6 +49,7 @@ enum key {
 	KEY_SORT,
 	KEY_LIMIT,
 	KEY_SEARCH,
+	KEY_ID,
 };
 
 // Which verbs take an option.
@@ -59,7 +60,8 @@ enum {
 	SOURCES = NAMES | 1 << CONVERT | 1 << COLLECT,
 	KERNEL = SOURCES | 1 << CHECK_KERNEL,
 	SEARCHES = SOURCES | 1 << INFO,
-	ALL = KERNEL | SEARCHES,
+	STORES = SEARCHES | 1 << INDEX,
+	ALL = KERNEL | STORES,
 };
 
 static const struct {
@@ -77,8 +79,8 @@ static const struct {
 	{"pid", 1, KEY_PID, SOURCES},
 	{"vdso", 1, KEY_VDSO, SOURCES},
 	{"symfs", 1, KEY_SYMFS, SEARCHES},
-	{"debug-dir", 1, KEY_DEBUG_DIR, SEARCHES},
-	{"buildid-dir", 1, KEY_BUILDID_DIR, SEARCHES},
+	{"debug-dir", 1, KEY_DEBUG_DIR, STORES},
+	{"buildid-dir", 1, KEY_BUILDID_DIR, STORES},
 	{"input-format", 1, KEY_INPUT_FORMAT, NAMES | 1 << CONVERT},
 	{"radix", 1, KEY_RADIX, NAMES | 1 << CONVERT},
 	{"from", 1, KEY_FROM, NAMES | 1 << CONVERT},
@@ -97,6 +99,7 @@ static const struct {
 	{"sort", 1, KEY_SORT, TOTALS},
 	{"limit", 1, KEY_LIMIT, TOTALS},
 	{"search", 1, KEY_SEARCH, NAMES},
+	{"id", 1, KEY_ID, 1 << INDEX},
 	{"jobs", 1, 'j', ALL},
 	{"output", 1, 'o', ALL},
 	{"quiet", 0, 'q', ALL},
@@ -254,6 +257,12 @@ static void parse_option(struct options *options, int key, char *value)
 		options->search =
 			CHOOSE("--search", value, "auto", "scalar", "avx2", "avx512", "neon");
 		break;
+	case KEY_ID:
+		if (!symjet_build_id_parse(value, strlen(value), &options->id) ||
+		    !options->id.length)
+			usage_error("--id takes 1 to %d bytes in hex, not %s", SYMJET_BUILD_ID_MAX,
+				    value);
+		break;
 	case 'j':
 		options->threads = (unsigned)parse_number("-j", value, 1, SJ_MAX_THREADS);
 		break;
@@ -300,7 +309,8 @@ static void parse_arguments(struct options *options, int argc, char **argv)
 			usage_error("%s takes no --%s", verbs[options->verb], table[index].name);
 		parse_option(options, key, optarg);
 	}
-	if (argc - optind > 1)
+	options->inputs = (const char *const *)argv + optind;
+	if (argc - optind > 1 && options->verb != INDEX)
 		usage_error("%s takes one input, but %s is a second", verbs[options->verb],
 			    argv[optind + 1]);
 	if (optind < argc && strcmp(argv[optind], "-") != 0)

@@ -9,7 +9,8 @@ enum verb {
 	CONVERT,
 	CHECK_KERNEL,
 	INFO,
-	COLLECT
+	COLLECT,
+	INDEX
 };
 
 enum input_format {
@@ -85,6 +86,8 @@ struct maps_option {
 struct options {
 	enum verb verb;
 	const char *input, *output; // NULL for the standard ones
+	const char *const *inputs;  // of index, which takes many. Ends with NULL
+	struct symjet_build_id id;  // that index gives them
 
 	const char *elf; // also --dso
 	struct symjet_kernel kernel;

@@ -21,6 +21,8 @@ void check_usage(const struct options *options)
 		usage_error("info needs a file");
 	if (verb == COLLECT && !options->output)
 		usage_error("collect needs -o DIRECTORY");
+	if (verb == INDEX && (!options->output || !*options->inputs))
+		usage_error("index needs -o DIRECTORY, and files or folders to index");
 	if (verb != CONVERT && verb != COLLECT && options->elf && has_maps)
 		usage_error("with --elf, addresses are that file's own, so maps and kernels cannot "
 			    "apply");
