@@ -15,6 +15,7 @@ library_tests = executable(
   'support/lines_harness.c',
   'support/replay.c',
   'support/stored_harness.c',
+  'answers.c',
   'batches.c',
   'budget.c',
   'collect.c',

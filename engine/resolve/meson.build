@@ -1,4 +1,5 @@
 library_sources += files(
+  'answers.c',
   'chains.c',
   'collect.c',
   'convert.c',

@@ -120,3 +120,35 @@ struct symjet_line_info {
 /** Tells where a DSO's lines come from. Looks for them if need be, but compiles none. */
 SYMJET_API enum symjet_result symjet_dso_line_info(struct symjet_engine *engine, uint32_t dso,
 						   struct symjet_line_info *info);
+
+/* ---- From a batch to strings in one call ---- */
+
+struct symjet_answer {
+	struct symjet_frame frame;
+	const struct symjet_level *levels; /* innermost first */
+	uint32_t depth;                    /* at least 1 */
+	uint32_t pending;                  /* nonzero if its name or its lines have yet to load */
+};
+
+/** `at[i]` answers row i. It owns its levels and strings, and may outlast its engine. */
+struct symjet_answers {
+	size_t count;
+	const struct symjet_answer *at;
+};
+
+enum symjet_symbolize_option {
+	SYMJET_NAMES_ONLY = 1 << 0, /* one level for each row, and no lines are read */
+	SYMJET_MANGLED = 1 << 1,
+};
+
+/**
+ * Resolves a batch and fetches all its strings. Each DSO's tables are held from the one step to
+ * the other, and no longer. So even the tightest budget loads them only once, and is kept.
+ * Rows share a string's one copy, so its address can serve to intern it.
+ */
+SYMJET_API enum symjet_result symjet_symbolize(struct symjet_engine *engine,
+					       const struct symjet_batch *batch, uint32_t options,
+					       struct symjet_answers **answers);
+
+/** Accepts NULL. */
+SYMJET_API void symjet_answers_destroy(struct symjet_answers *answers);

@@ -93,9 +93,23 @@ static void make_and_use_index(void)
 	EXPECT_CHAIN(BASE + 0x18, DEEPEST);
 }
 
+static void symbolize(void)
+{
+	uint64_t addrs[] = {0, BASE + 0x18};
+	struct symjet_batch batch = {sizeof batch, SJ_COUNT(addrs), addrs, .pid = PID};
+	struct symjet_answers *answers;
+	char text[CHAIN_TEXT_MAX];
+	map_lines(1);
+	ATTEMPT(symjet_symbolize(engine, &batch, 0, &answers));
+	levels_text(answers->at[1].levels, answers->at[1].depth, text);
+	symjet_answers_destroy(answers);
+	CHECK_SEEING(strstr(text, DEEPEST), text);
+}
+
 const struct scenario line_scenarios[] = {
 	{"lines", prepare_lines, load_lines},
 	{"lines in parallel", prepare_lines, load_lines_in_parallel},
+	{"symbolize", prepare_lines, symbolize},
 	{"index", prepare_lines, make_and_use_index},
 	{"lines of a module", prepare_module, load_module},
 	{0},
