@@ -30,9 +30,11 @@ static void run_all(struct workload *workloads, size_t count)
 		if (workload->scene->kind != SCENE_VMLINUX || !options.lines)
 			continue;
 		add_line_cases(workload);
+		if (options.index)
+			add_index_cases(workload);
 #ifdef HAVE_GSYM
 		if (options.gsym)
-			add_gsym_case(workload);
+			add_gsym_cases(workload);
 #endif
 	}
 	if (options.libraries)

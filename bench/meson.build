@@ -3,6 +3,7 @@ if not get_option('bench').allowed()
 endif
 
 bench_sources = files(
+  'cases/index.c',
   'cases/lines.c',
   'cases/memory.c',
   'cases/peers.c',
@@ -16,6 +17,7 @@ bench_sources = files(
   'harness/statistics.c',
   'main.c',
   'peers/peer.c',
+  'peers/symjet_index.c',
   'peers/symjet_lines.c',
   'peers/symjet_peer.c',
   'peers/textbook.c',
@@ -62,6 +64,13 @@ symjet_bench = executable(
   bench_sources,
   cpp_args: '-std=c++17',
   dependencies: bench_deps,
+)
+
+executable(
+  'symjet-first-name',
+  'first_name.c',
+  include_directories: public_includes,
+  dependencies: cc.find_library('dl', required: false),
 )
 
 if has_cli

@@ -10,7 +10,8 @@ void add_thread_cases(struct workload *workload);
 void add_writer_cases(struct workload *workload);
 void add_memory_case(struct workload *workload);
 void add_line_cases(struct workload *workload);
-void add_gsym_case(struct workload *workload); // only if HAVE_GSYM
+void add_index_cases(struct workload *workload);
+void add_gsym_cases(struct workload *workload); // only if HAVE_GSYM
 void add_preload_cases(void);
 void add_publish_cases(void);
 

@@ -34,7 +34,7 @@ QUICK = Sizes(repetitions=1, slow_repetitions=1, milliseconds=20, addresses=6553
 
 SIZE_HELP = {
     "repetitions": "of each timing; the median counts",
-    "slow_repetitions": "of perf, and of llvm-symbolizer with lines",
+    "slow_repetitions": "of perf, and of LLVM's commands with lines",
     "milliseconds": "of each repetition in the harness",
     "addresses": "in each workload's pool",
     "slow_addresses": "for peers that scan a table for each address",
@@ -44,7 +44,7 @@ SIZE_HELP = {
     "maps": "for maps/, beside a tenth as many",
     "binary_addresses": "for binary/",
     "text_addresses": "for text/",
-    "line_addresses": "for lines/command and lines/memory",
+    "line_addresses": "for lines/command, lines/memory and index/command",
     "checked_frames": "of the recording, compared with perf's",
     "short_stream": "samples, for memory/stream",
     "long_stream": "samples, for memory/stream",
@@ -55,6 +55,8 @@ SIZE_HELP = {
 class Options:
     symjet: Path
     harness: Path
+    first_name: Path
+    library: Path
     out: Path
     filter: re.Pattern[str]
     sizes: Sizes
@@ -117,6 +119,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--elf", type=existing, metavar="FILE", help="a program or library of your own")
     add("--libraries", type=existing, metavar="DIR", help="(this machine's)")
     add("--recording", type=existing, metavar="FILE", help="scripts/record-workload makes one")
+    add("--other-library", type=existing, metavar="FILE", help="a libsymjet.so to compare with")
 
     add = parser.add_argument_group("sizes").add_argument
     for name, text in SIZE_HELP.items():
@@ -130,10 +133,12 @@ def parse() -> Options:
     sizes = {name: getattr(given, name) for name in SIZE_HELP if getattr(given, name)}
     inputs = {"vmlinux": given.vmlinux, "kallsyms": given.kallsyms or host_kallsyms(),
               "elf": given.elf, "libraries": given.libraries or host_libraries(),
-              "recording": given.recording}
+              "recording": given.recording, "other-library": given.other_library}
     build = given.build.absolute()
     return Options(symjet=given.symjet or build / "cli/symjet",
-                   harness=build / "bench/symjet-bench", out=given.out or build / "bench/results",
+                   harness=build / "bench/symjet-bench",
+                   first_name=build / "bench/symjet-first-name", library=build / "libsymjet.so",
+                   out=given.out or build / "bench/results",
                    filter=given.filter, sizes=replace(QUICK if given.quick else Sizes(), **sizes),
                    quick=given.quick, list_rows=given.list, peers=not given.no_peers,
                    inputs={name: path for name, path in inputs.items() if path})

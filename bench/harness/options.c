@@ -68,6 +68,7 @@ static const struct flag {
 	{"vmlinux", "FILE", parse_text, &options.vmlinux, "a kernel image"},
 	{"lines", NULL, parse_switch, &options.lines, "time its lines too, which needs its DWARF"},
 	{"gsym", "FILE", parse_text, &options.gsym, "llvm-gsymutil's copy of those lines"},
+	{"index", "DIR", parse_text, &options.index, "a store that holds its index"},
 	{"kallsyms", "FILE", parse_text, &options.kallsyms, "/proc/kallsyms, or a copy"},
 	{"elf", "FILE", parse_text, &options.elf, "a program or shared library"},
 	{"libraries", "DIR", parse_text, &options.libraries, "a tree of shared libraries"},

@@ -16,7 +16,7 @@ struct options {
 
 	const char *vmlinux, *kallsyms, *elf, *libraries;
 	bool lines; // `vmlinux` has DWARF
-	const char *gsym;
+	const char *gsym, *index;
 	size_t addresses;      // in each workload's pool
 	size_t slow_addresses; // of those, for a peer that is slow by design
 	size_t processes, mapped_libraries, loaded_libraries, maps;

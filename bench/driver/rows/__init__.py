@@ -4,7 +4,7 @@ from functools import partial
 
 from ..bench import Bench
 from ..result import Result
-from . import addresses, library, lines, recording, stream
+from . import addresses, first_name, index, library, lines, recording, stream
 
 FILES = ("vmlinux", "kallsyms", "elf")
 SCENES = (*FILES, "processes")
@@ -24,6 +24,7 @@ ROWS: dict[str, Row] = {
     "perf/script": recording.script,
     "perf/folded": recording.folded,
     **each("start", addresses.start, ("vmlinux", "elf")),
+    **each("first-name", first_name.row, ("vmlinux", "elf")),
     **each("load", library.load, SCENES),
     **each("threads", library.resolving_threads, ("vmlinux", "processes")),
     "threads/command": addresses.threads,
@@ -38,4 +39,9 @@ ROWS: dict[str, Row] = {
     "lines/memory": lines.memory,
     "lines/start": lines.start,
     "lines/threads": lines.compiling_threads,
+    "index/build": index.build,
+    "index/memory": index.memory,
+    "index/size": index.size,
+    "index/open": index.visit,
+    "index/command": index.command,
 }

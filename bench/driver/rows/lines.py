@@ -27,21 +27,34 @@ def vmlinux(bench: Bench) -> Path:
     return path
 
 
+def conversion(bench: Bench, gsym: Path) -> Command:
+    return Command([GSYMUTIL, "--quiet", f"--convert={vmlinux(bench)}", f"--out-file={gsym}"])
+
+
+@cache
+def gsym_file(bench: Bench) -> Path:
+    gsym = bench.scratch / "vmlinux.gsym"
+    conversion(bench, gsym).output()
+    return gsym
+
+
 @cache
 def harness(bench: Bench) -> Command:
     command = bench.harness(None).plus(f"--vmlinux={vmlinux(bench)}", "--lines")
-    gsym = bench.scratch / "vmlinux.gsym"
-    with_gsym = command.plus(f"--gsym={gsym}")
-    is_built = b"/gsym" in with_gsym.plus("--benchmark_list_tests").output()
+    is_built = b"/gsym" in command.plus("--gsym=/dev/null", "--benchmark_list_tests").output()
     if not is_built or not bench.has_peer(GSYMUTIL):
         return command
-    Command([GSYMUTIL, "--quiet", f"--convert={vmlinux(bench)}", f"--out-file={gsym}"]).output()
-    return with_gsym
+    return command.plus(f"--gsym={gsym_file(bench)}")
 
 
 @cache
 def warm_rows(bench: Bench) -> tuple[dict[str, dict[str, float]], dict[str, str]]:
     return bench.medians(harness(bench), "lines/vmlinux/")
+
+
+def gsym_note(row: dict[str, float]) -> str:
+    return (f"{row['levels']:.2f} levels an address; GsymReader has no lines for "
+            f"{row['without_lines']:.2%} of addresses, and differs on {row['disagreement']:.3%}")
 
 
 def warm(bench: Bench, work: str, title: str, bound: float) -> Result:
@@ -51,9 +64,7 @@ def warm(bench: Bench, work: str, title: str, bound: float) -> Result:
                     commands=commands)
     if gsym := rows.get("gsym"):
         result.figures["GsymReader"] = gsym["ns_per_item"]
-        result.notes.append(f"{gsym['levels']:.2f} levels an address; GsymReader has no lines for "
-                            f"{gsym['without_lines']:.2%} of addresses, and differs on "
-                            f"{gsym['disagreement']:.3%}")
+        result.notes.append(gsym_note(gsym))
     return result
 
 
@@ -76,10 +87,13 @@ def compiling_threads(bench: Bench) -> Result:
                   Target(1.7), "2 threads", [note], commands)
 
 
+def resolve(bench: Bench, *words: str | Path) -> Command:
+    return bench.symjet("resolve", "--no-demangle", "--inlines", "--fields",
+                        "function,file,line,column,inlined", *words)
+
+
 def contenders(bench: Bench, addresses: Path) -> dict[str, Command]:
-    commands = {"symjet": bench.symjet(
-        "resolve", "--vmlinux", vmlinux(bench), "--no-demangle", "--inlines", "--fields",
-        "function,file,line,column,inlined", addresses)}
+    commands = {"symjet": resolve(bench, "--vmlinux", vmlinux(bench), addresses)}
     if bench.has_peer(LINE_PEER):
         commands[LINE_PEER] = Command([LINE_PEER, f"--obj={vmlinux(bench)}", "--no-demangle",
                                        f"@{addresses}"])
