@@ -173,8 +173,10 @@ enum symjet_result sj_line_hold_compile(const struct sj_line_hold *hold, sj_unit
 	// Who needs most units will soon need the rest, and then the source can be closed.
 	if (2 * distinct > hold->set->directory.unit_count)
 		SJ_TRY(list_all(hold->set, units));
+	// Waking a thread takes as long as reading several units of an index.
+	size_t own = !waits ? 0 : hold->set->kind == SYMJET_LINES_INDEX ? 32 : 1;
 	bool is_worth_help;
-	SJ_TRY(sj_lines_want(hold->set, units, waits, &is_worth_help));
+	SJ_TRY(sj_lines_want(hold->set, units, own, &is_worth_help));
 	if (is_worth_help)
 		SJ_TRY(sj_object_request_lines(hold->object, !waits));
 	if (waits)
