@@ -59,6 +59,7 @@ subdir('index')
 subdir('io')
 subdir('engine')
 
+soversion = '1'
 # liburcu-bp keeps per-thread destructors, so the code must outlive dlclose.
 version_script = files('include/symjet.map')
 libsymjet = both_libraries(
@@ -75,7 +76,7 @@ libsymjet = both_libraries(
   ],
   link_depends: version_script,
   version: meson.project_version(),
-  soversion: '1',
+  soversion: soversion,
   install: true,
 )
 install_headers('include/symjet.h')
@@ -84,6 +85,7 @@ import('pkgconfig').generate(
   libsymjet,
   description: 'Turns instruction addresses into symbols, in bulk',
 )
+subdir('cmake')
 
 static_user = get_option('default_library') == 'static'
 symjet_dep = declare_dependency(
