@@ -8,5 +8,6 @@ library_sources += files(
   'strings.c',
   'symbol.c',
   'text.c',
+  'twins.c',
   'vec.c',
 )

@@ -38,7 +38,8 @@
  * symjet_names_acquire(). Strings and arrays passed in are copied.
  *
  * Errors. A call that fails returns why, describes it in symjet_last_error(),
- * and leaves the engine usable. An address without a name is not an error.
+ * and leaves the engine usable. An address without a name is not an error. A caller
+ * that may change threads between two calls, as in Go, uses the twins in twins.h.
  *
  * ABI. Structs that begin with `size` take their sizeof there; zero in any other
  * field means the default. Enum values are permanent. The soname changes with
@@ -70,6 +71,7 @@ extern "C" {
 #include "symjet/index.h"       /* writing stored indexes */
 #include "symjet/pool.h"        /* streaming work through threads, in order */
 #include "symjet/recordings.h"  /* reading perf.data */
+#include "symjet/twins.h"       /* errors without a thread-local */
 /* clang-format on */
 
 #ifdef __cplusplus
