@@ -1,0 +1,3 @@
+module symjet-example
+
+go 1.19
