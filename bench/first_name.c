@@ -11,8 +11,8 @@
 
 // Declares the library's function under its name without the prefix.
 #define IMPORT(name) \
-	__typeof__(symjet_##name) *(name) = \
-		__extension__(__typeof__(symjet_##name) *) import(library, "symjet_" #name)
+	__typeof__ (&symjet_##name)(name) = \
+		__extension__(__typeof__(&symjet_##name)) import(library, "symjet_" #name)
 
 static void *import(void *library, const char *name)
 {
