@@ -19,3 +19,8 @@ struct sj_kernel_evidence {
 
 	struct sj_modules modules;
 };
+
+// Takes in a map of the kernel itself, as perf records it. False if it tells nothing new.
+bool sj_kernel_evidence_note(struct sj_kernel_evidence *evidence, const char *reference,
+			     uint64_t start, uint64_t length, uint64_t pgoff,
+			     const struct symjet_build_id *id);

@@ -8,6 +8,7 @@ library_sources += files(
   'identify.c',
   'jit_place.c',
   'kernel_compare.c',
+  'kernel_evidence.c',
   'kernel_files.c',
   'kernel_lines.c',
   'kernel_plan.c',

@@ -72,15 +72,41 @@ enum symjet_result sj_kernel_install(struct symjet_engine *engine,
 	return symjet_update(engine, installation.events.at, installation.events.count);
 }
 
+static void evidence_deinit(struct sj_kernel_evidence *evidence)
+{
+	sj_modules_deinit(&evidence->modules);
+}
+
+static enum symjet_result note_map(struct sj_kernel_evidence *evidence,
+				   const struct symjet_event *map)
+{
+	const struct symjet_build_id id =
+		map->build_id ? *map->build_id : (struct symjet_build_id){0};
+	if (!map->path || id.length > SYMJET_BUILD_ID_MAX)
+		return sj_fail(SYMJET_INVALID,
+			       "a kernel's map needs a path, and a build-id of at most %d bytes",
+			       SYMJET_BUILD_ID_MAX);
+	struct sj_text name = sj_text_of(map->path);
+	if (!sj_text_take(&name, SJ_KERNEL_NAME))
+		return sj_modules_add(&evidence->modules, map->path, map->start, map->length, &id);
+	sj_kernel_evidence_note(evidence, name.at, map->start, map->length, map->pgoff, &id);
+	return SYMJET_OK;
+}
+
 enum symjet_result symjet_add_kernel(struct symjet_engine *engine,
 				     const struct symjet_kernel *kernel)
 {
 	struct symjet_kernel given = {.kallsyms = "/proc/kallsyms"};
 	if (kernel)
 		SJ_TRY(sj_copy_in(&given, sizeof given, kernel));
+	SJ_AUTO(evidence_deinit)
+	struct sj_kernel_evidence evidence = {.host_name = "", .release = "", .is_sampled = true};
+	for (size_t i = 0; i < given.map_count; i++)
+		SJ_TRY(note_map(&evidence, &given.maps[i]));
 	SJ_AUTO(sj_kernel_files_deinit) struct sj_kernel_files files = {0};
 	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
 	SJ_TRY(sj_kernel_files_read(&given, &files));
-	SJ_TRY(sj_kernel_plan_init(&plan, &engine->site.paths, NULL, &files));
+	SJ_TRY(sj_kernel_plan_init(&plan, &engine->site.paths, given.map_count ? &evidence : NULL,
+				   &files));
 	return sj_kernel_install(engine, &plan, 0);
 }

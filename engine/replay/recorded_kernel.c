@@ -1,7 +1,5 @@
 #include "engine/replay/recorded_kernel.h"
 
-#include <stdio.h>
-
 #include "base/text.h"
 
 void sj_recorded_kernel_deinit(struct sj_recorded_kernel *kernel)
@@ -17,29 +15,15 @@ static void outdate(struct sj_recorded_kernel *kernel)
 		kernel->state = SJ_KERNEL_OUTDATED;
 }
 
-static void note_own_map(struct sj_recorded_kernel *kernel, const struct sj_perf_change *map,
-			 const char *reference)
-{
-	struct sj_kernel_evidence *evidence = &kernel->evidence;
-	// perf inject -B writes a map without a reference symbol for each piece of the kernel
-	// that a sample hits. It is no better than one that came before it.
-	if (!*reference && (*evidence->reference || evidence->reference_addr))
-		return;
-	snprintf(evidence->reference, sizeof evidence->reference, "%s", reference);
-	evidence->reference_addr = *reference ? map->pgoff : map->start;
-	evidence->start = map->start ? map->start : map->pgoff;
-	evidence->length = map->start ? map->length : 0;
-	evidence->build_id = map->build_id;
-	outdate(kernel);
-}
-
 static enum symjet_result note_map(struct sj_recorded_kernel *kernel,
 				   const struct sj_perf_meta *meta,
 				   const struct sj_perf_change *map)
 {
 	struct sj_text name = sj_text_of(map->name);
 	if (sj_text_take(&name, SJ_KERNEL_NAME)) {
-		note_own_map(kernel, map, name.at);
+		if (sj_kernel_evidence_note(&kernel->evidence, name.at, map->start, map->length,
+					    map->pgoff, &map->build_id))
+			outdate(kernel);
 		return SYMJET_OK;
 	}
 	if (!map->start || !map->length || (*map->name != '[' && !sj_is_module_file(map->name)))

@@ -101,6 +101,14 @@ struct symjet_kernel {
 	const char *module_sections; /* lines of /sys/module/NAME/sections/SECTION:ADDRESS */
 	uint64_t slide;              /* added to the addresses in `vmlinux`, else in `kallsyms` */
 	uint64_t has_slide;          /* nonzero if `slide` is given */
+	/**
+	 * The maps of the kernel and its modules that a profiler noted, as perf does: the path
+	 * "[kernel.kallsyms]_text" has that symbol's address as `pgoff`, and a module starts at
+	 * its load address. They place the kernel as a recording's do: files that contradict them
+	 * are refused, and without files the kernel is looked for. A recording uses its own.
+	 */
+	const struct symjet_event *maps;
+	size_t map_count;
 };
 
 /**

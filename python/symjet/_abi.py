@@ -76,6 +76,8 @@ class Kernel(Structure):
         ("size", c_size_t),
         *_fields(c_char_p, "kallsyms vmlinux modules module_sections"),
         *_fields(c_uint64, "slide has_slide"),
+        ("maps", c_void_p),
+        ("map_count", c_size_t),
     ]
 
 
