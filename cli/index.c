@@ -1,6 +1,7 @@
 #include "cli/index.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "cli/messages.h"
 #include "cli/output.h"

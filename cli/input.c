@@ -65,7 +65,8 @@ enum symjet_result input_open(struct input *input, const struct options *options
 	     (input->fd = open(options->input, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0) ||
 	    fstat(input->fd, &status))
 		return sj_fail_errno(errno, input->name);
-	SJ_TRY(check_input(input, &status, options->output));
+	// A profile is read whole first, so its output may replace it.
+	SJ_TRY(check_input(input, &status, input->format == INPUT_PPROF ? NULL : options->output));
 	if (S_ISREG(status.st_mode))
 		input->size = (uint64_t)status.st_size;
 	else if (S_ISFIFO(status.st_mode))

@@ -27,6 +27,7 @@ struct job {
 	struct sources sources;
 
 	bool wants_numbers, names_nothing, prints_lines;
+	const char *no_map_note; // if the verb knows why addresses had no map
 	struct worker *workers;
 	struct slot *slots;
 	uint64_t written_rows, bad_rows;

@@ -8,6 +8,7 @@
 #include "cli/report.h"
 #include "cli/rows.h"
 #include "cli/run.h"
+#include "cli/symbolize.h"
 #include "cli/usage.h"
 
 int main(int argc, char **argv)
@@ -28,6 +29,8 @@ int main(int argc, char **argv)
 		return run_collect(&options);
 	case INDEX:
 		return run_index(&options);
+	case SYMBOLIZE:
+		return run_symbolize(&options);
 	case CONVERT:
 		return run_job(&options, &convert_sink);
 	case REPORT:

@@ -14,10 +14,24 @@ pprof = custom_target(
 
 # Apart, for the tests and fuzzers to link.
 cli_text_sources = files('address_text.c', 'escape.c')
+cli_profile_sources = files(
+  'labels.c',
+  'pprof/compose.c',
+  'pprof/decode.c',
+  'pprof/edit.c',
+  'pprof/gzip.c',
+  'pprof/legacy.c',
+  'pprof/naming.c',
+  'pprof/placing.c',
+  'pprof/wire.c',
+  'tally.c',
+)
+libm = cc.find_library('m', required: false)
 
 symjet = executable(
   'symjet',
   cli_text_sources,
+  cli_profile_sources,
   pprof,
   'addresses.c',
   'binary.c',
@@ -31,7 +45,6 @@ symjet = executable(
   'info.c',
   'input.c',
   'job.c',
-  'labels.c',
   'line_notes.c',
   'live.c',
   'lookups.c',
@@ -52,11 +65,11 @@ symjet = executable(
   'run.c',
   'sources.c',
   'summary.c',
-  'tally.c',
+  'symbolize.c',
   'usage.c',
   'values.c',
   'worker.c',
-  dependencies: [internal_dep, allocator, protobuf],
+  dependencies: [internal_dep, allocator, libm, protobuf],
   install: true,
 )
 

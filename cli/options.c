@@ -13,8 +13,9 @@ const char *const field_names[] = {
 	"depth",  "addr",   "dso",      "build_id", "file_offset", "objdump", "lookup",  "symbol",
 	"offset", "status", "function", "file",     "line",        "column",  "inlined", NULL};
 
-static const char *const verbs[] = {"resolve", "report",  "convert", "check-kernel",
-				    "info",    "collect", "index",   NULL};
+static const char *const verbs[] = {"resolve",      "report",    "convert",
+				    "check-kernel", "info",      "collect",
+				    "index",        "symbolize", NULL};
 const char *const space_names[] = {"runtime", "offset", "objdump", NULL};
 
 enum key {
@@ -50,6 +51,7 @@ enum key {
 	KEY_LIMIT,
 	KEY_SEARCH,
 	KEY_ID,
+	KEY_FORCE,
 };
 
 // Which verbs take an option.
@@ -57,7 +59,8 @@ enum {
 	ROWS = 1 << RESOLVE,
 	TOTALS = 1 << REPORT,
 	NAMES = ROWS | TOTALS,
-	SOURCES = NAMES | 1 << CONVERT | 1 << COLLECT,
+	PROCESSES = NAMES | 1 << CONVERT | 1 << COLLECT,
+	SOURCES = PROCESSES | 1 << SYMBOLIZE,
 	KERNEL = SOURCES | 1 << CHECK_KERNEL,
 	SEARCHES = SOURCES | 1 << INFO,
 	STORES = SEARCHES | 1 << INDEX,
@@ -75,8 +78,8 @@ static const struct {
 	{"kaslr-offset", 1, KEY_KASLR_OFFSET, SOURCES},
 	{"modules", 1, KEY_MODULES, SOURCES},
 	{"module-sections", 1, KEY_MODULE_SECTIONS, SOURCES},
-	{"maps", 1, KEY_MAPS, SOURCES},
-	{"pid", 1, KEY_PID, SOURCES},
+	{"maps", 1, KEY_MAPS, PROCESSES},
+	{"pid", 1, KEY_PID, PROCESSES},
 	{"vdso", 1, KEY_VDSO, SOURCES},
 	{"symfs", 1, KEY_SYMFS, SEARCHES},
 	{"debug-dir", 1, KEY_DEBUG_DIR, STORES},
@@ -91,15 +94,16 @@ static const struct {
 	{"format", 1, KEY_FORMAT, NAMES},
 	{"fields", 1, KEY_FIELDS, ROWS},
 	{"header", 0, KEY_HEADER, ROWS},
-	{"inlines", 0, KEY_INLINES, NAMES},
-	{"no-inlines", 0, KEY_NO_INLINES, NAMES | 1 << COLLECT},
-	{"no-demangle", 0, KEY_NO_DEMANGLE, NAMES},
+	{"inlines", 0, KEY_INLINES, NAMES | 1 << SYMBOLIZE},
+	{"no-inlines", 0, KEY_NO_INLINES, NAMES | 1 << COLLECT | 1 << SYMBOLIZE},
+	{"no-demangle", 0, KEY_NO_DEMANGLE, NAMES | 1 << SYMBOLIZE},
 	{"weight", 1, KEY_WEIGHT, TOTALS},
 	{"by", 1, KEY_BY, TOTALS},
 	{"sort", 1, KEY_SORT, TOTALS},
 	{"limit", 1, KEY_LIMIT, TOTALS},
 	{"search", 1, KEY_SEARCH, NAMES},
 	{"id", 1, KEY_ID, 1 << INDEX},
+	{"force", 0, KEY_FORCE, 1 << SYMBOLIZE},
 	{"jobs", 1, 'j', ALL},
 	{"output", 1, 'o', ALL},
 	{"quiet", 0, 'q', ALL},
@@ -257,6 +261,9 @@ static void parse_option(struct options *options, int key, char *value)
 		options->search =
 			CHOOSE("--search", value, "auto", "scalar", "avx2", "avx512", "neon");
 		break;
+	case KEY_FORCE:
+		options->force = true;
+		break;
 	case KEY_ID:
 		if (!symjet_build_id_parse(value, strlen(value), &options->id) ||
 		    !options->id.length)
@@ -333,6 +340,10 @@ void options_parse(struct options *options, int argc, char **argv)
 		.threads = symjet_default_threads(),
 	};
 	options->format = options->verb == REPORT ? TOP : TSV;
+	if (options->verb == SYMBOLIZE) {
+		options->input_format = INPUT_PPROF;
+		options->format = PPROF;
+	}
 	parse_arguments(options, argc - 1, argv + 1);
 	if (!options->has_from && options->verb != CONVERT)
 		options->from = options->elf ? SYMJET_SPACE_OBJDUMP : SYMJET_SPACE_RUNTIME;

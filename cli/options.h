@@ -10,7 +10,8 @@ enum verb {
 	CHECK_KERNEL,
 	INFO,
 	COLLECT,
-	INDEX
+	INDEX,
+	SYMBOLIZE
 };
 
 enum input_format {
@@ -19,7 +20,8 @@ enum input_format {
 	INPUT_PERF,
 	INPUT_U64,
 	INPUT_SAMPLE,
-	INPUT_BUILD_ID
+	INPUT_BUILD_ID,
+	INPUT_PPROF
 };
 
 enum format {
@@ -110,6 +112,7 @@ struct options {
 	size_t field_count; // 0 for the default
 	bool header, demangle, quiet;
 	bool has_inlines, inlines; // the second defaults by format
+	bool force;                // symbolize names what has names already
 	bool by_period;
 	enum grouping grouping;
 	bool by_total;

@@ -131,6 +131,10 @@ enum symjet_result sources_add(struct sources *sources, const struct options *op
 {
 	if (input->format == INPUT_PERF)
 		return open_recording(sources, options, input);
+	if (input->format == INPUT_PPROF) // its maps come once it has been read
+		return options->elf ? sources_open_elf(sources->engine, options->elf, false,
+						       &sources->dso)
+				    : SYMJET_OK;
 	if (options_filter_samples(options) || options->format == PERF_SCRIPT ||
 	    options->grouping == BY_COMM)
 		return sj_fail(SYMJET_INVALID,

@@ -27,6 +27,8 @@ static const char *advise_on_missing(const struct job *job, const struct symjet_
 	case SYMJET_DSO_VDSO:
 		return "give that kernel's vDSO with --vdso or --buildid-dir";
 	case SYMJET_DSO_JIT:
+		if (job->input.format == INPUT_PPROF)
+			return "only its profiler can name JIT code";
 		if (!strcmp(info->name, "/tmp/perf-0.map"))
 			return "this is anonymous memory; give --maps PID=FILE, so that its JIT "
 			       "map can be found";
@@ -41,6 +43,9 @@ static const char *advise_on_missing(const struct job *job, const struct symjet_
 			return info->elf_class ? "produce pairs with --fields build_id,lookup, "
 						 "and give --from objdump"
 					       : "give a --debug-dir that holds this build-id";
+		if (job->input.format == INPUT_PPROF)
+			return "give --elf, or a --symfs or --debug-dir that holds the very file "
+			       "that ran";
 		return "give a --symfs or --debug-dir that holds the very file that ran";
 	}
 }
@@ -48,6 +53,8 @@ static const char *advise_on_missing(const struct job *job, const struct symjet_
 static const char *advise(const struct job *job, const struct symjet_dso_info *info,
 			  enum symjet_status status)
 {
+	if (status == SYMJET_NO_MAP && job->input.format == INPUT_PPROF)
+		return job->no_map_note ? job->no_map_note : "outside the kernel that was given";
 	if (status == SYMJET_NO_MAP && job->sources.recording)
 		return "mostly stacks through code built without frame pointers";
 	if (status == SYMJET_NO_MAP)
@@ -79,6 +86,11 @@ static void print_cause(const struct job *job, const struct cause *cause)
 	struct symjet_dso_info info = cause->dso->info;
 	symjet_dso_info(job->sources.engine, cause->dso->id, &info);
 	const char *advice = advise(job, &info, cause->status);
+	// A profile has no pids, so the JIT map that was looked for means nothing.
+	if (job->input.format == INPUT_PPROF && info.kind == SYMJET_DSO_JIT) {
+		info.name = "memory that no ELF file backs";
+		*info.problem = '\0';
+	}
 	say("  %" PRIu64 " %s%s%s: %s%s%s", cause->count, symjet_status_name(cause->status),
 	    cause->dso->id ? " in " : "", cause->dso->id ? info.name : "", info.problem,
 	    *info.problem && *advice ? "; " : "", advice);

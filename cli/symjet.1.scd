@@ -10,6 +10,8 @@ symjet - turn instruction addresses into symbols, in bulk
 *symjet report* [_options_] [_input_]++
 *symjet convert* *--from* _space_ *--to* _space_ [*--dso* _path_] [_options_] [_input_]++
 *symjet collect* *-o* _directory_ [_options_] [_input_]++
+*symjet index* *-o* _directory_ [*--id* _hex_] [_options_] _file-or-folder_...++
+*symjet symbolize* [_options_] *-o* _output_ _profile_++
 *symjet check-kernel* *--vmlinux* _file_ *--kallsyms* _file_++
 *symjet info* _file_
 
@@ -22,6 +24,13 @@ a directory that then serves as *--symfs*. *check-kernel* lists the functions on
 which its two files differ. *info* shows a file's headers, where its lines come
 from, and every place searched for its symbols.
 
+*index* stores each build's layout, symbols and lines as one file, in a directory that
+then serves as *--debug-dir*. It keeps an index there that knows more.
+
+*symbolize* fills in the functions and lines of a pprof profile, and keeps everything
+else in it. It also reads gperftools' CPU and heap profiles. The output may replace the
+input, and both default to the standard streams.
+
 _input_ is a file, or standard input: a perf.data recording, or lines of _ADDR_ or
 _PID ADDR_. An address that cannot be named with certainty is *[unknown]*, and a
 summary on standard error says what would fix it.
@@ -32,7 +41,9 @@ A recording brings its own maps. With none, and none of these options, addresses
 the running kernel's.
 
 *--elf* _file_
-	Addresses are the file's own, as for *addr2line*(1).
+	Addresses are the file's own, as for *addr2line*(1). For *symbolize* it is the
+	program: the file of the mappings with its build-id, or of a first mapping
+	without one.
 
 *--maps* [_pid_=]_file_
 	A copy of /proc/_pid_/maps. Repeatable. Without a pid it serves every pid that
@@ -57,8 +68,8 @@ the running kernel's.
 	no path leads out of it.
 
 *--debug-dir* _directory_, *--buildid-dir* _directory_
-	A further tree with .build-id/ab/rest.debug, repeatable; and perf's cache, by
-	default ~/.debug.
+	A further tree with .build-id/ab/rest.debug or rest.symjet, repeatable; and
+	perf's cache, by default ~/.debug.
 
 # INPUT
 
@@ -70,6 +81,9 @@ the running kernel's.
 *--from* offset|objdump
 	What the addresses of build-id input or of *--elf* are. With *--elf* the default
 	is objdump. Build-id input has none, since a wrong guess gives wrong names.
+
+*--id* _hex_
+	The files given to *index* are one build, to be found by this id.
 
 *--radix* 10
 	Text addresses are decimal.
@@ -100,7 +114,11 @@ the running kernel's.
 *--no-inlines*
 	Leave inlined frames out of perf-script, folded, pprof and svg, and lines out of
 	pprof. No debug information is then read. top and binary never have either.
-	collect then takes only the files that names need.
+	collect then takes only the files that names need, and symbolize gives symbols
+	alone.
+
+*--force*
+	Have *symbolize* name locations and mappings that are symbolized already.
 
 *--weight* samples|period
 	What *report* counts.
@@ -136,6 +154,8 @@ echo 0x1139 | symjet resolve --elf ./a.out
 echo 0x1139 | symjet resolve --elf ./a.out --inlines --fields function,file,line
 symjet collect -o store perf.data
 symjet report --symfs store perf.data
+symjet index -o indexes ./server /usr/lib/x86_64-linux-gnu
+symjet symbolize --debug-dir indexes -o named.pb.gz cpu.pb.gz
 symjet resolve --fields build_id,lookup perf.data > pairs
 symjet resolve --input-format build-id --from objdump --debug-dir store pairs
 ```

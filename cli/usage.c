@@ -23,7 +23,7 @@ void check_usage(const struct options *options)
 		usage_error("collect needs -o DIRECTORY");
 	if (verb == INDEX && (!options->output || !*options->inputs))
 		usage_error("index needs -o DIRECTORY, and files or folders to index");
-	if (verb != CONVERT && verb != COLLECT && options->elf && has_maps)
+	if (verb != CONVERT && verb != COLLECT && verb != SYMBOLIZE && options->elf && has_maps)
 		usage_error("with --elf, addresses are that file's own, so maps and kernels cannot "
 			    "apply");
 	if (by_build_id && (options->elf || has_maps))

@@ -15,7 +15,17 @@ if not python.found()
   subdir_done()
 endif
 
-foreach name : ['addresses', 'lines', 'live', 'process', 'recordings', 'verbs']
+foreach name : [
+  'addresses',
+  'gperftools',
+  'index',
+  'lines',
+  'live',
+  'process',
+  'recordings',
+  'symbolize',
+  'verbs',
+]
   test(
     'command ' + name,
     python,

@@ -21,6 +21,7 @@ seed_writer = executable(
   'seeds_elf.c',
   'seeds_go.c',
   'seeds_perf.c',
+  'seeds_pprof.c',
   'seeds_stored.c',
   'seeds_text.c',
   'no_checksums.c',
@@ -45,7 +46,10 @@ fuzz_targets = {
   'stored': {'sources': 'no_checksums.c', 'link_args': ['-Wl,--wrap=sj_crc']},
 }
 if has_cli
-  fuzz_targets += {'address_text': {'sources': ['escaped.c', cli_text_sources]}}
+  fuzz_targets += {
+    'address_text': {'sources': ['escaped.c', cli_text_sources]},
+    'pprof': {'sources': [cli_text_sources, cli_profile_sources], 'link_args': ['-lm']},
+  }
 endif
 
 foreach name, extra : fuzz_targets

@@ -33,6 +33,7 @@ int main(int argc, char **argv)
 	write_findings();
 	write_go_seeds();
 	write_perf_seeds();
+	write_pprof_seeds();
 	write_stored_seeds();
 	write_text_seeds();
 	return 0;

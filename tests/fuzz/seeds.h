@@ -12,5 +12,6 @@ void write_elf_seeds(void);
 void write_findings(void);
 void write_go_seeds(void);
 void write_perf_seeds(void);
+void write_pprof_seeds(void);
 void write_stored_seeds(void);
 void write_text_seeds(void);

@@ -1,0 +1,161 @@
+#include "cli/pprof/edit.h"
+
+#include "base/limits.h"
+#include "cli/pprof/fields.h"
+
+#define NEW UINT64_MAX // the `first` of a tally that has just been added
+
+void pprof_edit_deinit(struct pprof_edit *edit)
+{
+	free(edit->mapping_details);
+	free(edit->by_location);
+	wire_out_deinit(&edit->lines);
+	wire_out_deinit(&edit->appended);
+	wire_out_deinit(&edit->scratch);
+	tallies_deinit(&edit->strings);
+	tallies_deinit(&edit->functions);
+}
+
+static struct tally *get_string(struct pprof_edit *edit, struct sj_text text)
+{
+	size_t size = sj_text_length(text);
+	return tallies_get(&edit->strings, sj_hash_bytes(edit->profile->salt, text.at, size),
+			   text.at, size);
+}
+
+static struct tally *get_function(struct pprof_edit *edit, struct pprof_function function)
+{
+	const uint32_t key[] = {function.name, function.system_name, function.file};
+	return tallies_get(&edit->functions, sj_hash_bytes(edit->profile->salt, key, sizeof key),
+			   key, sizeof key);
+}
+
+// What the profile has is used again, so that repeating an edit adds nothing.
+static enum symjet_result learn_profile(struct pprof_edit *edit)
+{
+	SJ_EACH (text, &edit->profile->strings) {
+		struct tally *string = get_string(edit, *text);
+		SJ_TRY_ALLOC(string);
+		string->first = SJ_MIN(string->first, edit->string_count);
+		edit->string_count++;
+	}
+	SJ_EACH (known, &edit->profile->functions) {
+		struct tally *function = get_function(edit, *known);
+		SJ_TRY_ALLOC(function);
+		function->first = SJ_MIN(function->first, known->id);
+	}
+	return SYMJET_OK;
+}
+
+enum symjet_result pprof_edit_init(struct pprof_edit *edit, const struct pprof *profile)
+{
+	edit->profile = profile;
+	edit->mapping_details = calloc(profile->mappings.count + 1, sizeof *edit->mapping_details);
+	edit->by_location = calloc(profile->locations.count + 1, sizeof *edit->by_location);
+	SJ_TRY_ALLOC(edit->mapping_details && edit->by_location);
+	for (size_t i = 0; i < profile->mappings.count; i++)
+		edit->mapping_details[i] = profile->mappings.at[i].details;
+	return learn_profile(edit);
+}
+
+enum symjet_result pprof_edit_string(struct pprof_edit *edit, struct sj_text text, uint32_t *index)
+{
+	struct tally *string = get_string(edit, text);
+	SJ_TRY_ALLOC(string);
+	if (string->first == NEW) {
+		string->first = edit->string_count++;
+		wire_put_bytes(&edit->appended, PROFILE_STRING, text);
+	}
+	*index = (uint32_t)string->first;
+	return SYMJET_OK;
+}
+
+// Ids may be any numbers, the largest included, so a new one is the least that is free.
+static uint64_t append_function(struct pprof_edit *edit, struct pprof_function function)
+{
+	while (pprof_function_number(edit->profile, ++edit->last_function_id))
+		continue;
+	wire_put_number(&edit->scratch, FUNCTION_ID, edit->last_function_id);
+	wire_put_number(&edit->scratch, FUNCTION_NAME, function.name);
+	wire_put_number(&edit->scratch, FUNCTION_SYSTEM_NAME, function.system_name);
+	wire_put_number(&edit->scratch, FUNCTION_FILE, function.file);
+	wire_put_message(&edit->appended, PROFILE_FUNCTION, &edit->scratch);
+	return edit->last_function_id;
+}
+
+enum symjet_result pprof_edit_add_line(struct pprof_edit *edit, size_t location,
+				       struct pprof_function function, uint32_t line,
+				       uint32_t column)
+{
+	struct tally *known = get_function(edit, function);
+	SJ_TRY_ALLOC(known);
+	if (known->first == NEW)
+		known->first = append_function(edit, function);
+	struct new_lines *lines = &edit->by_location[location];
+	if (!lines->end)
+		lines->start = (uint32_t)edit->lines.bytes.count;
+	wire_put_number(&edit->scratch, LINE_FUNCTION, known->first);
+	wire_put_number(&edit->scratch, LINE_NUMBER, line);
+	wire_put_number(&edit->scratch, LINE_COLUMN, column);
+	wire_put_message(&edit->lines, LOCATION_LINE, &edit->scratch);
+	lines->end = (uint32_t)edit->lines.bytes.count;
+	SJ_TRY_ALLOC(!edit->lines.failed && !edit->appended.failed);
+	if (edit->lines.bytes.count + edit->appended.bytes.count > SJ_MAX_PROFILE_BYTES)
+		return sj_fail(SYMJET_TOO_LARGE, "its names and lines take more than %zu MiB",
+			       SJ_MAX_PROFILE_BYTES / SJ_MIB);
+	return SYMJET_OK;
+}
+
+static void copy_all_but(struct wire_out *out, struct sj_text message, uint32_t first,
+			 uint32_t last)
+{
+	for (struct wire_field field; wire_take(&message, &field);)
+		if (field.number < first || field.number > last)
+			wire_put_raw(out, field.raw);
+}
+
+static void write_mapping(struct pprof_edit *edit, size_t index, const struct wire_field *old,
+			  struct wire_out *out)
+{
+	unsigned details = edit->mapping_details[index];
+	if (details == edit->profile->mappings.at[index].details) {
+		wire_put_raw(out, old->raw);
+		return;
+	}
+	copy_all_but(&edit->scratch, old->content, MAPPING_HAS_FUNCTIONS,
+		     MAPPING_HAS_INLINE_FRAMES);
+	for (uint32_t flag = MAPPING_HAS_FUNCTIONS; details; flag++, details >>= 1)
+		wire_put_number(&edit->scratch, flag, details & 1);
+	wire_put_message(out, PROFILE_MAPPING, &edit->scratch);
+}
+
+// is_folded tells of the old lines, and goes with them.
+static void write_location(struct pprof_edit *edit, size_t index, const struct wire_field *old,
+			   struct wire_out *out)
+{
+	struct new_lines lines = edit->by_location[index];
+	if (!lines.end) {
+		wire_put_raw(out, old->raw);
+		return;
+	}
+	const char *all = edit->lines.bytes.at;
+	copy_all_but(&edit->scratch, old->content, LOCATION_LINE, LOCATION_IS_FOLDED);
+	wire_put_raw(&edit->scratch, (struct sj_text){all + lines.start, all + lines.end});
+	wire_put_message(out, PROFILE_LOCATION, &edit->scratch);
+}
+
+enum symjet_result pprof_edit_write(struct pprof_edit *edit, struct wire_out *out)
+{
+	struct sj_text rest = edit->profile->bytes;
+	size_t mappings = 0, locations = 0;
+	for (struct wire_field field; wire_take(&rest, &field);)
+		if (field.number == PROFILE_MAPPING)
+			write_mapping(edit, mappings++, &field, out);
+		else if (field.number == PROFILE_LOCATION)
+			write_location(edit, locations++, &field, out);
+		else
+			wire_put_raw(out, field.raw);
+	wire_put_raw(out, text_of_bytes(&edit->appended.bytes));
+	SJ_TRY_ALLOC(!out->failed && !edit->appended.failed);
+	return SYMJET_OK;
+}
