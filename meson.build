@@ -33,6 +33,7 @@ iberty = cc.find_library(
 )
 library_deps = [
   threads,
+  dependency('dl'),
   zlib,
   zstd,
   dependency('liblzma'),

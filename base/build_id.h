@@ -10,3 +10,15 @@ bool sj_build_id_matches(const struct symjet_build_id *recorded,
 			 const struct symjet_build_id *file);
 
 bool sj_build_ids_equal(const struct symjet_build_id *a, const struct symjet_build_id *b);
+
+// An id of the last two kinds is an alias: a build may have a GNU build-id besides.
+enum sj_id_kind {
+	SJ_GNU_ID,
+	SJ_GO_ID,
+	SJ_HASH_ID,
+};
+
+enum sj_id_kind sj_id_kind(const struct symjet_build_id *id);
+
+// Its own bytes, as if they were a GNU build-id. Files are stored under these.
+struct symjet_build_id sj_id_plain(const struct symjet_build_id *id);

@@ -24,10 +24,10 @@
  * Threads. Any thread may make any call at any moment, without registering;
  * only destroying an object must not race with its use. Callbacks must not call
  * the engine that called them unless their description allows it. No call is
- * async-signal-safe. The library never prints, exits, installs a signal handler
- * or opens a socket, and its loading threads block all signals. One exception:
- * liburcu aborts if it cannot map a page for a thread's first call. A calling thread
- * needs 512 KiB of stack, mostly for the demangler.
+ * async-signal-safe. The library never prints, exits or installs a signal handler,
+ * and its loading threads block all signals. One exception: liburcu aborts if it
+ * cannot map a page for a thread's first call. It opens a socket only if the option
+ * `debuginfod` is set. A calling thread needs 512 KiB of stack, mostly for the demangler.
  *
  * Fork. A child must neither use nor destroy an engine or a cache of its parent.
  * It may create its own. The library registers liburcu-bp's fork handlers, so the
@@ -66,6 +66,7 @@ extern "C" {
 #include "symjet/resolve.h"     /* from addresses to frames */
 #include "symjet/names.h"       /* from frames to names, source lines and inlined frames */
 #include "symjet/dsos.h"        /* files: opening, describing and collecting them */
+#include "symjet/supplying.h"   /* giving a cache the files of one build */
 #include "symjet/convert.h"     /* between the three address spaces */
 #include "symjet/stats.h"       /* counters */
 #include "symjet/index.h"       /* writing stored indexes */

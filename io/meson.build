@@ -7,6 +7,7 @@ subdir('perf')
 subdir('stored')
 
 library_sources += files(
+  'debuginfod.c',
   'demangle.c',
   'demangle_cost.c',
   'file.c',

@@ -179,7 +179,7 @@ void sj_bindings_connect(struct sj_build *build)
 		struct sj_object *object = object_of(link);
 		make_views(SJ_CONTAINER(link, struct sj_binding, siblings));
 		each_port(object, sj_port_connect);
-		if (sj_load_is_due(&object->symbols_load, 0))
+		if (sj_load_is_unsettled(&object->symbols_load, 0))
 			sj_ports_hide(object);
 	}
 }

@@ -31,7 +31,8 @@ enum symjet_result sj_cache_create_private(const struct symjet_cache_options *op
 			options->threads ? options->threads : symjet_default_threads());
 	sj_turnstile_init(&cache->building, cache->errands.parallelism);
 	sj_reclaimer_init(&cache->reclaimer, garbage_threshold(options->memory_budget));
-	enum symjet_result result = sj_stores_init(&cache->stores, options);
+	enum symjet_result result = sj_stores_init(&cache->stores, options, cache->retry_ms);
+	cache->errands.may_block = sj_stores_may_block(&cache->stores);
 	if (result != SYMJET_OK)
 		symjet_cache_destroy(cache);
 	else
@@ -60,6 +61,7 @@ void symjet_cache_destroy(struct symjet_cache *cache)
 {
 	if (!cache || --cache->refs)
 		return;
+	sj_downloads_stop(cache->stores.downloads);
 	sj_errands_deinit(&cache->errands);
 	sj_turnstile_deinit(&cache->building);
 	sj_objects_deinit(cache);

@@ -31,10 +31,12 @@ static struct file_object *file_of(const struct sj_object *object)
 	return SJ_CONTAINER(object, struct file_object, object);
 }
 
-static struct sj_wanted wanted_of(const struct file_object *file)
+static struct sj_wanted wanted_of(struct file_object *file)
 {
-	return (struct sj_wanted){
-		.claim = &file->claim, .stores = &file->object.cache->stores, .hints = file->hints};
+	return (struct sj_wanted){.claim = &file->claim,
+				  .stores = &file->object.cache->stores,
+				  .watcher = &file->object.watcher,
+				  .hints = file->hints};
 }
 
 // Once a file has been read, no other may take its place. Where there is a build-id, the search
@@ -47,7 +49,7 @@ static bool is_another_file(const struct file_object *file, const struct sj_read
 	const struct sj_build_key *last = &file->last_key;
 	bool has_other_symbols =
 		last->main && reading->build && reading->build->key.main != last->main;
-	if (known->layout.header.build_id.length)
+	if (known->layout.header.build_id.length || sj_claim_alias(&file->claim))
 		return has_other_symbols && sj_is_believed(file->claim.standing) &&
 		       file->had_own_symtab && reading->build->key.main;
 	return has_other_symbols || (known->layout.has_offsets &&
@@ -130,7 +132,7 @@ static void share_outcome(struct sj_object *object, const struct sj_load *done,
 	struct sj_load *headers = &object->headers_load;
 	if (done == headers || headers->state == SJ_LOADING || sj_load_is_due(done, 0))
 		return;
-	if (object->headers)
+	if (object->headers && (failure != SJ_DEFERRED || file_of(object)->merits & SJ_HAS_LAYOUT))
 		sj_load_end(headers, SYMJET_RESOLVED, UINT64_MAX);
 	else
 		sj_load_end(headers, failure, retry_at);
@@ -139,6 +141,17 @@ static void share_outcome(struct sj_object *object, const struct sj_load *done,
 static bool has_result(const struct sj_object *object, const struct sj_load *load)
 {
 	return load == &object->symbols_load ? object->binding != NULL : object->headers != NULL;
+}
+
+// Whether a file that `supply` has deferred could add to what is at hand.
+static bool awaits(const struct file_object *file, const struct sj_load *load, unsigned merits)
+{
+	const struct sj_object *object = &file->object;
+	if (!has_result(object, load))
+		return true;
+	if (load == &object->headers_load)
+		return !((file->merits | merits) & SJ_HAS_LAYOUT);
+	return file->merits != SJ_ALL_MERITS || object->binding->build->is_lost;
 }
 
 // What works is kept unless something better has been found.
@@ -157,11 +170,16 @@ static enum symjet_result install(struct file_object *file, struct sj_load *load
 		take_headers(file, reading);
 
 	enum symjet_status failure = has_result(object, load) ? SYMJET_RESOLVED : reading->failure;
-	uint64_t retry_at = sj_coarse_ms() + object->cache->retry_ms;
-	object->cache->failed_loads += failure != SYMJET_RESOLVED;
+	uint64_t retry_at = sj_cache_retry_at(object->cache, SJ_NOT_DEFERRED);
+	if (reading->deferral && awaits(file, load, reading->merits)) {
+		failure = SJ_DEFERRED;
+		retry_at = sj_cache_retry_at(object->cache, reading->deferral);
+	}
+	object->may_get_offsets = reading->skipped_executable && !file->hints.needs_offsets;
+	object->cache->failed_loads += failure && failure != SJ_DEFERRED;
 	sj_load_end(load, failure, failure ? retry_at : UINT64_MAX);
 	share_outcome(object, load, failure, retry_at);
-	if (sj_load_is_due(&object->symbols_load, 0))
+	if (sj_load_is_unsettled(&object->symbols_load, 0))
 		sj_ports_hide(object);
 	return SYMJET_OK;
 }
@@ -189,8 +207,8 @@ static enum symjet_result read_files(struct file_object *file, struct sj_load *l
 	return result;
 }
 
-// While another thread loads it, this one works ahead for others. What that thread finds will
-// do, even if there is news by then.
+// While another thread loads it, this one works ahead for others, unless their files may be
+// slow to come.
 static void await(struct symjet_cache *cache, const struct sj_load *load, bool helps)
 {
 	while (load->state == SJ_LOADING) {
@@ -198,7 +216,7 @@ static void await(struct symjet_cache *cache, const struct sj_load *load, bool h
 		bool has_helped = helps && sj_errands_help(&cache->errands);
 		pthread_mutex_lock(&cache->lock);
 		if (!has_helped && load->state == SJ_LOADING)
-			pthread_cond_wait(&cache->load_ended, &cache->lock);
+			sj_errands_wait(&cache->load_ended, &cache->lock);
 	}
 }
 
@@ -207,7 +225,8 @@ static enum symjet_result ensure(struct sj_object *object, struct sj_load *load)
 	if (!sj_load_is_due(load, sj_coarse_ms()))
 		return SYMJET_OK;
 	SJ_LOCKED(&object->cache->lock);
-	await(object->cache, load, load == &object->symbols_load);
+	await(object->cache, load,
+	      load == &object->symbols_load && !object->cache->errands.may_block);
 	if (sj_load_is_due(load, sj_coarse_ms()))
 		SJ_TRY(read_files(file_of(object), load));
 	sj_budget_trim(&object->cache->budget);
@@ -246,7 +265,7 @@ static void rescan(struct sj_object *object)
 static void describe(struct sj_object *object, struct symjet_dso_info *info)
 {
 	const struct file_object *file = file_of(object);
-	if (!info->elf_class)
+	if (!info->elf_class || sj_claim_alias(&file->claim))
 		info->build_id = file->claim.build_id;
 	// A module's build-id and an objdump address together always mean its .text.
 	if (object->kind == SYMJET_DSO_MODULE && strcmp(file->claim.section, ".text") != 0)
@@ -256,6 +275,8 @@ static void describe(struct sj_object *object, struct symjet_dso_info *info)
 	const char *problem =
 		binding && binding->build->sparse ? binding->build->sparse->problem : NULL;
 	problem = problem ? problem : file->problem;
+	if (sj_load_failure(&object->symbols_load) == SJ_DEFERRED || info->status == SYMJET_PENDING)
+		problem = SJ_AWAITED;
 	snprintf(info->problem, sizeof info->problem, "%s", problem ? problem : "");
 }
 
@@ -288,7 +309,8 @@ static enum symjet_result find_lines(struct sj_object *object, const struct sj_t
 	struct sj_wanted wanted = copy_wanted(object);
 	pthread_mutex_lock(&object->cache->lock);
 	const struct file_object *file = file_of(object);
-	uint64_t stamp = file->last_key.id.length ? 0 : file->last_stamp;
+	uint64_t stamp =
+		file->last_key.id.length || sj_claim_alias(&file->claim) ? 0 : file->last_stamp;
 	pthread_mutex_unlock(&object->cache->lock);
 	return sj_find_line_files(&wanted, stamp, files);
 }
@@ -419,4 +441,23 @@ enum symjet_result sj_object_note_copy(struct sj_object *object, const char *pat
 	file->late_copy_time = time;
 	renew(file, 0);
 	return SYMJET_OK;
+}
+
+void sj_object_need_offsets(struct sj_object *object)
+{
+	if (!object->may_get_offsets)
+		return;
+	SJ_LOCKED(&object->cache->lock);
+	if (!object->may_get_offsets)
+		return;
+	file_of(object)->hints.needs_offsets = true;
+	renew(file_of(object), SJ_HAS_LAYOUT);
+	object->may_get_offsets = false;
+}
+
+void sj_object_note_layout(struct sj_object *object)
+{
+	if (object->type == &file_type && !(file_of(object)->merits & SJ_HAS_MAIN_FILE))
+		file_of(object)->merits &= ~(unsigned)SJ_HAS_LAYOUT;
+	sj_object_rescan_locked(object);
 }

@@ -21,3 +21,9 @@ void sj_object_note_map(struct sj_object *object, struct sj_live_map live, struc
 // Tells that its machine has mapped the same build from `path`, where it is to be had. A shared
 // object takes no notice.
 enum symjet_result sj_object_note_copy(struct sj_object *object, const char *path, uint64_t time);
+
+// Tells that someone asks by file offsets, for which the next load may download the executable.
+void sj_object_need_offsets(struct sj_object *object);
+
+// Under the cache's lock: a rescan, for a layout that the caller has given in place of any other.
+void sj_object_note_layout(struct sj_object *object);

@@ -46,10 +46,18 @@ void sj_lines_unbind(struct sj_line_binding *binding)
 void sj_lines_rescan(struct sj_line_binding *binding)
 {
 	binding->is_rescanned = true;
-	if (!binding->set || !sj_line_set_lacks(binding->set))
+	if (!binding->set || !(binding->retry_at || sj_line_set_lacks(binding->set)))
 		return;
 	unlist(binding->set);
 	sj_lines_unbind(binding);
+}
+
+void sj_lines_defer(struct sj_line_set *set)
+{
+	unlist(set);
+	SJ_EACH_LINK (link, &set->bindings)
+		SJ_CONTAINER(link, struct sj_line_binding, siblings)->retry_at =
+			sj_cache_retry_at(set->build->cache, SJ_UNTIL_NEXT_USE);
 }
 
 // Readers note each use anyway, once for many rows.

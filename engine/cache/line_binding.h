@@ -8,6 +8,9 @@ struct sj_line_binding {
 	// NULL until they are loaded. Release stores pair with the acquire load in
 	// sj_binding_lines().
 	_Atomic(struct sj_line_set *) set;
+	// When to search again, while `supply` has deferred a file with more lines; else 0. Readers
+	// load it too, and order nothing by it.
+	_Atomic uint64_t retry_at;
 	struct sj_link siblings; // of one set
 	bool is_rescanned;       // since the search for them began
 };
@@ -23,6 +26,10 @@ void sj_lines_unbind(struct sj_line_binding *binding);
 
 // Makes the next use search again, unless the lines are whole.
 void sj_lines_rescan(struct sj_line_binding *binding);
+
+// For a set whose file `supply` has deferred when it was to be opened again. It serves on until
+// a search finds a new one.
+void sj_lines_defer(struct sj_line_set *set);
 
 // For a build that is not pinned. False if it has no lines.
 bool sj_lines_evict_one(struct sj_build *build);

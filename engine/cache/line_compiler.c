@@ -1,5 +1,6 @@
 #include "engine/cache/line_compiler.h"
 
+#include "engine/cache/line_binding.h"
 #include "engine/sync/threads.h"
 #include "io/demangle.h"
 
@@ -68,6 +69,10 @@ static enum symjet_result open_again(const struct compiler *compiler,
 					    : SYMJET_OK;
 	if (*source && (*source)->unit_count != set->directory.unit_count)
 		sj_line_source_close(source);
+	if (!*source && files.found.deferral) {
+		SJ_LOCKED(&set->build->cache->lock);
+		sj_lines_defer(compiler->set);
+	}
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
@@ -76,7 +81,7 @@ static enum symjet_result begin_reading(struct compiler *compiler)
 	struct sj_line_set *set = compiler->set;
 	SJ_LOCKED(&set->lock);
 	while (set->is_reopening)
-		pthread_cond_wait(&set->changed, &set->lock);
+		sj_errands_wait(&set->changed, &set->lock);
 	if (!set->source) {
 		struct sj_line_source *source = NULL;
 		set->is_reopening = true;
@@ -129,8 +134,6 @@ static enum symjet_result make_table(struct compiler *compiler, uint32_t unit,
 				     const struct sj_line_table **out)
 {
 	struct sj_line_set *set = compiler->set;
-	if (!compiler->is_reading)
-		SJ_TRY(begin_reading(compiler));
 	struct sj_line_source *source = compiler->source;
 	if (!source)
 		return sj_fail(SYMJET_NOT_FOUND, "%s: gone or changed since it was first read",
@@ -214,6 +217,14 @@ static enum symjet_result take_turn(void *context)
 	return SYMJET_OK;
 }
 
+// Finding the files again may take as long as `supply` does, and so takes no turn.
+static enum symjet_result compile_some(struct compiler *compiler)
+{
+	if (!compiler->is_reading)
+		SJ_TRY(begin_reading(compiler));
+	return sj_turnstile_run(&compiler->object->cache->building, take_turn, compiler);
+}
+
 // False if one has become absent again.
 static bool await(struct sj_line_set *set, const sj_units *units)
 {
@@ -235,7 +246,7 @@ enum symjet_result sj_lines_compile(struct sj_line_set *set, struct sj_object *o
 		compiler.next = units->at;
 		compiler.end = units->at + units->count;
 		while (compiler.next != compiler.end)
-			SJ_TRY(sj_turnstile_run(&object->cache->building, take_turn, &compiler));
+			SJ_TRY(compile_some(&compiler));
 	}
 	return SYMJET_OK;
 }
@@ -243,7 +254,7 @@ enum symjet_result sj_lines_compile(struct sj_line_set *set, struct sj_object *o
 enum symjet_result sj_lines_compile_some(struct sj_line_set *set, struct sj_object *object)
 {
 	SJ_AUTO(compiler_deinit) struct compiler compiler = {.set = set, .object = object};
-	return sj_turnstile_run(&object->cache->building, take_turn, &compiler);
+	return compile_some(&compiler);
 }
 
 enum symjet_result sj_lines_want(struct sj_line_set *set, const sj_units *units, size_t own,

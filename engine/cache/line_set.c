@@ -84,6 +84,7 @@ enum symjet_result sj_line_set_create(struct sj_build *build, const struct sj_li
 	*set = (struct sj_line_set){.build = build,
 				    .identity = sj_line_files_identity(files),
 				    .site = sj_line_files_site(files),
+				    .lacks_alt = files->lacks_alt,
 				    .lock = PTHREAD_MUTEX_INITIALIZER,
 				    .changed = PTHREAD_COND_INITIALIZER};
 	SJ_AUTO(sj_line_source_close) struct sj_line_source *source = NULL;
@@ -142,7 +143,7 @@ enum symjet_result sj_line_set_place_symbols(struct sj_line_set *set)
 bool sj_line_set_lacks(struct sj_line_set *set)
 {
 	SJ_LOCKED(&set->lock);
-	return !set->kind || set->problem;
+	return !set->kind || set->problem || set->lacks_alt;
 }
 
 void sj_line_set_describe(struct sj_line_set *set, struct symjet_line_info *info)

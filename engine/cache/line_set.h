@@ -23,7 +23,7 @@ struct sj_line_set {
 	struct sj_build *build; // which whoever uses the set keeps
 	enum symjet_line_source kind;
 	uint64_t identity, site; // as of struct sj_line_files
-	bool has_links;
+	bool has_links, lacks_alt;
 	char *path;
 
 	// Under the cache's lock.

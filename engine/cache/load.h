@@ -3,11 +3,22 @@
 //   ABSENT --> LOADING --> READY --(evicted)--> ABSENT
 //                 |          `--(rescan)--> LOADING, while the old table still serves
 //                 `--> FAILED --(its time is up, or there is news)--> LOADING
+//
+// A load also counts as failed while `supply` has deferred a file. A poorer table may serve then.
 #pragma once
 
 #include <stdatomic.h>
 
 #include "symjet.h"
+
+// The status of such a load, and of the rows that miss meanwhile. Callers see SYMJET_PENDING, but
+// inside that means that a row is to wait for a load.
+#define SJ_DEFERRED ((enum symjet_status)(SYMJET_FIRST_SYMBOL - 1))
+
+static inline enum symjet_status sj_status_shown(enum symjet_status status)
+{
+	return status == SJ_DEFERRED ? SYMJET_PENDING : status;
+}
 
 enum sj_load_state {
 	SJ_ABSENT,
@@ -35,6 +46,12 @@ static inline bool sj_load_is_due(const struct sj_load *load, uint64_t now_ms)
 static inline enum symjet_status sj_load_failure(const struct sj_load *load)
 {
 	return atomic_load_explicit(&load->failure, memory_order_relaxed);
+}
+
+// Whether lookups must take the plain way, which alone heeds a load that is due or deferred.
+static inline bool sj_load_is_unsettled(const struct sj_load *load, uint64_t now_ms)
+{
+	return sj_load_is_due(load, now_ms) || sj_load_failure(load) == SJ_DEFERRED;
 }
 
 static inline void sj_load_begin(struct sj_load *load)

@@ -19,4 +19,5 @@ library_sources += files(
   'reading.c',
   'sparse.c',
   'sparse_object.c',
+  'supplying.c',
 )

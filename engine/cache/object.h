@@ -117,6 +117,8 @@ struct sj_object {
 	_Atomic(struct sj_binding *) binding; // NULL without a table
 	_Atomic(struct sj_headers *) headers; // NULL until a file is found
 	struct sj_load headers_load, symbols_load;
+	// From a download. Rows that lack them are pending, and call for sj_object_need_offsets().
+	atomic_bool may_get_offsets;
 	struct sj_port whole[2]; // by side, for maps of any shape
 
 	// Immutable.
@@ -127,6 +129,7 @@ struct sj_object {
 
 	atomic_uint refs; // it reaches 0 only under the cache's lock
 	struct sj_errand errand, lines_errand;
+	struct sj_watcher watcher; // ends under the cache's lock
 
 	// Under the cache's lock.
 	struct sj_list ports; // besides `whole`

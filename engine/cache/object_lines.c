@@ -29,7 +29,8 @@ static enum symjet_result open_in_turn(void *context)
 }
 
 // Each object searches for itself, since its machine may have other files.
-static enum symjet_result load(struct sj_line_hold *hold, struct sj_build *build)
+static enum symjet_result load(struct sj_line_hold *hold, struct sj_build *build,
+			       enum sj_deferral *deferral)
 {
 	struct sj_object *object = hold->object;
 	struct symjet_cache *cache = object->cache;
@@ -40,6 +41,9 @@ static enum symjet_result load(struct sj_line_hold *hold, struct sj_build *build
 		SJ_TRY(sj_object_read_all(object));
 	pthread_mutex_lock(&cache->lock);
 	struct sj_line_set *known = sj_lines_find(build, &files);
+	// Chains of the set in hand stay valid for as long as there is nothing better.
+	if ((*deferral = files.found.deferral) && !dwarf && !known)
+		known = hold->binding->lines.set;
 	if (known)
 		take(hold, known);
 	pthread_mutex_unlock(&cache->lock);
@@ -53,6 +57,12 @@ static enum symjet_result load(struct sj_line_hold *hold, struct sj_build *build
 	return SYMJET_OK;
 }
 
+static bool is_due(const struct sj_line_binding *lines)
+{
+	uint64_t retry_at = lines->retry_at;
+	return !lines->set || (retry_at && sj_coarse_ms() >= retry_at);
+}
+
 // One thread at a time loads for a build, so that its objects share what is found.
 static enum symjet_result take_or_load(struct sj_line_hold *hold, bool waits)
 {
@@ -63,21 +73,28 @@ static enum symjet_result take_or_load(struct sj_line_hold *hold, bool waits)
 		return SYMJET_OK;
 	struct sj_build *build = binding->build;
 	struct sj_line_binding *lines = &binding->lines;
-	while (waits && !lines->set && build->is_loading_lines)
-		pthread_cond_wait(&cache->load_ended, &cache->lock);
-	if (lines->set)
-		take(hold, lines->set);
-	if (lines->set || !waits)
+	while (waits && is_due(lines) && build->is_loading_lines)
+		sj_errands_wait(&cache->load_ended, &cache->lock);
+	if (!waits || build->is_loading_lines || !is_due(lines)) {
+		if (lines->set)
+			take(hold, lines->set);
 		return SYMJET_OK;
+	}
+	enum sj_deferral deferral = SJ_NOT_DEFERRED;
 	build->is_loading_lines = true;
 	lines->is_rescanned = false;
 	pthread_mutex_unlock(&cache->lock);
-	enum symjet_result result = load(hold, build);
+	enum symjet_result result = load(hold, build, &deferral);
 	pthread_mutex_lock(&cache->lock);
 	build->is_loading_lines = false;
 	pthread_cond_broadcast(&cache->load_ended);
 	SJ_TRY(result);
-	sj_lines_bind(lines, hold->set);
+	lines->retry_at =
+		deferral && sj_line_set_lacks(hold->set) ? sj_cache_retry_at(cache, deferral) : 0;
+	if (lines->set != hold->set) {
+		sj_lines_unbind(lines);
+		sj_lines_bind(lines, hold->set);
+	}
 	// The search may have missed what that rescan was for.
 	if (lines->is_rescanned)
 		sj_lines_rescan(lines);
@@ -112,7 +129,7 @@ enum symjet_result sj_line_hold_acquire(struct sj_object *object, bool waits,
 		sj_object_hold_as_it_is(object);
 	SJ_AUTO(sj_line_hold_release) struct sj_line_hold hold = {.object = object};
 	SJ_TRY(take_or_load(&hold, waits));
-	if (!waits && !hold.set)
+	if (!waits && (!hold.set || is_due(&hold.binding->lines)))
 		SJ_TRY(sj_object_request_lines(object, true));
 	if (hold.set)
 		SJ_TRY(sj_line_set_place_symbols(hold.set));

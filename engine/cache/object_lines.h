@@ -30,6 +30,12 @@ enum symjet_result sj_line_hold_compile_all(const struct sj_line_hold *hold);
 // As sj_object_request().
 enum symjet_result sj_object_request_lines(struct sj_object *object, bool must);
 
+// Whether a row without lines may yet get some, from a file that `supply` has deferred.
+static inline bool sj_binding_awaits_lines(const struct sj_binding *binding)
+{
+	return atomic_load_explicit(&binding->lines.retry_at, memory_order_relaxed);
+}
+
 // For readers: NULL if they must be loaded first.
 static inline const struct sj_line_set *sj_binding_lines(const struct sj_binding *binding)
 {

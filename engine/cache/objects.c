@@ -63,6 +63,7 @@ static void withdraw(struct sj_object *object)
 		sj_list_remove(&object->cache->idle_objects, &object->idle);
 	if (object->is_findable)
 		sj_set_remove(&object->cache->objects, object->hash, object);
+	sj_dossiers_unwatch(object->cache->stores.dossiers, &object->watcher);
 	sj_unbind(object);
 }
 
@@ -151,7 +152,7 @@ enum symjet_result sj_port_open(struct sj_object *object, enum sj_side side, str
 		port_init(port, object, side, shape);
 		sj_list_append(&object->ports, &port->siblings);
 		sj_port_connect(port);
-		if (sj_load_is_due(&object->symbols_load, 0))
+		if (sj_load_is_unsettled(&object->symbols_load, 0))
 			sj_ports_hide(object);
 	}
 	port->refs++;
@@ -301,8 +302,8 @@ static void describe_tables(struct sj_object *object, struct symjet_dso_info *in
 		info->has_offsets = layout->has_offsets;
 	}
 	if (!binding) {
-		info->status =
-			sj_load_failure(headers ? &object->symbols_load : &object->headers_load);
+		info->status = sj_status_shown(
+			sj_load_failure(headers ? &object->symbols_load : &object->headers_load));
 		return;
 	}
 	info->loaded = true;

@@ -44,6 +44,8 @@ static struct symjet_frame missed(const struct sj_port *port, const struct sj_la
 				  uint64_t addr, enum symjet_status status)
 {
 	uint64_t offset = addr;
+	if (status != SYMJET_PENDING && sj_load_failure(&port->object->symbols_load) == SJ_DEFERRED)
+		status = SJ_DEFERRED;
 	if (port->side == SJ_BY_OBJDUMP && !(layout && sj_objdump_to_offset(layout, addr, &offset)))
 		offset = SYMJET_NO_OFFSET;
 	return (struct symjet_frame){offset, status, 0};
@@ -55,12 +57,13 @@ static void show(struct sj_port *port, const struct sj_binding *binding, uint64_
 {
 	const struct sj_view *hidden = &binding->hidden;
 	sj_budget_note_use(&binding->build->resident);
-	if (atomic_load_explicit(&port->link, memory_order_acquire) != hidden)
+	if (atomic_load_explicit(&port->link, memory_order_acquire) != hidden ||
+	    sj_load_is_unsettled(&port->object->symbols_load, now_ms))
 		return;
 	const struct sj_view *view = atomic_load_explicit(&port->view, memory_order_acquire);
 	// A rescan may have hidden it meanwhile.
 	if (atomic_compare_exchange_strong(&port->link, &hidden, view) &&
-	    sj_load_is_due(&port->object->symbols_load, now_ms))
+	    sj_load_is_unsettled(&port->object->symbols_load, now_ms))
 		atomic_compare_exchange_strong(&port->link, &view, hidden);
 }
 
@@ -93,8 +96,7 @@ struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *a
 		return missed(port, headers ? &headers->layout : NULL, addr,
 			      absence(object, &object->symbols_load, asker));
 	}
-	if (!is_due)
-		show(port, binding, asker->now_ms);
+	show(port, binding, asker->now_ms);
 
 	struct sj_inferred_layout inferred;
 	enum symjet_status status;
@@ -105,7 +107,9 @@ struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *a
 	uint64_t objdump_addr = addr;
 	if (port->side == SJ_BY_OFFSET && !sj_offset_to_objdump(layout, addr, &objdump_addr))
 		return missed(port, layout, addr,
-			      layout->has_offsets ? SYMJET_NO_SYMBOL : SYMJET_NO_FILE);
+			      layout->has_offsets       ? SYMJET_NO_SYMBOL
+			      : object->may_get_offsets ? SYMJET_PENDING
+							: SYMJET_NO_FILE);
 	struct sj_hit hit;
 	if ((status = find(binding->build, asker->needs, objdump_addr, &hit)))
 		return missed(port, layout, addr, status);

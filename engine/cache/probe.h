@@ -23,7 +23,8 @@ struct sj_asker {
 	struct sj_needs *needs;
 };
 
-// The frame has no DSO. It is SYMJET_PENDING if the object must be loaded first.
+// The frame has no DSO. It is SYMJET_PENDING if the object must be loaded first, and may be
+// SJ_DEFERRED.
 struct symjet_frame sj_port_probe(struct sj_port *port, const struct sj_asker *asker, uint64_t addr,
 				  uint64_t time);
 

@@ -28,8 +28,7 @@ static enum symjet_result read_headers(const struct sj_wanted *wanted, const str
 {
 	SJ_TRY_ALLOC(reading->headers = calloc(1, sizeof *reading->headers));
 	struct sj_layout *layout = &reading->headers->layout;
-	SJ_TRY(sj_layout_init(layout, found->main ? found->main : found->debug,
-			      wanted->claim->section));
+	SJ_TRY(sj_found_layout(found, wanted->claim->section, layout));
 	layout->is_proven = found->is_proven;
 	reading->stamp = found->main ? found->main->stamp : 0;
 	if (found->is_late_copy)
@@ -41,7 +40,10 @@ static enum symjet_result read_headers(const struct sj_wanted *wanted, const str
 	reading->merits =
 		(found->main ? SJ_HAS_MAIN_FILE : 0) | (has_all_symbols ? SJ_HAS_ALL_SYMBOLS : 0) |
 		(placing ? SJ_FITS_ITS_MAP : 0) | (found->is_late_copy ? 0 : SJ_IS_TIMELY);
-	if (placing && !placing->has_offsets)
+	reading->merits |= found->main || found->layout.count ? SJ_HAS_LAYOUT : 0;
+	if (found->refused_layout && !found->main)
+		set_problem(reading, found->problem);
+	else if (placing && !placing->has_offsets)
 		set_problem(reading,
 			    "only its debug file was found, which answers objdump addresses "
 			    "but not file offsets");
@@ -75,6 +77,8 @@ static enum symjet_result read_once(struct symjet_cache *cache, const struct sj_
 {
 	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
 	SJ_TRY(sj_find_files(wanted, &found));
+	reading->deferral = found.deferral;
+	reading->skipped_executable = found.skipped_executable;
 	if (!found.main && !found.debug) {
 		reading->failure = found.status;
 		set_problem(reading, found.problem);

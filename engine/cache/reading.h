@@ -7,10 +7,11 @@
 // What can make one finding better than another, as bits from the least: of two sets, the
 // greater number is the better.
 enum sj_merit {
-	SJ_HAS_MAIN_FILE = 1 << 0,
-	SJ_HAS_ALL_SYMBOLS = 1 << 1,
-	SJ_FITS_ITS_MAP = 1 << 2,
-	SJ_IS_TIMELY = 1 << 3, // it is no late copy
+	SJ_HAS_LAYOUT = 1 << 0, // the main file's, or one that the caller gave
+	SJ_HAS_MAIN_FILE = 1 << 1,
+	SJ_HAS_ALL_SYMBOLS = 1 << 2,
+	SJ_FITS_ITS_MAP = 1 << 3,
+	SJ_IS_TIMELY = 1 << 4, // it is no late copy
 	SJ_ALL_MERITS = 2 * SJ_IS_TIMELY - 1,
 };
 
@@ -19,6 +20,8 @@ struct sj_reading {
 	struct sj_build *build; // with a reference and a pin; NULL if not wanted or not to be had
 	unsigned merits;
 	uint64_t stamp; // of the main file; 0 without one
+	enum sj_deferral deferral;
+	bool skipped_executable;
 	enum symjet_status failure;
 	char problem[SJ_PROBLEM_MAX];
 };

@@ -6,11 +6,13 @@
 
 #include "engine/cache/budget.h"
 #include "engine/cache/kept_files.h"
+#include "engine/locate/candidates.h"
 #include "engine/locate/look.h"
 #include "engine/locate/search_paths.h"
 #include "engine/sync/errands.h"
 #include "engine/sync/rcu.h"
 #include "engine/sync/turnstile.h"
+#include "io/linux/clocks.h"
 
 struct symjet_cache {
 	// Immutable.
@@ -39,8 +41,16 @@ struct symjet_cache {
 };
 
 // How many tables to ask for in the background. Only a few: under a budget, those that are
-// loaded too early would be evicted unused.
+// loaded too early would be evicted unused. More where files may be slow to come.
 static inline size_t sj_cache_lookahead(const struct symjet_cache *cache)
 {
-	return 2 * ((size_t)cache->errands.parallelism - 1);
+	size_t for_slow_files = !cache->errands.may_block ? 0 : cache->budget.limit ? 4 : 16;
+	return SJ_MAX(2 * ((size_t)cache->errands.parallelism - 1), for_slow_files);
+}
+
+// When to search again for a file that has not been found, on sj_coarse_ms(). Never 0.
+static inline uint64_t sj_cache_retry_at(const struct symjet_cache *cache,
+					 enum sj_deferral deferral)
+{
+	return deferral == SJ_UNTIL_NEXT_USE ? 1 : sj_coarse_ms() + cache->retry_ms;
 }

@@ -78,7 +78,7 @@ static enum symjet_result complete(struct sj_object *object, struct sj_build *bu
 	struct symjet_cache *cache = build->cache;
 	SJ_LOCKED(&cache->lock);
 	while (waits && build->is_being_completed)
-		pthread_cond_wait(&cache->load_ended, &cache->lock);
+		sj_errands_wait(&cache->load_ended, &cache->lock);
 	if (build->is_being_completed || sj_build_extent(build) != SJ_SOME_GROUPS)
 		return SYMJET_OK;
 	build->is_being_completed = true;

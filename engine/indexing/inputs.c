@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <stdio.h>
 
-#include "base/build_id.h"
+#include "engine/locate/alias.h"
 #include "io/elf/elf.h"
 #include "io/file.h"
 #include "io/linux/modules.h"
@@ -49,7 +49,14 @@ static enum symjet_result add_file(struct sj_inputs *inputs, struct sj_input inp
 	enum symjet_result result = open_file(&input, &elf);
 	if (sj_is_passing(result) || (!result && !elf))
 		return result;
-	if (!result && elf->stored)
+	struct symjet_build_id go_id = {0};
+	if (!result && !elf->stored && sj_is_passing(result = sj_go_id_of(elf, &go_id)))
+		return result;
+	if (!id && go_id.length && !elf->header.build_id.length)
+		id = &go_id;
+	if (!result && id && sj_id_kind(id) == SJ_GO_ID && !sj_build_ids_equal(id, &go_id))
+		result = sj_fail(SYMJET_BAD_DATA, "%s: does not have that Go build id", input.path);
+	else if (!result && elf->stored)
 		result = sj_fail(SYMJET_BAD_DATA, "%s: is an index already", input.path);
 	else if (!result && !id && !elf->header.build_id.length)
 		result = sj_fail(SYMJET_BAD_DATA, "%s: has no build-id to be found by", input.path);

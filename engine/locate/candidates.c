@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/build_id.h"
+#include "engine/locate/alias.h"
 #include "io/file.h"
 #include "io/inflate.h"
 #include "io/stored/head.h"
@@ -11,6 +11,16 @@ void sj_found_deinit(struct sj_found *found)
 {
 	sj_elf_close(&found->main);
 	sj_elf_close(&found->debug);
+	free(found->layout.at);
+	found->layout = (sj_segments){0};
+}
+
+enum symjet_result sj_found_layout(const struct sj_found *found, const char *section,
+				   struct sj_layout *layout)
+{
+	return found->layout.count
+		       ? sj_layout_init_given(layout, found->debug, &found->layout)
+		       : sj_layout_init(layout, found->main ? found->main : found->debug, section);
 }
 
 // A main file adds to an index only its own symbol table, or the names of its PLT stubs.
@@ -55,8 +65,8 @@ static int weight_of(enum symjet_status status)
 					    : status == SYMJET_NO_FILE;
 }
 
-static void reject(struct sj_candidates *candidates, const char *path, enum symjet_status status,
-		   const char *why)
+void sj_reject(struct sj_candidates *candidates, const char *path, enum symjet_status status,
+	       const char *why)
 {
 	struct sj_found *found = candidates->found;
 	report(candidates, path, status, why);
@@ -109,8 +119,38 @@ static bool goes_by_stamp(enum sj_proof proof)
 	return proof == SJ_BY_STAMP || proof == SJ_BY_MAP;
 }
 
+static enum symjet_result check_crc(const struct sj_candidates *candidates,
+				    const struct sj_elf *elf, const char **why)
+{
+	uint32_t crc;
+	SJ_TRY(sj_file_crc(elf->fd, elf->name, elf->file_size, &crc));
+	*why = crc == candidates->crc ? NULL : "another build: the debuglink's CRC differs";
+	return SYMJET_OK;
+}
+
+// A file that does not show the alias may still be tied to one that has been taken.
+static enum symjet_result check_alias(const struct sj_candidates *candidates, struct sj_elf *elf,
+				      enum sj_proof proof, const char **why)
+{
+	const struct symjet_build_id *alias = &candidates->claim->build_id;
+	const struct sj_elf *debug = candidates->found->debug;
+	struct symjet_build_id own = sj_gnu_id(&elf->header.build_id, alias),
+			       known = candidates->id.length || !debug
+					       ? candidates->id
+					       : sj_gnu_id(&debug->header.build_id, alias);
+	enum sj_verdict verdict;
+	SJ_TRY(sj_judge_by_alias(alias, elf, proof == SJ_VOUCHED_FOR, &verdict));
+	if (verdict != SJ_OTHER && own.length && known.length)
+		verdict = sj_build_ids_equal(&own, &known) ? SJ_SAME_BUILD : SJ_OTHER;
+	if (verdict == SJ_CANNOT_TELL && proof == SJ_BY_CRC)
+		return check_crc(candidates, elf, why);
+	if (verdict != SJ_SAME_BUILD)
+		*why = verdict == SJ_OTHER ? "another build" : "nothing in it shows that id";
+	return SYMJET_OK;
+}
+
 // Sets `*why` if the file is not the one wanted.
-static enum symjet_result check(const struct sj_candidates *candidates, const struct sj_elf *elf,
+static enum symjet_result check(const struct sj_candidates *candidates, struct sj_elf *elf,
 				enum sj_proof proof, const char **why)
 {
 	const struct sj_claim *claim = candidates->claim;
@@ -125,6 +165,8 @@ static enum symjet_result check(const struct sj_candidates *candidates, const st
 		*why = "for another kind of process";
 	} else if (elf->stored && strcmp(claim->section, ".text") != 0) {
 		*why = "an index, which has only the .text of a module";
+	} else if (sj_claim_alias(claim)) {
+		return check_alias(candidates, elf, proof, why);
 	} else if (goes_by_id && !sj_build_id_matches(&candidates->id, &header->build_id)) {
 		*why = "another build";
 	} else if (goes_by_stamp(proof)) {
@@ -137,9 +179,7 @@ static enum symjet_result check(const struct sj_candidates *candidates, const st
 	} else if (proof == SJ_BY_STANDING) {
 		*why = objection_to_path(claim, elf, &stamp);
 	} else if (proof == SJ_BY_CRC) {
-		uint32_t crc;
-		SJ_TRY(sj_file_crc(elf->fd, elf->name, elf->file_size, &crc));
-		*why = crc == candidates->crc ? NULL : "another build: the debuglink's CRC differs";
+		return check_crc(candidates, elf, why);
 	}
 	return SYMJET_OK;
 }
@@ -164,6 +204,11 @@ static const char *finding_of(const struct sj_elf *elf, bool is_main)
 	return elf->has_symtab ? "the file, with a full symbol table" : "the file, stripped";
 }
 
+static bool goes_by_an_id(const struct sj_candidates *candidates)
+{
+	return candidates->id.length || candidates->claim->build_id.length;
+}
+
 // A file that does not fit stays the main one only until one does. Its symbols are the build's
 // all the same, unless only its path spoke for it.
 static void take_main(struct sj_candidates *candidates, const char *path, struct sj_elf **elf,
@@ -171,18 +216,20 @@ static void take_main(struct sj_candidates *candidates, const char *path, struct
 {
 	struct sj_found *found = candidates->found;
 	if (sj_has_what_is_wanted(candidates->want, found->main) && !found->debug &&
-	    candidates->id.length)
+	    goes_by_an_id(candidates))
 		found->debug = SJ_TAKE(found->main);
 	sj_elf_close(&found->main);
+	found->layout.count = 0;
 	found->main = SJ_TAKE(*elf);
 	candidates->main_fits = fits;
 	if (fits)
-		candidates->id = found->main->header.build_id;
+		candidates->id =
+			sj_gnu_id(&found->main->header.build_id, sj_claim_alias(candidates->claim));
 	if (fits)
 		report(candidates, path, SYMJET_RESOLVED, finding_of(found->main, true));
 	else
-		reject(candidates, path, SYMJET_WRONG_BUILD,
-		       "its code does not lie where the map has it");
+		sj_reject(candidates, path, SYMJET_WRONG_BUILD,
+			  "its code does not lie where the map has it");
 }
 
 enum symjet_result sj_consider(struct sj_candidates *candidates, const char *path,
@@ -205,16 +252,16 @@ enum symjet_result sj_consider(struct sj_candidates *candidates, const char *pat
 		report(candidates, path, SYMJET_NO_FILE, "not there");
 	} else if (opened != SYMJET_OK) {
 		const char *cause = strstr(symjet_last_error(), ": ");
-		reject(candidates, path,
-		       opened == SYMJET_IO_ERROR ? SYMJET_NO_FILE : SYMJET_BAD_FILE,
-		       cause ? cause + 2 : symjet_last_error());
+		sj_reject(candidates, path,
+			  opened == SYMJET_IO_ERROR ? SYMJET_NO_FILE : SYMJET_BAD_FILE,
+			  cause ? cause + 2 : symjet_last_error());
 	} else if (why) {
-		reject(candidates, path, SYMJET_WRONG_BUILD, why);
+		sj_reject(candidates, path, SYMJET_WRONG_BUILD, why);
 	} else if (may_be_main && (fits || !found->main)) {
 		take_main(candidates, path, &candidate, fits);
 		found->is_proven = is_proven;
 	} else if (!found->debug && sj_has_what_is_wanted(candidates->want, candidate) &&
-		   (!may_be_main || candidates->id.length)) {
+		   (!may_be_main || goes_by_an_id(candidates))) {
 		report(candidates, path, SYMJET_RESOLVED, finding_of(candidate, false));
 		found->debug = SJ_TAKE(candidate);
 	} else {

@@ -6,18 +6,35 @@
 #include "engine/locate/claim.h"
 #include "engine/locate/layout.h"
 
+// What `supply` has said of a file that it did not give. The greater is asked for sooner.
+enum sj_deferral {
+	SJ_NOT_DEFERRED,
+	SJ_UNTIL_LATER,
+	SJ_UNTIL_NEXT_USE,
+};
+
+#define SJ_AWAITED "a file has yet to come from the caller's storage"
+
 struct sj_found {
-	struct sj_elf *main;  // the file that was mapped, or a copy
-	struct sj_elf *debug; // another, with a full symbol table or else what is wanted
-	bool is_proven;       // `main` is the very one
-	bool is_late_copy;    // `main` is that of struct sj_hints, and nothing else was found
-	bool saw_index;       // of the build, with lines, which was not taken
+	struct sj_elf *main;     // the file that was mapped, or a copy
+	struct sj_elf *debug;    // another, with a full symbol table or else what is wanted
+	bool is_proven;          // `main` is the very one
+	bool is_late_copy;       // `main` is that of struct sj_hints, and nothing else was found
+	bool saw_index;          // of the build, with lines, which was not taken
+	bool skipped_executable; // a download, which might give the offsets that `debug` lacks
+	bool refused_layout;     // that the caller gave
+	enum sj_deferral deferral;
+	sj_segments layout; // as the caller gave it, if there is no main file and `debug` agrees
 	// The most telling reason why some candidate was not used.
 	enum symjet_status status;
 	char problem[SJ_PROBLEM_MAX];
 };
 
 void sj_found_deinit(struct sj_found *found);
+
+// Of files that were found. Needs deinit only if it succeeds.
+enum symjet_result sj_found_layout(const struct sj_found *found, const char *section,
+				   struct sj_layout *layout);
 
 // The stored index that has all the symbols of these files; else NULL.
 struct sj_elf *sj_found_index(const struct sj_found *found);
@@ -50,7 +67,7 @@ struct sj_candidates {
 	symjet_place_fn *report; // may be NULL
 	void *report_context;
 	struct sj_found *found;
-	struct symjet_build_id id; // as wanted, then as the main file has it
+	struct symjet_build_id id; // the GNU one: as wanted, then as the main file has it
 	uint32_t crc;              // for SJ_BY_CRC
 	enum sj_want want;
 	bool main_fits;
@@ -59,6 +76,10 @@ struct sj_candidates {
 
 // Accepts NULL.
 bool sj_has_what_is_wanted(enum sj_want want, const struct sj_elf *elf);
+
+// Tells of a place whose file is not used.
+void sj_reject(struct sj_candidates *candidates, const char *path, enum symjet_status status,
+	       const char *why);
 
 // Judges the outcome of opening a candidate, and takes over `elf`. Fails only on a passing fault.
 enum symjet_result sj_consider(struct sj_candidates *candidates, const char *path,

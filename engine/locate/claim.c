@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include "base/build_id.h"
 #include "base/text.h"
 #include "io/file.h"
 

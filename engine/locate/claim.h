@@ -2,6 +2,7 @@
 // claims are of one DSO, and a search for its files rests on nothing else.
 #pragma once
 
+#include "base/build_id.h"
 #include "engine/locate/layout.h"
 #include "engine/locate/look.h"
 
@@ -60,6 +61,12 @@ bool sj_claims_alike(const struct sj_claim *a, const struct sj_claim *b);
 static inline bool sj_claim_identifies(const struct sj_claim *claim)
 {
 	return claim->build_id.length || sj_is_believed(claim->standing);
+}
+
+// Its id, if that is no GNU build-id; else NULL.
+static inline const struct symjet_build_id *sj_claim_alias(const struct sj_claim *claim)
+{
+	return sj_id_kind(&claim->build_id) == SJ_GNU_ID ? NULL : &claim->build_id;
 }
 
 // Whether a search for it gives the same for any machine, whatever else that maps.

@@ -105,7 +105,7 @@ static enum symjet_result put_main(const struct sj_collector *collector,
 	bool is_rival = false;
 	if (main->stored) {
 		SJ_TRY(put_index(collector, main, id));
-	} else if (main->header.build_id.length) {
+	} else if (id->length) {
 		SJ_TRY(has_rival(collector, main, claim->section,
 				 sj_build_id_path(path, "", id, ""), &is_rival));
 		// A stripped copy may be there already, and must not keep a full one out.
@@ -114,7 +114,7 @@ static enum symjet_result put_main(const struct sj_collector *collector,
 				       main->has_symtab ? SJ_CLASH_REPLACE : SJ_CLASH_KEEP));
 	}
 	bool is_vdso = claim->kind == SYMJET_DSO_VDSO,
-	     is_named_by_caller = claim->is_explicit && !is_vdso && main->header.build_id.length,
+	     is_named_by_caller = claim->is_explicit && !is_vdso && id->length,
 	     goes_by_path = (collector->by_path || claim->is_anonymous) && !is_named_by_caller;
 	const char *place = is_vdso ? sj_collected_vdso(main->header.elf_class) : claim->path;
 	return (goes_by_path || is_rival) && *place
@@ -130,12 +130,12 @@ static enum symjet_result put_debug(const struct sj_collector *collector,
 	char path[SJ_PATH_MAX];
 	if (debug->stored)
 		return put_index(collector, debug, id->length ? id : &debug->header.build_id);
-	if (debug->header.build_id.length)
+	if (debug->header.build_id.length || sj_claim_alias(claim))
 		SJ_TRY(put_elf(collector, debug,
 			       sj_build_id_path(path, "", id->length ? id : &debug->header.build_id,
 						".debug"),
 			       SJ_CLASH_KEEP));
-	if (!main || !*claim->path ||
+	if (!main || !*claim->path || sj_claim_alias(claim) ||
 	    (main->header.build_id.length && debug->header.build_id.length))
 		return SYMJET_OK;
 	int directory = (int)(sj_base_name(claim->path) - claim->path);
@@ -148,8 +148,8 @@ static const struct symjet_build_id *id_as_asked(const struct sj_claim *claim,
 						 const struct sj_elf *elf)
 {
 	const struct symjet_build_id *id = &elf->header.build_id;
-	return claim->build_id.length && claim->build_id.length < id->length ? &claim->build_id
-									     : id;
+	bool is_cut = claim->build_id.length && claim->build_id.length < id->length;
+	return is_cut || sj_claim_alias(claim) ? &claim->build_id : id;
 }
 
 enum symjet_result sj_collect_elf(const struct sj_collector *collector,
@@ -158,6 +158,10 @@ enum symjet_result sj_collect_elf(const struct sj_collector *collector,
 	const struct sj_claim *claim = wanted->claim;
 	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
 	SJ_TRY(sj_find_files(wanted, &found));
+	if (!found.main && !found.debug && found.deferral) {
+		sj_collect_nothing(collector, claim->name, SYMJET_PENDING, SJ_AWAITED);
+		return SYMJET_OK;
+	}
 	if (!found.main && !found.debug) {
 		sj_collect_nothing(collector, claim->name, found.status, found.problem);
 		return mark_missing(collector, claim);
@@ -187,10 +191,11 @@ static enum symjet_result put_linked(void *context, const struct sj_dwarf_link *
 }
 
 static enum symjet_result put_links(const struct sj_collector *collector,
-				    const struct sj_wanted *wanted, struct sj_elf *dwarf)
+				    const struct sj_line_files *files, struct sj_elf *dwarf)
 {
+	const struct sj_wanted *wanted = &files->wanted;
 	struct sj_dwarf_places *places;
-	SJ_TRY(sj_link_places_create(wanted, dwarf, &places));
+	SJ_TRY(sj_link_places_create(wanted, dwarf, files->alt, &places));
 	const struct sj_link_report report = {put_linked,
 					      &(struct linked){collector, wanted->claim, dwarf}};
 	char problem[SJ_PROBLEM_MAX];
@@ -240,7 +245,7 @@ enum symjet_result sj_collect_lines(const struct sj_collector *collector,
 		SJ_TRY(put_dwarf(collector, dwarf, id));
 	else if (dwarf != main)
 		SJ_TRY(put_debug(collector, claim, &files->found, id));
-	return put_links(collector, &files->wanted, dwarf);
+	return put_links(collector, files, dwarf);
 }
 
 enum symjet_result sj_collect_jit(const struct sj_collector *collector,

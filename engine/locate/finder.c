@@ -3,8 +3,9 @@
 
 #include <stdio.h>
 
-#include "base/build_id.h"
+#include "engine/locate/alias.h"
 #include "engine/locate/evidence.h"
+#include "engine/locate/suppliers.h"
 #include "io/file.h"
 #include "io/linux/host.h"
 #include "io/stored/head.h"
@@ -14,8 +15,11 @@ struct search {
 	const struct sj_claim *claim;
 	struct sj_search_paths paths;
 	struct sj_candidates candidates;
-	bool for_debug;                    // the main file's own places have all been tried
-	struct symjet_build_id indexed_id; // whose index has been looked for
+	bool for_debug;                      // the main file's own places have all been tried
+	const struct symjet_build_id *alias; // NULL unless the claim has one
+	// The GNU build-ids whose handed files and whose index have been looked for.
+	struct symjet_build_id handed_id, indexed_id;
+	bool has_handed;
 	char path[SJ_PATH_MAX];
 };
 
@@ -72,39 +76,54 @@ static enum symjet_result try_image(struct search *search, const char *name,
 	return result;
 }
 
-static enum symjet_result try_supplier(struct search *search)
+static enum symjet_result try_caller(struct search *search)
 {
-	const struct sj_stores *stores = search->paths.stores;
-	const struct sj_claim *claim = search->claim;
-	const char *name = "the caller's storage";
-	if (!stores->supply || is_done(search))
+	const struct sj_wanted *wanted = search->wanted;
+	struct sj_candidates *candidates = &search->candidates;
+	const struct symjet_build_id *own = &search->claim->build_id;
+	if (is_done(search))
 		return SYMJET_OK;
-	struct sj_elf *elf = NULL;
-	int fd = stores->supply(stores->supply_context,
-				claim->kind == SYMJET_DSO_VDSO ? claim->name : claim->path,
-				&search->candidates.id, search->for_debug);
-	enum symjet_result opened = fd < 0 ? SYMJET_NOT_FOUND : sj_elf_from_fd(name, fd, &elf);
-	return sj_consider(&search->candidates, name, opened, elf, SJ_VOUCHED_FOR);
+	if (search->alias ? !search->for_debug : !candidates->id.length && wanted->stores->supply)
+		SJ_TRY(sj_try_handed(wanted, candidates, own, &search->has_handed));
+	if (candidates->id.length && !sj_build_id_matches(&search->handed_id, &candidates->id)) {
+		search->handed_id = candidates->id;
+		SJ_TRY(sj_try_handed(wanted, candidates, &search->handed_id, &search->has_handed));
+	}
+	if (!wanted->stores->supply || is_done(search) ||
+	    (search->has_handed && main_suffices(search)))
+		return SYMJET_OK;
+	return sj_try_supply(wanted, candidates, search->for_debug);
 }
 
-static enum symjet_result try_stores(struct search *search, const char *suffix, const char *cached)
+static enum symjet_result try_stores_by(struct search *search, struct symjet_build_id id,
+					const char *suffix, const char *cached)
 {
-	struct symjet_build_id id = search->candidates.id;
+	enum sj_proof proof = sj_id_kind(&id) == SJ_GNU_ID ? SJ_BY_BUILD_ID : SJ_VOUCHED_FOR;
 	const char *root;
 	for (size_t i = 0; !is_done(search) && sj_build_id_place(&search->paths, &id, suffix,
 								 cached, i, &root, search->path);
 	     i++)
-		SJ_TRY(try_path(search, root, search->path, SJ_BY_BUILD_ID));
+		SJ_TRY(try_path(search, root, search->path, proof));
 	return SYMJET_OK;
+}
+
+static enum symjet_result try_stores(struct search *search, const char *suffix, const char *cached)
+{
+	if (search->alias)
+		SJ_TRY(try_stores_by(search, *search->alias, suffix, cached));
+	return try_stores_by(search, search->candidates.id, suffix, cached);
 }
 
 static enum symjet_result try_indexes(struct search *search)
 {
-	if (search->paths.stores->ignores_indexes || main_suffices(search) ||
-	    sj_build_ids_equal(&search->indexed_id, &search->candidates.id))
+	if (search->paths.stores->ignores_indexes || main_suffices(search))
+		return SYMJET_OK;
+	if (search->alias && !search->for_debug)
+		SJ_TRY(try_stores_by(search, *search->alias, SJ_STORED_SUFFIX, "symjet"));
+	if (sj_build_ids_equal(&search->indexed_id, &search->candidates.id))
 		return SYMJET_OK;
 	search->indexed_id = search->candidates.id;
-	return try_stores(search, SJ_STORED_SUFFIX, "symjet");
+	return try_stores_by(search, search->indexed_id, SJ_STORED_SUFFIX, "symjet");
 }
 
 static const struct sj_live_map *live_map(const struct search *search, size_t index)
@@ -166,6 +185,9 @@ static enum symjet_result try_own_path(struct search *search)
 {
 	const struct sj_claim *claim = search->claim;
 	bool is_believed = sj_is_believed(claim->standing);
+	// Nothing could show that the file there is the one that was hashed.
+	if (sj_id_kind(&claim->build_id) == SJ_HASH_ID)
+		return SYMJET_OK;
 	if (is_believed && (search->candidates.found->main || !search->candidates.id.length))
 		return SYMJET_OK;
 	if (sj_path_undeleted(claim->path, search->path))
@@ -255,8 +277,8 @@ static enum symjet_result find_debug_file(struct search *search)
 	const char *link = NULL;
 	search->for_debug = true;
 	if (main)
-		search->candidates.id = main->header.build_id;
-	SJ_TRY(try_supplier(search));
+		search->candidates.id = sj_gnu_id(&main->header.build_id, search->alias);
+	SJ_TRY(try_caller(search));
 	SJ_TRY(try_indexes(search));
 	SJ_TRY(try_stores(search, ".debug", "debug"));
 	if (search->wanted->want != SJ_WANTS_SYMBOLS) {
@@ -277,7 +299,7 @@ static enum symjet_result find_main_file(struct search *search)
 	bool is_vdso = claim->kind == SYMJET_DSO_VDSO;
 	if (claim->standing == SJ_PROVEN)
 		SJ_TRY(try_believed(search));
-	SJ_TRY(try_supplier(search));
+	SJ_TRY(try_caller(search));
 	if (claim->standing == SJ_PLAUSIBLE)
 		SJ_TRY(try_believed(search));
 	SJ_TRY(try_indexes(search));
@@ -290,9 +312,13 @@ enum symjet_result sj_find_files(const struct sj_wanted *wanted, struct sj_found
 {
 	const struct sj_claim *claim = wanted->claim;
 	const struct sj_hints *hints = &wanted->hints;
+	const struct symjet_build_id *alias = sj_claim_alias(claim),
+				     *id = hints->build_id.length ? &hints->build_id
+								  : &claim->build_id;
 	struct search search = {
 		.wanted = wanted,
 		.claim = claim,
+		.alias = alias,
 		.paths = {wanted->stores, *claim->symfs ? claim->symfs : NULL},
 		.candidates = {.claim = claim,
 			       .code = hints->code,
@@ -300,7 +326,7 @@ enum symjet_result sj_find_files(const struct sj_wanted *wanted, struct sj_found
 			       .report_context = wanted->report_context,
 			       .found = found,
 			       .want = wanted->want,
-			       .id = hints->build_id.length ? hints->build_id : claim->build_id},
+			       .id = sj_gnu_id(id, alias)},
 	};
 	if (claim->kind == SYMJET_DSO_OTHER) {
 		found->status = SYMJET_NO_FILE;
@@ -309,6 +335,8 @@ enum symjet_result sj_find_files(const struct sj_wanted *wanted, struct sj_found
 	}
 	SJ_TRY(find_main_file(&search));
 	SJ_TRY(find_debug_file(&search));
+	SJ_TRY(sj_try_given_layout(wanted, &search.candidates));
+	SJ_TRY(sj_try_debuginfod(wanted, &search.candidates));
 	if (!found->main && !found->status) {
 		found->status = SYMJET_NO_FILE;
 		snprintf(found->problem, sizeof found->problem, "not found");

@@ -145,6 +145,7 @@ enum symjet_result sj_find_kernel_lines(const struct sj_kernel_part *part,
 	}
 	struct sj_wanted wanted = {.claim = claim,
 				   .stores = stores,
+				   .watcher = part->watcher,
 				   .want = part->kind == SYMJET_DSO_MODULE ? SJ_WANTS_DWARF
 									   : SJ_WANTS_LINES};
 	// Nothing but a build-id ties another file to a vmlinux.

@@ -9,6 +9,7 @@
 struct sj_kernel_part {
 	enum symjet_dso_kind kind;
 	const char *name, *symfs, *release;
+	struct sj_watcher *watcher;
 	const char *path; // of its file, if that is known
 	struct symjet_build_id build_id;
 	uint64_t stamp;    // of the vmlinux that gave the symbols; 0 if kallsyms did

@@ -81,12 +81,12 @@ static enum symjet_result try_kallsyms(struct search *search, const char *root, 
 	return tolerate(search, use_kallsyms(search, root, path));
 }
 
-static enum symjet_result use_vmlinux(struct search *search, const char *root, const char *path)
+// Takes over what was opened.
+static enum symjet_result use_vmlinux(struct search *search, struct sj_elf *opened)
 {
 	struct sj_kernel_files *files = search->files;
-	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
+	SJ_AUTO(sj_elf_close) struct sj_elf *elf = opened;
 	SJ_AUTO(sj_vmlinux_deinit) struct sj_vmlinux vmlinux = {0};
-	SJ_TRY(sj_elf_open(root, path, &elf));
 	SJ_TRY(sj_vmlinux_check_build(elf, search->evidence));
 	SJ_TRY(sj_vmlinux_read(&elf, &vmlinux));
 	uint64_t slide = 0;
@@ -112,7 +112,21 @@ static enum symjet_result try_vmlinux(struct search *search, const char *root, c
 	if (search->files->vmlinux.elf ||
 	    (search->files->kallsyms.symbols.count && !goes_with_kallsyms))
 		return SYMJET_OK;
-	return tolerate(search, use_vmlinux(search, root, path));
+	struct sj_elf *elf = NULL;
+	enum symjet_result opened = sj_elf_open(root, path, &elf);
+	return tolerate(search, opened ? opened : use_vmlinux(search, elf));
+}
+
+static enum symjet_result download_vmlinux(struct search *search)
+{
+	struct sj_downloads *downloads = search->paths->stores->downloads;
+	struct symjet_build_id id = sj_build_id_unpadded(&search->evidence->build_id);
+	if (!downloads || !id.length || search->files->vmlinux.elf ||
+	    search->files->kallsyms.symbols.count)
+		return SYMJET_OK;
+	struct sj_elf *elf = NULL;
+	enum symjet_result opened = sj_download(downloads, &id, true, "vmlinux", &elf);
+	return tolerate(search, opened ? opened : use_vmlinux(search, elf));
 }
 
 // Without a build-id, only the same boot is surely the same build.
@@ -204,5 +218,6 @@ enum symjet_result sj_kernel_search(const struct sj_search_paths *paths,
 	if (!search.wants_symbols)
 		return SYMJET_OK;
 	SJ_TRY(find_kallsyms(&search));
-	return find_vmlinux(&search);
+	SJ_TRY(find_vmlinux(&search));
+	return download_vmlinux(&search);
 }

@@ -1,7 +1,10 @@
 #include "engine/locate/layout.h"
 
 #include <elf.h>
+#include <inttypes.h>
 #include <string.h>
+
+#include "base/limits.h"
 
 enum {
 	SMALLEST_PAGE = 4096,
@@ -30,6 +33,83 @@ enum symjet_result sj_layout_init(struct sj_layout *layout, struct sj_elf *elf, 
 void sj_layout_deinit(struct sj_layout *layout)
 {
 	free((void *)layout->segments);
+}
+
+static bool overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size)
+{
+	return a_size && b_size && (a - b < b_size || b - a < a_size);
+}
+
+static const char *flaw_of(const struct symjet_segment *at, const struct symjet_segment *first)
+{
+	if (!at->memory_size || at->file_size > at->memory_size || at->reserved)
+		return "is empty, is larger in the file than in memory, or sets `reserved`";
+	if (at->file_offset + at->file_size < at->file_offset ||
+	    at->objdump_addr + (at->memory_size - 1) < at->objdump_addr)
+		return "wraps around";
+	if ((at->objdump_addr - at->file_offset) % SMALLEST_PAGE)
+		return "has an offset and an address at different places in a page";
+	for (const struct symjet_segment *other = first; other < at; other++)
+		if (at->objdump_addr < other->objdump_addr ||
+		    at->objdump_addr - other->objdump_addr < other->memory_size ||
+		    ((at->flags | other->flags) & PF_X &&
+		     overlap(at->file_offset, at->file_size, other->file_offset, other->file_size)))
+			return "overlaps an earlier one, or has a lower address";
+	return NULL;
+}
+
+enum symjet_result sj_segments_validate(const struct symjet_segment *given, size_t count)
+{
+	if (!given || !count || count > SJ_MAX_SEGMENTS)
+		return sj_fail(SYMJET_INVALID, "a layout must have 1 to %d segments",
+			       SJ_MAX_SEGMENTS);
+	for (size_t i = 0; i < count; i++) {
+		const char *flaw = flaw_of(&given[i], given);
+		if (flaw)
+			return sj_fail(SYMJET_INVALID, "segment %zu of the layout %s", i, flaw);
+	}
+	return SYMJET_OK;
+}
+
+// Splitting a debug file off keeps the addresses and sizes in memory. The size of data is not
+// compared, since it moves no symbol.
+static bool is_same_segment(const struct symjet_segment *given, const struct symjet_segment *own)
+{
+	return given->objdump_addr == own->objdump_addr && !((given->flags ^ own->flags) & PF_X) &&
+	       (!(own->flags & PF_X) || given->memory_size == own->memory_size);
+}
+
+enum symjet_result sj_segments_compare(const struct symjet_segment *given, size_t count,
+				       struct sj_elf *debug)
+{
+	SJ_AUTO_FREE sj_segments own = {0};
+	bool has_offsets;
+	SJ_TRY(sj_elf_segments(debug, ".text", &own, &has_offsets));
+	for (const struct symjet_segment *at = given; own.count && at < given + count; at++) {
+		bool is_there = false;
+		SJ_EACH (segment, &own)
+			is_there |= is_same_segment(at, segment);
+		if (!is_there)
+			return sj_fail(SYMJET_BAD_DATA,
+				       "the debug file has no %s segment of %#" PRIx64
+				       " bytes at %#" PRIx64,
+				       at->flags & PF_X ? "code" : "data", at->memory_size,
+				       at->objdump_addr);
+	}
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_layout_init_given(struct sj_layout *layout, const struct sj_elf *debug,
+					const sj_segments *given)
+{
+	size_t bytes = given->count * sizeof *given->at;
+	struct symjet_segment *segments = malloc(bytes);
+	SJ_TRY_ALLOC(segments);
+	*layout = (struct sj_layout){.header = debug->header,
+				     .segments = memcpy(segments, given->at, bytes),
+				     .segment_count = given->count,
+				     .has_offsets = true};
+	return SYMJET_OK;
 }
 
 bool sj_layouts_equal(const struct sj_layout *a, const struct sj_layout *b)

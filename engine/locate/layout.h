@@ -27,6 +27,16 @@ enum symjet_result sj_layout_init(struct sj_layout *layout, struct sj_elf *elf,
 				  const char *section);
 void sj_layout_deinit(struct sj_layout *layout);
 
+// Segments that a caller gives. The first fails unless a loader could map them, and the second
+// unless a debug file has the same addresses.
+enum symjet_result sj_segments_validate(const struct symjet_segment *given, size_t count);
+enum symjet_result sj_segments_compare(const struct symjet_segment *given, size_t count,
+				       struct sj_elf *debug);
+
+// As sj_layout_init(), with such segments in place of the debug file's.
+enum symjet_result sj_layout_init_given(struct sj_layout *layout, const struct sj_elf *debug,
+					const sj_segments *given);
+
 bool sj_layouts_equal(const struct sj_layout *a, const struct sj_layout *b);
 
 // The part of a file that an executable map holds. A zeroed shape fits every file.

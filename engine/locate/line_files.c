@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/locate/alt_file.h"
 #include "engine/locate/link_places.h"
 #include "io/dwarf/lines.h"
 #include "io/go/lines.h"
@@ -10,6 +11,7 @@
 void sj_line_files_deinit(struct sj_line_files *files)
 {
 	sj_found_deinit(&files->found);
+	sj_elf_close(&files->alt);
 	sj_arena_deinit(&files->strings);
 	free(files->placements.at);
 }
@@ -34,13 +36,19 @@ enum symjet_result sj_find_line_files(const struct sj_wanted *wanted, uint64_t s
 		files->wanted.want = SJ_WANTS_ANY_LINES;
 	if (!sj_dwarf_of(files) && files->found.saw_index) {
 		sj_found_deinit(&files->found);
-		files->found = (struct sj_found){0};
+		files->found = (struct sj_found){.deferral = files->found.deferral};
 		SJ_TRY(sj_find_files(&files->wanted, &files->found));
 	}
 	const struct sj_elf *main = files->found.main;
 	if (stamp && (main ? main->stamp != stamp : files->found.debug != NULL))
 		sj_line_files_refuse(files, "changed since its symbols were read");
-	return SYMJET_OK;
+	struct sj_elf *dwarf = sj_dwarf_of(files);
+	if (!dwarf || dwarf->stored)
+		return SYMJET_OK;
+	// With all the DWARF at hand, only its alt file can be worth waiting for.
+	files->found.deferral = SJ_NOT_DEFERRED;
+	return sj_find_alt_file(&files->wanted, dwarf, &files->found.deferral, &files->alt,
+				&files->lacks_alt);
 }
 
 struct sj_elf *sj_dwarf_of(const struct sj_line_files *files)
@@ -57,8 +65,12 @@ uint64_t sj_line_files_identity(const struct sj_line_files *files)
 		return 0;
 	if (elf->stored)
 		return elf->stored->digest;
-	const struct symjet_build_id *id = &elf->header.build_id;
-	return id->length ? sj_hash_bytes(elf->file_size, id->bytes, id->length) : elf->stamp;
+	const struct symjet_build_id *id = elf->header.build_id.length
+						   ? &elf->header.build_id
+						   : &files->wanted.claim->build_id;
+	bool has_id = elf->header.build_id.length || sj_id_kind(id) != SJ_GNU_ID;
+	return files->lacks_alt +
+	       (has_id ? sj_hash_bytes(elf->file_size, id->bytes, id->length) : elf->stamp);
 }
 
 uint64_t sj_line_files_site(const struct sj_line_files *files)
@@ -84,7 +96,7 @@ enum symjet_result sj_line_files_open(const struct sj_line_files *files,
 			.section = files->wanted.claim->section,
 			.placements = files->placements.at ? &files->placements : NULL};
 		*path = dwarf->name;
-		SJ_TRY(sj_link_places_create(&files->wanted, dwarf, &input.places));
+		SJ_TRY(sj_link_places_create(&files->wanted, dwarf, files->alt, &input.places));
 		SJ_TRY(sj_dwarf_open_lines(&input, source));
 		if ((*source)->unit_count || *(*source)->problem)
 			return SYMJET_OK;

@@ -7,6 +7,8 @@
 
 struct sj_line_files {
 	struct sj_found found; // empty if there are none
+	struct sj_elf *alt;    // that the DWARF refers to; may be NULL
+	bool lacks_alt;
 	struct sj_wanted wanted;
 	// For a part of the kernel that kallsyms names.
 	struct sj_claim claim;

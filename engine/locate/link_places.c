@@ -1,5 +1,7 @@
 #include "engine/locate/link_places.h"
 
+#include <fcntl.h>
+
 #include "base/text.h"
 #include "engine/locate/evidence.h"
 #include "io/file.h"
@@ -12,6 +14,7 @@ struct link_places {
 	struct sj_dwarf_places places;
 	struct sj_search_paths paths;
 	struct symjet_build_id id;
+	const struct sj_elf *alt;
 	// Links are relative to these: the file with the DWARF, as found and as it really is, and
 	// the one that was mapped.
 	struct place files[3];
@@ -112,12 +115,12 @@ static enum symjet_result open_place(const struct sj_dwarf_places *places,
 				     struct sj_elf **elf)
 {
 	const struct link_places *all = SJ_CONTAINER(places, struct link_places, places);
-	const struct sj_stores *stores = all->paths.stores;
 	struct choice choice = {.left = index};
 	enum symjet_result result;
-	if (link->kind == SJ_LINK_ALT && stores->supply && !choice.left--) {
-		int fd = stores->supply(stores->supply_context, link->path, &link->id, true);
-		result = fd < 0 ? SYMJET_OK : sj_elf_from_fd("the caller's storage", fd, elf);
+	if (link->kind == SJ_LINK_ALT && all->alt && !choice.left--) {
+		int fd = fcntl(all->alt->fd, F_DUPFD_CLOEXEC, 0);
+		result = fd < 0 ? sj_fail_errno(errno, all->alt->name)
+				: sj_elf_from_fd(all->alt->name, fd, elf);
 	} else if ((link->kind == SJ_LINK_DWP ? choose_package(all, &choice)
 					      : choose_by_path(all, link, &choice)) ||
 		   choose_in_stores(all, link, &choice)) {
@@ -166,13 +169,14 @@ static bool fill(struct link_places *all, const struct sj_wanted *wanted, const 
 }
 
 enum symjet_result sj_link_places_create(const struct sj_wanted *wanted, const struct sj_elf *elf,
-					 struct sj_dwarf_places **places)
+					 const struct sj_elf *alt, struct sj_dwarf_places **places)
 {
 	struct link_places *all = malloc(sizeof *all);
 	SJ_TRY_ALLOC(all);
 	*all = (struct link_places){.places = {open_place, destroy},
 				    .paths.stores = wanted->stores,
-				    .id = elf->header.build_id};
+				    .id = elf->header.build_id,
+				    .alt = alt};
 	if (!fill(all, wanted, elf)) {
 		destroy(&all->places);
 		return sj_no_memory();

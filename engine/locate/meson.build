@@ -1,8 +1,12 @@
 library_sources += files(
+  'alias.c',
+  'alt_file.c',
   'calendar.c',
   'candidates.c',
   'claim.c',
   'collection.c',
+  'dossiers.c',
+  'downloads.c',
   'evidence.c',
   'finder.c',
   'identify.c',
@@ -23,4 +27,5 @@ library_sources += files(
   'module_places.c',
   'search_paths.c',
   'site.c',
+  'suppliers.c',
 )

@@ -9,6 +9,8 @@
 
 void sj_stores_deinit(struct sj_stores *stores)
 {
+	sj_downloads_destroy(&stores->downloads);
+	sj_dossiers_destroy(&stores->dossiers);
 	free(stores->debug_dirs.at);
 	sj_arena_deinit(&stores->strings);
 }
@@ -28,7 +30,7 @@ static enum symjet_result keep_directory(struct sj_stores *stores, const char *p
 }
 
 enum symjet_result sj_stores_init(struct sj_stores *stores,
-				  const struct symjet_cache_options *options)
+				  const struct symjet_cache_options *options, uint32_t retry_ms)
 {
 	*stores = (struct sj_stores){.is_default_cache = !options->buildid_dir,
 				     .supply = options->supply,
@@ -43,17 +45,21 @@ enum symjet_result sj_stores_init(struct sj_stores *stores,
 		SJ_TRY(keep_directory(stores, *dir, &copy));
 		SJ_TRY_ALLOC(sj_vec_push(&stores->debug_dirs, copy));
 	}
-	return SYMJET_OK;
+	SJ_TRY(sj_dossiers_create(options->supply != NULL, &stores->dossiers));
+	return options->debuginfod
+		       ? sj_downloads_create(options->debuginfod, retry_ms, &stores->downloads)
+		       : SYMJET_OK;
 }
 
 // Old recordings pad ids to 20 bytes, and files are stored under the real one:
 // 16 bytes for MD5 and UUIDs, 8 for lld's default.
-static uint32_t unpadded_length(const struct symjet_build_id *id)
+struct symjet_build_id sj_build_id_unpadded(const struct symjet_build_id *id)
 {
 	static const uint8_t zeros[12];
-	if (id->length != 20 || memcmp(id->bytes + 16, zeros, 4) != 0)
-		return id->length;
-	return memcmp(id->bytes + 8, zeros, 12) ? 16 : 8;
+	struct symjet_build_id unpadded = *id;
+	if (id->length == 20 && !memcmp(id->bytes + 16, zeros, 4))
+		unpadded.length = memcmp(id->bytes + 8, zeros, 12) ? 16 : 8;
+	return unpadded;
 }
 
 static bool is_regular(const char *root, const char *path)
@@ -66,7 +72,8 @@ const char *sj_build_id_path(char *path, const char *tree, const struct symjet_b
 			     const char *suffix)
 {
 	char hex[SJ_BUILD_ID_HEX];
-	symjet_build_id_format(id, hex);
+	struct symjet_build_id plain = sj_id_plain(id);
+	symjet_build_id_format(&plain, hex);
 	return sj_path(path, "%s/.build-id/%.2s/%s%s", tree, hex, hex + 2, suffix);
 }
 
@@ -94,7 +101,7 @@ bool sj_build_id_place(const struct sj_search_paths *paths, const struct symjet_
 	struct symjet_build_id spelled = *id;
 	if (index >= places) {
 		index -= places;
-		spelled.length = unpadded_length(id);
+		spelled = sj_build_id_unpadded(id);
 		if (index >= places || spelled.length == id->length)
 			return false;
 	}

@@ -3,8 +3,11 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
+#include "engine/locate/dossiers.h"
+#include "engine/locate/downloads.h"
 
-// The places that hold files by build-id, for any machine. Immutable.
+// The places that hold files by build-id, for any machine. Immutable, but for what the two
+// pointers lead to, which has its own locks.
 struct sj_stores {
 	SJ_VEC(const char *) debug_dirs;
 	const char *perf_cache; // NULL if there is none
@@ -12,12 +15,20 @@ struct sj_stores {
 	bool ignores_indexes;   // while they are being made
 	symjet_supply_fn *supply;
 	void *supply_context;
+	struct sj_dossiers *dossiers;
+	struct sj_downloads *downloads; // NULL without debuginfod
 	struct sj_arena strings;
 };
 
+// Whether a search can take as long as a network does.
+static inline bool sj_stores_may_block(const struct sj_stores *stores)
+{
+	return stores->supply || stores->downloads;
+}
+
 // Needs deinit even if it fails.
 enum symjet_result sj_stores_init(struct sj_stores *stores,
-				  const struct symjet_cache_options *options);
+				  const struct symjet_cache_options *options, uint32_t retry_ms);
 void sj_stores_deinit(struct sj_stores *stores);
 
 // The stores, as one machine sees them.
@@ -25,6 +36,9 @@ struct sj_search_paths {
 	const struct sj_stores *stores;
 	const char *symfs; // NULL for this machine's root
 };
+
+// Without the zeros that an old recording may have padded it with.
+struct symjet_build_id sj_build_id_unpadded(const struct symjet_build_id *id);
 
 // Writes TREE/.build-id/ab/restSUFFIX, for an id that is not empty, and returns `path`.
 const char *sj_build_id_path(char *path, const char *tree, const struct symjet_build_id *id,

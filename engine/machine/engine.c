@@ -26,14 +26,16 @@ static enum symjet_result open_cache(const struct symjet_options *options,
 					   .supply_context = options->supply_context,
 					   .memory_budget = options->memory_budget,
 					   .threads = options->threads,
-					   .retry_ms = options->retry_ms};
+					   .retry_ms = options->retry_ms,
+					   .debuginfod = options->debuginfod};
 	if (!options->cache)
 		return sj_cache_create_private(&own, cache);
 	if (own.debug_dirs || own.buildid_dir || own.supply || own.memory_budget || own.threads ||
-	    own.retry_ms)
-		return sj_fail(SYMJET_INVALID,
-			       "options: with a cache, debug_dirs, buildid_dir, supply, "
-			       "memory_budget, threads and retry_ms are the cache's to set");
+	    own.retry_ms || own.debuginfod)
+		return sj_fail(
+			SYMJET_INVALID,
+			"options: with a cache, debug_dirs, buildid_dir, supply, "
+			"memory_budget, threads, retry_ms and debuginfod are the cache's to set");
 	*cache = sj_cache_acquire(options->cache);
 	return SYMJET_OK;
 }
@@ -83,6 +85,11 @@ void symjet_engine_destroy(struct symjet_engine *engine)
 	sj_rcu_reclaim(&engine->cache->reclaimer, SJ_RECLAIM_IF_IDLE);
 	symjet_cache_destroy(engine->cache);
 	free(engine);
+}
+
+struct symjet_cache *symjet_engine_cache(struct symjet_engine *engine)
+{
+	return engine->cache;
 }
 
 enum symjet_result symjet_engine_stats(struct symjet_engine *engine, struct symjet_stats *out)

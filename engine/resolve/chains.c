@@ -167,6 +167,11 @@ static bool find_plainly(struct chaining *chaining, const struct dso_lines *line
 	return true;
 }
 
+static bool may_yet_get_lines(const struct dso_lines *lines, const struct symjet_chain *chain)
+{
+	return !chain->id && lines->set && sj_binding_awaits_lines(lines->binding);
+}
+
 static void answer_plainly(struct chaining *chaining, size_t row)
 {
 	struct symjet_frame frame = chaining->frames[row];
@@ -176,7 +181,8 @@ static void answer_plainly(struct chaining *chaining, size_t row)
 	}
 	const struct dso_lines *lines = known_lines(chaining, frame.dso);
 	uint32_t needed;
-	if (!find_plainly(chaining, lines, row, &needed) || lines->must_wait)
+	if (!find_plainly(chaining, lines, row, &needed) || lines->must_wait ||
+	    may_yet_get_lines(lines, &chaining->chains[row]))
 		sj_waiting_add(&chaining->waiting, row, frame.dso, 0);
 }
 
@@ -267,7 +273,8 @@ static void try_group(struct chaining *chaining, struct sj_wait_group group,
 			continue;
 		if (!find_plainly(chaining, lines, row, &needed))
 			units->at[units->count++] = needed;
-		else if (lines->set || !lines->must_wait)
+		else if (lines->set ? !may_yet_get_lines(lines, &chaining->chains[row])
+				    : !lines->must_wait)
 			continue;
 		chaining->chains[row] = pending_chain;
 	}

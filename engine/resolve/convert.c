@@ -1,6 +1,7 @@
 // Between runtime addresses, file offsets and objdump addresses, by headers alone.
 #include <elf.h>
 
+#include "engine/cache/file_object.h"
 #include "engine/cache/objects.h"
 #include "engine/resolve/lookup.h"
 
@@ -124,6 +125,12 @@ static struct symjet_location convert_row(const struct sj_lookup *lookup, enum s
 	else if (!find_in_process(way, sj_lookup_process(lookup, query->pid), &location.addr) &&
 		 !find_in_process(way, lookup->kernel, &location.addr))
 		location.status = layout ? SYMJET_NO_MAP : absence;
+	const struct sj_object *object = target.port->object;
+	if (location.status && layout && !layout->has_offsets && object->may_get_offsets)
+		location.status = SYMJET_PENDING;
+	if (location.status && location.status != SYMJET_PENDING &&
+	    sj_load_failure(&object->headers_load) == SJ_DEFERRED)
+		location.status = SJ_DEFERRED;
 	if (location.status)
 		location.addr = SYMJET_NO_OFFSET;
 	return location;
@@ -146,7 +153,9 @@ enum symjet_result symjet_convert(struct symjet_engine *engine, const struct sym
 		for (size_t end = SJ_MIN(batch.count, row + ROWS_PER_SECTION); row < end; row++) {
 			struct sj_query query = sj_batch_row(&batch, row);
 			locations[row] = convert_row(&lookup, batch.space, to, &query);
-			if (locations[row].status != SYMJET_PENDING)
+			bool must_load = locations[row].status == SYMJET_PENDING;
+			locations[row].status = sj_status_shown(locations[row].status);
+			if (!must_load)
 				continue;
 			const struct sj_dso *dso =
 				sj_registry_peek(&engine->registry, locations[row].dso);
@@ -155,6 +164,7 @@ enum symjet_result symjet_convert(struct symjet_engine *engine, const struct sym
 		}
 		sj_lookup_end(&lookup);
 		if (unread) {
+			sj_object_need_offsets(unread);
 			SJ_TRY(sj_object_load_headers(unread));
 			lookup.asker.loaded = unread;
 		}

@@ -1,4 +1,6 @@
 // What a caller can ask of DSOs by their ids.
+#include <stdio.h>
+
 #include "engine/cache/object_lines.h"
 #include "engine/cache/objects.h"
 #include "engine/cache/sparse_object.h"
@@ -99,6 +101,8 @@ enum symjet_result symjet_dso_line_info(struct symjet_engine *engine, uint32_t d
 		object->type->growing->describe_lines(object, &info);
 	else if (hold.set)
 		sj_line_set_describe(hold.set, &info);
+	if (hold.set && sj_binding_awaits_lines(hold.binding))
+		snprintf(info.problem, sizeof info.problem, SJ_AWAITED);
 	return sj_copy_out(out, &info, sizeof info);
 }
 

@@ -119,7 +119,8 @@ struct sj_answer sj_lookup_frame(const struct sj_lookup *lookup, enum symjet_spa
 	struct sj_target target = sj_lookup_target(lookup, space, query);
 	struct sj_answer at = probe(lookup, &target, query->time);
 	if (!is_return_address(query) ||
-	    (target.port && !is_named(at.frame) && at.frame.symbol != SYMJET_NO_SYMBOL))
+	    (target.port && !is_named(at.frame) && at.frame.symbol != SYMJET_NO_SYMBOL &&
+	     at.frame.symbol != SJ_DEFERRED))
 		return at;
 	struct sj_query earlier = *query;
 	earlier.addr--;
@@ -134,7 +135,10 @@ struct sj_answer sj_lookup_frame(const struct sj_lookup *lookup, enum symjet_spa
 	    (target.port && before.frame.symbol == SYMJET_BAD_FILE))
 		return before;
 	before.frame.offset++;
-	return is_named(before.frame) && !(target.in_kernel && is_named(at.frame)) ? before : at;
+	// Or it may lie in a function that only a file yet to come knows.
+	bool has_say =
+		is_named(before.frame) || (target.port && before.frame.symbol == SJ_DEFERRED);
+	return has_say && !(target.in_kernel && is_named(at.frame)) ? before : at;
 }
 
 struct symjet_frame sj_lookup_growing(const struct sj_object *object, struct sj_jit_target target,

@@ -3,6 +3,7 @@
 // loaded, or JIT code, wait until the section is over.
 #include <string.h>
 
+#include "engine/cache/file_object.h"
 #include "engine/cache/objects.h"
 #include "engine/cache/sparse_object.h"
 #include "engine/resolve/lookup.h"
@@ -135,6 +136,7 @@ static void search_dsos(struct resolution *resolution, size_t first)
 
 static void finish(struct resolution *resolution, size_t row, struct symjet_frame frame)
 {
+	frame.symbol = frame.symbol == SJ_DEFERRED ? SYMJET_PENDING : frame.symbol;
 	resolution->frames[row] = frame;
 	resolution->counts[symjet_frame_status(&frame)]++;
 }
@@ -315,6 +317,8 @@ static enum symjet_result finish_group(struct resolution *resolution, struct sj_
 		look_up_again(resolution, group);
 		return SYMJET_OK;
 	}
+	if (resolution->batch.space != SYMJET_SPACE_OBJDUMP)
+		sj_object_need_offsets(object);
 	const struct sj_growing_type *growing = object->type->growing;
 	if (resolution->batch.options & SYMJET_NO_WAIT && !(growing && growing->is_warm(object)))
 		return finish_without_waiting(resolution, group);

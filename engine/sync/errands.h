@@ -17,13 +17,15 @@ struct sj_errand {
 };
 
 struct sj_errands {
-	unsigned parallelism; // immutable; counts the thread that queues
+	// Immutable once there is an errand.
+	unsigned parallelism; // counts the thread that queues
+	bool may_block;       // that thread and the errands, for as long as a network takes
 	pthread_mutex_t lock; // guards the rest; nothing is taken under it
 	pthread_cond_t queued;
 	struct sj_errand *first, *last;
 	size_t length;
 	SJ_VEC(pthread_t) threads;
-	size_t idle_threads;
+	size_t idle_threads, threads_aside;
 	bool is_stopping;
 };
 
@@ -37,3 +39,11 @@ enum symjet_result sj_errands_add(struct sj_errands *errands, struct sj_errand *
 
 // Runs the first errand on this thread. False if there is none.
 bool sj_errands_help(struct sj_errands *errands);
+
+// For any thread, around a wait that may be long. If it belongs to a queue that may block, another
+// thread takes its place meanwhile, up to SJ_MAX_THREADS of them.
+void sj_errands_step_aside(void);
+void sj_errands_step_back(void);
+
+// pthread_cond_wait() between those two.
+void sj_errands_wait(pthread_cond_t *condition, pthread_mutex_t *mutex);

@@ -31,22 +31,81 @@ struct symjet_build_id {
 	uint8_t bytes[SYMJET_BUILD_ID_MAX];
 };
 
-/** Parses `length` hex digits of either case. False if they are no build-id. */
-SYMJET_API bool symjet_build_id_parse(const char *hex, size_t length, struct symjet_build_id *id);
+/**
+ * Parses `length` characters. False if they are none of these three kinds of id:
+ *
+ *   hex digits   a GNU build-id. A file must have it in its note.
+ *   A/B/C/D      Go's build id, as `go tool buildid` prints it. A file must have that too.
+ *   hash:HEX     up to 48 bytes of the caller's own, such as OpenTelemetry's file id. Nothing
+ *                in a file shows it, so the caller vouches for what it gives under that id.
+ *
+ * The last two take all 64 bytes, in a form that only this call and the next know.
+ */
+SYMJET_API bool symjet_build_id_parse(const char *text, size_t length, struct symjet_build_id *id);
 
-/** Writes lower-case hex and a NUL, and returns `hex`. */
+/** Writes it as it is parsed, with hex in lower case and a NUL, and returns `text`. */
 SYMJET_API char *symjet_build_id_format(const struct symjet_build_id *id,
-					char hex[2 * SYMJET_BUILD_ID_MAX + 1]);
+					char text[2 * SYMJET_BUILD_ID_MAX + 1]);
+
+/**
+ * What `supply` returns in place of a descriptor. Any other negative number is like the first.
+ * After the other two, files that are at hand serve, and what they leave unnamed or without
+ * lines is pending. No call waits for the file.
+ */
+enum symjet_supply_answer {
+	SYMJET_SUPPLY_NONE = -1,
+	/**
+	 * It is being fetched, and symjet_cache_add_file() or symjet_cache_rescan() will follow.
+	 * Failing that, `supply` is asked again after `retry_ms`.
+	 */
+	SYMJET_SUPPLY_LATER = -5000,
+	/** A passing failure. The next call that needs the file asks again. */
+	SYMJET_SUPPLY_AGAIN = -5001,
+};
 
 /**
  * Supplies a file from the caller's own storage: the DSO's split debug file if
  * `debug`, else the file that was mapped. Only a file that is shown to be the
- * very one mapped comes before it. `path` may be "" and `id` may be empty.
- * Returns a descriptor of a regular file or memfd, which the cache checks, reads
- * and closes, or -1. Runs on any thread, several at once, with no lock held.
+ * very one mapped, or one from symjet_cache_add_file(), comes before it. `path` may be
+ * "" and `id` may be empty. Returns a descriptor of a regular file or memfd, which the
+ * cache checks, reads and closes, or a symjet_supply_answer. Runs on any thread, several
+ * at once, with no lock held, and may make the calls of supplying.h. It may block: that
+ * delays only the calls that wait for this file.
  */
 typedef int symjet_supply_fn(void *context, const char *path, const struct symjet_build_id *id,
 			     bool debug);
+
+enum symjet_download_state {
+	SYMJET_DOWNLOAD_RUNNING = 0,
+	SYMJET_DOWNLOAD_DONE = 1,    /* its build-id has yet to be checked */
+	SYMJET_DOWNLOAD_MISSING = 2, /* no server has it */
+	SYMJET_DOWNLOAD_FAILED = 3,
+};
+
+struct symjet_download {
+	enum symjet_download_state state;
+	bool debug; /* as for `supply` */
+	const struct symjet_build_id *id;
+	const char *name;      /* of what it is for */
+	uint64_t bytes, total; /* each 0 if unknown, or if it was in libdebuginfod's cache */
+	const char *problem;   /* why it failed; else "" */
+};
+
+/**
+ * Downloads what no local place has, by GNU build-id, from the servers in $DEBUGINFOD_URLS.
+ * libdebuginfod.so.1 is loaded when it is first needed. A failed download costs only names.
+ */
+struct symjet_debuginfod {
+	size_t size;
+	/**
+	 * Is called at least once a second while a download runs, and once when it has ended.
+	 * False cancels it. Runs on any thread, several at once. May be NULL.
+	 */
+	bool (*progress)(void *context, const struct symjet_download *download);
+	void *context;
+	/** How long a server may stall. The default is $DEBUGINFOD_TIMEOUT, or else 15 s. */
+	uint64_t timeout_ms;
+};
 
 struct symjet_cache_options {
 	size_t size;
@@ -70,6 +129,7 @@ struct symjet_cache_options {
 	 * A DSO with one of its two files looks for the other after symjet_rescan().
 	 */
 	uint32_t retry_ms;
+	const struct symjet_debuginfod *debuginfod; /* NULL leaves it off */
 };
 
 /** `options` may be NULL. Fails if a directory that it names is unusable. */
@@ -114,6 +174,7 @@ struct symjet_options {
 	struct symjet_cache *cache;
 	/** Beyond so many processes, symjet_retire() drops quiet ones. The default is 65,536. */
 	size_t process_limit;
+	const struct symjet_debuginfod *debuginfod; /* see `cache` */
 };
 
 /** `options` may be NULL. Fails if a directory or vDSO that it names is unusable. */

@@ -62,7 +62,7 @@ enum symjet_status {
 	SYMJET_BAD_FILE = 4,    /* it is damaged, or no ELF file */
 	SYMJET_NO_SYMBOL = 5,   /* no symbol covers the address */
 	SYMJET_BAD_INPUT = 6,   /* never from the library: for rows that a caller could not parse */
-	SYMJET_PENDING = 7,     /* see SYMJET_NO_WAIT */
+	SYMJET_PENDING = 7,     /* see SYMJET_NO_WAIT and enum symjet_supply_answer */
 	SYMJET_AMBIGUOUS = 8, /* it has several possible names, and nothing tells which is right */
 };
 #define SYMJET_STATUS_COUNT 9

@@ -79,6 +79,11 @@ SYMJET_TWIN(symjet_collect_names, (names, to), struct symjet_names *names,
 SYMJET_TWIN(symjet_collect_process, (engine, pid, to), struct symjet_engine *engine, uint32_t pid,
 	    const struct symjet_collection *to)
 
+SYMJET_TWIN(symjet_cache_add_file, (cache, id, fd), struct symjet_cache *cache,
+	    const struct symjet_build_id *id, int fd)
+SYMJET_TWIN(symjet_cache_add_layout, (cache, id, segments, count), struct symjet_cache *cache,
+	    const struct symjet_build_id *id, const struct symjet_segment *segments, size_t count)
+
 SYMJET_TWIN(symjet_convert, (engine, batch, to, locations), struct symjet_engine *engine,
 	    const struct symjet_batch *batch, enum symjet_space to,
 	    struct symjet_location *locations)

@@ -52,8 +52,9 @@ static enum symjet_result read_sup(struct sj_elf *elf, struct sj_dwarf_link *lin
 	return SYMJET_OK;
 }
 
-static enum symjet_result read_link(struct sj_elf *elf, struct sj_dwarf_link *link)
+enum symjet_result sj_alt_link_of(struct sj_elf *elf, struct sj_dwarf_link *link)
 {
+	*link = (struct sj_dwarf_link){.kind = SJ_LINK_ALT, .directory = ""};
 	struct sj_section section;
 	struct sj_cursor bytes;
 	SJ_TRY(sj_section_named(elf, ".gnu_debugaltlink", &section));
@@ -65,6 +66,15 @@ static enum symjet_result read_link(struct sj_elf *elf, struct sj_dwarf_link *li
 	return SYMJET_OK;
 }
 
+enum symjet_result sj_is_alt_file(struct sj_elf *elf, const struct symjet_build_id *id, bool *is)
+{
+	struct sj_dwarf_link own;
+	SJ_TRY(read_sup(elf, &own));
+	*is = !elf->stored && (sj_build_ids_equal(id, &elf->header.build_id) ||
+			       (!*own.path && sj_build_ids_equal(id, &own.id)));
+	return SYMJET_OK;
+}
+
 struct wanted_alt {
 	struct sj_dwarf_link link;
 	struct sj_dwarf_file *file;
@@ -73,18 +83,15 @@ struct wanted_alt {
 static enum symjet_result check_alt(void *context, struct sj_elf *elf, bool *fits)
 {
 	struct wanted_alt *wanted = context;
-	struct sj_dwarf_link own;
-	SJ_TRY(read_sup(elf, &own));
-	*fits = sj_build_ids_equal(&wanted->link.id, &elf->header.build_id) ||
-		(!*own.path && sj_build_ids_equal(&wanted->link.id, &own.id));
+	SJ_TRY(sj_is_alt_file(elf, &wanted->link.id, fits));
 	return *fits ? sj_dwarf_file_open(elf, SJ_DWARF_ALT, NULL, &wanted->file->alt) : SYMJET_OK;
 }
 
 enum symjet_result sj_link_alt(struct sj_linker linker, struct sj_elf *elf,
 			       struct sj_dwarf_file *file)
 {
-	struct wanted_alt wanted = {{.kind = SJ_LINK_ALT, .directory = ""}, file};
-	SJ_TRY(read_link(elf, &wanted.link));
+	struct wanted_alt wanted = {.file = file};
+	SJ_TRY(sj_alt_link_of(elf, &wanted.link));
 	if (!*wanted.link.path)
 		return SYMJET_OK;
 	enum symjet_result result =

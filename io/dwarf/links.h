@@ -46,6 +46,12 @@ typedef enum symjet_result sj_link_check_fn(void *context, struct sj_elf *elf, b
 enum symjet_result sj_follow_link(struct sj_linker linker, const struct sj_dwarf_link *link,
 				  sj_link_check_fn *check, void *context);
 
+// The alt file that `elf` names. Its path is "" if there is none, and lasts as long as `elf`.
+enum symjet_result sj_alt_link_of(struct sj_elf *elf, struct sj_dwarf_link *link);
+
+// Whether a file is the alt file with this id.
+enum symjet_result sj_is_alt_file(struct sj_elf *elf, const struct symjet_build_id *id, bool *is);
+
 struct sj_dwarf_file;
 
 // Sets the file's `alt` or its `alt_problem`, if `elf` names such a file.

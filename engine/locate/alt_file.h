@@ -1,0 +1,11 @@
+// Finds the file in which dwz has put what several builds share. Unlike other files that DWARF
+// refers to, it has a build-id, so the caller or debuginfod may have it. That can take long, and
+// is done before the DWARF takes a turn to be read.
+#pragma once
+
+#include "engine/locate/wanted.h"
+
+// `*alt` stays NULL if `dwarf` needs none, or if it `*is_missing`. Fails only on a passing fault.
+enum symjet_result sj_find_alt_file(const struct sj_wanted *wanted, struct sj_elf *dwarf,
+				    enum sj_deferral *deferral, struct sj_elf **alt,
+				    bool *is_missing);

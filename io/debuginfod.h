@@ -1,0 +1,31 @@
+// libdebuginfod, which is loaded at the first download: it brings some thirty libraries.
+#pragma once
+
+#include "base/result.h"
+#include "io/file.h"
+
+struct sj_transfer {
+	const struct symjet_build_id *id;
+	bool debug; // else the executable
+	// Is called at least once a second while a server is asked. False cancels.
+	bool (*progress)(struct sj_transfer *transfer);
+
+	// Set by the calls below.
+	uint64_t bytes, total;
+	bool has_asked; // a server, and not just libdebuginfod's cache
+	bool is_cancelled;
+	char path[SJ_PATH_MAX]; // in that cache
+};
+
+// Whether the environment names a server.
+bool sj_debuginfod_has_servers(void);
+
+// $DEBUGINFOD_TIMEOUT: 0 if it is not set, and UINT64_MAX if it sets no limit.
+uint64_t sj_debuginfod_timeout_ms(void);
+
+// SYMJET_NOT_FOUND if no server has it, and SYMJET_IO_ERROR if that could not be learnt.
+// Messages do not name the file. What is downloaded is not checked.
+enum symjet_result sj_debuginfod_fetch(struct sj_transfer *transfer, int *fd);
+
+// The same from libdebuginfod's cache alone.
+enum symjet_result sj_debuginfod_open_cached(struct sj_transfer *transfer, int *fd);
