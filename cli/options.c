@@ -265,9 +265,8 @@ static void parse_option(struct options *options, int key, char *value)
 		options->force = true;
 		break;
 	case KEY_ID:
-		if (!symjet_build_id_parse(value, strlen(value), &options->id) ||
-		    !options->id.length)
-			usage_error("--id takes 1 to %d bytes in hex, not %s", SYMJET_BUILD_ID_MAX,
+		if (!symjet_build_id_parse(value, strlen(value), &options->id))
+			usage_error("--id takes hex digits, hash:HEX or a Go build id, not %s",
 				    value);
 		break;
 	case 'j':

@@ -98,10 +98,8 @@ static enum symjet_result summarize(struct job *job, const struct naming_totals 
 	static const char *const reasons[OBSTACLE_COUNT] = {
 		[NO_MAPPING] = "without a mapping",
 		[OUTSIDE_MAPPING] = "outside the range of the mapping",
-		[NAMELESS_MAPPING] =
-			"in a mapping that names no file (give the program with --elf)",
-		[FOREIGN_ID] = "in a mapping whose build-id is of no known kind (give the program "
-			       "with --elf)",
+		[NAMELESS_MAPPING] = "in a mapping that names no file (try --elf)",
+		[FOREIGN_ID] = "in a mapping whose build-id is of no known kind (try --elf)",
 		[UNPLACED_MODULE] = "in a module whose mapping does not start at its load address",
 		[OTHER_KERNEL] = "in another kernel than the one given",
 	};

@@ -10,7 +10,7 @@ symjet - turn instruction addresses into symbols, in bulk
 *symjet report* [_options_] [_input_]++
 *symjet convert* *--from* _space_ *--to* _space_ [*--dso* _path_] [_options_] [_input_]++
 *symjet collect* *-o* _directory_ [_options_] [_input_]++
-*symjet index* *-o* _directory_ [*--id* _hex_] [_options_] _file-or-folder_...++
+*symjet index* *-o* _directory_ [*--id* _id_] [_options_] _file-or-folder_...++
 *symjet symbolize* [_options_] *-o* _output_ _profile_++
 *symjet check-kernel* *--vmlinux* _file_ *--kallsyms* _file_++
 *symjet info* _file_
@@ -82,8 +82,9 @@ the running kernel's.
 	What the addresses of build-id input or of *--elf* are. With *--elf* the default
 	is objdump. Build-id input has none, since a wrong guess gives wrong names.
 
-*--id* _hex_
-	The files given to *index* are one build, to be found by this id.
+*--id* _id_
+	The files given to *index* are one build, to be found by this id: hex digits,
+	hash: and hex digits, or their Go build id.
 
 *--radix* 10
 	Text addresses are decimal.

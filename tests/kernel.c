@@ -49,6 +49,22 @@ Test(kernel, absolute_symbols_and_those_below_the_start_name_nothing)
 	EXPECT_TEXT(in_kernel(K + 0x10), "_stext+0x10");
 }
 
+Test(kernel, a_profilers_map_gives_the_slide)
+{
+	const char *path = put_text("kallsyms", "ffffffff81000000 T _text\n"
+						"ffffffff81000020 t second\n");
+	struct symjet_event map = {.start = K + SLIDE,
+				   .length = 0x1000,
+				   .pgoff = K + SLIDE,
+				   .path = "[kernel.kallsyms]_text"};
+	OK(ADD_KERNEL(.kallsyms = path, .maps = &map, .map_count = 1));
+	EXPECT_TEXT(in_kernel(K + SLIDE + 0x20), "second");
+	map.pgoff++;
+	cr_expect_eq(ADD_KERNEL(.kallsyms = path, .maps = &map, .map_count = 1), SYMJET_BAD_DATA);
+	map.path = NULL;
+	cr_expect_eq(ADD_KERNEL(.maps = &map, .map_count = 1), SYMJET_INVALID);
+}
+
 Test(kernel, zero_text_gives_way_to_stext)
 {
 	OK(add_kallsyms("0000000000000000 T _text\n"

@@ -41,6 +41,24 @@ static enum symjet_result copy_path(struct placing *placing, struct sj_text name
 	return SYMJET_OK;
 }
 
+// Some agents write Go's build id, which is text, in hex once more.
+static bool parse_id(struct sj_text text, struct symjet_build_id *id)
+{
+	char decoded[SJ_BUILD_ID_HEX];
+	size_t length = sj_text_length(text);
+	if (symjet_build_id_parse(text.at, length, id))
+		return true;
+	if (length % 2 || length / 2 > sizeof decoded)
+		return false;
+	for (size_t i = 0; i < length / 2; i++) {
+		struct symjet_build_id byte;
+		if (!symjet_build_id_parse(text.at + 2 * i, 2, &byte))
+			return false;
+		decoded[i] = (char)byte.bytes[0];
+	}
+	return memchr(decoded, '/', length / 2) && symjet_build_id_parse(decoded, length / 2, id);
+}
+
 static enum symjet_result describe(struct placing *placing, size_t number)
 {
 	static const struct pprof_mapping none = {0};
@@ -64,8 +82,7 @@ static enum symjet_result describe(struct placing *placing, size_t number)
 		placement->obstacle = NO_MAPPING;
 	else if (!is_fake && mapping->limit <= mapping->start)
 		placement->obstacle = OUTSIDE_MAPPING;
-	else if (id_length &&
-		 !symjet_build_id_parse(mapping->build_id.at, id_length, &placement->id))
+	else if (id_length && !parse_id(mapping->build_id, &placement->id))
 		placement->obstacle = FOREIGN_ID;
 	else if (!id_length && !*placement->map.path)
 		placement->obstacle = NAMELESS_MAPPING;
@@ -89,7 +106,8 @@ static bool is_kernel(const struct symjet_event *map)
 	const char *slash = strrchr(map->path, '/');
 	if (*map->path == '[' || map->flags & SYMJET_MAP_OBJDUMP)
 		return sj_starts_with(map->path, KERNEL_NAME);
-	return sj_starts_with(slash ? slash + 1 : map->path, "vmlinux");
+	return sj_starts_with(slash ? slash + 1 : map->path, "vmlinux") ||
+	       (map->start >= UPPER_HALF && (slash || !*map->path));
 }
 
 static bool is_same_kernel(const struct symjet_event *a, const struct symjet_event *b)
@@ -145,17 +163,24 @@ static enum symjet_result place_kernels_and_modules(struct placing *placing)
 	return SYMJET_OK;
 }
 
-// A build-id decides. Without one the file is the program's: that of the first mapping, or of
-// every location if there is no mapping.
+// That of the first mapping, or of every location if there is no mapping.
+static const struct placement *program_of(const struct placing *placing)
+{
+	return placing->placements + !!placing->profile->mappings.count;
+}
+
+// A GNU build-id decides. Without one the file is the program's.
 static bool is_of_elf(const struct placing *placing, const struct placement *placement,
 		      const struct symjet_build_id *elf_id)
 {
-	const struct placement *program = placing->placements + !!placing->profile->mappings.count;
-	if (placement->pid == SYMJET_KERNEL_PID || placement->obstacle == OUTSIDE_MAPPING ||
-	    placement->obstacle == UNPLACED_MODULE)
+	const struct placement *program = program_of(placing);
+	if (is_kernel(&placement->map) || is_module(&placement->map) ||
+	    placement->obstacle == OUTSIDE_MAPPING)
 		return false;
 	if (placement->id.length)
-		return sj_build_id_matches(&placement->id, elf_id);
+		return sj_id_kind(&placement->id) == SJ_GNU_ID
+			       ? sj_build_id_matches(&placement->id, elf_id)
+			       : sj_build_ids_equal(&placement->id, &program->id);
 	return placement == program ||
 	       (*program->map.path && placement->map.path == program->map.path);
 }
@@ -164,17 +189,23 @@ static enum symjet_result place_elf(struct placing *placing, uint32_t dso)
 {
 	struct symjet_dso_info info = {.size = sizeof info};
 	SJ_TRY(symjet_dso_info(placing->engine, dso, &info));
+	const struct symjet_build_id *program_id = &program_of(placing)->id;
+	uint32_t checked = dso; // against the program's Go build id, if it has one
+	if (sj_id_kind(program_id) == SJ_GO_ID)
+		SJ_TRY(symjet_dso_open(placing->engine, placing->options->elf, program_id,
+				       &checked));
 	bool is_used = false;
 	for (size_t i = 0; i <= placing->profile->mappings.count; i++) {
 		struct placement *placement = &placing->placements[i];
 		if (is_of_elf(placing, placement, &info.build_id)) {
-			placement->map.dso = dso;
+			placement->map.dso = sj_id_kind(&placement->id) == SJ_GO_ID ? checked : dso;
 			placement->obstacle = NO_OBSTACLE;
 			is_used = true;
 		}
 	}
 	return is_used ? SYMJET_OK
-		       : sj_fail(SYMJET_BAD_DATA, "no mapping has the build-id of %s",
+		       : sj_fail(SYMJET_BAD_DATA,
+				 "no mapping of a program or library has the build-id of %s",
 				 placing->options->elf);
 }
 

@@ -4,10 +4,12 @@
 
 #include <stdint.h>
 #include <sys/random.h>
+#include <time.h>
 
 static inline uint64_t hash_salt(void)
 {
 	uint64_t salt;
-	return getrandom(&salt, sizeof salt, GRND_NONBLOCK) == sizeof salt ? salt
-									   : (uintptr_t)&salt;
+	if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) != sizeof salt)
+		salt = (uint64_t)clock();
+	return salt;
 }

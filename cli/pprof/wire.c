@@ -26,9 +26,8 @@ bool wire_take(struct sj_text *message, struct wire_field *field)
 	enum wire_type type = tag & 7;
 	if (type == WIRE_FIXED64 || type == WIRE_FIXED32)
 		size = type == WIRE_FIXED64 ? 8 : 4;
-	else if (type != WIRE_VARINT && type != WIRE_BYTES)
-		return false;
-	else if (!take_varint(&rest, type == WIRE_VARINT ? &value : &size))
+	else if ((type != WIRE_VARINT && type != WIRE_BYTES) ||
+		 !take_varint(&rest, type == WIRE_VARINT ? &value : &size))
 		return false;
 	if (size > sj_text_length(rest))
 		return false;

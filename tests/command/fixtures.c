@@ -13,6 +13,7 @@
 #define K 0xffffffff81000000
 #define SLIDE 0x2000000
 #define SECOND 1000000000ULL
+#define GO_PART "aaaaaaaaaaaaaaaaaaaa"
 #define HOSTILE "a\tb\nc;d\033[1m\xff<&\"'>]]>\\\xc3\xa9"
 
 static void put_text(const char *path, const char *text)
@@ -33,6 +34,14 @@ static void put_symbol_files(void)
 	ELF("cache/.build-id/bb/22/elf", .build_id = "bb22", .symbols = hidden);
 	ELF("lib/" HOSTILE, .symbols = SYMBOLS(FUNC(HOSTILE, TEXT_ADDR, 0x100)));
 	ELF("lib/s390", .is_big_endian = true, .is_32_bit = true, .machine = EM_S390);
+	static const char go_note[] =
+		"\4\0\0\0\x53\0\0\0\4\0\0\0Go\0\0" GO_PART "/" GO_PART "/" GO_PART "/" GO_PART;
+	ELF("go", .symbols = SYMBOLS(FUNC("main", TEXT_ADDR, 0x100)),
+	    .sections = SECTIONS(CODE(".text", TEXT_ADDR, TEXT_SIZE, .offset = TEXT_OFFSET),
+				 {.name = ".note.go.buildid",
+				  .type = SHT_NOTE,
+				  .size = sizeof go_note,
+				  .data = go_note}));
 	ELF("vdso", .dynamic_symbols = SYMBOLS(FUNC("time", TEXT_ADDR, 0x100)));
 	ELF("vmlinux", .type = ET_EXEC, .sections = SECTIONS(CODE(".text", K, 0x1000)),
 	    .symbols = SYMBOLS(LABEL("_text", K, 0), FUNC("schedule", K + 0x100, 0x80),

@@ -9,6 +9,7 @@ from profiles import BASE, Profile, Read, field, numbers
 from program import CHAINS, ProgramTest, build
 
 KERNEL, SLID, MODULE = 0xffffffff81000000, 0xffffffff83000000, 0xffffffffc0000000
+GO_ID = "/".join(["a" * 20] * 4)
 ALL_ONES = 2**64 - 1
 NONE, NAMES, ALL = [0, 0, 0, 0], [1, 0, 0, 0], [1, 1, 1, 1]
 
@@ -113,7 +114,21 @@ class Mappings(Symbolizing, CommandTest):
         bare.location(0, 0x11100)
         self.assertEqual(self.symbolize(bare, "--elf lib/app").names, ["work"])
         self.run_bytes("symbolize --elf lib/app", bytes(one_mapping("/a", 1, build_id="cc33")), 1)
-        self.assert_said("no mapping has the build-id of lib/app")
+        self.assert_said("has the build-id of lib/app")
+
+    def test_gos_build_id_must_match_too(self):
+        other = GO_ID.replace("a", "b")
+        for path, options in (("/go", "--symfs ."), ("/gone", "--elf go")):
+            for build_id, name in ((GO_ID, "main"), (GO_ID.encode().hex(), "main"), (other, None)):
+                with self.subTest(options, build_id=build_id):
+                    read = self.symbolize(one_mapping(path, 1, build_id=build_id), options)
+                    self.assertEqual(read.names, [name])
+
+    def test_an_index_serves_by_the_id_that_it_was_given(self):
+        for build_id in ("c0ffee", "hash:beef"):
+            self.run_bytes(f"index --id {build_id} -o indexes lib/app")
+            profile = one_mapping("", 1, build_id=build_id)
+            self.assertEqual(self.symbolize(profile, "--debug-dir indexes").names, ["main"])
 
     def test_names_stay_text(self):
         self.assertEqual(self.symbolize(one_mapping(b"/lib/" + HOSTILE, 1)).names,
@@ -133,10 +148,15 @@ class Kernels(Symbolizing, CommandTest):
                         self.assertEqual(read.names, ["schedule"])
 
     def test_without_its_symbol_the_slide_must_be_known(self):
-        for name in ("[kernel.kallsyms]", "/vmlinux"):
+        for name in ("[kernel.kallsyms]", "vmlinux", "/boot/image"):
             for options, wanted in (("", None), ("--kaslr-offset 0x2000000", "schedule")):
                 read = self.symbolize(self.kernel(name), f"--symfs . --vmlinux vmlinux {options}")
                 self.assertEqual(read.names, [wanted])
+
+    def test_without_a_range_only_files_that_are_named_serve(self):
+        profile = one_mapping("[kernel.kallsyms]", SLID + 0x101, start=0, size=0, offset=0)
+        self.assertEqual(self.symbolize(profile).names, [None])
+        self.assertEqual(self.symbolize(profile, "--kallsyms proc/kallsyms").names, ["schedule"])
 
     def test_the_running_kernel_is_not_taken_on_trust(self):
         self.assertEqual(self.symbolize(self.kernel(), "").names, [None])
