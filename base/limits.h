@@ -39,6 +39,6 @@
 #define SJ_MAX_REORDER (2048 * SJ_MIB)
 #define SJ_MAX_PROFILE_BYTES (512 * SJ_MIB)
 #define SJ_MAX_PROFILE_ITEMS ((size_t)1 << 23) // locations, functions or strings
-#define SJ_MAX_PROFILE_MAPPINGS ((size_t)1 << 18)
+#define SJ_MAX_PROFILE_MAPPINGS ((size_t)1 << 17)
 #define SJ_MAX_PROFILE_KERNELS 64
 #define SJ_MAX_THREADS 1024
