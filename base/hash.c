@@ -20,6 +20,29 @@ uint64_t sj_hash_bytes(uint64_t seed, const void *data, size_t size)
 	return sj_hash_mix(sj_hash_mix(even, words[0]), sj_hash_mix(odd, words[1]) << 1);
 }
 
+// Takes in 16 bytes with one multiplication.
+static uint64_t mix_two(uint64_t hash, const char *bytes)
+{
+	uint64_t words[2];
+	memcpy(words, bytes, sizeof words);
+	return sj_hash_multiply(hash ^ words[0], words[1] ^ 0x9e3779b97f4a7c15);
+}
+
+uint64_t sj_hash_bulk(uint64_t seed, const void *data, size_t size)
+{
+	const char *bytes = data;
+	uint64_t a = sj_hash_mix(seed, size), b = sj_hash_mix(a, 1), c = sj_hash_mix(b, 2),
+		 d = sj_hash_mix(c, 3);
+	for (; size >= 64; bytes += 64, size -= 64) {
+		a = mix_two(a, bytes);
+		b = mix_two(b, bytes + 16);
+		c = mix_two(c, bytes + 32);
+		d = mix_two(d, bytes + 48);
+	}
+	const uint64_t lanes[] = {a, b, c, d};
+	return sj_hash_bytes(sj_hash_bytes(seed, lanes, sizeof lanes), bytes, size);
+}
+
 void sj_map_deinit(struct sj_map *map)
 {
 	free(map->entries);

@@ -8,14 +8,23 @@
 #include <stdint.h>
 #include <string.h>
 
-static inline uint64_t sj_hash_mix(uint64_t hash, uint64_t word)
+// Folds the two halves of the product together.
+static inline uint64_t sj_hash_multiply(uint64_t a, uint64_t b)
 {
 	__extension__ typedef unsigned __int128 wide;
-	wide product = (wide)(hash ^ word ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
+	wide product = (wide)a * b;
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+static inline uint64_t sj_hash_mix(uint64_t hash, uint64_t word)
+{
+	return sj_hash_multiply(hash ^ word ^ 0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15);
+}
+
 uint64_t sj_hash_bytes(uint64_t seed, const void *data, size_t size);
+
+// Another hash, which is slower on a name and faster on a section.
+uint64_t sj_hash_bulk(uint64_t seed, const void *data, size_t size);
 
 static inline uint64_t sj_hash_string(const char *text)
 {

@@ -15,7 +15,7 @@ static enum symjet_result mix_contents(struct sj_elf *elf, const struct sj_secti
 	if (sj_is_passing(result))
 		return result;
 	*hash = result ? sj_hash_mix(*hash, (uint64_t)result)
-		       : sj_hash_bytes(*hash, bytes.at, sj_cursor_left(&bytes));
+		       : sj_hash_bulk(*hash, bytes.at, sj_cursor_left(&bytes));
 	return SYMJET_OK;
 }
 
