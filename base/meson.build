@@ -2,6 +2,7 @@ library_sources += files(
   'arena.c',
   'build_id.c',
   'hash.c',
+  'large.c',
   'line_draft.c',
   'result.c',
   'sort.c',

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/result.h"
+#include "base/large.h"
 
 enum {
 	DIGIT_BITS = 11,
@@ -49,43 +49,73 @@ static uint64_t *sort_pairs(uint64_t *pairs, uint64_t *spare, size_t count)
 	return pairs;
 }
 
-uint32_t *sj_sorted_order(const void *items, size_t count, size_t stride)
+static bool is_in_order(const void *items, size_t count, size_t stride)
 {
-	SJ_AUTO_FREE uint32_t *order = calloc(count + 1, sizeof *order);
-	if (!order)
-		return NULL;
-	size_t in_order = 1;
-	while (in_order < count &&
-	       key_at(items, stride, in_order - 1) <= key_at(items, stride, in_order))
-		in_order++;
-	if (count < FEW || in_order == count) {
-		for (uint32_t i = 0, at; i < count; i++) {
-			uint64_t key = key_at(items, stride, i);
-			for (at = i; at && key_at(items, stride, order[at - 1]) > key; at--)
-				order[at] = order[at - 1];
-			order[at] = i;
-		}
-		return SJ_TAKE(order);
-	}
+	for (size_t i = 1; i < count; i++)
+		if (key_at(items, stride, i - 1) > key_at(items, stride, i))
+			return false;
+	return true;
+}
 
-	SJ_AUTO_FREE uint64_t *pairs = reallocarray(NULL, count, 2 * sizeof *pairs);
-	if (!pairs)
-		return NULL;
-	uint64_t differing = 0, first = key_at(items, stride, 0);
+static void order_by_insertion(const void *items, size_t count, size_t stride, uint32_t *order)
+{
+	for (uint32_t i = 0, at; i < count; i++) {
+		uint64_t key = key_at(items, stride, i);
+		for (at = i; at && key_at(items, stride, order[at - 1]) > key; at--)
+			order[at] = order[at - 1];
+		order[at] = i;
+	}
+}
+
+// `order` may be where `pairs` is, which has room for twice `count`.
+static void order_by_digits(const void *items, size_t count, size_t stride, uint64_t *pairs,
+			    void *order)
+{
+	// The low halves tell all if the high ones are equal, or only repeat the low ones' signs.
+	// A kernel's are like that: its per-CPU symbols lie near 0, and the rest near 2^64.
+	uint64_t differing = 0, unextended = 0, first = key_at(items, stride, 0);
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t key = key_at(items, stride, i);
 		differing |= key ^ first;
+		unextended |= key ^ (uint64_t)(int32_t)key;
 		pairs[i] = key << 32 | i;
 	}
 	uint64_t *sorted = sort_pairs(pairs, pairs + count, count);
-	if (differing >> 32) {
+	if (differing >> 32 && unextended) {
 		for (size_t i = 0; i < count; i++) {
 			uint32_t index = (uint32_t)sorted[i];
 			pairs[i] = key_at(items, stride, index) >> 32 << 32 | index;
 		}
 		sorted = sort_pairs(pairs, pairs + count, count);
 	}
-	for (size_t i = 0; i < count; i++)
-		order[i] = (uint32_t)sorted[i];
+	for (size_t i = 0; i < count; i++) {
+		uint32_t index = (uint32_t)sorted[i];
+		memcpy((char *)order + i * sizeof index, &index, sizeof index);
+	}
+}
+
+uint32_t *sj_sorted_order(const void *items, size_t count, size_t stride)
+{
+	SJ_AUTO_FREE uint32_t *order = calloc(count + 1, sizeof *order);
+	if (!order)
+		return NULL;
+	if (count < FEW || is_in_order(items, count, stride)) {
+		order_by_insertion(items, count, stride, order);
+		return SJ_TAKE(order);
+	}
+	SJ_AUTO_FREE uint64_t *pairs = reallocarray(NULL, count, 2 * sizeof *pairs);
+	if (!pairs)
+		return NULL;
+	order_by_digits(items, count, stride, pairs, order);
 	return SJ_TAKE(order);
+}
+
+uint32_t *sj_sorted_order_large(const void *items, size_t count, size_t stride)
+{
+	void *block = sj_large_alloc(count * 2 * sizeof(uint64_t));
+	if (block && (count < FEW || is_in_order(items, count, stride)))
+		order_by_insertion(items, count, stride, block);
+	else if (block)
+		order_by_digits(items, count, stride, block, block);
+	return block;
 }

@@ -62,15 +62,13 @@ bool sj_symbols_sort(sj_symbols *symbols)
 {
 	SJ_AUTO_FREE uint32_t *order =
 		sj_sorted_order(symbols->at, symbols->count, sizeof *symbols->at);
-	struct sj_symbol *sorted =
-		order ? reallocarray(NULL, symbols->count + 1, sizeof *sorted) : NULL;
-	if (!sorted)
+	sj_symbols sorted = {0};
+	if (!order || !sj_large_reserve(&sorted, symbols->count + 1))
 		return false;
-	for (size_t i = 0; i < symbols->count; i++)
-		sorted[i] = symbols->at[order[i]];
-	free(symbols->at);
-	symbols->at = sorted;
-	symbols->capacity = symbols->count + 1;
+	for (; sorted.count < symbols->count; sorted.count++)
+		sorted.at[sorted.count] = symbols->at[order[sorted.count]];
+	sj_large_free(symbols->at);
+	*symbols = sorted;
 	return true;
 }
 

@@ -1,6 +1,7 @@
 // A symbol as a file states it: what io/ reads and index/ builds tables from.
 #pragma once
 
+#include "base/large.h"
 #include "base/vec.h"
 
 // Among aliases, the greater value of the first four wins.
@@ -28,7 +29,7 @@ struct sj_symbol {
 	uint16_t owner; // in kallsyms, its module's number; 0 for the kernel
 };
 
-typedef SJ_VEC(struct sj_symbol) sj_symbols;
+typedef SJ_LARGE_VEC(struct sj_symbol) sj_symbols;
 
 // Negative if `a` is the better name for an address that both start at.
 int sj_symbol_compare_aliases(const struct sj_symbol *a, const struct sj_symbol *b);

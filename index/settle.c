@@ -36,8 +36,9 @@ static bool advance(struct sweep *sweep, uint64_t last)
 			uint64_t end = SJ_MIN(top->last, last);
 			if (top->origin == NO_SPAN)
 				top->origin = (uint32_t)sweep->spans->count;
-			if (!sj_vec_push(sweep->spans, (struct sj_span){sweep->next, end,
-									top->symbol, top->origin}))
+			if (!sj_large_push(
+				    sweep->spans,
+				    (struct sj_span){sweep->next, end, top->symbol, top->origin}))
 				return false;
 			sweep->next = end + 1;
 			if (end == last)
@@ -113,9 +114,9 @@ static bool open_group(struct sweep *sweep, uint32_t *group, size_t count, uint6
 
 bool sj_settle(const struct sj_symbol *symbols, size_t count, sj_spans *spans)
 {
-	SJ_AUTO_FREE uint32_t *order = sj_sorted_order(symbols, count, sizeof *symbols);
+	SJ_AUTO_LARGE uint32_t *order = sj_sorted_order_large(symbols, count, sizeof *symbols);
 	struct sweep sweep = {.symbols = symbols, .spans = spans};
-	bool ok = order && sj_vec_reserve(spans, count);
+	bool ok = order && sj_large_reserve(spans, count);
 	for (size_t first = 0, end; ok && first < count; first = end) {
 		__builtin_prefetch(&symbols[order[SJ_MIN(first + 32, count - 1)]]);
 		// Aliases are told apart by name.

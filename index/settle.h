@@ -9,7 +9,7 @@ struct sj_span {
 	uint32_t origin; // the index of that symbol's first span
 };
 
-typedef SJ_VEC(struct sj_span) sj_spans;
+typedef SJ_LARGE_VEC(struct sj_span) sj_spans;
 
 // Appends the spans in address order. False when memory runs out.
 bool sj_settle(const struct sj_symbol *symbols, size_t count, sj_spans *spans);

@@ -25,7 +25,7 @@ struct sj_table sj_table_of_block(struct sj_table_header *block)
 
 void sj_table_deinit(struct sj_table *table)
 {
-	free(table->block);
+	sj_large_free(table->block);
 	*table = (struct sj_table){0};
 }
 

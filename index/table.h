@@ -95,7 +95,7 @@ enum symjet_result sj_table_init_settled(struct sj_table *table, const struct sj
 					 const sj_spans *spans, size_t hot_first, size_t hot_end);
 void sj_table_deinit(struct sj_table *table);
 
-// The handle of a block from malloc, which it then owns. The block is trusted.
+// The handle of a block from base/large.h, which it then owns. The block is trusted.
 struct sj_table sj_table_of_block(struct sj_table_header *block);
 
 // Each span is a range, but the hot zone is followed by padding.

@@ -185,7 +185,7 @@ enum symjet_result sj_table_init_settled(struct sj_table *table, const struct sj
 	struct builder builder = {
 		.symbols = symbols, .spans = *spans, .hot_first = hot_first, .hot_end = hot_end};
 	SJ_TRY(measure(&builder));
-	struct sj_table_header *block = malloc(builder.header.bytes);
+	struct sj_table_header *block = sj_large_alloc_lasting(builder.header.bytes);
 	SJ_TRY_ALLOC(block);
 	*block = builder.header;
 	*table = sj_table_of_block(block);
@@ -203,7 +203,7 @@ enum symjet_result sj_table_init(struct sj_table *table, const struct sj_symbol 
 	*table = (struct sj_table){0};
 	if (count > SJ_MAX_SYMBOLS)
 		return sj_fail(SYMJET_TOO_LARGE, "more than %zu symbols", SJ_MAX_SYMBOLS);
-	SJ_AUTO_FREE sj_spans spans = {0};
+	SJ_AUTO_LARGE sj_spans spans = {0};
 	SJ_TRY_ALLOC(sj_settle(symbols, count, &spans));
 	struct builder choice = {.symbols = symbols, .spans = spans};
 	choose_hot_zone(&choice);

@@ -1,5 +1,6 @@
 // The tree, the hash table and the sort, each against a plain array.
 #include "base/hash.h"
+#include "base/large.h"
 #include "base/sort.h"
 #include "base/strings.h"
 #include "index/tree.h"
@@ -121,8 +122,9 @@ struct item {
 static bool sorts_stably(const struct item *items, size_t count)
 {
 	SJ_AUTO_FREE uint32_t *order = sj_sorted_order(items, count, sizeof *items);
+	SJ_AUTO_LARGE uint32_t *again = sj_sorted_order_large(items, count, sizeof *items);
 	for (size_t i = 0; i < count; i++)
-		if (order[i] >= count)
+		if (order[i] >= count || order[i] != again[i])
 			return false;
 	// Strictly ascending by key and then index, so no index is there twice.
 	for (size_t i = 1; i < count; i++) {
@@ -153,6 +155,34 @@ Test(containers, sort_is_stable_whichever_bits_differ)
 			cr_expect(sorts_stably(items, counts[i]), "mask %zu, %zu items", mask,
 				  counts[i]);
 	}
+}
+
+Test(containers, sort_orders_keys_at_both_ends_as_a_kernel_has_them)
+{
+	static struct item items[5000];
+	struct rng rng = {4};
+	for (size_t i = 0; i < SJ_COUNT(items); i++)
+		items[i].key = (uint64_t)(int32_t)rng_next(&rng);
+	cr_expect(sorts_stably(items, SJ_COUNT(items)));
+	items[77].key = 0x80000000; // its high half does not repeat its sign
+	cr_expect(sorts_stably(items, SJ_COUNT(items)));
+}
+
+Test(containers, bulk_hash_depends_on_every_bit_the_size_and_the_seed)
+{
+	char bytes[200] = {0};
+	SJ_AUTO(sj_map_deinit) struct sj_map seen = {0};
+	size_t count = 0;
+	for (size_t size = 0; size <= sizeof bytes; size++, count += 2) {
+		cr_assert(sj_map_set(&seen, sj_hash_bulk(0, bytes, size), 1));
+		cr_assert(sj_map_set(&seen, sj_hash_bulk(0x1234567, bytes, size), 1));
+	}
+	for (size_t bit = 0; bit < 8 * sizeof bytes; bit++, count++) {
+		bytes[bit / 8] = (char)(1 << bit % 8);
+		cr_assert(sj_map_set(&seen, sj_hash_bulk(0, bytes, sizeof bytes), 1));
+		bytes[bit / 8] = 0;
+	}
+	cr_expect_eq(seen.count, count);
 }
 
 static bool is_number(const void *item, const void *key)

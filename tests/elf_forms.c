@@ -146,7 +146,7 @@ Test(elf_forms, digest_covers_what_no_build_id_vouches_for)
 Test(elf_forms, digest_outlasts_damage_and_leaves_nothing_to_read_again)
 {
 	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
-	SJ_AUTO_FREE struct sj_build_symbols read = {0};
+	SJ_AUTO_LARGE struct sj_build_symbols read = {0};
 	OK(sj_elf_open(NULL,
 		       PUT_ELF("a.so", .symbols = SYMBOLS(FUNC("f", T, 8)),
 			       .compression = ELFCOMPRESS_ZSTD,

@@ -37,6 +37,7 @@ library_tests = executable(
   'jit_past.c',
   'kernel.c',
   'kernel_lines.c',
+  'large.c',
   'lines.c',
   'live.c',
   'modules.c',

@@ -27,7 +27,7 @@ Test(table_block, copy_answers_after_the_original_is_gone)
 {
 	struct sj_table table;
 	OK(sj_table_init(&table, symbols, SJ_COUNT(symbols)));
-	void *block = malloc(table.bytes);
+	void *block = sj_large_alloc(table.bytes);
 	cr_assert(block);
 	SJ_AUTO(sj_table_deinit)
 	struct sj_table copy = sj_table_of_block(memcpy(block, table.block, table.bytes));
@@ -45,11 +45,11 @@ Test(table_block, bytes_do_not_depend_on_where_it_lies_or_what_was_there)
 		SJ_AUTO(sj_table_deinit) struct sj_table first, second;
 		OK(sj_table_init(&first, symbols, count));
 		// The allocator hands this out again, unless a sanitizer holds it back.
-		char *volatile used = malloc(first.bytes);
+		char *volatile used = sj_large_alloc(first.bytes);
 		cr_assert(used);
 		for (size_t i = 0; i < first.bytes; i++)
 			used[i] = (char)~((const char *)first.block)[i];
-		free(used);
+		sj_large_free(used);
 		OK(sj_table_init(&second, symbols, count));
 		cr_assert_eq(first.bytes, second.bytes);
 		cr_expect_arr_eq(first.block, second.block, first.bytes);

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "base/large.h"
 #include "bench/cases/cases.h"
 #include "bench/peers/symjet_peer.h"
 
@@ -51,11 +52,11 @@ static void run_memory(struct benchmark *benchmark, struct run *run)
 {
 	scene_prepare(benchmark->workload->scene);
 	struct symjet_engine *engine = engine_create(SYMJET_SEARCH_AUTO, 1);
-	double before = (double)allocated();
+	size_t heap = allocated(), before = heap + sj_large_mapped_bytes();
 	run_start(run);
 	load_tables(engine, benchmark->workload->scene);
 	run_stop(run);
-	double grown = (double)allocated() - before;
+	double grown = (double)(allocated() + sj_large_mapped_bytes()) - (double)before;
 
 	struct symjet_stats stats = {.size = sizeof stats};
 	MUST(symjet_engine_stats(engine, &stats));
@@ -63,7 +64,7 @@ static void run_memory(struct benchmark *benchmark, struct run *run)
 	double symbols = (double)stats.symbols, names = (double)stats.name_bytes;
 	run_count(run, "symbols", symbols);
 	run_count(run, "bytes_per_symbol", ((double)stats.table_bytes - names) / symbols);
-	if (before > 0) // sanitizers' allocators keep no count
+	if (heap) // sanitizers' allocators keep no count
 		run_count(run, "allocated_bytes_per_symbol", (grown - names) / symbols);
 }
 

@@ -78,7 +78,7 @@ enum symjet_result image_read(struct image *image, enum image_kind kind, const c
 void image_deinit(struct image *image)
 {
 	free(image->functions.at);
-	free(image->symbols.at);
+	sj_large_free(image->symbols.at);
 	sj_arena_deinit(&image->strings);
 }
 

@@ -29,7 +29,7 @@ enum symjet_result symbol_file_read(struct symbol_file *file, const char *path, 
 
 void symbol_file_deinit(struct symbol_file *file)
 {
-	free(file->symbols.at);
+	sj_large_free(file->symbols.at);
 	sj_elf_close(&file->debug);
 	sj_elf_close(&file->elf);
 	sj_kallsyms_deinit(&file->kallsyms);

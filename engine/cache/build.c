@@ -187,7 +187,7 @@ static enum symjet_result read_table(struct sj_build *build, const struct sj_fou
 		sj_elf_build_symbols(found->main, found->debug, build->section, &read);
 	result =
 		result ? result : sj_table_init(&build->table, read.symbols.at, read.symbols.count);
-	free(read.symbols.at);
+	sj_large_free(read.symbols.at);
 	build->is_stripped = read.stripped;
 	memcpy(build->problem, read.problem, sizeof build->problem);
 	return result ? result : sj_found_unchanged(found);

@@ -148,10 +148,10 @@ enum symjet_result sj_sparse_read_whole(const struct sj_sparse *sparse, int fd,
 	SJ_AUTO_FREE struct sj_records records = {0};
 	SJ_AUTO_FREE struct sj_stored_span *stored = NULL;
 	SJ_TRY(sj_stored_spans_read(sparse->stored, fd, &records, &stored));
-	SJ_AUTO_FREE sj_symbols symbols = {0};
-	SJ_AUTO_FREE sj_spans spans = {0};
-	SJ_TRY_ALLOC(sj_vec_reserve(&symbols, head->span_count) &&
-		     sj_vec_reserve(&spans, head->span_count));
+	SJ_AUTO_LARGE sj_symbols symbols = {0};
+	SJ_AUTO_LARGE sj_spans spans = {0};
+	SJ_TRY_ALLOC(sj_large_reserve(&symbols, head->span_count) &&
+		     sj_large_reserve(&spans, head->span_count));
 	for (const struct sj_stored_span *span = stored; spans.count < head->span_count; span++) {
 		symbols.at[spans.count] = (struct sj_symbol){
 			.start = span->symbol_start, .name = span->name, .length = span->length};

@@ -20,7 +20,7 @@ enum symjet_result sj_vmlinux_read(struct sj_elf **elf, struct sj_vmlinux *vmlin
 void sj_vmlinux_deinit(struct sj_vmlinux *vmlinux)
 {
 	sj_elf_close(&vmlinux->elf);
-	free(vmlinux->symbols.at);
+	sj_large_free(vmlinux->symbols.at);
 	*vmlinux = (struct sj_vmlinux){0};
 }
 

@@ -54,7 +54,7 @@ static void note_definition(struct matching *matching, const struct sj_symbol *s
 // An index has no sections, so its code counts as section 1, at address 0.
 static enum symjet_result note_indexed(struct matching *matching, struct sj_elf *elf)
 {
-	SJ_AUTO_FREE sj_symbols symbols = {0};
+	SJ_AUTO_LARGE sj_symbols symbols = {0};
 	SJ_TRY(sj_elf_symbols(elf, NULL, ".text", &symbols));
 	SJ_EACH (symbol, &symbols)
 		note_definition(matching, symbol, (symbol->flags & SJ_SYMBOL_CODE) != 0);

@@ -65,7 +65,7 @@ static enum symjet_result add_go_functions(struct sj_elf *main, struct sj_build_
 		memcpy(out->problem, main->go.problem, sizeof out->problem);
 	size_t before = out->symbols.count;
 	SJ_EACH (symbol, &main->go.symbols)
-		SJ_TRY_ALLOC(sj_vec_push(&out->symbols, *symbol));
+		SJ_TRY_ALLOC(sj_large_push(&out->symbols, *symbol));
 	return out->symbols.count > before ? drop_named(&out->symbols, before) : SYMJET_OK;
 }
 

@@ -21,7 +21,7 @@ void sj_elf_close(struct sj_elf **elf)
 	sj_close_at(&closing->fd);
 	sj_sections_release(closing);
 	free(closing->stand_ins.at);
-	free(closing->go.symbols.at);
+	sj_large_free(closing->go.symbols.at);
 	sj_arena_deinit(&closing->names);
 	free(closing->image.at);
 	free(closing->name);

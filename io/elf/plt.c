@@ -175,8 +175,8 @@ static enum symjet_result name_stub(struct plt *plt, struct sj_map *stubs, uint6
 	const struct sj_stub *stub = &plt->stubs.at[number - 1];
 	uint16_t flags = SJ_SYMBOL_SIZED | SJ_SYMBOL_TYPED | SJ_SYMBOL_STRONG | SJ_SYMBOL_GLOBAL |
 			 SJ_SYMBOL_CODE;
-	SJ_TRY_ALLOC(sj_vec_push(plt->symbols, (struct sj_symbol){stub->start, stub->size, name,
-								  target.length + 4, flags, 0}));
+	SJ_TRY_ALLOC(sj_large_push(plt->symbols, (struct sj_symbol){stub->start, stub->size, name,
+								    target.length + 4, flags, 0}));
 	return SYMJET_OK;
 }
 

@@ -11,18 +11,24 @@
 struct contents {
 	size_t index;
 	const char *stored; // `copy`, or part of the file's image
-	char *inflated;
+	char *copy, *inflated;
 	size_t inflated_size;
-	char copy[];
 };
+
+static void contents_destroy(struct contents **contents)
+{
+	if (*contents) {
+		sj_large_free((*contents)->copy);
+		free((*contents)->inflated);
+	}
+	free(SJ_TAKE(*contents));
+}
 
 void sj_sections_release(struct sj_elf *elf)
 {
 	for (size_t i = 0; i < elf->contents.map.capacity; i++) {
 		struct contents *contents = elf->contents.map.entries[i].item;
-		if (contents)
-			free(contents->inflated);
-		free(contents);
+		contents_destroy(&contents);
 	}
 	sj_set_deinit(&elf->contents);
 }
@@ -124,15 +130,15 @@ static enum symjet_result read_contents(struct sj_elf *elf, const struct sj_sect
 	if (size > sj_elf_bytes_from(elf, offset))
 		return sj_fail(SYMJET_BAD_DATA, "%s: cut short: section %zu runs past its end",
 			       elf->name, section->index);
-	SJ_AUTO_FREE struct contents *contents =
-		malloc(sizeof *contents + (elf->image.at ? 0 : size));
+	SJ_AUTO(contents_destroy) struct contents *contents = calloc(1, sizeof *contents);
 	SJ_TRY_ALLOC(contents);
-	*contents = (struct contents){
-		.index = section->index,
-		.stored = elf->image.at ? elf->image.at + offset : contents->copy,
-	};
-	if (!elf->image.at)
+	contents->index = section->index;
+	if (elf->image.at) {
+		contents->stored = elf->image.at + offset;
+	} else {
+		SJ_TRY_ALLOC(contents->stored = contents->copy = sj_large_alloc(size));
 		SJ_TRY(sj_read_at(elf->fd, elf->name, offset, contents->copy, size));
+	}
 	SJ_TRY_ALLOC(sj_set_add(&elf->contents, section->index, contents));
 	elf->bytes_read += size;
 	*out = SJ_TAKE(contents);

@@ -161,7 +161,7 @@ static enum symjet_result read_table(struct source *source, uint32_t table_type,
 	SJ_TRY(sj_section_of_type(elf, table_type, &table));
 	SJ_TRY(sj_symtab_open(elf, &table, &symtab));
 	SJ_TRY(sj_symtab_wide_indexes(elf, &table, &wide_indexes));
-	SJ_TRY_ALLOC(sj_vec_reserve(symbols, symtab.count));
+	SJ_TRY_ALLOC(sj_large_reserve(symbols, symtab.count));
 	for (size_t i = 1; i < symtab.count; i++) {
 		sj_symtab_prefetch_name(&symtab, i + 16);
 		GElf_Sym raw = sj_symtab_at(&symtab, i);

@@ -48,7 +48,7 @@ static enum symjet_result add_functions(struct sj_elf *elf, const struct sj_go_t
 			.flags = SJ_SYMBOL_SIZED | SJ_SYMBOL_TYPED | SJ_SYMBOL_STRONG |
 				 SJ_SYMBOL_CODE,
 		};
-		SJ_TRY_ALLOC(symbol.name && sj_vec_push(&elf->go.symbols, symbol));
+		SJ_TRY_ALLOC(symbol.name && sj_large_push(&elf->go.symbols, symbol));
 	}
 	return result;
 }

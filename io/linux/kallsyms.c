@@ -16,7 +16,7 @@ struct parser {
 
 void sj_kallsyms_deinit(struct sj_kallsyms *kallsyms)
 {
-	free(kallsyms->symbols.at);
+	sj_large_free(kallsyms->symbols.at);
 	sj_strings_deinit(&kallsyms->owners);
 	sj_arena_deinit(&kallsyms->names);
 	*kallsyms = (struct sj_kallsyms){0};
@@ -86,7 +86,7 @@ static enum symjet_result parse_row(void *context, struct sj_text line)
 	symbol.flags = flags_of(*type.at);
 	symbol.length = (uint32_t)sj_text_length(name);
 	SJ_TRY_ALLOC((symbol.name = sj_arena_copy(&kallsyms->names, name.at, symbol.length)) &&
-		     sj_vec_push(&kallsyms->symbols, symbol));
+		     sj_large_push(&kallsyms->symbols, symbol));
 	return SYMJET_OK;
 }
 

@@ -130,7 +130,7 @@ enum symjet_result sj_stored_symbols_read(const struct sj_stored *stored, int fd
 	const struct sj_stored_head *head = &stored->head;
 	SJ_AUTO_FREE struct sj_stored_span *spans = NULL;
 	SJ_TRY(sj_stored_spans_read(stored, fd, records, &spans));
-	SJ_TRY_ALLOC(sj_vec_reserve(symbols, head->span_count + head->marks.count));
+	SJ_TRY_ALLOC(sj_large_reserve(symbols, head->span_count + head->marks.count));
 	// Each won among its aliases. If all were there, it would win again.
 	uint16_t flags =
 		head->flags & SJ_STORED_ALL_SYMBOLS

@@ -45,7 +45,7 @@ static int supply(void *fd, const char *path, const struct symjet_build_id *id, 
 static bool probe_symbols(struct probes *probes, int fd)
 {
 	SJ_AUTO(sj_elf_close) struct sj_elf *elf = NULL;
-	SJ_AUTO_FREE struct sj_build_symbols read = {0};
+	SJ_AUTO_LARGE struct sj_build_symbols read = {0};
 	uint64_t digest;
 	if (!accepted(sj_elf_from_fd("input", dup(fd), &elf)))
 		return false;

@@ -1,0 +1,45 @@
+// Memory for arrays that may take megabytes, and are written once from end to end.
+//
+// Faulting in small pages takes longer than making a symbol table in them. So a large block is a
+// mapping of its own, in huge pages where Linux has some to give, and the host's heap gets no
+// advice. A small block comes from malloc. Neither may be passed to free().
+#pragma once
+
+#include "base/result.h"
+
+// Aligned as by malloc, and not zeroed. NULL when memory runs out.
+void *sj_large_alloc(size_t size);
+
+// For a block that is kept long. It maps no more than its size. The rest of its last huge page, at
+// most half as much again, is Linux's to take back when memory runs short.
+void *sj_large_alloc_lasting(size_t size);
+
+// Accepts NULL.
+void sj_large_free(void *block);
+
+// Of all blocks in the process: what malloc's statistics lack.
+size_t sj_large_mapped_bytes(void);
+
+#define SJ_AUTO_LARGE SJ_AUTO(sj_large_free_at)
+
+static inline void sj_large_free_at(void *pointer)
+{
+	sj_large_free(*(void **)pointer);
+}
+
+// As SJ_VEC, but sj_large_free(vec.at) ends it. With `room` for `capacity`, sj_vec_push() on one
+// does not compile.
+#define SJ_LARGE_VEC(type) \
+	struct { \
+		type *at; /* NOLINT(bugprone-macro-parentheses) */ \
+		size_t count, room; \
+	}
+
+#define sj_large_reserve(vec, extra) \
+	(((vec)->at && (vec)->room - (vec)->count >= (extra)) || \
+	 sj_large_grow(&(vec)->at, &(vec)->room, (vec)->count, extra, sizeof *(vec)->at))
+
+#define sj_large_push(vec, ...) \
+	(sj_large_reserve(vec, 1) && ((vec)->at[(vec)->count++] = (__VA_ARGS__), true))
+
+bool sj_large_grow(void *at, size_t *room, size_t count, size_t extra, size_t item_size);
