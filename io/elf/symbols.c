@@ -4,9 +4,17 @@
 #include "io/elf/versions.h"
 #include "io/stored/spans.h"
 
+// Sets of STT_ types.
+#define TYPE(type) (1U << (type))
+#define FUNCTIONS (TYPE(STT_FUNC) | TYPE(STT_GNU_IFUNC))
+
+// Entries are sifted a block at a time, without a branch on their types, which follow no pattern.
+#define BLOCK ((size_t)128)
+
 // What placing a symbol needs to know of its section.
 struct home {
 	uint64_t start, size;
+	uint16_t types; // of the symbols that are kept
 	bool wanted, is_code, is_descriptors;
 };
 
@@ -15,6 +23,8 @@ struct source {
 	struct home *homes; // by section; the first is for symbols that have none
 	struct home text;
 	bool is_kernel, is_module;
+	uint64_t mode_bit;     // 1 if a function's lowest bit is no part of its address
+	uint8_t flags[2][256]; // by whether the section is code, and by st_info
 	sj_versions versions;
 	// .opd, on ppc64 ELFv1.
 	struct sj_cursor descriptors;
@@ -28,10 +38,18 @@ static void source_deinit(struct source *source)
 	free(source->versions.at);
 }
 
-// Which local symbols a table has.
-struct locals {
-	bool files, functions, others;
+// The types of symbol that a table has.
+struct types {
+	unsigned all, kept_local;
 };
+
+static uint16_t types_kept(const struct home *home, bool relocatable)
+{
+	if (home->wanted)
+		return FUNCTIONS | TYPE(STT_OBJECT) | (home->is_code ? TYPE(STT_NOTYPE) : 0);
+	// place() notes that these are lost.
+	return home->is_descriptors && relocatable ? FUNCTIONS : 0;
+}
 
 static enum symjet_result find_homes(struct source *source, const char *only)
 {
@@ -59,10 +77,29 @@ static enum symjet_result find_homes(struct source *source, const char *only)
 			.is_descriptors =
 				elf->header.machine == EM_PPC64 && !strcmp(section.name, ".opd"),
 		};
+		source->homes[i].types = types_kept(&source->homes[i], relocatable);
 		if (!strcmp(section.name, ".text"))
 			source->text = source->homes[i];
 	}
 	return SYMJET_OK;
+}
+
+static uint8_t flags_of(const struct source *source, bool is_code, unsigned info)
+{
+	unsigned type = GELF_ST_TYPE(info), binding = GELF_ST_BIND(info);
+	bool yields = is_code && (source->is_module || (source->is_kernel && type == STT_NOTYPE));
+	return (type != STT_NOTYPE ? SJ_SYMBOL_TYPED : 0) |
+	       (binding != STB_WEAK ? SJ_SYMBOL_STRONG : 0) |
+	       (binding != STB_LOCAL ? SJ_SYMBOL_GLOBAL : 0) | (is_code ? SJ_SYMBOL_CODE : 0) |
+	       (type == STT_GNU_IFUNC ? SJ_SYMBOL_IFUNC : 0) | (yields ? SJ_SYMBOL_YIELDS : 0);
+}
+
+static void tabulate_flags(struct source *source)
+{
+	for (unsigned info = 0; info < SJ_COUNT(source->flags[0]); info++) {
+		source->flags[false][info] = flags_of(source, false, info);
+		source->flags[true][info] = flags_of(source, true, info);
+	}
 }
 
 // Assembler labels, and the marks between code and data of ARM, AArch64 and RISC-V.
@@ -99,33 +136,23 @@ static bool follow_descriptor(struct source *source, struct sj_symbol *symbol)
 	return symbol->start;
 }
 
-// False if the symbol names nothing.
+// For an entry of a type that its home keeps. False if it names nothing.
 static bool place(struct source *source, const GElf_Sym *raw, const struct home *home,
 		  struct sj_symbol *symbol)
 {
-	unsigned type = GELF_ST_TYPE(raw->st_info), binding = GELF_ST_BIND(raw->st_info);
-	bool function = type == STT_FUNC || type == STT_GNU_IFUNC,
-	     described = function && home->is_descriptors;
+	unsigned type = GELF_ST_TYPE(raw->st_info);
+	bool function = FUNCTIONS & TYPE(type), described = home->is_descriptors && function;
 	// A relocatable file's descriptors are filled in only as it is loaded.
 	if (described && source->elf->header.type == ET_REL) {
 		source->census.lost_descriptors = true;
 		return false;
 	}
-	if (!home->wanted ||
-	    !(function || type == STT_OBJECT || (type == STT_NOTYPE && home->is_code)))
-		return false;
 	*symbol = (struct sj_symbol){
-		.start = function ? sj_function_start(source->elf, raw->st_value) : raw->st_value,
+		.start = raw->st_value & ~(source->mode_bit & function),
 		.size = raw->st_size,
-		.flags = (raw->st_size ? SJ_SYMBOL_SIZED : 0) |
-			 (type != STT_NOTYPE ? SJ_SYMBOL_TYPED : 0) |
-			 (binding != STB_WEAK ? SJ_SYMBOL_STRONG : 0) |
-			 (binding != STB_LOCAL ? SJ_SYMBOL_GLOBAL : 0) |
-			 (home->is_code ? SJ_SYMBOL_CODE : 0) |
-			 (type == STT_GNU_IFUNC ? SJ_SYMBOL_IFUNC : 0),
+		.flags = source->flags[home->is_code][raw->st_info] |
+			 (raw->st_size ? SJ_SYMBOL_SIZED : 0),
 	};
-	if (home->is_code && (source->is_module || (source->is_kernel && type == STT_NOTYPE)))
-		symbol->flags |= SJ_SYMBOL_YIELDS;
 	if (described)
 		return follow_descriptor(source, symbol);
 	if (!symbol->size)
@@ -151,45 +178,98 @@ static const struct home *home_of(const struct source *source, const GElf_Sym *r
 	return source->homes;
 }
 
-static enum symjet_result read_table(struct source *source, uint32_t table_type,
-				     sj_symbols *symbols, struct locals *locals)
-{
-	struct sj_elf *elf = source->elf;
-	struct sj_section table;
+struct table {
 	struct sj_symtab symtab;
 	struct sj_cursor wide_indexes;
-	SJ_TRY(sj_section_of_type(elf, table_type, &table));
-	SJ_TRY(sj_symtab_open(elf, &table, &symtab));
-	SJ_TRY(sj_symtab_wide_indexes(elf, &table, &wide_indexes));
-	SJ_TRY_ALLOC(sj_large_reserve(symbols, symtab.count));
-	for (size_t i = 1; i < symtab.count; i++) {
-		sj_symtab_prefetch_name(&symtab, i + 16);
-		GElf_Sym raw = sj_symtab_at(&symtab, i);
-		locals->files |= GELF_ST_TYPE(raw.st_info) == STT_FILE;
-		struct sj_symbol *symbol = &symbols->at[symbols->count];
-		if (!place(source, &raw, home_of(source, &raw, i, wide_indexes), symbol))
+	bool has_versions;
+};
+
+struct entry {
+	const GElf_Sym *raw;
+	const struct home *home;
+};
+
+// Keeps those of a block that may name something, and gives their number.
+static size_t sift(const struct source *source, const struct table *table, const GElf_Sym *block,
+		   size_t first, size_t count, struct entry *kept, struct types *types)
+{
+	// Below this, a section's number is all that it takes to find its home.
+	size_t plain = source->elf->stand_ins.count
+			       ? 0
+			       : SJ_MIN(source->elf->section_count, SHN_LORESERVE);
+	const struct home *homes = source->homes;
+	size_t kept_count = 0;
+	unsigned seen = 0;
+	for (size_t i = 0; i < count; i++) {
+		const GElf_Sym *raw = &block[i];
+		const struct home *home = raw->st_shndx < plain ? &homes[raw->st_shndx]
+								: home_of(source, raw, first + i,
+									  table->wide_indexes);
+		unsigned type = TYPE(GELF_ST_TYPE(raw->st_info));
+		seen |= type;
+		kept[kept_count] = (struct entry){raw, home};
+		kept_count += !!(home->types & type);
+	}
+	types->all |= seen;
+	return kept_count;
+}
+
+// `symbols` has room for them.
+static enum symjet_result add_entries(struct source *source, struct table *table,
+				      const struct entry *entries, size_t count,
+				      sj_symbols *symbols, struct types *types)
+{
+	for (size_t i = 0; i < count; i++)
+		sj_symtab_prefetch_name(&table->symtab, entries[i].raw->st_name);
+	struct sj_symbol *symbol = &symbols->at[symbols->count];
+	for (const struct entry *entry = entries; entry < entries + count; entry++) {
+		const GElf_Sym *raw = entry->raw;
+		if (!place(source, raw, entry->home, symbol))
 			continue;
-		SJ_TRY(sj_symtab_name(&symtab, raw.st_name, symbol));
-		if (is_noise(elf, symbol))
+		SJ_TRY(sj_symtab_name(&table->symtab, raw->st_name, symbol));
+		if (is_noise(source->elf, symbol))
 			continue;
-		// .dynsym keeps versions apart from names.
-		if (table_type == SHT_SYMTAB)
+		if (table->has_versions)
 			sj_versions_strip(&source->versions, symbol);
-		if (!(symbol->flags & SJ_SYMBOL_GLOBAL)) {
-			bool is_function = GELF_ST_TYPE(raw.st_info) == STT_FUNC;
-			*(is_function ? &locals->functions : &locals->others) = true;
-		}
-		symbols->count++;
+		if (GELF_ST_BIND(raw->st_info) == STB_LOCAL)
+			types->kept_local |= TYPE(GELF_ST_TYPE(raw->st_info));
+		symbol++;
+	}
+	symbols->count = (size_t)(symbol - symbols->at);
+	return SYMJET_OK;
+}
+
+static enum symjet_result read_table(struct source *source, uint32_t table_type,
+				     sj_symbols *symbols, struct types *types)
+{
+	struct sj_section section;
+	struct table table;
+	const struct sj_symtab *symtab = &table.symtab;
+	SJ_TRY(sj_section_of_type(source->elf, table_type, &section));
+	SJ_TRY(sj_symtab_open(source->elf, &section, &table.symtab));
+	SJ_TRY(sj_symtab_wide_indexes(source->elf, &section, &table.wide_indexes));
+	SJ_TRY_ALLOC(sj_large_reserve(symbols, symtab->count));
+	// .dynsym keeps versions apart from names.
+	table.has_versions = table_type == SHT_SYMTAB &&
+			     memchr(symtab->strings.at, '@', sj_cursor_left(&symtab->strings));
+	for (size_t first = 1; first < symtab->count; first += BLOCK) {
+		GElf_Sym buffer[BLOCK];
+		struct entry kept[BLOCK];
+		size_t count = SJ_MIN(BLOCK, symtab->count - first);
+		const GElf_Sym *block = sj_symtab_entries(symtab, first, count, buffer);
+		count = sift(source, &table, block, first, count, kept, types);
+		SJ_TRY(add_entries(source, &table, kept, count, symbols, types));
 	}
 	return SYMJET_OK;
 }
 
 // Compilers name each source file in the table, before its local symbols.
-static enum sj_locals judge(struct locals locals)
+static enum sj_locals judge(struct types types)
 {
-	if (locals.files && locals.functions)
+	bool has_files = types.all & TYPE(STT_FILE);
+	if (has_files && types.kept_local & TYPE(STT_FUNC))
 		return SJ_LOCALS_LISTED;
-	return locals.files && !locals.others ? SJ_LOCALS_ABSENT : SJ_LOCALS_DOUBTFUL;
+	return has_files && !types.kept_local ? SJ_LOCALS_ABSENT : SJ_LOCALS_DOUBTFUL;
 }
 
 static enum symjet_result read_descriptors(struct source *source, struct sj_elf *code)
@@ -217,19 +297,22 @@ enum symjet_result sj_symbols_read(struct sj_elf *elf, struct sj_elf *code, cons
 	if (elf->stored)
 		return read_index(elf, symbols, census);
 	SJ_AUTO(source_deinit)
-	struct source source = {
-		.elf = elf, .descriptors = sj_elf_cursor(elf, "", 0), .census = *census};
+	struct source source = {.elf = elf,
+				.mode_bit = !sj_function_start(elf, 1),
+				.descriptors = sj_elf_cursor(elf, "", 0),
+				.census = *census};
 	SJ_TRY(find_homes(&source, section));
+	tabulate_flags(&source);
 	if (code && elf->header.machine == EM_PPC64)
 		SJ_TRY(read_descriptors(&source, code));
 	if (code)
 		SJ_TRY(sj_versions_read(code, &source.versions));
 	size_t before = symbols->count;
-	struct locals locals = {0};
-	SJ_TRY(read_table(&source, SHT_SYMTAB, symbols, &locals));
+	struct types types = {0};
+	SJ_TRY(read_table(&source, SHT_SYMTAB, symbols, &types));
 	if (symbols->count > before)
-		source.census.locals = SJ_MAX(census->locals, judge(locals));
-	SJ_TRY(read_table(&source, SHT_DYNSYM, symbols, &locals));
+		source.census.locals = SJ_MAX(census->locals, judge(types));
+	SJ_TRY(read_table(&source, SHT_DYNSYM, symbols, &types));
 	*census = source.census;
 	return SYMJET_OK;
 }

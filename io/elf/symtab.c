@@ -53,24 +53,16 @@ enum symjet_result sj_symtab_open(struct sj_elf *elf, const struct sj_section *t
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_symtab_name(struct sj_symtab *symtab, size_t offset, struct sj_symbol *symbol)
+const GElf_Sym *sj_symtab_entries(const struct sj_symtab *symtab, size_t first, size_t count,
+				  GElf_Sym *buffer)
 {
-	const char *file = symtab->elf->name;
-	if (!symtab->count || offset >= sj_cursor_left(&symtab->strings))
-		return sj_fail(SYMJET_BAD_DATA, "%s: a symbol's name lies outside its string table",
-			       file);
-	const char *name = symtab->strings.at + offset;
-	size_t length = strlen(name);
-	if (length > SJ_MAX_NAME)
-		return sj_fail(SYMJET_TOO_LARGE, "%s: a name is longer than %zu MiB", file,
-			       SJ_MAX_NAME / SJ_MIB);
-	if (length > symtab->name_budget)
-		return sj_fail(SYMJET_TOO_LARGE, "%s: its symbols repeat long names too often",
-			       file);
-	symtab->name_budget -= length;
-	symbol->name = name;
-	symbol->length = (uint32_t)length;
-	return SYMJET_OK;
+	const void *entries = symtab->entries.at;
+	if (sj_elf_is_64(symtab->elf) && !symtab->entries.swap &&
+	    (uintptr_t)entries % _Alignof(GElf_Sym) == 0)
+		return (const GElf_Sym *)entries + first;
+	for (size_t i = 0; i < count; i++)
+		buffer[i] = sj_symtab_at(symtab, first + i);
+	return buffer;
 }
 
 enum symjet_result sj_symtab_wide_indexes(struct sj_elf *elf, const struct sj_section *table,

@@ -58,20 +58,38 @@ static inline GElf_Sym sj_symtab_at(const struct sj_symtab *symtab, size_t index
 	return raw;
 }
 
-// Global symbols are in hash order, so their names are scattered. Entries of either
-// class begin with the name's offset.
-static inline void sj_symtab_prefetch_name(const struct sj_symtab *symtab, size_t index)
+// The same for `count` entries from `first` on, which must all be there. They are put in `buffer`
+// unless the file has them in this form.
+const GElf_Sym *sj_symtab_entries(const struct sj_symtab *symtab, size_t first, size_t count,
+				  GElf_Sym *buffer);
+
+// Global symbols are in hash order, so their names are scattered.
+static inline void sj_symtab_prefetch_name(const struct sj_symtab *symtab, size_t offset)
 {
-	struct sj_cursor entry = symtab->entries;
-	sj_take(&entry, index * symtab->entry_size);
-	size_t offset = sj_take_u32(&entry);
 	if (offset < sj_cursor_left(&symtab->strings))
 		__builtin_prefetch(symtab->strings.at + offset);
 }
 
 // Sets the symbol's name to the whole string at `offset`, which a NUL follows.
-enum symjet_result sj_symtab_name(struct sj_symtab *symtab, size_t offset,
-				  struct sj_symbol *symbol);
+static inline enum symjet_result sj_symtab_name(struct sj_symtab *symtab, size_t offset,
+						struct sj_symbol *symbol)
+{
+	if (!symtab->count || offset >= sj_cursor_left(&symtab->strings))
+		return sj_fail(SYMJET_BAD_DATA, "%s: a symbol's name lies outside its string table",
+			       symtab->elf->name);
+	const char *name = symtab->strings.at + offset;
+	size_t length = strlen(name);
+	if (length > SJ_MAX_NAME)
+		return sj_fail(SYMJET_TOO_LARGE, "%s: a name is longer than %zu MiB",
+			       symtab->elf->name, SJ_MAX_NAME / SJ_MIB);
+	if (length > symtab->name_budget)
+		return sj_fail(SYMJET_TOO_LARGE, "%s: its symbols repeat long names too often",
+			       symtab->elf->name);
+	symtab->name_budget -= length;
+	symbol->name = name;
+	symbol->length = (uint32_t)length;
+	return SYMJET_OK;
+}
 
 // On ARM the lowest bit of a function's value tells its instruction set.
 static inline uint64_t sj_function_start(const struct sj_elf *elf, uint64_t value)
