@@ -27,6 +27,11 @@ struct sweep {
 	sj_spans *spans;
 };
 
+static bool reaches(struct reach reach, uint64_t addr)
+{
+	return reach.any && reach.last >= addr;
+}
+
 // Gives out every address up to `last`.
 static bool advance(struct sweep *sweep, uint64_t last)
 {
@@ -85,9 +90,9 @@ static bool open_group(struct sweep *sweep, uint32_t *group, size_t count, uint6
 	if (!best->size)
 		return true;
 	// A label inside a sized symbol must not even split it.
-	if (!sized && sweep->solid.any && sweep->solid.last >= best->start)
+	if (!sized && reaches(sweep->solid, best->start))
 		return true;
-	if (sweep->yielding.any && sweep->yielding.last >= best->start)
+	if (reaches(sweep->yielding, best->start))
 		limit = SJ_MIN(limit, sweep->yielding.last);
 	if (best->start > sweep->next && !advance(sweep, best->start - 1))
 		return false;
@@ -112,12 +117,42 @@ static bool open_group(struct sweep *sweep, uint32_t *group, size_t count, uint6
 	return true;
 }
 
+// Most symbols are sized and touch no other, so that each is a span. Gives out a run of those
+// while nothing is open, and returns its length.
+static size_t give_out_lone(struct sweep *sweep, const uint32_t *order, size_t count)
+{
+	const struct sj_symbol *symbols = sweep->symbols;
+	size_t origin = sweep->spans->count, most = SJ_MIN(count - 1, sweep->spans->room - origin);
+	struct sj_span *spans = sweep->spans->at + origin;
+	size_t i = 0;
+	for (; i < most; i++) {
+		__builtin_prefetch(&symbols[order[SJ_MIN(i + 32, most)]]);
+		const struct sj_symbol *symbol = &symbols[order[i]];
+		uint64_t start = symbol->start, size = symbol->size;
+		if (!(symbol->flags & SJ_SYMBOL_SIZED) || !size ||
+		    size > symbols[order[i + 1]].start - start)
+			break;
+		spans[i] =
+			(struct sj_span){start, start + size - 1, order[i], (uint32_t)(origin + i)};
+	}
+	sweep->spans->count += i;
+	return i;
+}
+
 bool sj_settle(const struct sj_symbol *symbols, size_t count, sj_spans *spans)
 {
 	SJ_AUTO_LARGE uint32_t *order = sj_sorted_order_large(symbols, count, sizeof *symbols);
 	struct sweep sweep = {.symbols = symbols, .spans = spans};
 	bool ok = order && sj_large_reserve(spans, count);
 	for (size_t first = 0, end; ok && first < count; first = end) {
+		uint64_t start = symbols[order[first]].start;
+		// If no sized symbol reaches here, all that is open has ended.
+		if (!reaches(sweep.solid, start) && !reaches(sweep.yielding, start)) {
+			ok = advance(&sweep, UINT64_MAX);
+			if (!ok)
+				break;
+			first += give_out_lone(&sweep, order + first, count - first);
+		}
 		__builtin_prefetch(&symbols[order[SJ_MIN(first + 32, count - 1)]]);
 		// Aliases are told apart by name.
 		const struct sj_symbol *soon = &symbols[order[SJ_MIN(first + 16, count - 1)]],
@@ -126,7 +161,7 @@ bool sj_settle(const struct sj_symbol *symbols, size_t count, sj_spans *spans)
 			__builtin_prefetch(soon->name);
 			__builtin_prefetch(next->name);
 		}
-		uint64_t start = symbols[order[first]].start;
+		start = symbols[order[first]].start;
 		for (end = first + 1; end < count && symbols[order[end]].start == start;)
 			end++;
 		ok = open_group(&sweep, order + first, end - first,

@@ -7,6 +7,9 @@
 // The greatest distance in a zone. One more is the padding, above every key.
 #define MAX_DISTANCE (UINT32_MAX - 1)
 
+// Symbols are not in the order of their spans, so each is fetched this many spans early.
+#define AHEAD ((size_t)16)
+
 _Static_assert(sizeof(struct sj_table_header) == 152 && sizeof(struct sj_zone) == 16 &&
 		       sizeof(struct sj_piece) == 24,
 	       "a block has no padding, which would be left undefined");
@@ -36,8 +39,18 @@ static bool is_code(const struct builder *builder, size_t span)
 static void choose_hot_zone(struct builder *builder)
 {
 	const struct sj_span *spans = builder->spans.at;
-	size_t most = 0, first = 0, count = 0;
-	for (size_t i = 0; i < builder->spans.count; i++) {
+	// Mostly one stretch has all the code.
+	size_t first = 0, end = builder->spans.count;
+	while (first < end && !is_code(builder, first))
+		first++;
+	while (first < end && !is_code(builder, end - 1))
+		end--;
+	if (first < end && spans[end - 1].start - spans[first].start < MAX_DISTANCE) {
+		builder->hot_first = first;
+		builder->hot_end = end;
+		return;
+	}
+	for (size_t i = first, most = 0, count = 0; i < end; i++) {
 		if (!is_code(builder, i))
 			continue;
 		if (!count || spans[i].start - spans[first].start >= MAX_DISTANCE) {
@@ -57,27 +70,41 @@ static uint32_t range_of(const struct builder *builder, size_t span)
 	return sj_range_of_span(span, builder->hot_end);
 }
 
-// Gives a span its zone, and a piece if two distances cannot describe it.
-static bool measure_span(struct builder *builder, size_t index)
+// The zone that starts at span `first` ends with the hot zone's edge, or after 4 GiB.
+static size_t zone_end(const struct builder *builder, size_t first)
 {
-	const struct sj_span *span = &builder->spans.at[index];
-	uint32_t range = range_of(builder, index);
-	if (!index || index == builder->hot_first || index == builder->hot_end ||
-	    span->start - builder->zones.at[builder->zones.count - 1].base >= MAX_DISTANCE)
-		if (!sj_vec_push(&builder->zones, (struct sj_zone){span->start, range, 0}))
-			return false;
-	struct sj_zone *zone = &builder->zones.at[builder->zones.count - 1];
-	zone->count++;
+	size_t end = first < builder->hot_first ? builder->hot_first
+		     : first < builder->hot_end ? builder->hot_end
+						: builder->spans.count;
+	const struct sj_span *spans = builder->spans.at + first;
+	uint64_t last = spans->start + SJ_MIN(MAX_DISTANCE - 1, UINT64_MAX - spans->start);
+	return first + SJ_RANK(spans, end - first, start, last);
+}
 
-	const struct sj_symbol *symbol = &builder->symbols[span->symbol];
-	if (span->origin == index) {
-		builder->header.names.count += symbol->length + 1;
-		builder->header.symbol_count++;
+// Adds a zone and its names, and a piece for each span that two distances cannot describe.
+static bool measure_zone(struct builder *builder, size_t first, size_t end)
+{
+	const struct sj_symbol *symbols = builder->symbols;
+	const struct sj_span *spans = builder->spans.at;
+	uint64_t base = spans[first].start, name_bytes = 0, named = 0;
+	for (size_t i = first; i < end; i++) {
+		const struct sj_span *span = &spans[i];
+		const struct sj_symbol *symbol = &symbols[span->symbol];
+		if (span->origin == i) {
+			name_bytes += symbol->length;
+			named++;
+		}
+		if (span->start == symbol->start && span->last - base < MAX_DISTANCE)
+			continue;
+		struct sj_piece piece = {symbol->start, span->last, range_of(builder, i),
+					 range_of(builder, span->origin)};
+		if (!sj_vec_push(&builder->pieces, piece))
+			return false;
 	}
-	if (span->start == symbol->start && span->last - zone->base < MAX_DISTANCE)
-		return true;
-	return sj_vec_push(&builder->pieces, (struct sj_piece){symbol->start, span->last, range,
-							       range_of(builder, span->origin)});
+	builder->header.names.count += name_bytes + named;
+	builder->header.symbol_count += named;
+	struct sj_zone zone = {base, range_of(builder, first), (uint32_t)(end - first)};
+	return sj_vec_push(&builder->zones, zone);
 }
 
 // Between one and two buckets for each range.
@@ -105,8 +132,10 @@ static enum symjet_result measure(struct builder *builder)
 {
 	struct sj_table_header *header = &builder->header;
 	size_t count = builder->spans.count;
-	for (size_t i = 0; i < count; i++)
-		SJ_TRY_ALLOC(measure_span(builder, i));
+	for (size_t first = 0, end; first < count; first = end) {
+		end = zone_end(builder, first);
+		SJ_TRY_ALLOC(measure_zone(builder, first, end));
+	}
 	if (header->names.count > SJ_MAX_NAME_BYTES)
 		return sj_fail(SYMJET_TOO_LARGE, "names exceed %zu MiB",
 			       SJ_MAX_NAME_BYTES / SJ_MIB);
@@ -144,25 +173,45 @@ static void fill_ranges(const struct builder *builder, struct sj_table *table)
 		table->ranges[builder->hot_end + i] = (struct sj_extent)SJ_PADDING;
 }
 
-static void fill_names(const struct builder *builder, struct sj_table *table)
+// memcpy() branches on the length, which the CPU cannot guess. Most names take six words instead,
+// of which the last ones overlap.
+static void copy_name(char *to, const char *name, size_t length)
 {
+	const size_t word = sizeof(uint64_t), most = 6 * word;
+	if (length < word || length > most) {
+		memcpy(to, name, length);
+		return;
+	}
+	for (size_t at = 0; at < most; at += word) {
+		size_t from = SJ_MIN(at, length - word);
+		memcpy(to + from, name + from, word);
+	}
+}
+
+static void fill_names(const struct builder *builder, const struct sj_table *table)
+{
+	const struct sj_symbol *symbols = builder->symbols;
 	const struct sj_span *spans = builder->spans.at;
-	uint32_t used = 0, range = 0;
-	for (size_t i = 0; i < builder->spans.count; i++) {
-		while (range <= range_of(builder, i))
-			table->name_offsets[range++] = used;
-		__builtin_prefetch(
-			builder->symbols[spans[SJ_MIN(i + 16, builder->spans.count - 1)].symbol]
-				.name);
+	size_t count = builder->spans.count, hot_end = builder->hot_end;
+	uint32_t *offsets = table->name_offsets, used = 0;
+	char *names = table->names;
+	for (size_t i = 0; i < count; i++) {
+		if (i + 2 * AHEAD < count) {
+			__builtin_prefetch(&symbols[spans[i + 2 * AHEAD].symbol].name);
+			__builtin_prefetch(symbols[spans[i + AHEAD].symbol].name);
+		}
+		offsets[sj_range_of_span(i, hot_end)] = used;
 		if (spans[i].origin != i)
 			continue;
-		const struct sj_symbol *symbol = &builder->symbols[spans[i].symbol];
-		memcpy(table->names + used, symbol->name, symbol->length);
-		used += symbol->length;
-		table->names[used++] = '\0';
+		struct sj_symbol symbol = symbols[spans[i].symbol];
+		copy_name(names + used, symbol.name, symbol.length);
+		used += symbol.length;
+		names[used++] = '\0';
 	}
-	while (range <= table->range_count)
-		table->name_offsets[range++] = used;
+	offsets[count + SJ_WINDOW] = used;
+	// The padding has no names.
+	for (size_t i = 0; i < SJ_WINDOW; i++)
+		offsets[hot_end + i] = offsets[hot_end + SJ_WINDOW];
 }
 
 // Marks the first bucket at or after each start, then carries the marks forward.

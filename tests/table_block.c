@@ -39,6 +39,22 @@ Test(table_block, copy_answers_after_the_original_is_gone)
 	EXPECT_TEXT(name_at(&copy, BASE), "far");
 }
 
+Test(table_block, names_of_every_length_are_copied_whole)
+{
+	char text[100], expected[sizeof text + 1] = "";
+	struct sj_symbol named[sizeof text];
+	for (uint32_t i = 0; i < sizeof text; i++) {
+		text[i] = (char)('!' + i % 90);
+		named[i] = (struct sj_symbol){0x1000 + i, 1, text, i + 1, SJ_SYMBOL_SIZED, 0};
+	}
+	SJ_AUTO(sj_table_deinit) struct sj_table table;
+	OK(sj_table_init(&table, named, SJ_COUNT(named)));
+	for (size_t i = 0; i < sizeof text; i++) {
+		expected[i] = text[i];
+		EXPECT_TEXT(name_at(&table, 0x1000 + i), expected);
+	}
+}
+
 Test(table_block, bytes_do_not_depend_on_where_it_lies_or_what_was_there)
 {
 	for (size_t count = 0; count <= SJ_COUNT(symbols); count++) {
