@@ -4,11 +4,13 @@
 #include "io/debuginfod.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
+#include <linux/close_range.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "base/build_id.h"
 
@@ -151,13 +153,32 @@ static enum symjet_result explain(struct sj_transfer *transfer, int error, int l
 		       : sj_fail(SYMJET_IO_ERROR, "a server answered with HTTP status %ld", status);
 }
 
-// A client serves one thread at a time, so each transfer has its own.
-enum symjet_result sj_debuginfod_fetch(struct sj_transfer *transfer, int *fd)
+enum symjet_result sj_debuginfod_load(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, load);
-	if (*library.problem)
-		return sj_fail(SYMJET_IO_ERROR, "%s", library.problem);
+	return *library.problem ? sj_fail(SYMJET_IO_ERROR, "%s", library.problem) : SYMJET_OK;
+}
+
+// libdebuginfod 0.188 closes a descriptor twice in nearly every query, and in between another
+// thread may have been given that number. So this thread gets a table of its own. It keeps only
+// the standard three, since a copy of a socket would hold that open.
+static enum symjet_result leave_descriptors(void)
+{
+	if (!syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE))
+		return SYMJET_OK;
+	// Before Linux 5.9.
+	if (unshare(CLONE_FILES))
+		return sj_fail_errno(errno, "neither close_range() nor unshare() works here");
+	for (long fd = sysconf(_SC_OPEN_MAX); --fd > STDERR_FILENO;)
+		syscall(SYS_close, fd);
+	return SYMJET_OK;
+}
+
+// A client serves one thread at a time, so each transfer has its own.
+enum symjet_result sj_debuginfod_fetch(struct sj_transfer *transfer)
+{
+	SJ_TRY(leave_descriptors());
 	struct client *client = library.begin();
 	SJ_TRY_ALLOC(client);
 	library.set_user_data(client, transfer);
@@ -172,8 +193,8 @@ enum symjet_result sj_debuginfod_fetch(struct sj_transfer *transfer, int *fd)
 	library.end(client);
 	if (found < 0)
 		return explain(transfer, -found, log);
-	sj_path(transfer->path, "%s", path ? path : "debuginfod");
-	fcntl(found, F_SETFD, FD_CLOEXEC);
-	*fd = found;
+	close(found);
+	SJ_TRY_ALLOC(path);
+	sj_path(transfer->path, "%s", path);
 	return SYMJET_OK;
 }

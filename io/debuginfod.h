@@ -23,9 +23,13 @@ bool sj_debuginfod_has_servers(void);
 // $DEBUGINFOD_TIMEOUT: 0 if it is not set, and UINT64_MAX if it sets no limit.
 uint64_t sj_debuginfod_timeout_ms(void);
 
-// SYMJET_NOT_FOUND if no server has it, and SYMJET_IO_ERROR if that could not be learnt.
-// Messages do not name the file. What is downloaded is not checked.
-enum symjet_result sj_debuginfod_fetch(struct sj_transfer *transfer, int *fd);
+enum symjet_result sj_debuginfod_load(void);
 
-// The same from libdebuginfod's cache alone.
+// Once that has succeeded, brings the file to `path`, unchecked. SYMJET_NOT_FOUND if no server has
+// it, and SYMJET_IO_ERROR if that could not be learnt. Messages do not name the file.
+//
+// It needs a thread of its own: from then on that shares no descriptors with the process.
+enum symjet_result sj_debuginfod_fetch(struct sj_transfer *transfer);
+
+// Opens what libdebuginfod's cache has. SYMJET_NOT_FOUND if that is nothing.
 enum symjet_result sj_debuginfod_open_cached(struct sj_transfer *transfer, int *fd);

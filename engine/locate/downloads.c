@@ -1,5 +1,6 @@
 #include "engine/locate/downloads.h"
 
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -43,6 +44,12 @@ struct download {
 	uint64_t answers_before;
 	uint64_t headway_ms, headway_bytes; // when it last made some, and how far it was then
 	bool has_stalled;
+
+	// The thread that transfers and the one that waits for it take turns with all of this.
+	sem_t has_news, may_go_on;
+	bool is_wanted, is_over;
+	enum symjet_result result;
+	char message[SJ_PROBLEM_MAX];
 };
 
 enum symjet_result sj_downloads_create(const struct symjet_debuginfod *given, uint32_t retry_ms,
@@ -84,9 +91,9 @@ static bool report(const struct download *download, enum symjet_download_state s
 							   transfer->total, problem});
 }
 
-static bool on_progress(struct sj_transfer *transfer)
+static bool is_still_wanted(struct download *download)
 {
-	struct download *download = SJ_CONTAINER(transfer, struct download, transfer);
+	const struct sj_transfer *transfer = &download->transfer;
 	uint64_t now_ms = sj_coarse_ms();
 	// libdebuginfod starts again after some failures.
 	download->headway_bytes = SJ_MIN(download->headway_bytes, transfer->bytes);
@@ -97,6 +104,43 @@ static bool on_progress(struct sj_transfer *transfer)
 	download->has_stalled = now_ms - download->headway_ms >= download->all->options.timeout_ms;
 	return !download->has_stalled && !download->all->is_stopping &&
 	       report(download, SYMJET_DOWNLOAD_RUNNING, "");
+}
+
+// The caller's callback must not run on the transfer's thread, which lacks its descriptors.
+static bool on_progress(struct sj_transfer *transfer)
+{
+	struct download *download = SJ_CONTAINER(transfer, struct download, transfer);
+	sem_post(&download->has_news);
+	TEMP_FAILURE_RETRY(sem_wait(&download->may_go_on));
+	return download->is_wanted;
+}
+
+static void *run_transfer(void *context)
+{
+	struct download *download = context;
+	download->result = sj_debuginfod_fetch(&download->transfer);
+	snprintf(download->message, sizeof download->message, "%.200s", symjet_last_error());
+	download->is_over = true;
+	sem_post(&download->has_news);
+	return NULL;
+}
+
+static enum symjet_result await_transfer(struct download *download)
+{
+	pthread_t thread;
+	sem_init(&download->has_news, 0, 0);
+	sem_init(&download->may_go_on, 0, 0);
+	SJ_TRY(sj_debuginfod_load());
+	SJ_TRY(sj_thread_start(&thread, run_transfer, download, false));
+	for (;;) {
+		TEMP_FAILURE_RETRY(sem_wait(&download->has_news));
+		if (download->is_over)
+			break;
+		download->is_wanted = is_still_wanted(download);
+		sem_post(&download->may_go_on);
+	}
+	pthread_join(thread, NULL);
+	return download->result ? sj_fail(download->result, "%s", download->message) : SYMJET_OK;
 }
 
 // Fails if the servers are not to be asked now.
@@ -147,14 +191,15 @@ static enum symjet_result fetch(struct download *download, int *fd)
 						  : result;
 	}
 	sj_errands_step_aside();
-	enum symjet_result result = sj_debuginfod_fetch(&download->transfer, fd);
+	enum symjet_result result = await_transfer(download);
 	sj_errands_step_back();
 	if (result == SYMJET_IO_ERROR && download->has_stalled)
 		sj_set_error("the server stalled for %g s",
 			     (double)download->all->options.timeout_ms / 1000);
 	if (!sj_is_passing(result) && (download->has_stalled || !download->transfer.is_cancelled))
 		note_outcome(download, result);
-	return result;
+	struct stat status;
+	return result ? result : sj_open_regular(NULL, download->transfer.path, fd, &status);
 }
 
 enum symjet_result sj_download(struct sj_downloads *downloads, const struct symjet_build_id *id,
