@@ -27,11 +27,30 @@ void sj_lines_release(struct sj_line_set *set)
 	sj_line_set_discard(set);
 }
 
-void sj_lines_bind(struct sj_line_binding *binding, struct sj_line_set *set)
+static void await_better(struct sj_line_binding *binding, struct sj_line_set *set,
+			 enum sj_deferral deferral)
 {
-	set->refs++;
-	sj_list_append(&set->bindings, &binding->siblings);
-	atomic_store_explicit(&binding->set, set, memory_order_release);
+	set->was_provisional = true;
+	binding->retry_at = sj_cache_retry_at(set->build->cache, deferral);
+}
+
+void sj_lines_bind(struct sj_line_binding *binding, struct sj_line_set *set,
+		   enum sj_deferral deferral)
+{
+	if (set->lost_its_file)
+		deferral = deferral ? deferral : SJ_UNTIL_NEXT_USE;
+	else if (deferral && !sj_line_set_lacks(set))
+		deferral = SJ_NOT_DEFERRED;
+	if (deferral)
+		await_better(binding, set, deferral);
+	if (binding->set != set) {
+		sj_lines_unbind(binding);
+		set->refs++;
+		sj_list_append(&set->bindings, &binding->siblings);
+		atomic_store_explicit(&binding->set, set, memory_order_release);
+	}
+	if (!deferral)
+		binding->retry_at = 0;
 }
 
 void sj_lines_unbind(struct sj_line_binding *binding)
@@ -49,15 +68,20 @@ void sj_lines_rescan(struct sj_line_binding *binding)
 	if (!binding->set || !(binding->retry_at || sj_line_set_lacks(binding->set)))
 		return;
 	unlist(binding->set);
-	sj_lines_unbind(binding);
+	// The file may be deferred again, and then what is here is better than nothing.
+	if (binding->retry_at)
+		await_better(binding, binding->set, SJ_UNTIL_NEXT_USE);
+	else
+		sj_lines_unbind(binding);
 }
 
 void sj_lines_defer(struct sj_line_set *set)
 {
 	unlist(set);
+	set->was_provisional = set->lost_its_file = true;
 	SJ_EACH_LINK (link, &set->bindings)
-		SJ_CONTAINER(link, struct sj_line_binding, siblings)->retry_at =
-			sj_cache_retry_at(set->build->cache, SJ_UNTIL_NEXT_USE);
+		await_better(SJ_CONTAINER(link, struct sj_line_binding, siblings), set,
+			     SJ_UNTIL_NEXT_USE);
 }
 
 // Readers note each use anyway, once for many rows.

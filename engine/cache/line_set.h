@@ -26,8 +26,11 @@ struct sj_line_set {
 	bool has_links, lacks_alt;
 	char *path;
 
+	atomic_bool was_provisional; // a binding has had it while awaiting a better one
+
 	// Under the cache's lock.
-	size_t refs; // bindings and holds
+	bool lost_its_file; // `supply` deferred it, when it was to be opened again
+	size_t refs;        // bindings and holds
 	struct sj_list bindings;
 	struct sj_link siblings; // of one build, while others may find it
 	struct sj_resident resident;

@@ -4,6 +4,7 @@ library_sources += files(
   'build.c',
   'cache.c',
   'demangled.c',
+  'file_loading.c',
   'file_object.c',
   'fixed_object.c',
   'jit_lines.c',

@@ -89,12 +89,7 @@ static enum symjet_result take_or_load(struct sj_line_hold *hold, bool waits)
 	build->is_loading_lines = false;
 	pthread_cond_broadcast(&cache->load_ended);
 	SJ_TRY(result);
-	lines->retry_at =
-		deferral && sj_line_set_lacks(hold->set) ? sj_cache_retry_at(cache, deferral) : 0;
-	if (lines->set != hold->set) {
-		sj_lines_unbind(lines);
-		sj_lines_bind(lines, hold->set);
-	}
+	sj_lines_bind(lines, hold->set, deferral);
 	// The search may have missed what that rescan was for.
 	if (lines->is_rescanned)
 		sj_lines_rescan(lines);

@@ -31,9 +31,11 @@ enum symjet_result sj_line_hold_compile_all(const struct sj_line_hold *hold);
 enum symjet_result sj_object_request_lines(struct sj_object *object, bool must);
 
 // Whether a row without lines may yet get some, from a file that `supply` has deferred.
-static inline bool sj_binding_awaits_lines(const struct sj_binding *binding)
+// That may have come since `set` was read: sj_lines_bind() clears `retry_at` only afterwards.
+static inline bool sj_binding_awaits_lines(const struct sj_binding *binding,
+					   const struct sj_line_set *set)
 {
-	return atomic_load_explicit(&binding->lines.retry_at, memory_order_relaxed);
+	return set->was_provisional && (binding->lines.retry_at || binding->lines.set != set);
 }
 
 // For readers: NULL if they must be loaded first.

@@ -41,9 +41,11 @@ static enum symjet_result read_headers(const struct sj_wanted *wanted, const str
 		(found->main ? SJ_HAS_MAIN_FILE : 0) | (has_all_symbols ? SJ_HAS_ALL_SYMBOLS : 0) |
 		(placing ? SJ_FITS_ITS_MAP : 0) | (found->is_late_copy ? 0 : SJ_IS_TIMELY);
 	reading->merits |= found->main || found->layout.count ? SJ_HAS_LAYOUT : 0;
-	if (found->refused_layout && !found->main)
+	if (found->refused_layout && !found->main) {
 		set_problem(reading, found->problem);
-	else if (placing && !placing->has_offsets)
+		return SYMJET_OK;
+	}
+	if (placing && !placing->has_offsets)
 		set_problem(reading,
 			    "only its debug file was found, which answers objdump addresses "
 			    "but not file offsets");

@@ -125,7 +125,7 @@ void sj_dossiers_destroy(struct sj_dossiers **pointer)
 	struct sj_dossiers *dossiers = SJ_TAKE(*pointer);
 	if (!dossiers)
 		return;
-	for (size_t left = dossiers->all.count; left; left--)
+	for (size_t left = dossiers->all.count; left && dossiers->all.first; left--)
 		drop_given(dossiers,
 			   SJ_CONTAINER(dossiers->all.first, struct sj_dossier, siblings));
 	sj_set_deinit(&dossiers->by_key);
@@ -186,8 +186,10 @@ static enum symjet_result look_up(struct sj_dossiers *dossiers, const struct sym
 {
 	SJ_LOCKED(&dossiers->lock);
 	struct sj_dossier *dossier = find(dossiers, id);
-	struct handed *file = dossier ? &dossier->files[sort] : NULL;
-	if (!file || (file->fd < 0 && !file->path))
+	if (!dossier)
+		return SYMJET_NOT_FOUND;
+	struct handed *file = &dossier->files[sort];
+	if (file->fd < 0 && !file->path)
 		return SYMJET_NOT_FOUND;
 	if (file->path) {
 		sj_path(copy->path, "%s", file->path);

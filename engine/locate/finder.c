@@ -38,7 +38,8 @@ static bool is_done(const struct search *search)
 	if (!search->for_debug)
 		return has_main && has_enough;
 	// A symbol table may have lost some of its symbols.
-	return found->debug || (has_enough && (search->wanted->want || found->main->stored));
+	return found->debug ||
+	       (has_main && has_enough && (search->wanted->want || found->main->stored));
 }
 
 static enum symjet_result try_path(struct search *search, const char *root, const char *path,

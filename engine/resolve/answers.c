@@ -2,6 +2,7 @@
 // their strings out, and lets go. So no table is loaded twice, and the budget still holds.
 #include "engine/cache/object_lines.h"
 #include "engine/cache/objects.h"
+#include "engine/resolve/line_holds.h"
 #include "engine/resolve/lookup.h"
 #include "engine/resolve/waiting.h"
 
@@ -195,16 +196,32 @@ static bool has_tables(const struct group *group)
 	return group->object && !group->object->type->growing;
 }
 
+// Lines that came in the meantime, or after a rescan, may have gone again before they were held.
+// By the next try `lines` holds the latest.
+static enum symjet_result answer_part(struct symbolizer *symbolizer, size_t *row)
+{
+	enum {
+		MOST_TRIES = 16
+	};
+	enum symjet_result result = SYMJET_NOT_FOUND;
+	for (size_t first = *row, tries = 0; result == SYMJET_NOT_FOUND && tries < MOST_TRIES;
+	     tries++) {
+		*row = first;
+		SJ_TRY(resolve_part(symbolizer, row));
+		result = name_part(symbolizer);
+	}
+	return result;
+}
+
 static enum symjet_result answer_group(struct symbolizer *symbolizer, const struct group *group)
 {
 	SJ_AUTO(sj_line_hold_release) struct sj_line_hold hold = {0};
 	if (symbolizer->has_lines && has_tables(group))
 		SJ_TRY(sj_line_hold_acquire(group->object, symbolizer->waits, &hold));
 	SJ_TRY(symjet_lines_create(symbolizer->engine, &symbolizer->lines));
-	for (size_t row = group->first_row; row != NO_ROW;) {
-		SJ_TRY(resolve_part(symbolizer, &row));
-		SJ_TRY(name_part(symbolizer));
-	}
+	symbolizer->lines->never_waits = !symbolizer->waits;
+	for (size_t row = group->first_row; row != NO_ROW;)
+		SJ_TRY(answer_part(symbolizer, &row));
 	sj_map_clear(&symbolizer->copies);
 	symjet_lines_destroy(SJ_TAKE(symbolizer->lines));
 	return SYMJET_OK;

@@ -169,7 +169,7 @@ static bool find_plainly(struct chaining *chaining, const struct dso_lines *line
 
 static bool may_yet_get_lines(const struct dso_lines *lines, const struct symjet_chain *chain)
 {
-	return !chain->id && lines->set && sj_binding_awaits_lines(lines->binding);
+	return !chain->id && lines->set && sj_binding_awaits_lines(lines->binding, lines->set);
 }
 
 static void answer_plainly(struct chaining *chaining, size_t row)
@@ -290,7 +290,7 @@ static enum symjet_result finish_group(struct chaining *chaining, struct sj_wait
 	SJ_TRY_ALLOC(sj_vec_reserve(&units, most_rows));
 	SJ_TRY(sj_line_hold_acquire(group->object, waits, &hold));
 	struct dso_lines lines = lines_of(group->dso, hold.binding, hold.set);
-	lines.must_wait &= !waits;
+	lines.must_wait &= !waits || sj_load_failure(&group->object->symbols_load) == SJ_DEFERRED;
 	do {
 		try_group(chaining, *group, &lines, &units);
 		if (!units.count)

@@ -101,7 +101,7 @@ enum symjet_result symjet_dso_line_info(struct symjet_engine *engine, uint32_t d
 		object->type->growing->describe_lines(object, &info);
 	else if (hold.set)
 		sj_line_set_describe(hold.set, &info);
-	if (hold.set && sj_binding_awaits_lines(hold.binding))
+	if (hold.set && sj_binding_awaits_lines(hold.binding, hold.set))
 		snprintf(info.problem, sizeof info.problem, SJ_AWAITED);
 	return sj_copy_out(out, &info, sizeof info);
 }

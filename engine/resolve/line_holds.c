@@ -39,9 +39,12 @@ enum symjet_result sj_lines_hold_dso(struct symjet_lines *lines, uint32_t dso,
 		SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
 		SJ_TRY_ALLOC(sj_vec_reserve(&lines->dsos, 1));
 		SJ_TRY(sj_registry_acquire(&lines->engine->registry, dso, &object));
-		SJ_TRY(sj_object_hold(object));
-		lines->dsos.at[lines->dsos.count++] =
-			(struct sj_held_dso){.dso = dso, .object = SJ_TAKE(object)};
+		if (lines->never_waits)
+			sj_object_hold_as_it_is(object);
+		else
+			SJ_TRY(sj_object_hold(object));
+		lines->dsos.at[lines->dsos.count++] = (struct sj_held_dso){
+			.dso = dso, .never_waits = lines->never_waits, .object = SJ_TAKE(object)};
 		SJ_TRY_ALLOC(sj_map_set(&lines->places, dso, place = lines->dsos.count));
 	}
 	*held = &lines->dsos.at[place - 1];
@@ -49,12 +52,13 @@ enum symjet_result sj_lines_hold_dso(struct symjet_lines *lines, uint32_t dso,
 }
 
 // `*table` is NULL unless the chain is of this hold's set.
-static enum symjet_result try_hold(const struct sj_line_hold *hold, uint64_t chain,
+static enum symjet_result try_hold(const struct sj_line_hold *hold, uint64_t chain, bool waits,
 				   const struct sj_line_table **table)
 {
 	uint32_t unit = sj_chain_unit(chain);
 	*table = NULL;
-	if (unit >= hold->set->directory.unit_count)
+	if (unit >= hold->set->directory.unit_count ||
+	    (!waits && !sj_line_set_table(hold->set, unit)))
 		return SYMJET_OK;
 	if (!sj_line_set_table(hold->set, unit)) {
 		SJ_AUTO_FREE sj_units units = {0};
@@ -72,7 +76,7 @@ static enum symjet_result hold_latest(struct sj_held_dso *held)
 {
 	struct sj_line_hold hold;
 	SJ_TRY_ALLOC(sj_vec_reserve(&held->holds, 1));
-	SJ_TRY(sj_line_hold_acquire(held->object, true, &hold));
+	SJ_TRY(sj_line_hold_acquire(held->object, !held->never_waits, &hold));
 	if (!hold.set || hold.set == held->set) {
 		sj_line_hold_release(&hold);
 		return SYMJET_OK;
@@ -91,7 +95,7 @@ enum symjet_result sj_held_dso_table(struct sj_held_dso *held, uint64_t chain,
 		if (i == held->holds.count)
 			break;
 		*set = held->holds.at[i].set;
-		SJ_TRY(try_hold(&held->holds.at[i], chain, table));
+		SJ_TRY(try_hold(&held->holds.at[i], chain, !held->never_waits, table));
 		if (*table)
 			return SYMJET_OK;
 	}

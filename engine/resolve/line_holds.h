@@ -6,6 +6,7 @@
 
 struct sj_held_dso {
 	uint32_t dso;
+	bool never_waits;
 	struct sj_object *object; // a reference and a hold
 	// The latest that were found, which the last of `holds` has. NULL until they are needed.
 	struct sj_line_set *set;
@@ -14,6 +15,7 @@ struct sj_held_dso {
 
 struct symjet_lines {
 	struct symjet_engine *engine;
+	bool never_waits;     // so what is not loaded is not found
 	struct sj_map places; // from a DSO to its place in `dsos`, plus one
 	SJ_VEC(struct sj_held_dso) dsos;
 };
