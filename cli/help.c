@@ -51,6 +51,7 @@ const char *const help_text[] = {
 "  --symfs DIR             the profiled machine's root, or a directory made by collect\n"
 "  --debug-dir DIR         a tree with .build-id/ab/rest.debug or .symjet; repeatable\n"
 "  --buildid-dir DIR       perf's cache (default ~/.debug)\n"
+"  --no-debuginfod         download nothing, although DEBUGINFOD_URLS is set\n"
 "\n"
 "Input:\n"
 "  --input-format FORMAT   text or perf (no flag needed), u64, sample, build-id\n"

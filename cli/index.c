@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/downloads.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 
@@ -84,7 +85,8 @@ int run_index(const struct options *options)
 	struct symjet_cache_options search = {.size = sizeof search,
 					      .debug_dirs = options->debug_dirs.at,
 					      .buildid_dir = options->buildid_dir,
-					      .threads = options->threads};
+					      .threads = options->threads,
+					      .debuginfod = downloads_settings(options)};
 	struct symjet_indexing indexing = {.size = sizeof indexing,
 					   .directory = options->output,
 					   .paths = options->inputs,

@@ -2,6 +2,7 @@
 #include "cli/check_kernel.h"
 #include "cli/collect.h"
 #include "cli/convert.h"
+#include "cli/downloads.h"
 #include "cli/index.h"
 #include "cli/info.h"
 #include "cli/perf_script.h"
@@ -11,31 +12,38 @@
 #include "cli/symbolize.h"
 #include "cli/usage.h"
 
-int main(int argc, char **argv)
+static int run_verb(struct options *options)
 {
 	static const struct sink *const by_format[] = {[TSV] = &tsv_sink,
 						       [JSONL] = &jsonl_sink,
 						       [BINARY] = &binary_sink,
 						       [PERF_SCRIPT] = &perf_script_sink};
+	switch (options->verb) {
+	case INFO:
+		return run_info(options);
+	case CHECK_KERNEL:
+		return run_check_kernel(options);
+	case COLLECT:
+		return run_collect(options);
+	case INDEX:
+		return run_index(options);
+	case SYMBOLIZE:
+		return run_symbolize(options);
+	case CONVERT:
+		return run_job(options, &convert_sink);
+	case REPORT:
+		return run_job(options, &report_sink);
+	default:
+		return run_job(options, by_format[options->format]);
+	}
+}
+
+int main(int argc, char **argv)
+{
 	SJ_AUTO(options_deinit) struct options options;
 	options_parse(&options, argc, argv);
 	check_usage(&options);
-	switch (options.verb) {
-	case INFO:
-		return run_info(&options);
-	case CHECK_KERNEL:
-		return run_check_kernel(&options);
-	case COLLECT:
-		return run_collect(&options);
-	case INDEX:
-		return run_index(&options);
-	case SYMBOLIZE:
-		return run_symbolize(&options);
-	case CONVERT:
-		return run_job(&options, &convert_sink);
-	case REPORT:
-		return run_job(&options, &report_sink);
-	default:
-		return run_job(&options, by_format[options.format]);
-	}
+	int status = run_verb(&options);
+	downloads_say_totals();
+	return status;
 }

@@ -38,6 +38,7 @@ symjet = executable(
   'check_kernel.c',
   'collect.c',
   'convert.c',
+  'downloads.c',
   'flame_page.c',
   'frame_cache.c',
   'help.c',

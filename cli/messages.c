@@ -16,7 +16,7 @@ enum {
 // Guarded by the lock of stderr.
 static struct {
 	bool enabled, shown;
-	uint64_t total_bytes, next_ms;
+	uint64_t total_bytes, next_ms, next_download_ms;
 } progress;
 
 static uint64_t now_ms(void)
@@ -67,9 +67,11 @@ void usage_error(const char *format, ...)
 
 void progress_start(uint64_t total_bytes)
 {
+	flockfile(stderr);
 	progress.enabled = isatty(STDERR_FILENO);
 	progress.total_bytes = total_bytes;
 	progress.next_ms = now_ms() + FIRST_UPDATE_MS;
+	funlockfile(stderr);
 }
 
 // With the lock of stderr held. The caller then shows the line.
@@ -108,6 +110,39 @@ void progress_update_builds(size_t builds, uint64_t bytes)
 
 void progress_stop(void)
 {
+	flockfile(stderr);
 	erase_progress();
 	progress.enabled = false;
+	funlockfile(stderr);
+}
+
+// The line is kept short, since one that wraps cannot be erased.
+void progress_update_download(const char *name, uint64_t bytes, uint64_t total)
+{
+	enum {
+		MOST_SHOWN = 32
+	};
+	char escaped[ESCAPED_MAX(MOST_SHOWN) + 1];
+	const char *slash = strrchr(name, '/');
+	name = slash ? slash + 1 : name;
+	*escape(escaped, name, strnlen(name, MOST_SHOWN), ESCAPE_TEXT) = '\0';
+	flockfile(stderr);
+	if (now_ms() >= progress.next_download_ms && isatty(STDERR_FILENO)) {
+		progress.next_download_ms = now_ms() + UPDATE_MS;
+		progress.shown = true;
+		fprintf(stderr, "\r\033[Ksymjet: %s %s",
+			bytes ? "downloading" : "asking debuginfod for", escaped);
+		if (bytes)
+			fprintf(stderr, ", %.1f MiB", (double)bytes / (1 << 20));
+		if (bytes && total)
+			fprintf(stderr, " (%.0f%%)", 100 * (double)bytes / (double)total);
+	}
+	funlockfile(stderr);
+}
+
+void progress_end_download(void)
+{
+	flockfile(stderr);
+	erase_progress();
+	funlockfile(stderr);
 }

@@ -24,3 +24,7 @@ void progress_start(uint64_t total_bytes);
 void progress_update(uint64_t addresses, uint64_t bytes);
 void progress_update_builds(size_t builds, uint64_t bytes);
 void progress_stop(void);
+
+// These need no start. `total` is 0 if unknown.
+void progress_update_download(const char *name, uint64_t bytes, uint64_t total);
+void progress_end_download(void);

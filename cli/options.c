@@ -32,6 +32,7 @@ enum key {
 	KEY_SYMFS,
 	KEY_DEBUG_DIR,
 	KEY_BUILDID_DIR,
+	KEY_NO_DEBUGINFOD,
 	KEY_INPUT_FORMAT,
 	KEY_RADIX,
 	KEY_FROM,
@@ -84,6 +85,7 @@ static const struct {
 	{"symfs", 1, KEY_SYMFS, SEARCHES},
 	{"debug-dir", 1, KEY_DEBUG_DIR, STORES},
 	{"buildid-dir", 1, KEY_BUILDID_DIR, STORES},
+	{"no-debuginfod", 0, KEY_NO_DEBUGINFOD, STORES},
 	{"input-format", 1, KEY_INPUT_FORMAT, NAMES | 1 << CONVERT},
 	{"radix", 1, KEY_RADIX, NAMES | 1 << CONVERT},
 	{"from", 1, KEY_FROM, NAMES | 1 << CONVERT},
@@ -260,6 +262,9 @@ static void parse_option(struct options *options, int key, char *value)
 	case KEY_SEARCH:
 		options->search =
 			CHOOSE("--search", value, "auto", "scalar", "avx2", "avx512", "neon");
+		break;
+	case KEY_NO_DEBUGINFOD:
+		options->no_debuginfod = true;
 		break;
 	case KEY_FORCE:
 		options->force = true;

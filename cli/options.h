@@ -97,6 +97,7 @@ struct options {
 	SJ_VEC(uint32_t) pids;
 	SJ_VEC(const char *) vdsos, debug_dirs; // each ends with NULL
 	const char *symfs, *buildid_dir;
+	bool no_debuginfod;
 
 	enum input_format input_format;
 	bool decimal;

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "cli/downloads.h"
+
 static enum symjet_result check_files(const struct options *options)
 {
 	const struct symjet_kernel *kernel = &options->kernel;
@@ -29,6 +31,7 @@ enum symjet_result sources_create_engine(const struct options *options,
 		.vdsos = options->vdsos.at,
 		.threads = options->threads,
 		.search = options->search,
+		.debuginfod = downloads_settings(options),
 	};
 	return symjet_engine_create(&settings, engine);
 }

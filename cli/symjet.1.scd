@@ -71,6 +71,11 @@ the running kernel's.
 	A further tree with .build-id/ab/rest.debug or rest.symjet, repeatable; and
 	perf's cache, by default ~/.debug.
 
+*--no-debuginfod*
+	Download nothing. Otherwise, what no local place has comes from the servers in
+	*DEBUGINFOD_URLS*, through libdebuginfod. A server may stall for
+	*DEBUGINFOD_TIMEOUT* seconds, by default 15.
+
 # INPUT
 
 *--input-format* text|perf|u64|sample|build-id
