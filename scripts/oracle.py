@@ -6,6 +6,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+# Each tool is to see the same local files.
+os.environ.pop("DEBUGINFOD_URLS", None)
+
 SYMJET = str(Path(__file__).parents[1] / "build/cli/symjet")
 SYMBOL = re.compile(
     rb"^ *\d+: ([0-9a-f]+) +(\w+) (\w+|<OS specific>: 10) +(?:\w+|<[^>]*>: \d+) +\w+"

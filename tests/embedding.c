@@ -14,13 +14,6 @@ SUITE(embedding);
 
 #define ID "aabbccdd"
 
-static uint32_t open_id(const char *hex)
-{
-	uint32_t dso;
-	OK(symjet_dso_open(engine, NULL, build_id(hex), &dso));
-	return dso;
-}
-
 static const char *at_offset(uint32_t dso, uint64_t file_offset)
 {
 	return NAME(file_offset, .dso = dso, .space = SYMJET_SPACE_OFFSET);

@@ -1,3 +1,6 @@
+# Tools that the tests compare with would ask the developer's servers too.
+add_test_setup('offline', env: {'DEBUGINFOD_URLS': ''}, is_default: true)
+
 subdir('support')
 
 search_check = executable('search-check', 'search_check.c', dependencies: test_support_dep)
@@ -15,6 +18,7 @@ library_tests = executable(
   'support/lines_harness.c',
   'support/replay.c',
   'support/stored_harness.c',
+  'support/supply_harness.c',
   'answers.c',
   'batches.c',
   'budget.c',
@@ -22,6 +26,8 @@ library_tests = executable(
   'containers.c',
   'convert.c',
   'copies.c',
+  'debuginfod.c',
+  'deferring.c',
   'dwarf_tables.c',
   'dwarf_toolchains.c',
   'elf_forms.c',
@@ -30,6 +36,7 @@ library_tests = executable(
   'go_damage.c',
   'go_tables.c',
   'growth.c',
+  'handing_over.c',
   'history.c',
   'jit.c',
   'jit_lines.c',
@@ -42,6 +49,7 @@ library_tests = executable(
   'live.c',
   'modules.c',
   'names.c',
+  'other_ids.c',
   'perf_damage.c',
   'perf_kernel.c',
   'perf_processes.c',
@@ -56,6 +64,7 @@ library_tests = executable(
   'retiring.c',
   'sharing.c',
   'sizeless.c',
+  'slow_supply.c',
   'stored.c',
   'stored_damage.c',
   'symbols.c',

@@ -5,6 +5,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
+for setting in [name for name in os.environ if name.startswith("DEBUGINFOD_")]:
+    del os.environ[setting]
+
 SYMJET = os.path.abspath(os.environ["SYMJET"])
 FIXTURES = os.path.abspath(os.environ["SYMJET_FIXTURES"])
 LEAF = "ns::leaf" if os.environ.get("SYMJET_DEMANGLES", "1") == "1" else "_ZN2ns4leafEv"

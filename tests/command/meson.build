@@ -17,6 +17,7 @@ endif
 
 foreach name : [
   'addresses',
+  'debuginfod',
   'gperftools',
   'index',
   'lines',

@@ -10,7 +10,8 @@ struct scenario {
 };
 
 // Each ends with a zeroed item.
-extern const struct scenario loading_scenarios[], line_scenarios[], history_scenarios[];
+extern const struct scenario loading_scenarios[], line_scenarios[], history_scenarios[],
+	supplying_scenarios[];
 
 // Destroyed after each run.
 extern struct symjet_engine *engine;

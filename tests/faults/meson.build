@@ -25,7 +25,14 @@ can_inject = (
 programs = {'limits': ['limits.c']}
 if can_inject
   programs += {
-    'exhaustion': ['exhaustion.c', 'history.c', 'inject.c', 'lines.c', 'loading.c'],
+    'exhaustion': [
+      'exhaustion.c',
+      'history.c',
+      'inject.c',
+      'lines.c',
+      'loading.c',
+      'supplying.c',
+    ],
     'machine': ['inject.c', 'machine.c'],
   }
 endif

@@ -25,6 +25,9 @@ torture = executable(
 )
 test('torture', torture, args: '1', timeout: 300)
 
+fetching = executable('fetching', 'fetching.c', dependencies: test_support_dep)
+test('fetching', fetching, args: '1', timeout: 300)
+
 executable(
   'torture-no-grace',
   'no_grace.c',

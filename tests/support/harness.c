@@ -23,6 +23,7 @@ void set_up(void)
 	alarm(HANG_SECONDS);
 	directory = temp_dir_create();
 	REQUIRE(!chdir(directory) && !setenv("HOME", directory, 1) && !setenv("LC_ALL", "C", 1));
+	REQUIRE(!unsetenv("DEBUGINFOD_URLS"));
 	REQUIRE(symjet_engine_create(NULL, &engine) == SYMJET_OK);
 }
 
@@ -159,6 +160,13 @@ uint32_t open_dso(const char *path)
 {
 	uint32_t dso;
 	OK(symjet_dso_open(engine, path, NULL, &dso));
+	return dso;
+}
+
+uint32_t open_id(const char *id)
+{
+	uint32_t dso;
+	OK(symjet_dso_open(engine, NULL, build_id(id), &dso));
 	return dso;
 }
 

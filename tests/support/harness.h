@@ -70,6 +70,7 @@ void restart_engine(struct symjet_options options);
 
 const struct symjet_build_id *build_id(const char *hex);
 uint32_t open_dso(const char *path);
+uint32_t open_id(const char *id);
 struct symjet_dso_info info_of(uint32_t dso);
 struct symjet_stats engine_stats(void);
 

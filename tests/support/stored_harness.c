@@ -34,10 +34,8 @@ void use_store(void)
 
 uint32_t open_from_store(const char *hex)
 {
-	uint32_t dso;
 	use_store();
-	OK(symjet_dso_open(engine, NULL, build_id(hex), &dso));
-	return dso;
+	return open_id(hex);
 }
 
 const char *put_many_symbols(const char *name)
