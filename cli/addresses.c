@@ -28,8 +28,9 @@ struct piece {
 	SJ_VEC(uint64_t) addrs;
 	SJ_VEC(uint32_t) given_pids, owners, flags; // owners are pids to look up, or DSOs
 	SJ_VEC(struct bad_row) bad;
-	struct sj_strings build_ids; // as they were written, in any chunk so far
-	SJ_VEC(uint32_t) dsos;       // by the numbers of those
+	struct sj_strings build_ids;       // as they were written, in any chunk so far
+	const struct sj_string *latest_id; // of those; most are of its length
+	SJ_VEC(uint32_t) dsos;             // by the numbers of those
 };
 
 struct stream {
@@ -90,7 +91,7 @@ static enum symjet_result find_dso(struct symjet_engine *engine, struct piece *p
 	if (symjet_build_id_parse(hex.at, length, &id))
 		SJ_TRY(symjet_dso_open(engine, NULL, &id, dso));
 	SJ_TRY_ALLOC(sj_vec_reserve(&piece->dsos, 1) &&
-		     sj_strings_intern(&piece->build_ids, hex.at, length));
+		     (piece->latest_id = sj_strings_intern(&piece->build_ids, hex.at, length)));
 	piece->dsos.at[piece->dsos.count++] = *dso;
 	return SYMJET_OK;
 }
@@ -128,6 +129,26 @@ static bool take_plain_line(struct sj_text *text, uint64_t *addr)
 	return true;
 }
 
+// With build-ids, it is one that has been seen before, a blank, and such a number.
+static bool take_plain_pair(const struct piece *piece, struct sj_text *text, uint32_t *dso,
+			    uint64_t *addr)
+{
+	struct sj_text id = {text->at, text->at};
+	if (piece->latest_id && piece->latest_id->length < sj_text_length(*text))
+		id.end += piece->latest_id->length;
+	const struct sj_string *known = piece->latest_id;
+	if (id.at == id.end || (*id.end != ' ' && *id.end != '\t'))
+		return false;
+	if (memcmp(id.at, known->text, known->length) != 0)
+		known = sj_strings_find(&piece->build_ids, id.at, sj_text_length(id));
+	struct sj_text rest = {id.end + 1, text->end};
+	if (!known || !take_plain_line(&rest, addr))
+		return false;
+	*dso = piece->dsos.at[known->number];
+	*text = rest;
+	return true;
+}
+
 static enum symjet_result parse_text(struct stream *stream, struct piece *piece)
 {
 	struct sj_text text = {piece->bytes.at + piece->skip, piece->bytes.at + piece->bytes.count};
@@ -135,11 +156,14 @@ static enum symjet_result parse_text(struct stream *stream, struct piece *piece)
 		return SYMJET_OK;
 	const struct address_syntax syntax = stream->syntax;
 	SJ_TRY(make_columns(piece, sj_text_length(text) / 2 + 1));
-	bool any_pid = false, may_be_plain = !syntax.decimal && !syntax.by_build_id;
+	bool any_pid = false, may_be_plain = !syntax.decimal && !syntax.by_build_id,
+	     may_be_pair = !syntax.decimal && syntax.by_build_id && !syntax.addr_first;
 	size_t row = 0, lines = piece->lines;
 	for (; text.at < text.end; lines++) {
 		piece->given_pids.at[row * any_pid] = NO_PID;
-		if (may_be_plain && take_plain_line(&text, &piece->addrs.at[row])) {
+		if ((may_be_plain && take_plain_line(&text, &piece->addrs.at[row])) ||
+		    (may_be_pair && take_plain_pair(piece, &text, &piece->owners.at[row],
+						    &piece->addrs.at[row]))) {
 			row++;
 			continue;
 		}
