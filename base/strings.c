@@ -30,18 +30,42 @@ const struct sj_string *sj_strings_find(const struct sj_strings *strings, const 
 	return find(strings, sj_hash_bytes(0, text, length), text, length);
 }
 
-const struct sj_string *sj_strings_intern(struct sj_strings *strings, const void *text,
-					  size_t length)
+static const struct sj_string *intern(struct sj_strings *strings, uint64_t hash, const void *text,
+				      size_t length)
 {
-	uint64_t hash = sj_hash_bytes(0, text, length);
 	const struct sj_string *known = find(strings, hash, text, length);
 	if (known)
 		return known;
 	struct sj_string *made = sj_arena_alloc_aligned(&strings->arena, sizeof *made + length + 1);
 	if (!made || !sj_vec_reserve(&strings->list, 1) || !sj_set_add(&strings->set, hash, made))
 		return NULL;
+	made->hash = hash;
 	made->number = (uint32_t)strings->list.count;
 	made->length = (uint32_t)length;
 	*(char *)mempcpy(made->text, text, length) = '\0';
 	return strings->list.at[strings->list.count++] = made;
+}
+
+const struct sj_string *sj_strings_intern(struct sj_strings *strings, const void *text,
+					  size_t length)
+{
+	return intern(strings, sj_hash_bytes(0, text, length), text, length);
+}
+
+const struct sj_string *sj_strings_adopt(struct sj_strings *strings, const struct sj_string *string)
+{
+	return intern(strings, string->hash, string->text, string->length);
+}
+
+void sj_strings_prefetch(const struct sj_strings *strings, const struct sj_strings *other)
+{
+	SJ_EACH (string, &other->list)
+		sj_set_prefetch(&strings->set, (*string)->hash);
+	SJ_EACH (string, &other->list) {
+		const struct sj_string *likely = sj_set_likely(&strings->set, (*string)->hash);
+		if (likely) {
+			__builtin_prefetch(likely);
+			__builtin_prefetch((const char *)likely + 64);
+		}
+	}
 }

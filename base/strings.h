@@ -8,6 +8,7 @@
 
 // It never moves.
 struct sj_string {
+	uint64_t hash;
 	uint32_t number; // its index in `list`
 	uint32_t length;
 	char text[]; // and then a NUL
@@ -28,3 +29,9 @@ const struct sj_string *sj_strings_find(const struct sj_strings *strings, const 
 // Finds or adds. NULL when memory runs out.
 const struct sj_string *sj_strings_intern(struct sj_strings *strings, const void *text,
 					  size_t length);
+
+// The same for a string of another interner. Before many of these, prefetching overlaps their cache
+// misses.
+const struct sj_string *sj_strings_adopt(struct sj_strings *strings,
+					 const struct sj_string *string);
+void sj_strings_prefetch(const struct sj_strings *strings, const struct sj_strings *other);

@@ -65,7 +65,7 @@ static uint64_t id_of(const struct sj_line_draft *draft, uint32_t unit)
 	uint64_t hash =
 		sj_hash_bytes(0, draft->nodes.at, draft->nodes.count * sizeof *draft->nodes.at);
 	SJ_EACH (text, &draft->texts.list)
-		hash = sj_hash_bytes(hash, (*text)->text, (*text)->length);
+		hash = sj_hash_mix(hash, (*text)->hash);
 	return (hash << SJ_UNIT_BITS | unit) << SJ_NODE_BITS;
 }
 

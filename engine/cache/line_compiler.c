@@ -119,9 +119,9 @@ static enum symjet_result intern_texts(struct sj_line_set *set, const struct sj_
 	struct sj_line_text *text = table->texts;
 	uint32_t mangled = 0;
 	SJ_LOCKED(&set->lock);
+	sj_strings_prefetch(&set->strings, &draft->texts);
 	SJ_EACH (own, &draft->texts.list) {
-		const struct sj_string *shared =
-			sj_strings_intern(&set->strings, (*own)->text, (*own)->length);
+		const struct sj_string *shared = sj_strings_adopt(&set->strings, *own);
 		SJ_TRY_ALLOC(shared);
 		*++text = (struct sj_line_text){shared->text, shared->length,
 						sj_may_be_mangled(shared->text) ? ++mangled : 0};
