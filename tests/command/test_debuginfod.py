@@ -18,6 +18,7 @@ from unittest import mock
 
 import program
 from harness import HANG_SECONDS, CommandTest
+from profiles import Profile, Read
 
 DEBUG_FILE = "store/.build-id/bb/22.debug"
 HIDDEN = "--elf lib/stripped", "11100\n"
@@ -108,6 +109,15 @@ class RealServer(DownloadTest):
         for place in ("--symfs collected", "--debug-dir indexes"):
             self.assert_chain(f"--no-debuginfod --input-format build-id --from objdump {place}",
                               f"{self.id} {self.deep:x}\n")
+
+    def test_symbolize_needs_only_a_mappings_build_id(self):
+        code = re.search(r"^(\w+)-(\w+) r-xp (\w+) .*/app$", output_of("./app"), re.M)
+        start, end, offset = (int(number, 16) for number in code.groups())
+        profile = Profile()
+        profile.location(profile.mapping("/gone", self.id, start, end - start, offset), self.deep)
+        chain, = Read(self.run_bytes("symbolize", bytes(profile))).chains
+        self.assertEqual([(name, line) for name, _, _, line, _ in chain],
+                         [(name, line) for name, _, line in program.CHAINS["deep"]])
 
     def test_build_that_it_lacks(self):
         self.assertEqual(self.names(*HIDDEN), ["no-symbol"])
