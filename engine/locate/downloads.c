@@ -91,6 +91,12 @@ static bool report(const struct download *download, enum symjet_download_state s
 							   transfer->total, problem});
 }
 
+static bool are_resting(struct sj_downloads *all, uint64_t now_ms)
+{
+	SJ_LOCKED(&all->lock);
+	return now_ms < all->rest_until_ms;
+}
+
 static bool is_still_wanted(struct download *download)
 {
 	const struct sj_transfer *transfer = &download->transfer;
@@ -101,7 +107,10 @@ static bool is_still_wanted(struct download *download)
 		download->headway_bytes = transfer->bytes;
 		download->headway_ms = now_ms;
 	}
-	download->has_stalled = now_ms - download->headway_ms >= download->all->options.timeout_ms;
+	// One that began just before a rest would otherwise be waited for in full.
+	download->has_stalled =
+		now_ms - download->headway_ms >= download->all->options.timeout_ms ||
+		(!transfer->bytes && are_resting(download->all, now_ms));
 	return !download->has_stalled && !download->all->is_stopping &&
 	       report(download, SYMJET_DOWNLOAD_RUNNING, "");
 }
