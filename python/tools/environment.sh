@@ -45,3 +45,6 @@ install_package() {
 	python=$scratch/venv/bin/python
 	quietly "$python" -m pip install --no-index --no-deps "$scratch"/dist/*.whl
 }
+
+# Names must come from the fixtures alone.
+unset DEBUGINFOD_URLS
