@@ -27,6 +27,7 @@ meson.add_dist_script(library_tool, 'bundle')
 # builder that it suits every later version.
 shared_module(
   'libcolumns',
+  'native/build_ids.c',
   'native/columns.c',
   'native/dictionary.c',
   'native/encoder.c',
@@ -58,6 +59,7 @@ shared_module(
 python.install_sources(
   'symjet/__init__.py',
   'symjet/_abi.py',
+  'symjet/_build_ids.py',
   'symjet/_cache.py',
   'symjet/_columns.py',
   'symjet/_engine.py',
@@ -65,6 +67,7 @@ python.install_sources(
   'symjet/_events.py',
   'symjet/_handle.py',
   'symjet/_query.py',
+  'symjet/_stacks.py',
   'symjet/_values.py',
   'symjet/py.typed',
   'symjet/spark.py',

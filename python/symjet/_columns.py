@@ -3,7 +3,7 @@
 import bisect
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, SupportsIndex
+from typing import Any, Protocol
 
 import numpy as np
 import numpy.typing as npt
@@ -20,22 +20,29 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-Integers = npt.NDArray[np.integer[Any]] | ArrowArray | ArrowStream | Sequence[int | None]
-BuildIds = ArrowArray | ArrowStream | npt.NDArray[Any] | Sequence[str | bytes | None]
+_Arrow = ArrowArray | ArrowStream
+_Integers = npt.NDArray[np.integer[Any]] | Sequence[int | None]
+_BuildIds = npt.NDArray[Any] | Sequence[str | bytes | None]
+Integers = _Arrow | _Integers | Sequence[_Integers | None]
+BuildIds = _Arrow | _BuildIds | Sequence[_BuildIds | None]
 
 # Python handles signals between pieces.
 _MOST_ROWS = 1 << 22
 
 
-def arrow_chunks(values: Any) -> list[Any]:
-    if hasattr(values, "__arrow_c_stream__"):
-        chunked = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array(values)
-        return list(chunked.chunks)
-    array = values if isinstance(values, pa.Array) else pa.array(values)
-    return list(array.chunks) if isinstance(array, pa.ChunkedArray) else [array]
+def arrow_column(values: Any) -> pa.ChunkedArray:
+    if not hasattr(values, "__arrow_c_stream__") and not isinstance(values, pa.ChunkedArray):
+        values = values if isinstance(values, pa.Array) else pa.array(values)
+    if isinstance(values, pa.ChunkedArray):
+        return values
+    return pa.chunked_array([values] if isinstance(values, pa.Array) else values)
 
 
-def _integer_chunks(values: Any, bits: int, what: str) -> list[Any]:
+def is_constant(values: object) -> bool:
+    return hasattr(values, "__index__") and not getattr(values, "ndim", 0)
+
+
+def integer_chunks(values: Any, bits: int, what: str) -> list[Any]:
     if isinstance(values, (str, bytes)):
         raise TypeError(f"{what} must be integers, not {type(values).__name__}")
     if isinstance(values, Sequence):
@@ -47,7 +54,7 @@ def _integer_chunks(values: Any, bits: int, what: str) -> list[Any]:
         if len(values) and (values.dtype.kind not in "iu" or not values.dtype.isnative):
             raise TypeError(f"{what} must be integers in native byte order, not {values.dtype}")
         return [values]
-    chunks = arrow_chunks(values)
+    chunks = arrow_column(values).chunks
     for chunk in chunks:
         if not pa.types.is_integer(chunk.type) and not pa.types.is_null(chunk.type):
             raise TypeError(f"{what} must be integers, not {chunk.type}")
@@ -59,7 +66,7 @@ class Column:
 
     def __init__(self, values: Integers, bits: int, what: str) -> None:
         self.what = what
-        self._chunks = [chunk for chunk in _integer_chunks(values, bits, what) if len(chunk)]
+        self._chunks = [chunk for chunk in integer_chunks(values, bits, what) if len(chunk)]
         self.bounds = [0, *itertools.accumulate(map(len, self._chunks))]
 
     def __len__(self) -> int:
@@ -79,12 +86,11 @@ class Column:
         return _abi.Column(values.address + row * width, bitmap, row, width, width)
 
 
-def column_or_constant(values: Integers | SupportsIndex, rows: int, bits: int, what: str) -> Column:
-    if isinstance(values, SupportsIndex) and not getattr(values, "ndim", 0):
+def column_or_constant(values: Any, rows: int, bits: int, what: str) -> Column:
+    if is_constant(values):
         constant = np.array(_abi.word(values, bits, what), f"uint{bits}")
         return Column(np.broadcast_to(constant, rows), bits, what)
-    column: Any = values
-    return Column(column, bits, what)
+    return Column(values, bits, what)
 
 
 def pieces(addresses: Column, owners: Column, flags: Column, times: Column) -> Iterator[_abi.Input]:

@@ -10,10 +10,12 @@ import pyarrow as pa
 
 from . import _abi, _events, _query
 from ._abi import Path, library
+from ._build_ids import open_dsos
 from ._cache import Cache, cache_fields
-from ._columns import BuildIds, Column, Integers, arrow_chunks, column_or_constant, pieces
+from ._columns import BuildIds, Column, Integers, column_or_constant, pieces
 from ._handle import Handle, Owner
 from ._query import Field
+from ._stacks import Argument, Shape, flatten, mark_callers, spread
 from ._values import KERNEL_PID, DsoInfo, LineInfo, Stats
 
 Space = Literal["objdump", "offset"]
@@ -150,6 +152,7 @@ class Engine(Owner):
         pid: Integers | SupportsIndex = KERNEL_PID,
         time: Integers | SupportsIndex = 0,
         flags: Integers | SupportsIndex = 0,
+        callers: bool = False,
         fields: Sequence[Field] = ("symbol",),
         demangle: bool = True,
     ) -> pa.RecordBatch:
@@ -157,8 +160,14 @@ class Engine(Owner):
 
         `pid`, `time` and `flags` are each a column, or one value for all rows. In the fields
         function, file, line and column, a row is a list: the innermost inlined function first.
+
+        Where `addresses` has a list for each row, so has every field. With `callers`, all but
+        the first address of each list are return addresses.
         """
-        return self._run(_abi.SPACE_RUNTIME, addresses, pid, "pid", time, flags, fields, demangle)
+        owners = flatten("pid", pid)
+        return self._run(
+            _abi.SPACE_RUNTIME, addresses, owners, time, flags, callers, fields, demangle
+        )
 
     def resolve_build_ids(
         self,
@@ -167,6 +176,7 @@ class Engine(Owner):
         *,
         space: Space,
         flags: Integers | SupportsIndex = 0,
+        callers: bool = False,
         fields: Sequence[Field] = ("symbol",),
         demangle: bool = True,
     ) -> pa.RecordBatch:
@@ -174,49 +184,45 @@ class Engine(Owner):
 
         `space` says what the addresses are: "objdump", as the command's fields lookup and
         objdump give them, or "offset". It has no default: a wrong guess gives wrong names.
+        For lists of addresses, a row has one build-id or a list of as many.
         """
         number = space_number(space)
         if isinstance(build_ids, (str, bytes)):
             raise TypeError("build_ids must be a column: for one file, use open_dso()")
+        ids = flatten("build_ids", build_ids)
         with contextlib.ExitStack() as opened:
-            chunks = [self._open_all(chunk, opened) for chunk in arrow_chunks(build_ids)]
-            dsos = pa.chunked_array(chunks, pa.uint32())
-            return self._run(number, addresses, dsos, "build_ids", 0, flags, fields, demangle)
-
-    def _open_all(self, build_ids: Any, opened: contextlib.ExitStack) -> Any:
-        """Gives each row's DSO id, or null where there is no build-id."""
-        encoded = build_ids.dictionary_encode()
-        numbers: list[int | None] = []
-        for value in encoded.dictionary.to_pylist():
-            if not isinstance(value, (str, bytes, type(None))):
-                raise TypeError(f"build_ids must be strings or binary, not {build_ids.type}")
-            try:
-                numbers.append(opened.enter_context(self.open_dso(build_id=value))._number_in(self))
-            except ValueError:
-                numbers.append(None)
-        return pa.array(numbers, pa.uint32()).take(encoded.indices)
+            dsos = Argument(ids.what, open_dsos(self._use(), ids.values, opened), ids.shape)
+            return self._run(number, addresses, dsos, 0, flags, callers, fields, demangle)
 
     def _run(
         self,
         space: int,
         addresses: Integers,
-        owners: Integers | SupportsIndex,
-        owners_name: str,
+        owners: Argument,
         time: Integers | SupportsIndex,
         flags: Integers | SupportsIndex,
+        callers: bool,
         fields: Sequence[Field],
         demangle: bool,
     ) -> pa.RecordBatch:
         handle = self._use()
-        first = Column(addresses, 64, "addresses")
+        given = flatten("addresses", addresses)
+        first, stacks = Column(given.values, 64, given.what), given.shape
         rows = len(first)
+        if callers and not rows and not stacks:
+            stacks = Shape([])  # an empty Python list does not say that it is one of stacks
+        all_flags = spread(flatten("flags", flags), stacks, 32)
         columns = (
             first,
-            column_or_constant(owners, rows, 32, owners_name),
-            column_or_constant(flags, rows, 32, "flags"),
-            column_or_constant(time, rows, 64, "time"),
+            column_or_constant(spread(owners, stacks, 32), rows, 32, owners.what),
+            column_or_constant(
+                mark_callers(all_flags, stacks) if callers else all_flags, rows, 32, "flags"
+            ),
+            column_or_constant(spread(flatten("time", time), stacks, 64), rows, 64, "time"),
         )
-        return _query.run(handle, space, rows, pieces(*columns), fields, demangle)
+        arrays = _query.run(handle, space, rows, pieces(*columns), fields, demangle)
+        nested = [stacks.nest(array) for array in arrays] if stacks else arrays
+        return pa.RecordBatch.from_arrays(nested, list(fields))
 
 
 class Dso:
@@ -253,13 +259,14 @@ class Dso:
         *,
         space: Space = "objdump",
         flags: Integers | SupportsIndex = 0,
+        callers: bool = False,
         fields: Sequence[Field] = ("symbol",),
         demangle: bool = True,
     ) -> pa.RecordBatch:
         """Resolves this file's objdump addresses, or its file offsets."""
-        number = self._number_in(self._engine)
+        dso = Argument("dso", self._number_in(self._engine))
         return self._engine._run(
-            space_number(space), addresses, number, "dso", 0, flags, fields, demangle
+            space_number(space), addresses, dso, 0, flags, callers, fields, demangle
         )
 
     def info(self) -> DsoInfo:

@@ -81,6 +81,16 @@ def _list_array(query: int, field: Field, offsets: Any) -> Any:
     return pa.ListArray.from_arrays(offsets, pa.Array.from_buffers(pa.uint32(), count, buffers))
 
 
+def arrays(
+    query: int, fields: Sequence[Field], rows: int, buffers: dict[Field, list[Any]], offsets: Any
+) -> list[Any]:
+    return [
+        _list_array(query, field, offsets) if field in _abi.LISTS
+        else _array(query, field, rows, buffers[field])
+        for field in fields
+    ]
+
+
 def run(
     engine: object,
     space: int,
@@ -88,7 +98,7 @@ def run(
     pieces: Iterable[_abi.Input],
     fields: Sequence[Field],
     demangle: bool,
-) -> pa.RecordBatch:
+) -> list[Any]:
     check_fields(fields)
     output = _abi.Output()
     lists = [field for field in fields if field in _abi.LISTS]
@@ -101,11 +111,6 @@ def run(
         for piece in pieces:
             if result := library.sjpy_query_append(query, piece):
                 raise _errors.exception(result, library.sjpy_query_error(query))
-        arrays = [
-            _list_array(query, field, offsets) if field in lists
-            else _array(query, field, rows, buffers[field])
-            for field in fields
-        ]
+        return arrays(query, fields, rows, buffers, offsets)
     finally:
         library.sjpy_query_destroy(query)
-    return pa.RecordBatch.from_arrays(arrays, list(fields))
