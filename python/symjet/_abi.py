@@ -1,4 +1,4 @@
-"""symjet.h and native/columns.h for ctypes, which releases the GIL around every call.
+"""symjet.h and the headers of native/ for ctypes, which releases the GIL around every call.
 
 tests/test_abi.py compares these layouts with the compiler's.
 """
@@ -21,6 +21,8 @@ FIRST_SYMBOL = 16
 SPACE_RUNTIME, SPACE_OFFSET, SPACE_OBJDUMP = range(3)
 UNKNOWN_MACHINE, THIS_MACHINE, OTHER_MACHINE = range(3)
 SYMBOLS, DSOS, BUILD_IDS, FUNCTIONS, FILES = range(5)
+TAKE_NOTHING, TAKE_FULL, TAKE_ANY = range(3)
+FIELDS = ("symbol", "offset", "status", "dso", "build_id")
 LISTS = ("function", "file", "line", "column")
 LINE_SOURCES = (None, "dwarf", "go", "jitdump", "index")
 
@@ -121,6 +123,48 @@ class Stats(Structure):
     ]
 
 
+class RecordingOptions(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("prefix", c_void_p),
+        ("prefix_size", c_size_t),
+        ("kernel", POINTER(Kernel)),
+        ("reorder_limit", c_size_t),
+        ("fd", c_int),
+        ("reserved", c_uint32),
+    ]
+
+
+class Sample(Structure):
+    _fields_ = [
+        *_fields(c_uint64, "number time period"),
+        *_fields(c_uint32, "pid tid cpu event first depth"),
+        ("comm", c_uint8 * 16),
+        *_fields(c_uint32, "shared like"),
+        ("reserved", c_uint64),
+    ]
+
+
+RECORDING_COUNTERS = "bytes_read lost_records lost_samples raw_stacks late_samples"
+
+
+class RecordingInfo(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        *_fields(c_uint64, RECORDING_COUNTERS),
+        *_fields(c_uint32, "event_count reserved"),
+    ]
+
+
+class EventType(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("name", c_char * 256),
+        *_fields(c_bool, "has_time has_cpu has_period has_stacks"),
+    ]
+
+
 class Column(Structure):
     _fields_ = [
         *_fields(c_void_p, "values validity"),
@@ -144,6 +188,40 @@ class Output(Structure):
 
 class Strings(Structure):
     _fields_ = _fields(c_size_t, "count size")
+
+
+class Wanted(Structure):
+    _fields_ = [*_fields(c_uint32, "fields lists"), ("demangle", c_bool)]
+
+
+class Batch(Structure):
+    _fields_ = [
+        *_fields(c_void_p, "samples addrs"),
+        *_fields(c_size_t, "sample_count row_count capacity"),
+        ("query", c_void_p),
+        ("output", Output),
+    ]
+
+
+class ReplayOptions(Structure):
+    _fields_ = [
+        ("engine", c_void_p),
+        ("recording", POINTER(RecordingOptions)),
+        ("wanted", Wanted),
+        ("batch_rows", c_size_t),
+        ("threads", c_uint32),
+        ("news_fd", c_int),
+    ]
+
+
+class Progress(Structure):
+    _fields_ = [
+        ("recording", c_void_p),
+        ("batch", POINTER(Batch)),
+        ("message", c_char_p),
+        ("result", c_int),
+        ("has_ended", c_bool),
+    ]
 
 
 library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libcolumns.abi3.so"))
@@ -181,6 +259,14 @@ _declare("symjet_dso_info", _check, c_void_p, c_uint32, POINTER(DsoInfo))
 _declare("symjet_dso_line_info", _check, c_void_p, c_uint32, POINTER(LineInfo))
 _declare("symjet_preload", _check, c_void_p, POINTER(c_uint32), c_size_t)
 _declare("symjet_preload_lines", _check, c_void_p, POINTER(c_uint32), c_size_t)
+_declare("symjet_default_threads", c_uint32)
+_declare("symjet_recording_info", _check, c_void_p, POINTER(RecordingInfo))
+_declare("symjet_recording_event", _check, c_void_p, c_uint32, POINTER(EventType))
+_declare("sjpy_replay_start", _check, POINTER(ReplayOptions), POINTER(c_void_p))
+_declare("sjpy_replay_stop", None, c_void_p)
+_declare("sjpy_replay_destroy", None, c_void_p)
+_declare("sjpy_replay_take", None, c_void_p, c_int, POINTER(Progress))
+_declare("sjpy_batch_destroy", None, POINTER(Batch))
 _declare("sjpy_dsos_open", _check, c_void_p, c_void_p, c_void_p, c_size_t, c_bool, c_void_p)
 _declare("sjpy_dsos_close", None, c_void_p, c_void_p, c_size_t)
 _declare("sjpy_query_create", c_void_p, c_void_p, c_int, c_bool, POINTER(Output))

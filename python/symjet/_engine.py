@@ -33,6 +33,24 @@ def space_number(space: Space) -> int:
     return _SPACES[space]
 
 
+def kernel_files(
+    kallsyms: Path | None,
+    vmlinux: Path | None,
+    modules: Path | None,
+    module_sections: Path | None,
+    slide: int | None,
+) -> _abi.Kernel | None:
+    files = kallsyms, vmlinux, modules, module_sections
+    if slide is None and all(file is None for file in files):
+        return None
+    return _abi.Kernel(
+        ctypes.sizeof(_abi.Kernel),
+        *map(_abi.path, files),
+        _abi.word(slide or 0, 64, "slide"),
+        slide is not None,
+    )
+
+
 class Engine(Owner):
     """Knows what is mapped where on one machine. Threads may share one.
 
@@ -79,15 +97,8 @@ class Engine(Owner):
         slide: int | None = None,
     ) -> None:
         """Replaces the kernel's maps: with no arguments, by the running kernel's."""
-        files = kallsyms, vmlinux, modules, module_sections
-        kernel = _abi.Kernel(
-            ctypes.sizeof(_abi.Kernel),
-            *map(_abi.path, files),
-            _abi.word(slide or 0, 64, "slide"),
-            slide is not None,
-        )
-        is_running = slide is None and all(file is None for file in files)
-        library.symjet_add_kernel(self._use(), None if is_running else kernel)
+        kernel = kernel_files(kallsyms, vmlinux, modules, module_sections, slide)
+        library.symjet_add_kernel(self._use(), kernel)
 
     def add_maps(self, pid: int, path: Path, *, time: int = 0) -> None:
         """Replaces `pid`'s maps, from `time` on, with those in a copy of /proc/PID/maps."""

@@ -7,22 +7,30 @@ from collections.abc import Callable
 from typing import Self
 
 
-def _end(destroy: Callable[..., None], pointer: ctypes.c_void_p, pid: int) -> None:
+def _end(destroy: Callable[..., None], pointer: ctypes.c_void_p, pid: int, *_: object) -> None:
     if pid == os.getpid():
         destroy(pointer)
 
 
 class Handle:
-    """Owns the C object. Every running call refers to it, so none can race with its end."""
+    """Owns the C object. Every running call refers to it, so none can race with its end.
+
+    `options` and whatever else it `needs` outlast it.
+    """
 
     def __init__(
-        self, create: Callable[..., None], destroy: Callable[..., None], options: ctypes.Structure
+        self,
+        create: Callable[..., None],
+        destroy: Callable[..., None],
+        options: ctypes.Structure,
+        *needs: object,
     ) -> None:
         self.pid = os.getpid()
         self._as_parameter_ = ctypes.c_void_p()
         create(options, self._as_parameter_)
         # Not at exit, when daemon threads may still be resolving.
-        weakref.finalize(self, _end, destroy, self._as_parameter_, self.pid).atexit = False
+        end = weakref.finalize(self, _end, destroy, self._as_parameter_, self.pid, options, needs)
+        end.atexit = False
 
 
 class Owner:

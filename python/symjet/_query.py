@@ -20,37 +20,30 @@ _DICTIONARIES = {
 _STATUSES = pa.array(_abi.STATUSES, pa.string())
 
 
-def check_fields(fields: Sequence[str]) -> None:
-    known = get_args(Field)
+def check_fields(fields: Sequence[str], *also_known: str) -> None:
+    known = *also_known, *get_args(Field)
     if not fields or not set(fields) <= set(known) or len(set(fields)) < len(fields):
         raise ValueError(f"fields must be a list of some of {', '.join(known)}, not {fields!r}")
+
+
+def plain_type(field: Field) -> Any:
+    """A field's type, with strings in place of dictionaries."""
+    kind = {"offset": pa.uint64(), "line": pa.uint32(), "column": pa.uint32()}.get(field)
+    return pa.list_(kind or pa.string()) if field in _abi.LISTS else kind or pa.string()
+
+
+def _bits(names: Sequence[str], fields: Sequence[Field]) -> int:
+    return sum(1 << bit for bit, name in enumerate(names) if name in fields)
+
+
+def wanted(fields: Sequence[Field], demangle: bool) -> _abi.Wanted:
+    return _abi.Wanted(_bits(_abi.FIELDS, fields), _bits(_abi.LISTS, fields), demangle)
 
 
 def _all_valid(count: int) -> Any:
     validity = pa.allocate_buffer((count + 7) // 8)
     ctypes.memset(validity.address, 0xFF, validity.size)
     return validity
-
-
-def _allocate(field: Field, rows: int, output: _abi.Output) -> list[Any]:
-    # Arrow's pool reuses the pages of earlier results, which spares a fault for each.
-    if field == "status":
-        values = pa.allocate_buffer(rows)
-        output.statuses = values.address
-        return [None, values]
-    values = pa.allocate_buffer(rows * (8 if field == "offset" else 4))
-    validity = _all_valid(rows)
-    setattr(output, f"{field}s", values.address)
-    setattr(output, f"{field}_validity", validity.address)
-    return [validity, values]
-
-
-def _allocate_offsets(lists: Sequence[Field], rows: int, output: _abi.Output) -> Any:
-    """The list columns share these. Their values are counted as they are found."""
-    offsets = pa.allocate_buffer(4 * (rows + 1))
-    output.list_offsets = offsets.address
-    output.lists = sum(1 << _abi.LISTS.index(field) for field in lists)
-    return pa.Array.from_buffers(pa.int32(), rows + 1, [None, offsets])
 
 
 def _dictionary(query: int, kind: int) -> Any:
@@ -81,14 +74,42 @@ def _list_array(query: int, field: Field, offsets: Any) -> Any:
     return pa.ListArray.from_arrays(offsets, pa.Array.from_buffers(pa.uint32(), count, buffers))
 
 
-def arrays(
-    query: int, fields: Sequence[Field], rows: int, buffers: dict[Field, list[Any]], offsets: Any
-) -> list[Any]:
-    return [
-        _list_array(query, field, offsets) if field in _abi.LISTS
-        else _array(query, field, rows, buffers[field])
-        for field in fields
-    ]
+class Buffers:
+    """What a struct sjpy_output points to. The lists' values are counted as they are found."""
+
+    def __init__(self, fields: Sequence[Field], rows: int) -> None:
+        self._fields, self._rows = fields, rows
+        # By member. Arrow's pool reuses the pages of earlier results, which spares faults.
+        self._buffers: dict[str, Any] = {}
+        for field in fields:
+            if field in _abi.LISTS:
+                self._buffers["list_offsets"] = pa.allocate_buffer(4 * (rows + 1))
+            elif field == "status":
+                self._buffers["statuses"] = pa.allocate_buffer(rows)
+            else:
+                width = 8 if field == "offset" else 4
+                self._buffers[f"{field}s"] = pa.allocate_buffer(width * rows)
+                self._buffers[f"{field}_validity"] = _all_valid(rows)
+
+    def output(self) -> _abi.Output:
+        addresses = {member: buffer.address for member, buffer in self._buffers.items()}
+        return _abi.Output(lists=_bits(_abi.LISTS, self._fields), **addresses)
+
+    def copy_from(self, output: _abi.Output) -> None:
+        for member, buffer in self._buffers.items():
+            ctypes.memmove(buffer.address, getattr(output, member), buffer.size)
+
+    def arrays(self, query: int) -> list[Any]:
+        return [self._field(query, field) for field in self._fields]
+
+    def _field(self, query: int, field: Field) -> Any:
+        rows, buffers = self._rows, self._buffers
+        if field in _abi.LISTS:
+            offsets = pa.Array.from_buffers(pa.int32(), rows + 1, [None, buffers["list_offsets"]])
+            return _list_array(query, field, offsets)
+        if field == "status":
+            return _array(query, field, rows, [None, buffers["statuses"]])
+        return _array(query, field, rows, [buffers[f"{field}_validity"], buffers[f"{field}s"]])
 
 
 def run(
@@ -100,17 +121,14 @@ def run(
     demangle: bool,
 ) -> list[Any]:
     check_fields(fields)
-    output = _abi.Output()
-    lists = [field for field in fields if field in _abi.LISTS]
-    buffers = {field: _allocate(field, rows, output) for field in fields if field not in lists}
-    offsets = _allocate_offsets(lists, rows, output) if lists else None
-    query = library.sjpy_query_create(engine, space, demangle, output)
+    buffers = Buffers(fields, rows)
+    query = library.sjpy_query_create(engine, space, demangle, buffers.output())
     if not query:
         raise MemoryError
     try:
         for piece in pieces:
             if result := library.sjpy_query_append(query, piece):
                 raise _errors.exception(result, library.sjpy_query_error(query))
-        return arrays(query, fields, rows, buffers, offsets)
+        return buffers.arrays(query)
     finally:
         library.sjpy_query_destroy(query)

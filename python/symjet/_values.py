@@ -74,3 +74,17 @@ class LineInfo:
     damaged_units: int
     lacking_units: int
     problem: str | None
+
+
+@dataclass(frozen=True)
+class RecordingInfo:
+    """Records and samples were lost by the kernel, and late ones are out of time order.
+
+    `raw_stacks` counts the samples whose user stack was saved for DWARF unwinding.
+    """
+
+    bytes_read: int
+    lost_records: int
+    lost_samples: int
+    raw_stacks: int
+    late_samples: int

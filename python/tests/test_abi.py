@@ -13,7 +13,10 @@ STRUCTS = {
     "symjet_kernel": _abi.Kernel, "symjet_dso_info": _abi.DsoInfo, "symjet_stats": _abi.Stats,
     "sjpy_column": _abi.Column, "sjpy_input": _abi.Input, "sjpy_output": _abi.Output,
     "sjpy_strings": _abi.Strings, "symjet_cache_options": _abi.CacheOptions,
-    "symjet_line_info": _abi.LineInfo,
+    "symjet_line_info": _abi.LineInfo, "symjet_recording_options": _abi.RecordingOptions,
+    "symjet_sample": _abi.Sample, "symjet_recording_info": _abi.RecordingInfo,
+    "symjet_event_type": _abi.EventType, "sjpy_wanted": _abi.Wanted, "sjpy_batch": _abi.Batch,
+    "sjpy_replay_options": _abi.ReplayOptions, "sjpy_progress": _abi.Progress,
 }
 
 
@@ -33,6 +36,10 @@ def facts():
         yield f"SYMJET_{name}", getattr(_abi, name)
     for name in "SYMBOLS", "DSOS", "BUILD_IDS", "FUNCTIONS", "FILES":
         yield f"SJPY_{name}", getattr(_abi, name)
+    for name in "TAKE_NOTHING", "TAKE_FULL", "TAKE_ANY":
+        yield f"SJPY_{name}", getattr(_abi, name)
+    for number, name in enumerate(_abi.FIELDS):
+        yield f"SJPY_FIELD_{name.upper()}", number
     for number, name in enumerate(_abi.LISTS):
         yield f"SJPY_LIST_{name.upper()}", number
     for number, name in enumerate(_abi.LINE_SOURCES):
@@ -46,7 +53,7 @@ class Abi(unittest.TestCase):
         checks = [f'_Static_assert({left} == {right}, "{left}");' for left, right in facts()]
         subprocess.run(
             ["gcc", "-fsyntax-only", "-I", ROOT / "include", "-include",
-             ROOT / "python/native/columns.h", "-x", "c", "-"],
+             ROOT / "python/native/replay.h", "-x", "c", "-"],
             input="\n".join(checks), text=True, check=True,
         )
 
