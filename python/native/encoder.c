@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/cache/objects.h"
+#include "engine/machine/machine.h"
+
 #define CACHE_ENTRIES_PER_LOOKUP 256
 
 // A code is an index, SJPY_NULL or this, which memset() can write. The two have a high
@@ -19,10 +22,11 @@
 struct sjpy_dso {
 	uint32_t id;
 	bool described;
+	bool is_checked; // by sjpy_encoder_hold_loaded(), for this batch
 	int32_t *codes;
 	size_t code_count, lookups;
 	int32_t name, build_id;
-	struct symjet_names *names; // held for one batch at most, so that the budget can evict
+	struct symjet_names *names; // held until sjpy_encoder_let_go()
 };
 
 // NULL if memory ran out.
@@ -69,11 +73,13 @@ bool sjpy_encoder_init(struct sjpy_encoder *encoder, struct symjet_engine *engin
 
 void sjpy_encoder_deinit(struct sjpy_encoder *encoder)
 {
+	sjpy_encoder_let_go(encoder);
 	SJ_EACH (dso, &encoder->dsos) {
 		free((*dso)->codes);
 		free(*dso);
 	}
 	free(encoder->dsos.at);
+	free(encoder->locations.at);
 	sj_map_deinit(&encoder->numbers);
 	for (size_t i = 0; i < SJPY_DICTIONARIES; i++)
 		sjpy_dictionary_deinit(&encoder->dictionaries[i]);
@@ -189,11 +195,48 @@ static int32_t encode_cached(const struct sjpy_encoder *encoder, const struct sy
 	return seen;
 }
 
-static void release_names(struct sjpy_encoder *encoder)
+// A file that is unusable has nothing to load. A failure here will recur in resolving.
+static bool hold_if_loaded(struct sjpy_encoder *encoder, struct sjpy_dso *dso)
 {
-	SJ_EACH (dso, &encoder->dsos)
+	struct symjet_dso_info info = {.size = sizeof info};
+	if (symjet_dso_info(encoder->engine, dso->id, &info) != SYMJET_OK)
+		return false;
+	if (!info.loaded)
+		return info.status != SYMJET_RESOLVED;
+	return symjet_names_acquire(encoder->engine, dso->id, &dso->names) == SYMJET_OK;
+}
+
+enum symjet_result sjpy_encoder_hold_loaded(struct sjpy_encoder *encoder,
+					    const struct symjet_batch *batch, bool *holds_all)
+{
+	bool is_runtime = batch->space == SYMJET_SPACE_RUNTIME;
+	if (!sj_vec_reserve(&encoder->locations, batch->count))
+		return sjpy_no_memory(&encoder->failure);
+	if (is_runtime)
+		SJPY_TRY(sjpy_check(&encoder->failure,
+				    symjet_convert(encoder->engine, batch, SYMJET_SPACE_OFFSET,
+						   encoder->locations.at)));
+	*holds_all = true;
+	for (size_t row = 0; *holds_all && row < batch->count; row++) {
+		uint32_t given = batch->dsos ? batch->dsos[row] : batch->dso;
+		struct sjpy_dso *dso =
+			dso_for(encoder, is_runtime ? encoder->locations.at[row].dso : given);
+		if (!dso)
+			return sjpy_no_memory(&encoder->failure);
+		if (dso->id && !dso->is_checked)
+			*holds_all = hold_if_loaded(encoder, dso);
+		dso->is_checked = true;
+	}
+	return SYMJET_OK;
+}
+
+void sjpy_encoder_let_go(struct sjpy_encoder *encoder)
+{
+	SJ_EACH (dso, &encoder->dsos) {
+		(*dso)->is_checked = false;
 		if ((*dso)->names)
 			symjet_names_release(SJ_TAKE((*dso)->names));
+	}
 }
 
 enum symjet_result sjpy_encode_symbols(struct sjpy_encoder *encoder, struct symjet_frame *frames,
@@ -201,11 +244,7 @@ enum symjet_result sjpy_encode_symbols(struct sjpy_encoder *encoder, struct symj
 {
 	int32_t seen = encode_cached(encoder, frames, count, indexes);
 	*may_have_nulls = seen < 0 || seen & SJPY_NULL;
-	if (seen >= 0)
-		return SYMJET_OK;
-	enum symjet_result result = look_up_unknown(encoder, frames, count, indexes);
-	release_names(encoder);
-	return result;
+	return seen >= 0 ? SYMJET_OK : look_up_unknown(encoder, frames, count, indexes);
 }
 
 static enum symjet_result add_unless_empty(struct sjpy_encoder *encoder,
@@ -218,11 +257,14 @@ static enum symjet_result add_unless_empty(struct sjpy_encoder *encoder,
 				   &encoder->failure, index);
 }
 
-// The hold keeps `info.name` alive if another thread retires the DSO.
+// The reference keeps `info.name` alive if another thread retires the DSO. A hold on its names
+// would too, but would load a table that has been evicted.
 static enum symjet_result describe(struct sjpy_encoder *encoder, struct sjpy_dso *dso)
 {
 	struct symjet_dso_info info = {.size = sizeof info};
-	enum symjet_result result = symjet_names_acquire(encoder->engine, dso->id, &dso->names);
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	enum symjet_result result =
+		sj_registry_acquire(&encoder->engine->registry, dso->id, &object);
 	if (result == SYMJET_OK)
 		result = symjet_dso_info(encoder->engine, dso->id, &info);
 	if (result == SYMJET_NOT_FOUND)
@@ -243,12 +285,8 @@ enum symjet_result sjpy_encode_dsos(struct sjpy_encoder *encoder, enum sjpy_dict
 		if (!dso)
 			return sjpy_no_memory(&encoder->failure);
 		if (dso->id && !dso->described) {
-			enum symjet_result result = describe(encoder, dso);
-			if (dso->names)
-				symjet_names_release(dso->names);
-			dso->names = NULL;
+			SJPY_TRY(describe(encoder, dso));
 			dso->described = true;
-			SJPY_TRY(result);
 		}
 		indexes[row] = kind == SJPY_DSOS ? dso->name : dso->build_id;
 	}

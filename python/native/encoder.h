@@ -18,12 +18,19 @@ struct sjpy_encoder {
 	SJ_VEC(struct sjpy_dso *) dsos;            // the first is for id 0, which is no DSO
 	struct sj_map numbers;                     // an id to its index in `dsos` plus one
 	struct sjpy_dso *recent[SJPY_RECENT_DSOS]; // by id modulo their number; never NULL
+	SJ_VEC(struct symjet_location) locations;  // scratch
 	struct sjpy_failure failure;
 };
 
 // Needs deinit even if it fails.
 bool sjpy_encoder_init(struct sjpy_encoder *encoder, struct symjet_engine *engine, bool demangle);
 void sjpy_encoder_deinit(struct sjpy_encoder *encoder);
+
+// Holds the table of each DSO that `batch` reaches, unless one would have to be loaded.
+// sjpy_encoder_let_go() must follow in any case.
+enum symjet_result sjpy_encoder_hold_loaded(struct sjpy_encoder *encoder,
+					    const struct symjet_batch *batch, bool *holds_all);
+void sjpy_encoder_let_go(struct sjpy_encoder *encoder);
 
 // Writes an index or SJPY_NULL for each frame. A frame whose symbol id has expired
 // since it was resolved is rewritten as a miss.

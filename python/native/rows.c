@@ -5,7 +5,7 @@
 // The rows of a batch that are usable: all of them, or those that `kept` lists.
 struct selection {
 	size_t first, count;
-	const uint16_t *kept;
+	const uint32_t *kept;
 };
 
 static inline uint64_t value_at(const struct sjpy_column *column, size_t row)
@@ -43,7 +43,7 @@ static inline bool fits_32_bits(const struct sjpy_column *column, size_t row)
 }
 
 static struct selection select_rows(const struct sjpy_input *input, size_t first, size_t count,
-				    uint16_t *kept)
+				    uint32_t *kept)
 {
 	struct selection all = {first, count, NULL};
 	if (!input->addrs.validity && !input->owners.validity && !input->flags.validity &&
@@ -51,7 +51,7 @@ static struct selection select_rows(const struct sjpy_input *input, size_t first
 		return all;
 	size_t usable = 0;
 	for (size_t i = 0, row = first; i < count; i++, row++) {
-		kept[usable] = (uint16_t)i;
+		kept[usable] = (uint32_t)i;
 		usable += is_present(&input->addrs, row) && is_present(&input->times, row) &&
 			  is_present(&input->owners, row) && fits_32_bits(&input->owners, row) &&
 			  is_present(&input->flags, row) && fits_32_bits(&input->flags, row);
@@ -81,49 +81,54 @@ static const void *gather_if_varying(const struct sjpy_column *column, struct se
 	return column->stride ? gather(column, rows, width, scratch) : NULL;
 }
 
-// Backwards, so that no frame is overwritten before it has moved.
-static void spread(struct symjet_frame *frames, struct symjet_chain *chains, size_t count,
-		   struct selection rows)
+void sjpy_rows_deinit(struct sjpy_rows *rows)
 {
-	const struct symjet_frame bad = {.offset = SYMJET_NO_OFFSET, .symbol = SYMJET_BAD_INPUT};
-	for (size_t left = rows.count; count--;) {
-		bool is_kept = left && rows.kept[left - 1] == count;
-		left -= is_kept;
-		frames[count] = is_kept ? frames[left] : bad;
-		if (chains)
-			chains[count] = is_kept ? chains[left] : (struct symjet_chain){.depth = 1};
-	}
+	free(rows->kept.at);
+	free(rows->addrs.at);
+	free(rows->times.at);
+	free(rows->owners.at);
+	free(rows->flags.at);
 }
 
-enum symjet_result sjpy_resolve_rows(struct symjet_engine *engine, enum symjet_space space,
-				     const struct sjpy_input *input, size_t first, size_t count,
-				     struct sjpy_scratch *scratch, struct symjet_frame *frames,
-				     struct symjet_chain *chains)
+bool sjpy_rows_take(struct sjpy_rows *rows, enum symjet_space space, const struct sjpy_input *input,
+		    size_t first, size_t count)
 {
-	struct selection rows = select_rows(input, first, count, scratch->kept);
-	struct symjet_batch batch = {
-		.size = sizeof batch,
-		.count = rows.count,
+	if (!sj_vec_reserve(&rows->kept, count) || !sj_vec_reserve(&rows->addrs, count) ||
+	    !sj_vec_reserve(&rows->times, count) || !sj_vec_reserve(&rows->owners, count) ||
+	    !sj_vec_reserve(&rows->flags, count))
+		return false;
+	struct selection usable = select_rows(input, first, count, rows->kept.at);
+	rows->count = count;
+	rows->batch = (struct symjet_batch){
+		.size = sizeof rows->batch,
+		.count = usable.count,
 		.space = space,
-		.addrs = gather(&input->addrs, rows, sizeof(uint64_t), scratch->addrs),
-		.flags = gather_if_varying(&input->flags, rows, sizeof(uint32_t), scratch->flags),
+		.addrs = gather(&input->addrs, usable, sizeof(uint64_t), rows->addrs.at),
+		.flags = gather_if_varying(&input->flags, usable, sizeof(uint32_t), rows->flags.at),
 		.flag = (uint32_t)value_at(&input->flags, first),
-		.times = gather_if_varying(&input->times, rows, sizeof(uint64_t), scratch->times),
+		.times = gather_if_varying(&input->times, usable, sizeof(uint64_t), rows->times.at),
 		.time = value_at(&input->times, first),
 	};
 	const uint32_t *owners =
-		gather_if_varying(&input->owners, rows, sizeof(uint32_t), scratch->owners);
+		gather_if_varying(&input->owners, usable, sizeof(uint32_t), rows->owners.at);
 	uint32_t owner = (uint32_t)value_at(&input->owners, first);
 	if (space == SYMJET_SPACE_RUNTIME) {
-		batch.pids = owners;
-		batch.pid = owner;
+		rows->batch.pids = owners;
+		rows->batch.pid = owner;
 	} else {
-		batch.dsos = owners;
-		batch.dso = owner;
+		rows->batch.dsos = owners;
+		rows->batch.dso = owner;
 	}
-	enum symjet_result result = chains ? symjet_resolve_lines(engine, &batch, frames, chains)
-					   : symjet_resolve(engine, &batch, frames);
-	if (rows.kept)
-		spread(frames, chains, count, rows);
-	return result;
+	return true;
+}
+
+// Backwards, so that no item is overwritten before it has moved.
+void sjpy_rows_spread(const struct sjpy_rows *rows, void *items, const void *filler, size_t size)
+{
+	char *bytes = items;
+	for (size_t left = rows->batch.count, row = rows->count; left < row--;) {
+		bool is_kept = left && rows->kept.at[left - 1] == row;
+		left -= is_kept;
+		memcpy(bytes + row * size, is_kept ? bytes + left * size : filler, size);
+	}
 }

@@ -1,21 +1,25 @@
-// A batch of the caller's rows, in the form that symjet_resolve() takes.
+// A batch of the caller's rows, in the form that the library takes.
 #pragma once
 
+#include "base/vec.h"
 #include "columns.h"
 
-// Small enough that a batch's frames are still in the cache when they are encoded.
-#define SJPY_BATCH 4096
-
-// Used only for columns that the library cannot read in place.
-struct sjpy_scratch {
-	uint64_t addrs[SJPY_BATCH], times[SJPY_BATCH];
-	uint32_t owners[SJPY_BATCH], flags[SJPY_BATCH];
-	uint16_t kept[SJPY_BATCH];
+// All zeroes is an empty one.
+struct sjpy_rows {
+	struct symjet_batch batch; // of the usable rows
+	size_t count;              // of all
+	SJ_VEC(uint32_t) kept;     // the usable rows' numbers, unless all are usable
+	// Used only for columns that the library cannot read in place.
+	SJ_VEC(uint64_t) addrs, times;
+	SJ_VEC(uint32_t) owners, flags;
 };
 
-// Rows with a null, or with an owner or flags beyond 32 bits, get SYMJET_BAD_INPUT.
-// Where `chains` is NULL, no lines are read.
-enum symjet_result sjpy_resolve_rows(struct symjet_engine *engine, enum symjet_space space,
-				     const struct sjpy_input *input, size_t first, size_t count,
-				     struct sjpy_scratch *scratch, struct symjet_frame *frames,
-				     struct symjet_chain *chains);
+void sjpy_rows_deinit(struct sjpy_rows *rows);
+
+// Rows with a null, or with an owner or flags beyond 32 bits, are not usable. False if memory
+// ran out.
+bool sjpy_rows_take(struct sjpy_rows *rows, enum symjet_space space, const struct sjpy_input *input,
+		    size_t first, size_t count);
+
+// Moves an item for each usable row to that row's place, and gives the others `filler`.
+void sjpy_rows_spread(const struct sjpy_rows *rows, void *items, const void *filler, size_t size);

@@ -70,6 +70,19 @@ class Columns(Case):
         self.assert_column(batch["dso"], [None if n else str(self.a.path) for n in nulls])
         self.assertEqual(sum(self.engine.stats().frames.values()), (~nulls).sum())
 
+    def test_a_budget_changes_no_answer(self):
+        rows = 300_000
+        addresses = pa.array(runtime(self.a, 0, self.random.integers(33 * COUNT, size=rows)),
+                             mask=self.random.random(rows) < 0.1)
+        query = {"pid": self.random.integers(1, 4, size=rows), "fields": ALL_FIELDS}
+        expected = self.engine.resolve(addresses, **query)
+        for budget in 1, 1 << 30:
+            with symjet.Engine(memory_budget=budget) as engine:
+                engine.update([mapping(1, self.a), mapping(2, self.b)])
+                found = engine.resolve(addresses, **query)
+            for left, right in zip(found.columns, expected.columns):
+                self.assertTrue(left.cast(pa.string()) == right.cast(pa.string()))
+
     def test_other_kinds_of_null(self):
         masked = np.ma.array(self.addresses[:2], mask=[True, False])
         self.assert_names(self.engine.resolve(masked, pid=1), [None, self.names[1]])

@@ -78,7 +78,7 @@ class Lines(Case):
         names = batch["function"].values.dictionary
         self.assertEqual(len(names), len(names.unique()))
 
-    def test_the_budget_evicts_lines_during_a_call(self):
+    def test_the_tightest_budget_holds_and_loads_each_table_once(self):
         libraries = [build_inlined_library(self.directory, f"copy{n}") for n in range(8)]
         for library in libraries:
             library.store_debug_file(self.store)
@@ -87,7 +87,9 @@ class Lines(Case):
         addresses = np.array([library.first for library in libraries])[picks]
         with symjet.Engine(debug_dirs=[self.store], memory_budget=1) as engine:
             batch = engine.resolve_build_ids(ids, addresses, space="objdump", fields=["file"])
-            self.assertGreater(engine.stats().loads, len(libraries))
+            stats = engine.stats()
+        self.assertEqual((stats.loads, stats.compiled_units), (len(libraries),) * 2)
+        self.assertGreaterEqual(stats.evictions, len(libraries))
         self.assert_column(batch["file"], [[f"{self.directory}/copy{n}.cc"] * 3 for n in picks])
 
     def test_lines_are_compiled_on_request_only(self):

@@ -102,6 +102,7 @@ class Names(Case):
             batch = engine.resolve_build_ids(ids, addresses, space="objdump",
                                              fields=["symbol", "build_id"])
             self.assertGreater(engine.stats().evictions, 0)
+            self.assertEqual(engine.stats().loads, len(libraries))
         self.assert_names(batch, [f"l{n}_{i}" for n, i in zip(picks, functions)])
         self.assert_column(batch["build_id"], ids)
 
