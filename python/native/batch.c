@@ -42,12 +42,13 @@ struct sjpy_batch *sjpy_batch_create(struct symjet_engine *engine, struct sjpy_w
 	batch->capacity = capacity;
 	if (ALLOCATE(batch->samples, capacity) && ALLOCATE(batch->addrs, capacity) &&
 	    allocate_output(&batch->output, wanted, capacity))
-		batch->query = sjpy_query_create(engine, SYMJET_SPACE_RUNTIME, wanted.demangle,
-						 &batch->output);
-	if (batch->query)
-		return batch;
-	sjpy_batch_destroy(batch);
-	return NULL;
+		batch->query = sjpy_query_create(engine, SYMJET_SPACE_RUNTIME, wanted.demangle);
+	if (!batch->query) {
+		sjpy_batch_destroy(batch);
+		return NULL;
+	}
+	sjpy_query_begin(batch->query, &batch->output);
+	return batch;
 }
 
 void sjpy_batch_destroy(struct sjpy_batch *batch)

@@ -17,6 +17,8 @@ enum {
 	ROWS_BY_IDS = 1 << 12,
 	// So many share each load of a table, and each copy of a string.
 	ROWS_BY_STRINGS = 1 << 18,
+	// Its header, and its places in a list and a hash table.
+	BYTES_BESIDE_A_STRING = 48,
 };
 
 static const struct symjet_level no_level;
@@ -43,16 +45,13 @@ struct sjpy_query {
 };
 
 struct sjpy_query *sjpy_query_create(struct symjet_engine *engine, enum symjet_space space,
-				     bool demangle, const struct sjpy_output *output)
+				     bool demangle)
 {
 	struct sjpy_query *query = calloc(1, sizeof *query);
 	if (!query)
 		return NULL;
 	query->space = space;
 	query->has_budget = engine->cache->budget.limit;
-	query->output = *output;
-	if (output->lists)
-		output->list_offsets[0] = 0;
 	if (sjpy_encoder_init(&query->encoder, engine, demangle))
 		return query;
 	sjpy_query_destroy(query);
@@ -72,6 +71,25 @@ void sjpy_query_destroy(struct sjpy_query *query)
 	free(query->answers.at);
 	symjet_lines_destroy(query->lines);
 	free(query);
+}
+
+void sjpy_query_begin(struct sjpy_query *query, const struct sjpy_output *output)
+{
+	query->output = *output;
+	query->done = 0;
+	sjpy_levels_clear(&query->levels);
+	if (output->lists)
+		output->list_offsets[0] = 0;
+}
+
+size_t sjpy_query_size(const struct sjpy_query *query)
+{
+	size_t size = query->encoder.code_count * sizeof(int32_t);
+	for (size_t i = 0; i < SJPY_DICTIONARIES; i++) {
+		const struct sjpy_dictionary *dictionary = &query->encoder.dictionaries[i];
+		size += dictionary->size + dictionary->strings.list.count * BYTES_BESIDE_A_STRING;
+	}
+	return size;
 }
 
 static inline void clear_bit_if(uint8_t *bitmap, size_t bit, bool condition)
@@ -258,9 +276,9 @@ void sjpy_query_strings(const struct sjpy_query *query, enum sjpy_dictionary_kin
 }
 
 void sjpy_query_copy_strings(const struct sjpy_query *query, enum sjpy_dictionary_kind kind,
-			     int32_t *offsets, char *bytes)
+			     size_t first, int32_t *offsets, char *bytes)
 {
-	sjpy_dictionary_copy(&query->encoder.dictionaries[kind], offsets, bytes);
+	sjpy_dictionary_copy(&query->encoder.dictionaries[kind], first, offsets, bytes);
 }
 
 void sjpy_query_copy_list(const struct sjpy_query *query, enum sjpy_list list, uint32_t *values,

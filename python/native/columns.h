@@ -52,14 +52,19 @@ enum sjpy_dictionary_kind {
 	SJPY_DICTIONARIES,
 };
 
-// One call from Python. Its rows may arrive in pieces, which share the dictionaries.
+// Rows that share dictionaries: the pieces of one call from Python, or of a series of calls.
 struct sjpy_query;
 
 // NULL if memory ran out.
 SYMJET_API struct sjpy_query *sjpy_query_create(struct symjet_engine *engine,
-						enum symjet_space space, bool demangle,
-						const struct sjpy_output *output);
+						enum symjet_space space, bool demangle);
 SYMJET_API void sjpy_query_destroy(struct sjpy_query *query);
+
+// Starts a call's rows and lists. The dictionaries keep their strings.
+SYMJET_API void sjpy_query_begin(struct sjpy_query *query, const struct sjpy_output *output);
+
+// About how many bytes it keeps from one call to the next.
+SYMJET_API size_t sjpy_query_size(const struct sjpy_query *query);
 
 // Resolves the next rows. After a failure, only the error may be asked for.
 SYMJET_API enum symjet_result sjpy_query_append(struct sjpy_query *query,
@@ -68,10 +73,10 @@ SYMJET_API const char *sjpy_query_error(const struct sjpy_query *query);
 SYMJET_API void sjpy_query_strings(const struct sjpy_query *query, enum sjpy_dictionary_kind kind,
 				   struct sjpy_strings *strings);
 
-// Fills Arrow's two buffers: `count` + 1 offsets, and `size` bytes.
+// Fills Arrow's two buffers, of `count` + 1 offsets and `size` bytes, from string `first` on.
 SYMJET_API void sjpy_query_copy_strings(const struct sjpy_query *query,
-					enum sjpy_dictionary_kind kind, int32_t *offsets,
-					char *bytes);
+					enum sjpy_dictionary_kind kind, size_t first,
+					int32_t *offsets, char *bytes);
 
 // Fills a list's values, as many as the last offset says, and their bitmap.
 SYMJET_API void sjpy_query_copy_list(const struct sjpy_query *query, enum sjpy_list list,

@@ -83,10 +83,11 @@ enum symjet_result sjpy_dictionary_add(struct sjpy_dictionary *dictionary, const
 	return SYMJET_OK;
 }
 
-void sjpy_dictionary_copy(const struct sjpy_dictionary *dictionary, int32_t *offsets, char *bytes)
+void sjpy_dictionary_copy(const struct sjpy_dictionary *dictionary, size_t first, int32_t *offsets,
+			  char *bytes)
 {
 	offsets[0] = 0;
-	for (size_t i = 0; i < dictionary->strings.list.count; i++) {
+	for (size_t i = first; i < dictionary->strings.list.count; i++) {
 		const struct sj_string *string = dictionary->strings.list.at[i];
 		memcpy(bytes + offsets[i], string->text, string->length);
 		offsets[i + 1] = offsets[i] + (int32_t)string->length;

@@ -16,6 +16,8 @@ struct sjpy_dictionary {
 enum symjet_result sjpy_dictionary_add(struct sjpy_dictionary *dictionary, const char *text,
 				       size_t length, struct sjpy_failure *failure, int32_t *index);
 
-// Lays the strings out as Arrow does: end to end, with one offset more than strings.
-void sjpy_dictionary_copy(const struct sjpy_dictionary *dictionary, int32_t *offsets, char *bytes);
+// Lays the strings out as Arrow does: end to end, with one offset more than strings. Those before
+// `first` are there already.
+void sjpy_dictionary_copy(const struct sjpy_dictionary *dictionary, size_t first, int32_t *offsets,
+			  char *bytes);
 void sjpy_dictionary_deinit(struct sjpy_dictionary *dictionary);

@@ -85,7 +85,8 @@ void sjpy_encoder_deinit(struct sjpy_encoder *encoder)
 		sjpy_dictionary_deinit(&encoder->dictionaries[i]);
 }
 
-static void remember(struct sjpy_dso *dso, uint32_t symbol, int32_t index)
+static void remember(struct sjpy_encoder *encoder, struct sjpy_dso *dso, uint32_t symbol,
+		     int32_t index)
 {
 	dso->lookups++;
 	if (symbol >= dso->code_count) {
@@ -99,6 +100,7 @@ static void remember(struct sjpy_dso *dso, uint32_t symbol, int32_t index)
 			return;
 		memset(codes + dso->code_count, UNKNOWN_BYTE,
 		       (count - dso->code_count) * sizeof *codes);
+		encoder->code_count += count - dso->code_count;
 		dso->codes = codes;
 		dso->code_count = count;
 	}
@@ -151,7 +153,7 @@ static enum symjet_result look_up(struct sjpy_encoder *encoder, struct symjet_fr
 		SJPY_TRY(sjpy_dictionary_add(&encoder->dictionaries[SJPY_SYMBOLS], symbol.name,
 					     symbol.length, &encoder->failure, index));
 	}
-	remember(dso, frame->symbol, *index);
+	remember(encoder, dso, frame->symbol, *index);
 	return SYMJET_OK;
 }
 

@@ -19,6 +19,7 @@ struct sjpy_encoder {
 	struct sj_map numbers;                     // an id to its index in `dsos` plus one
 	struct sjpy_dso *recent[SJPY_RECENT_DSOS]; // by id modulo their number; never NULL
 	SJ_VEC(struct symjet_location) locations;  // scratch
+	size_t code_count;                         // of all DSOs
 	struct sjpy_failure failure;
 };
 

@@ -10,6 +10,13 @@ void sjpy_levels_deinit(struct sjpy_levels *levels)
 		free(levels->values[i].at);
 }
 
+void sjpy_levels_clear(struct sjpy_levels *levels)
+{
+	levels->count = 0;
+	for (size_t i = 0; i < SJPY_LISTS; i++)
+		levels->values[i].count = 0;
+}
+
 void sjpy_levels_forget_strings(struct sjpy_levels *levels)
 {
 	for (size_t i = 0; i < SJPY_DICTIONARIES; i++)

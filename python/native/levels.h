@@ -13,6 +13,9 @@ struct sjpy_levels {
 
 void sjpy_levels_deinit(struct sjpy_levels *levels);
 
+// Empties the lists.
+void sjpy_levels_clear(struct sjpy_levels *levels);
+
 // For when the strings of earlier answers are gone, and others may take their addresses.
 void sjpy_levels_forget_strings(struct sjpy_levels *levels);
 

@@ -5,13 +5,16 @@ from ._cache import Cache
 from ._engine import Dso, Engine
 from ._errors import BadDataError, Error, FileError, NotFoundError, ResourceError, TooLargeError
 from ._events import Event, Exec, Exit, Fork, Map, Symbol, Unmap
+from ._index import index
 from ._recording import Recording
-from ._values import KERNEL_PID, AddressFlag, DsoInfo, LineInfo, MapFlag, RecordingInfo, Stats
+from ._values import KERNEL_PID, AddressFlag, DsoInfo, Indexed, LineInfo, MapFlag, RecordingInfo
+from ._values import Stats
 
 __version__: str = _abi.library.symjet_version().decode()
 
 __all__ = [
     "KERNEL_PID", "AddressFlag", "BadDataError", "Cache", "Dso", "DsoInfo", "Engine", "Error",
-    "Event", "Exec", "Exit", "FileError", "Fork", "LineInfo", "Map", "MapFlag", "NotFoundError",
-    "Recording", "RecordingInfo", "ResourceError", "Stats", "Symbol", "TooLargeError", "Unmap",
+    "Event", "Exec", "Exit", "FileError", "Fork", "Indexed", "LineInfo", "Map", "MapFlag",
+    "NotFoundError", "Recording", "RecordingInfo", "ResourceError", "Stats", "Symbol",
+    "TooLargeError", "Unmap", "index",
 ]

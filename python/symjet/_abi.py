@@ -24,6 +24,7 @@ SYMBOLS, DSOS, BUILD_IDS, FUNCTIONS, FILES = range(5)
 TAKE_NOTHING, TAKE_FULL, TAKE_ANY = range(3)
 FIELDS = ("symbol", "offset", "status", "dso", "build_id")
 LISTS = ("function", "file", "line", "column")
+INDEX_OUTCOMES = ("written", "kept", "skipped", "failed")
 LINE_SOURCES = (None, "dwarf", "go", "jitdump", "index")
 
 
@@ -120,6 +121,32 @@ class Stats(Structure):
         ("size", c_size_t),
         ("frames", c_uint64 * FIRST_SYMBOL),
         *_fields(c_uint64, COUNTERS),
+    ]
+
+
+class Indexed(Structure):
+    _fields_ = [
+        ("outcome", c_int),
+        *_fields(c_char_p, "path problem index"),
+        ("bytes", c_uint64),
+        ("symbol_count", c_uint32),
+        ("lines", c_int),
+        ("stripped", c_bool),
+    ]
+
+
+IndexReport = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Indexed))
+
+
+class Indexing(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        ("directory", c_char_p),
+        ("paths", POINTER(c_char_p)),
+        ("search", POINTER(CacheOptions)),
+        ("id", POINTER(BuildId)),
+        ("report", IndexReport),
+        ("context", c_void_p),
     ]
 
 
@@ -259,6 +286,7 @@ _declare("symjet_dso_info", _check, c_void_p, c_uint32, POINTER(DsoInfo))
 _declare("symjet_dso_line_info", _check, c_void_p, c_uint32, POINTER(LineInfo))
 _declare("symjet_preload", _check, c_void_p, POINTER(c_uint32), c_size_t)
 _declare("symjet_preload_lines", _check, c_void_p, POINTER(c_uint32), c_size_t)
+_declare("symjet_index", _check, POINTER(Indexing))
 _declare("symjet_default_threads", c_uint32)
 _declare("symjet_recording_info", _check, c_void_p, POINTER(RecordingInfo))
 _declare("symjet_recording_event", _check, c_void_p, c_uint32, POINTER(EventType))
@@ -269,12 +297,14 @@ _declare("sjpy_replay_take", None, c_void_p, c_int, POINTER(Progress))
 _declare("sjpy_batch_destroy", None, POINTER(Batch))
 _declare("sjpy_dsos_open", _check, c_void_p, c_void_p, c_void_p, c_size_t, c_bool, c_void_p)
 _declare("sjpy_dsos_close", None, c_void_p, c_void_p, c_size_t)
-_declare("sjpy_query_create", c_void_p, c_void_p, c_int, c_bool, POINTER(Output))
+_declare("sjpy_query_create", c_void_p, c_void_p, c_int, c_bool)
+_declare("sjpy_query_begin", None, c_void_p, POINTER(Output))
+_declare("sjpy_query_size", c_size_t, c_void_p)
 _declare("sjpy_query_destroy", None, c_void_p)
 _declare("sjpy_query_append", c_int, c_void_p, POINTER(Input))
 _declare("sjpy_query_error", c_char_p, c_void_p)
 _declare("sjpy_query_strings", None, c_void_p, c_int, POINTER(Strings))
-_declare("sjpy_query_copy_strings", None, c_void_p, c_int, c_void_p, c_void_p)
+_declare("sjpy_query_copy_strings", None, c_void_p, c_int, c_size_t, c_void_p, c_void_p)
 _declare("sjpy_query_copy_list", None, c_void_p, c_int, c_void_p, c_void_p)
 
 STATUSES: list[str] = [library.symjet_status_name(i).decode() for i in range(STATUS_COUNT)]

@@ -4,17 +4,18 @@ import contextlib
 import ctypes
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Literal, SupportsIndex
 
 import pyarrow as pa
 
-from . import _abi, _events, _query
+from . import _abi, _events
 from ._abi import Path, library
 from ._build_ids import open_dsos
 from ._cache import Cache, cache_fields
 from ._columns import BuildIds, Column, Integers, column_or_constant, pieces
 from ._handle import Handle, Owner
-from ._query import Field
+from ._query import Field, Query
 from ._stacks import Argument, Shape, flatten, mark_callers, spread
 from ._values import KERNEL_PID, DsoInfo, LineInfo, Stats
 
@@ -205,6 +206,9 @@ class Engine(Owner):
             dsos = Argument(ids.what, open_dsos(self._use(), ids.values, opened), ids.shape)
             return self._run(number, addresses, dsos, 0, flags, callers, fields, demangle)
 
+    def _query(self, handle: Handle, space: int, demangle: bool) -> AbstractContextManager[Query]:
+        return contextlib.closing(Query(handle, space, demangle))
+
     def _run(
         self,
         space: int,
@@ -231,7 +235,8 @@ class Engine(Owner):
             ),
             column_or_constant(spread(flatten("time", time), stacks, 64), rows, 64, "time"),
         )
-        arrays = _query.run(handle, space, rows, pieces(*columns), fields, demangle)
+        with self._query(handle, space, demangle) as query:
+            arrays = query.run(rows, pieces(*columns), fields)
         nested = [stacks.nest(array) for array in arrays] if stacks else arrays
         return pa.RecordBatch.from_arrays(nested, list(fields))
 

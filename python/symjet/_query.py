@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from . import _abi, _errors
 from ._abi import library
+from ._handle import Handle
 
 Field = Literal[
     "symbol", "offset", "status", "dso", "build_id", "function", "file", "line", "column"
@@ -17,6 +18,8 @@ _DICTIONARIES = {
     "symbol": _abi.SYMBOLS, "dso": _abi.DSOS, "build_id": _abi.BUILD_IDS,
     "function": _abi.FUNCTIONS, "file": _abi.FILES,
 }
+_NUMBERS = {"offset": pa.uint64(), "line": pa.uint32(), "column": pa.uint32()}
+_EMPTY = pa.allocate_buffer(0)
 _STATUSES = pa.array(_abi.STATUSES, pa.string())
 
 
@@ -28,8 +31,8 @@ def check_fields(fields: Sequence[str], *also_known: str) -> None:
 
 def plain_type(field: Field) -> Any:
     """A field's type, with strings in place of dictionaries."""
-    kind = {"offset": pa.uint64(), "line": pa.uint32(), "column": pa.uint32()}.get(field)
-    return pa.list_(kind or pa.string()) if field in _abi.LISTS else kind or pa.string()
+    kind = _NUMBERS.get(field, pa.string())
+    return pa.list_(kind) if field in _abi.LISTS else kind
 
 
 def _bits(names: Sequence[str], fields: Sequence[Field]) -> int:
@@ -46,32 +49,46 @@ def _all_valid(count: int) -> Any:
     return validity
 
 
-def _dictionary(query: int, kind: int) -> Any:
-    strings = _abi.Strings()
-    library.sjpy_query_strings(query, kind, strings)
-    offsets, text = pa.allocate_buffer(4 * (strings.count + 1)), pa.allocate_buffer(strings.size)
-    library.sjpy_query_copy_strings(query, kind, offsets.address, text.address)
-    return pa.StringArray.from_buffers(strings.count, offsets, text)
+def _grown(buffer: Any, size: int) -> Any:
+    if size <= buffer.size:
+        return buffer
+    grown = pa.allocate_buffer(max(size, 2 * buffer.size))
+    ctypes.memmove(grown.address, buffer.address, buffer.size)
+    return grown
 
 
-def _array(query: int, field: Field, rows: int, buffers: list[Any]) -> Any:
-    if field == "offset":
-        return pa.Array.from_buffers(pa.uint64(), rows, buffers)
-    if field == "status":
-        index_type, dictionary = pa.int8(), _STATUSES
-    else:
-        index_type, dictionary = pa.int32(), _dictionary(query, _DICTIONARIES[field])
-    indexes = pa.Array.from_buffers(index_type, rows, buffers)
-    return pa.DictionaryArray.from_arrays(indexes, dictionary, safe=False)
+class Results:
+    """Copies a query's dictionaries and lists. A dictionary only grows, so arrays can share it."""
 
+    def __init__(self, query: int) -> None:
+        self._query = query
+        self._copied: dict[int, tuple[int, Any, Any]] = {}
 
-def _list_array(query: int, field: Field, offsets: Any) -> Any:
-    count = offsets[-1].as_py()
-    validity, values = buffers = [_all_valid(count), pa.allocate_buffer(4 * count)]
-    library.sjpy_query_copy_list(query, _abi.LISTS.index(field), values.address, validity.address)
-    if field in _DICTIONARIES:
-        return pa.ListArray.from_arrays(offsets, _array(query, field, count, buffers))
-    return pa.ListArray.from_arrays(offsets, pa.Array.from_buffers(pa.uint32(), count, buffers))
+    def _dictionary(self, kind: int) -> Any:
+        strings = _abi.Strings()
+        library.sjpy_query_strings(self._query, kind, strings)
+        first, offsets, text = self._copied.get(kind, (0, _EMPTY, _EMPTY))
+        offsets, text = _grown(offsets, 4 * (strings.count + 1)), _grown(text, strings.size)
+        library.sjpy_query_copy_strings(self._query, kind, first, offsets.address, text.address)
+        self._copied[kind] = strings.count, offsets, text
+        return pa.StringArray.from_buffers(strings.count, offsets, text)
+
+    def array(self, field: Field, rows: int, buffers: list[Any]) -> Any:
+        if field in _NUMBERS:
+            return pa.Array.from_buffers(_NUMBERS[field], rows, buffers)
+        if field == "status":
+            index_type, dictionary = pa.int8(), _STATUSES
+        else:
+            index_type, dictionary = pa.int32(), self._dictionary(_DICTIONARIES[field])
+        indexes = pa.Array.from_buffers(index_type, rows, buffers)
+        return pa.DictionaryArray.from_arrays(indexes, dictionary, safe=False)
+
+    def list_array(self, field: Field, offsets: Any) -> Any:
+        count = offsets[-1].as_py()
+        validity, values = buffers = [_all_valid(count), pa.allocate_buffer(4 * count)]
+        number = _abi.LISTS.index(field)
+        library.sjpy_query_copy_list(self._query, number, values.address, validity.address)
+        return pa.ListArray.from_arrays(offsets, self.array(field, count, buffers))
 
 
 class Buffers:
@@ -99,36 +116,42 @@ class Buffers:
         for member, buffer in self._buffers.items():
             ctypes.memmove(buffer.address, getattr(output, member), buffer.size)
 
-    def arrays(self, query: int) -> list[Any]:
-        return [self._field(query, field) for field in self._fields]
+    def arrays(self, results: Results) -> list[Any]:
+        return [self._field(results, field) for field in self._fields]
 
-    def _field(self, query: int, field: Field) -> Any:
+    def _field(self, results: Results, field: Field) -> Any:
         rows, buffers = self._rows, self._buffers
         if field in _abi.LISTS:
             offsets = pa.Array.from_buffers(pa.int32(), rows + 1, [None, buffers["list_offsets"]])
-            return _list_array(query, field, offsets)
+            return results.list_array(field, offsets)
         if field == "status":
-            return _array(query, field, rows, [None, buffers["statuses"]])
-        return _array(query, field, rows, [buffers[f"{field}_validity"], buffers[f"{field}s"]])
+            return results.array(field, rows, [None, buffers["statuses"]])
+        return results.array(field, rows, [buffers[f"{field}_validity"], buffers[f"{field}s"]])
 
 
-def run(
-    engine: object,
-    space: int,
-    rows: int,
-    pieces: Iterable[_abi.Input],
-    fields: Sequence[Field],
-    demangle: bool,
-) -> list[Any]:
-    check_fields(fields)
-    buffers = Buffers(fields, rows)
-    query = library.sjpy_query_create(engine, space, demangle, buffers.output())
-    if not query:
-        raise MemoryError
-    try:
-        for piece in pieces:
-            if result := library.sjpy_query_append(query, piece):
-                raise _errors.exception(result, library.sjpy_query_error(query))
-        return buffers.arrays(query)
-    finally:
+class Query:
+    """Calls that share dictionaries, and so fetch each name once. For one thread."""
+
+    def __init__(self, engine: Handle, space: int, demangle: bool) -> None:
+        self._engine = engine  # which must outlast it
+        self._query = library.sjpy_query_create(engine, space, demangle)
+        if not self._query:
+            raise MemoryError
+        self._results = Results(self._query)
+
+    def close(self) -> None:
+        query, self._query = self._query, None
         library.sjpy_query_destroy(query)
+
+    def size(self) -> int:
+        return int(library.sjpy_query_size(self._query))
+
+    def run(self, rows: int, pieces: Iterable[_abi.Input], fields: Sequence[Field]) -> list[Any]:
+        """After a failure, it may only be closed."""
+        check_fields(fields)
+        buffers = Buffers(fields, rows)
+        library.sjpy_query_begin(self._query, buffers.output())
+        for piece in pieces:
+            if result := library.sjpy_query_append(self._query, piece):
+                raise _errors.exception(result, library.sjpy_query_error(self._query))
+        return buffers.arrays(self._results)

@@ -165,7 +165,7 @@ class Recording:
         buffers.copy_from(batch.output)
         frames: dict[str, Any] = {
             field: array.cast(_query.plain_type(field))
-            for field, array in zip(self._resolved, buffers.arrays(batch.query))
+            for field, array in zip(self._resolved, buffers.arrays(_query.Results(batch.query)))
         }
         if "address" in self._fields:
             frames["address"] = pa.array(_copy(batch.addrs, np.uint64, batch.row_count))

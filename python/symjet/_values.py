@@ -88,3 +88,21 @@ class RecordingInfo:
     lost_samples: int
     raw_stacks: int
     late_samples: int
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """What became of one build, whose best file is `path`.
+
+    `outcome` is "written", "kept" if the directory has an index that knows more, or "skipped"
+    for a file in a folder that cannot be indexed. `size` is in bytes, and `lines` is their source.
+    """
+
+    outcome: str
+    path: str
+    index: str | None
+    size: int
+    symbol_count: int
+    lines: str | None
+    stripped: bool
+    problem: str | None

@@ -23,6 +23,7 @@ LIBRARIES = 64
 FUNCTIONS = 5000
 PARTITIONS = 8
 CHUNK = 1_000_000
+TWO_EXECUTORS = "local-cluster[2,1,2048]"
 
 
 def require(condition, message):
@@ -37,10 +38,10 @@ class Samples:
     gaps between functions, some have a build-id without a file, and some have nulls.
     """
 
-    def __init__(self, directory):
+    def __init__(self, directory, count=LIBRARIES):
         self.store = directory / "store"
         libraries = []
-        for n in range(LIBRARIES):
+        for n in range(count):
             names = [f"_ZN6lib{n:03}13function{i:05}Ev" if i % 2 else f"lib{n}_function_{i}"
                      for i in range(FUNCTIONS)]
             # Some lie in the upper half, where a bigint is negative.
@@ -190,7 +191,7 @@ def main():
     source, output, report = directory / "in", directory / "out", directory / "report.json"
     samples.write(source, count)
     start = time.perf_counter()
-    submit(directory, "local-cluster[2,1,2048]", symjet.spark_job.__file__, source, output,
+    submit(directory, TWO_EXECUTORS, symjet.spark_job.__file__, source, output,
            "--from", "objdump", "--debug-dir", samples.store, "--report", report)
     wall = time.perf_counter() - start
     job = json.loads(report.read_text())

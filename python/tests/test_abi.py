@@ -17,6 +17,7 @@ STRUCTS = {
     "symjet_sample": _abi.Sample, "symjet_recording_info": _abi.RecordingInfo,
     "symjet_event_type": _abi.EventType, "sjpy_wanted": _abi.Wanted, "sjpy_batch": _abi.Batch,
     "sjpy_replay_options": _abi.ReplayOptions, "sjpy_progress": _abi.Progress,
+    "symjet_indexed": _abi.Indexed, "symjet_indexing": _abi.Indexing,
 }
 
 
@@ -38,6 +39,8 @@ def facts():
         yield f"SJPY_{name}", getattr(_abi, name)
     for name in "TAKE_NOTHING", "TAKE_FULL", "TAKE_ANY":
         yield f"SJPY_{name}", getattr(_abi, name)
+    for number, name in enumerate(_abi.INDEX_OUTCOMES):
+        yield f"SYMJET_INDEX_{name.upper()}", number
     for number, name in enumerate(_abi.FIELDS):
         yield f"SJPY_FIELD_{name.upper()}", number
     for number, name in enumerate(_abi.LISTS):
