@@ -7,14 +7,15 @@ from ._errors import BadDataError, Error, FileError, NotFoundError, ResourceErro
 from ._events import Event, Exec, Exit, Fork, Map, Symbol, Unmap
 from ._index import index
 from ._recording import Recording
+from ._supply import Supply
 from ._values import KERNEL_PID, AddressFlag, DsoInfo, Indexed, LineInfo, MapFlag, RecordingInfo
-from ._values import Stats
+from ._values import Segment, Stats
 
 __version__: str = _abi.library.symjet_version().decode()
 
 __all__ = [
     "KERNEL_PID", "AddressFlag", "BadDataError", "Cache", "Dso", "DsoInfo", "Engine", "Error",
     "Event", "Exec", "Exit", "FileError", "Fork", "Indexed", "LineInfo", "Map", "MapFlag",
-    "NotFoundError", "Recording", "RecordingInfo", "ResourceError", "Stats", "Symbol",
-    "TooLargeError", "Unmap", "index",
+    "NotFoundError", "Recording", "RecordingInfo", "ResourceError", "Segment", "Stats", "Supply",
+    "Symbol", "TooLargeError", "Unmap", "index",
 ]

@@ -18,6 +18,7 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 BUILD_ID_MAX = 64
 STATUS_COUNT = 9
 FIRST_SYMBOL = 16
+MFD_CLOEXEC = 1
 SPACE_RUNTIME, SPACE_OFFSET, SPACE_OBJDUMP = range(3)
 UNKNOWN_MACHINE, THIS_MACHINE, OTHER_MACHINE = range(3)
 SYMBOLS, DSOS, BUILD_IDS, FUNCTIONS, FILES = range(5)
@@ -36,6 +37,12 @@ class BuildId(Structure):
     _fields_ = [("length", c_uint32), ("bytes", c_uint8 * BUILD_ID_MAX)]
 
 
+class Debuginfod(Structure):
+    _fields_ = [
+        ("size", c_size_t), *_fields(c_void_p, "progress context"), ("timeout_ms", c_uint64)
+    ]
+
+
 class Options(Structure):
     _fields_ = [
         ("size", c_size_t),
@@ -48,6 +55,7 @@ class Options(Structure):
         *_fields(c_uint32, "threads retry_ms search machine"),
         ("cache", c_void_p),
         ("process_limit", c_size_t),
+        ("debuginfod", POINTER(Debuginfod)),
     ]
 
 
@@ -59,7 +67,15 @@ class CacheOptions(Structure):
         *_fields(c_void_p, "supply supply_context"),
         ("memory_budget", c_size_t),
         *_fields(c_uint32, "threads retry_ms"),
+        ("debuginfod", POINTER(Debuginfod)),
     ]
+
+
+SEGMENT = "file_offset file_size objdump_addr memory_size"
+
+
+class Segment(Structure):
+    _fields_ = [*_fields(c_uint64, SEGMENT), *_fields(c_uint32, "flags reserved")]
 
 
 class Event(Structure):
@@ -251,6 +267,10 @@ class Progress(Structure):
     ]
 
 
+class Question(Structure):
+    _fields_ = [("number", c_uint64), ("id", BuildId), ("debug", c_bool), ("path", c_char * 4096)]
+
+
 library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libcolumns.abi3.so"))
 
 
@@ -269,10 +289,16 @@ _declare("symjet_last_error", c_char_p)
 _declare("symjet_version", c_char_p)
 _declare("symjet_status_name", c_char_p, c_int)
 _declare("symjet_build_id_parse", c_bool, c_char_p, c_size_t, POINTER(BuildId))
+_declare("symjet_build_id_format", c_char_p, POINTER(BuildId), c_char_p)
 _declare("symjet_cache_create", _check, POINTER(CacheOptions), POINTER(c_void_p))
 _declare("symjet_cache_destroy", None, c_void_p)
+_declare("symjet_cache_add_file", _check, c_void_p, POINTER(BuildId), c_int)
+_declare("symjet_cache_add_layout", _check, c_void_p, POINTER(BuildId), POINTER(Segment), c_size_t)
+_declare("symjet_cache_rescan", None, c_void_p, POINTER(BuildId))
+_declare("symjet_cache_forget", None, c_void_p, POINTER(BuildId))
 _declare("symjet_engine_create", _check, POINTER(Options), POINTER(c_void_p))
 _declare("symjet_engine_destroy", None, c_void_p)
+_declare("symjet_engine_cache", c_void_p, c_void_p)
 _declare("symjet_engine_stats", _check, c_void_p, POINTER(Stats))
 _declare("symjet_update", _check, c_void_p, POINTER(Event), c_size_t)
 _declare("symjet_add_maps", _check, c_void_p, c_uint32, c_uint64, c_char_p)
@@ -295,6 +321,11 @@ _declare("sjpy_replay_stop", None, c_void_p)
 _declare("sjpy_replay_destroy", None, c_void_p)
 _declare("sjpy_replay_take", None, c_void_p, c_int, POINTER(Progress))
 _declare("sjpy_batch_destroy", None, POINTER(Batch))
+_declare("sjpy_supplier_create", _check, POINTER(c_void_p))
+_declare("sjpy_supplier_destroy", None, c_void_p)
+_declare("sjpy_supplier_next", c_bool, c_void_p, POINTER(Question))
+_declare("sjpy_supplier_answer", None, c_void_p, c_uint64, c_int)
+_declare("sjpy_supplier_close", None, c_void_p)
 _declare("sjpy_dsos_open", _check, c_void_p, c_void_p, c_void_p, c_size_t, c_bool, c_void_p)
 _declare("sjpy_dsos_close", None, c_void_p, c_void_p, c_size_t)
 _declare("sjpy_query_create", c_void_p, c_void_p, c_int, c_bool)
@@ -306,6 +337,7 @@ _declare("sjpy_query_error", c_char_p, c_void_p)
 _declare("sjpy_query_strings", None, c_void_p, c_int, POINTER(Strings))
 _declare("sjpy_query_copy_strings", None, c_void_p, c_int, c_size_t, c_void_p, c_void_p)
 _declare("sjpy_query_copy_list", None, c_void_p, c_int, c_void_p, c_void_p)
+_declare("memfd_create", c_int, c_char_p, c_uint32)  # libc's: conda's Python lacks it
 
 STATUSES: list[str] = [library.symjet_status_name(i).decode() for i in range(STATUS_COUNT)]
 
@@ -340,10 +372,16 @@ def path_list(paths: Path | Iterable[Path]) -> Any:
 
 
 def build_id(value: str | bytes) -> BuildId:
-    """From hex digits in a str, or from the id's own bytes."""
+    """From the text of any kind of id, or from a GNU build-id's own bytes."""
     digits = value if isinstance(value, str) else value.hex()
     encoded = digits.encode(errors="replace")
     parsed = BuildId()
     if not library.symjet_build_id_parse(encoded, len(encoded), parsed):
         raise ValueError(f"not a build-id: {value!r}")
     return parsed
+
+
+def build_id_text(value: BuildId) -> str | None:
+    text = ctypes.create_string_buffer(2 * BUILD_ID_MAX + 1)
+    library.symjet_build_id_format(value, text)
+    return text.value.decode() or None

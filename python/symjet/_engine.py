@@ -17,6 +17,7 @@ from ._columns import BuildIds, Column, Integers, column_or_constant, pieces
 from ._handle import Handle, Owner
 from ._query import Field, Query
 from ._stacks import Argument, Shape, flatten, mark_callers, spread
+from ._supply import SupplyFunction, supplied_handle
 from ._values import KERNEL_PID, DsoInfo, LineInfo, Stats
 
 Space = Literal["objdump", "offset"]
@@ -73,6 +74,8 @@ class Engine(Owner):
         memory_budget: int = 0,
         threads: int = 0,
         retry_seconds: float = 0,
+        supply: SupplyFunction | None = None,
+        debuginfod: bool = False,
     ) -> None:
         if machine not in _MACHINES:
             raise ValueError(f"machine must be 'this', 'other' or 'unknown', not {machine!r}")
@@ -84,9 +87,18 @@ class Engine(Owner):
             vdsos=_abi.path_list(vdsos),
             process_limit=_abi.unsigned(process_limit, 64, "process_limit"),
             cache=shared._as_parameter_ if shared else None,
-            **cache_fields(debug_dirs, buildid_dir, memory_budget, threads, retry_seconds),
+            **cache_fields(
+                debug_dirs, buildid_dir, memory_budget, threads, retry_seconds, debuginfod
+            ),
         )
-        self._handle = Handle(library.symjet_engine_create, library.symjet_engine_destroy, options)
+        self._handle = supplied_handle(
+            library.symjet_engine_create, library.symjet_engine_destroy, options, supply, shared
+        )
+
+    @property
+    def cache(self) -> Cache:
+        """The cache that it was given, or its own."""
+        return Cache._of_engine(self._use())
 
     def add_kernel(
         self,
@@ -192,7 +204,7 @@ class Engine(Owner):
         fields: Sequence[Field] = ("symbol",),
         demangle: bool = True,
     ) -> pa.RecordBatch:
-        """Resolves pairs of a build-id, as hex text or raw bytes, and an address in that file.
+        """Resolves pairs of a build-id, as text or raw bytes, and an address in that file.
 
         `space` says what the addresses are: "objdump", as the command's fields lookup and
         objdump give them, or "offset". It has no default: a wrong guess gives wrong names.
@@ -293,7 +305,7 @@ class Dso:
         return DsoInfo(
             name=os.fsdecode(info.name),
             status=_abi.STATUSES[info.status],
-            build_id=bytes(info.build_id.bytes[:info.build_id.length]).hex() or None,
+            build_id=_abi.build_id_text(info.build_id),
             machine=info.machine,
             has_offsets=info.has_offsets,
             loaded=info.loaded,

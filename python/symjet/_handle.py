@@ -22,7 +22,7 @@ class Handle:
         self,
         create: Callable[..., None],
         destroy: Callable[..., None],
-        options: ctypes.Structure,
+        options: ctypes.Structure | None,
         *needs: object,
     ) -> None:
         self.pid = os.getpid()

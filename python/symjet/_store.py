@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,12 +16,10 @@ def has_indexes(debug_dirs: Iterable[str]) -> bool:
 
 
 def update_index(build_id: str | bytes, debug_dirs: list[str], directory: str) -> None:
-    """Indexes a build's files, unless its index is newer than all."""
-    try:
-        parsed = _abi.build_id(build_id)
-    except ValueError:
+    """Indexes the files of a GNU build-id, unless its index is newer than all."""
+    digits = build_id.lower() if isinstance(build_id, str) else build_id.hex()
+    if not re.fullmatch(f"([0-9a-f]{{2}}){{1,{_abi.BUILD_ID_MAX}}}", digits):
         return
-    digits = bytes(parsed.bytes[:parsed.length]).hex()
     stem = os.path.join(".build-id", digits[:2], digits[2:])
     places = [Path(store, stem + suffix) for store in debug_dirs for suffix in ("", ".debug")]
     files = [place for place in places if place.is_file()]

@@ -27,6 +27,17 @@ class MapFlag(enum.IntFlag):
 
 
 @dataclass(frozen=True)
+class Segment:
+    """A PT_LOAD segment. `flags` are its PF_ bits, by default those of code."""
+
+    file_offset: int
+    file_size: int
+    objdump_addr: int
+    memory_size: int
+    flags: int = 5
+
+
+@dataclass(frozen=True)
 class Stats:
     """`frames` counts answers by status. Bytes and symbols are those in memory now."""
 

@@ -6,7 +6,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -151,10 +150,16 @@ def check_rows(samples, output, count, command):
     return shares
 
 
-def check_shares(samples, shares, tasks, event_log):
-    events = map(json.loads, event_log.read_text().splitlines())
-    ends = [event["Task Info"] for event in events if event["Event"] == "SparkListenerTaskEnd"]
-    executor_of = {end["Task ID"]: end["Executor ID"] for end in ends}
+def check_unshuffled(indexes, ends):
+    """Only distinct build-ids may be shuffled, on their way to be indexed."""
+    require(len(list(indexes.rglob("*.symjet"))) == LIBRARIES, "some builds were not indexed")
+    shuffled = sum(end["Task Metrics"]["Shuffle Write Metrics"]["Shuffle Records Written"]
+                   for end in ends)
+    require(shuffled <= (LIBRARIES + 2) * len(ends), f"{shuffled} rows were shuffled")
+
+
+def check_shares(samples, shares, tasks, ends):
+    executor_of = {end["Task Info"]["Task ID"]: end["Task Info"]["Executor ID"] for end in ends}
     loads = collections.Counter()
     for task in tasks:
         share = shares[task["partition"]]
@@ -177,6 +182,21 @@ def megabytes(directory):
     return sum(path.stat().st_size for path in directory.glob("*.parquet")) / 1e6
 
 
+def run_job(samples, options, name, *arguments):
+    """Checks its rows. Returns their build-ids by partition, its tasks and the ends of all."""
+    directory, count = options.directory, options.rows
+    output, report = directory / name, directory / "report.json"
+    submit(directory, TWO_EXECUTORS, symjet.spark_job.__file__, directory / "in", output,
+           "--from", "objdump", "--report", report, *arguments)
+    job = json.loads(report.read_text())
+    print(f"{name}: {job['seconds']:.1f} s, {count / job['seconds']:,.0f} rows/s; Parquet: "
+          f"{megabytes(directory / 'in'):,.0f} MB in, {megabytes(output):,.0f} MB out")
+    event_log = max((directory / "events").glob("app-*"))
+    events = map(json.loads, event_log.read_text().splitlines())
+    ends = [event for event in events if event["Event"] == "SparkListenerTaskEnd"]
+    return check_rows(samples, output, count, options.command), job["tasks"], ends
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", help="the symjet executable")
@@ -188,22 +208,12 @@ def main():
         parser.error("it takes 20,000 rows to reach every table")
 
     samples = Samples(directory)
-    source, output, report = directory / "in", directory / "out", directory / "report.json"
-    samples.write(source, count)
-    start = time.perf_counter()
-    submit(directory, TWO_EXECUTORS, symjet.spark_job.__file__, source, output,
-           "--from", "objdump", "--debug-dir", samples.store, "--report", report)
-    wall = time.perf_counter() - start
-    job = json.loads(report.read_text())
-    event_log, = (directory / "events").glob("app-*")
-    check_shares(samples, check_rows(samples, output, count, options.command), job["tasks"],
-                 event_log)
-
-    inside = sum(task["seconds"] for task in job["tasks"])
-    print(f"job: {job['seconds']:.1f} s, {count / job['seconds']:,.0f} rows/s; "
-          f"spark-submit: {wall:.1f} s; in the function, all tasks together: {inside:.1f} s")
-    print(f"Parquet: {megabytes(source):,.0f} MB in, {megabytes(output):,.0f} MB out; most tables "
-          f"in one task: {max(task['table_bytes'] for task in job['tasks']) / 1e6:.1f} MB")
+    samples.write(directory / "in", count)
+    shares, tasks, events = run_job(samples, options, "shuffled", "--debug-dir", samples.store)
+    check_shares(samples, shares, tasks, events)
+    _, _, events = run_job(samples, options, "indexed", "--debug-dir", samples.store,
+                           "--index-dir", directory / "indexes")
+    check_unshuffled(directory / "indexes", events)
 
     submit(directory, "local[1]", Path(__file__).with_name("stage.py"))
     print("the stage's other inputs and options pass")

@@ -18,6 +18,8 @@ STRUCTS = {
     "symjet_event_type": _abi.EventType, "sjpy_wanted": _abi.Wanted, "sjpy_batch": _abi.Batch,
     "sjpy_replay_options": _abi.ReplayOptions, "sjpy_progress": _abi.Progress,
     "symjet_indexed": _abi.Indexed, "symjet_indexing": _abi.Indexing,
+    "symjet_debuginfod": _abi.Debuginfod, "symjet_segment": _abi.Segment,
+    "sjpy_question": _abi.Question,
 }
 
 
@@ -47,6 +49,7 @@ def facts():
         yield f"SJPY_LIST_{name.upper()}", number
     for number, name in enumerate(_abi.LINE_SOURCES):
         yield f"SYMJET_LINES_{name.upper()}" if name else "SYMJET_NO_LINES", number
+    yield from ((f"SYMJET_SUPPLY_{answer.name}", answer.value) for answer in symjet.Supply)
     yield "SYMJET_KERNEL_PID", symjet.KERNEL_PID
     yield "SYMJET_TOO_LARGE", max(_errors._EXCEPTIONS)
 
@@ -56,7 +59,8 @@ class Abi(unittest.TestCase):
         checks = [f'_Static_assert({left} == {right}, "{left}");' for left, right in facts()]
         subprocess.run(
             ["gcc", "-fsyntax-only", "-I", ROOT / "include", "-include",
-             ROOT / "python/native/replay.h", "-x", "c", "-"],
+             ROOT / "python/native/replay.h", "-include", ROOT / "python/native/supplier.h",
+             "-x", "c", "-"],
             input="\n".join(checks), text=True, check=True,
         )
 

@@ -5,7 +5,7 @@
 # SYMJET_BUILD_PYTHON  has meson-python and build; the default is /usr/bin/python3
 
 "${root:?}/scripts/install-packages" @build python3-mesonpy python3-build python3-numpy \
-	patchelf g++ flake8 mypy
+	patchelf g++ flake8 mypy libdebuginfod1
 
 cache=${SYMJET_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/symjet}
 scratch=$(mktemp -d)
