@@ -212,8 +212,10 @@ def _with_signed_addresses(frame: DataFrame, column: str) -> DataFrame:
     return frame
 
 
-def _executors_have_indexes(frame: DataFrame, debug_dirs: Sequence[str]) -> bool:
-    """The driver may not see the directories."""
+def _has_indexes(frame: DataFrame, debug_dirs: Sequence[str]) -> bool:
+    """Asks an executor if the driver sees none, since it may not have the directories."""
+    if _store.has_indexes(debug_dirs):
+        return True
 
     def look(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for _ in batches:
@@ -259,7 +261,7 @@ def symbolize(frame: DataFrame, resolver: Resolver, partitions: int | None = Non
     """
     frame = _with_signed_addresses(frame, resolver.address_column)
     schema = resolver.schema(frame.schema)
-    if partitions is None and _executors_have_indexes(frame, resolver.debug_dirs):
+    if partitions is None and _has_indexes(frame, resolver.debug_dirs):
         bounded = replace(resolver, memory_budget=resolver.memory_budget or _UNSHUFFLED_BUDGET)
         return frame.mapInArrow(bounded, schema)
     shares = partition_by_build_id(
