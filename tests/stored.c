@@ -164,6 +164,37 @@ Test(stored, index_of_a_stripped_file_and_a_debug_file_add_up)
 	expect_all_three(open_from_store("aa11"));
 }
 
+// As `strip -K` leaves it.
+static const char *put_with_few_symbols(const char *name)
+{
+	return PUT_ELF(name, .build_id = "aa11",
+		       .symbols = SYMBOLS(FUNC("exported", TEXT_ADDR + 0x200, 0x10)));
+}
+
+Test(stored, index_of_a_file_with_few_symbols_hides_no_debug_file)
+{
+	index_files(put_with_few_symbols("a"));
+	put_debug_file("store/.build-id/aa/11.debug");
+	expect_all_three(open_from_store("aa11"));
+}
+
+Test(stored, file_with_few_symbols_hides_no_index)
+{
+	index_files(put_debug_file("a.debug"));
+	use_store();
+	expect_all_three(open_dso(put_with_few_symbols("a")));
+}
+
+Test(stored, index_of_a_stripped_file_hides_no_debuglink)
+{
+	const char *path = PUT_ELF("a", .build_id = "aa11", .debuglink = "a.dbg");
+	index_files(path);
+	put_debug_file("a.dbg");
+	RESTART(.debug_dirs = (const char *[]){"store", NULL}, .machine = SYMJET_OTHER_MACHINE);
+	MAP(.path = path, .build_id = build_id("aa11"));
+	EXPECT_TEXT(CHAIN_AT(BASE + 0x18, .pid = PID), SAMPLE_DEEPEST);
+}
+
 Test(stored, stripped_file_and_the_index_of_a_debug_file_add_up)
 {
 	index_files(put_debug_file("a.debug"));

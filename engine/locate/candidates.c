@@ -29,7 +29,9 @@ struct sj_elf *sj_found_index(const struct sj_found *found)
 	struct sj_elf *main = found->main, *index = found->debug ? found->debug : main;
 	if (!index || !index->stored)
 		return NULL;
-	return !main || main == index || !(main->has_symtab || index->is_debug) ? index : NULL;
+	if (!main || (main->stored && main->stored->digest == index->stored->digest))
+		return index;
+	return main->has_symtab || index->is_debug ? NULL : index;
 }
 
 bool sj_has_what_is_wanted(enum sj_want want, const struct sj_elf *elf)
@@ -267,6 +269,9 @@ enum symjet_result sj_consider(struct sj_candidates *candidates, const char *pat
 	} else {
 		found->saw_index |= candidate->stored && candidate->stored->head.unit_count;
 		report(candidates, path, SYMJET_NO_SYMBOL, "the right build, with no more symbols");
+		if (found->main && found->main->stored && !candidate->stored &&
+		    !candidate->is_debug && !candidates->behind_index)
+			candidates->behind_index = SJ_TAKE(candidate);
 	}
 	return SYMJET_OK;
 }

@@ -70,6 +70,8 @@ struct sj_candidates {
 	struct symjet_build_id id; // the GNU one: as wanted, then as the main file has it
 	uint32_t crc;              // for SJ_BY_CRC
 	enum sj_want want;
+	// The stripped file, where an index has taken its place. Only it has a debuglink. Owned.
+	struct sj_elf *behind_index;
 	bool main_fits;
 	bool is_hunch; // the candidate was never said to be this DSO, so its failure is no news
 };

@@ -23,9 +23,21 @@ struct search {
 	char path[SJ_PATH_MAX];
 };
 
+static void search_deinit(struct search *search)
+{
+	sj_elf_close(&search->candidates.behind_index);
+}
+
 static bool main_suffices(const struct search *search)
 {
 	return sj_has_what_is_wanted(search->wanted->want, search->candidates.found->main);
+}
+
+// `strip -K` leaves a symbol table, but no DWARF. Only a file that has both is surely whole.
+static bool was_never_stripped(const struct sj_elf *elf)
+{
+	return elf->has_symtab &&
+	       (elf->stored ? elf->stored->head.line_source == SYMJET_LINES_DWARF : elf->has_dwarf);
 }
 
 static bool is_done(const struct search *search)
@@ -39,7 +51,8 @@ static bool is_done(const struct search *search)
 		return has_main && has_enough;
 	// A symbol table may have lost some of its symbols.
 	return found->debug ||
-	       (has_main && has_enough && (search->wanted->want || found->main->stored));
+	       (has_main && has_enough &&
+		(search->wanted->want || (found->main->stored && was_never_stripped(found->main))));
 }
 
 static enum symjet_result try_path(struct search *search, const char *root, const char *path,
@@ -117,7 +130,8 @@ static enum symjet_result try_stores(struct search *search, const char *suffix, 
 
 static enum symjet_result try_indexes(struct search *search)
 {
-	if (search->paths.stores->ignores_indexes || main_suffices(search))
+	if (search->paths.stores->ignores_indexes || is_done(search) ||
+	    (main_suffices(search) && was_never_stripped(search->candidates.found->main)))
 		return SYMJET_OK;
 	if (search->alias && !search->for_debug)
 		SJ_TRY(try_stores_by(search, *search->alias, SJ_STORED_SUFFIX, "symjet"));
@@ -288,8 +302,10 @@ static enum symjet_result find_debug_file(struct search *search)
 	}
 	if (is_done(search))
 		return SYMJET_OK;
+	struct sj_elf *linking =
+		search->candidates.behind_index ? search->candidates.behind_index : main;
 	enum symjet_result result =
-		main ? sj_elf_debuglink(main, &link, &search->candidates.crc) : SYMJET_OK;
+		linking ? sj_elf_debuglink(linking, &link, &search->candidates.crc) : SYMJET_OK;
 	return sj_is_passing(result) ? result
 				     : try_debug_places(search, link ? sj_base_name(link) : NULL);
 }
@@ -316,6 +332,7 @@ enum symjet_result sj_find_files(const struct sj_wanted *wanted, struct sj_found
 	const struct symjet_build_id *alias = sj_claim_alias(claim),
 				     *id = hints->build_id.length ? &hints->build_id
 								  : &claim->build_id;
+	SJ_AUTO(search_deinit)
 	struct search search = {
 		.wanted = wanted,
 		.claim = claim,
