@@ -61,6 +61,18 @@ Test(stored_damage, damaged_group_costs_only_its_symbols_however_many_are_asked_
 	free(index.bytes);
 }
 
+Test(stored_damage, index_that_is_made_anew_serves_after_a_rescan)
+{
+	struct blob index = index_of(put_many_symbols("a"));
+	const uint8_t *name = memmem(index.bytes, index.size, "f1000", 6);
+	uint32_t dso = open_with(index, index.size, (size_t)(name - index.bytes), 1);
+	EXPECT_TEXT(in_dso(dso, TEXT_ADDR + MANY_STEP * 1000), "(bad-file)");
+	index_files("a");
+	symjet_rescan(engine);
+	EXPECT_TEXT(in_dso(dso, TEXT_ADDR + MANY_STEP * 1000), "f1000");
+	free(index.bytes);
+}
+
 Test(stored_damage, index_that_is_cut_while_it_is_open_gives_misses)
 {
 	index_files(put_many_symbols("a"));

@@ -46,6 +46,11 @@ static enum symjet_result read_groups(struct sj_build *build, int fd, const uint
 	for (uint32_t i = 0; i < count && !result; i++)
 		result = sj_sparse_read(build->sparse, fd, groups ? groups[i] : i, &bytes);
 	sj_build_add_bytes(build, bytes);
+	// A rescan is then to read it afresh, since it may have been mended.
+	if (build->sparse->problem) {
+		SJ_LOCKED(&build->cache->lock);
+		sj_build_lose(build);
+	}
 	return result;
 }
 
