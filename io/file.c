@@ -8,9 +8,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "base/hash.h"
+#include "base/limits.h"
 
 enum symjet_result sj_open_in(const char *root, const char *path, int flags, int *fd)
 {
@@ -128,4 +130,11 @@ const char *sj_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	return slash ? slash + 1 : path;
+}
+
+size_t sj_files_to_keep(void)
+{
+	struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return (size_t)SJ_MAX(SJ_MIN(limit.rlim_cur / 8, SJ_MAX_KEPT_FILES), 1);
 }

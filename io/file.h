@@ -36,6 +36,10 @@ static inline uint64_t sj_written_at(const struct stat *status)
 	return S_ISREG(status->st_mode) && status->st_size ? sj_nanoseconds(status->st_mtim) : 0;
 }
 
+// How many files of one kind a cache may keep open between calls. There are three kinds, and the
+// rest of the process's limit is left for reading and for the host.
+size_t sj_files_to_keep(void);
+
 // The inode's generation, or 0 where the file system keeps none.
 uint32_t sj_file_generation(int fd);
 

@@ -219,7 +219,7 @@ Test(deferring, index_that_is_needed_again)
 	start_supplied(0);
 	uint32_t dso = open_id(ID);
 	EXPECT_TEXT(in_dso(dso, TEXT_ADDR), "f0");
-	for (size_t i = 0; i < SJ_MAX_OPEN_SOURCES; i++) {
+	for (size_t i = 0; i < SJ_MAX_KEPT_FILES; i++) {
 		index_files_as(format("cc%02zx", i), put_library("c.so", "c", NULL));
 		told.files[false] = format("store/.build-id/cc/%02zx.symjet", i);
 		EXPECT_TEXT(in_dso(open_id(format("cc%02zx", i)), TEXT_ADDR), "c");
@@ -235,8 +235,8 @@ Test(deferring, dwarf_that_is_needed_again)
 {
 	start_supplied(0);
 	uint32_t dso = 0;
-	for (size_t i = 0; i <= SJ_MAX_OPEN_SOURCES; i++) {
-		const char *id = i < SJ_MAX_OPEN_SOURCES ? format("cc%02zx", i) : ID;
+	for (size_t i = 0; i <= SJ_MAX_KEPT_FILES; i++) {
+		const char *id = i < SJ_MAX_KEPT_FILES ? format("cc%02zx", i) : ID;
 		told.files[false] = PUT_DWARF("a.so", .filler = 1100000, .elf.build_id = id);
 		EXPECT_TEXT(lines_in_dso(dso = open_id(id), HIDDEN), SAMPLE_OTHER);
 	}

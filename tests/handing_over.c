@@ -10,7 +10,7 @@
 SUITE(handing_over);
 
 enum {
-	MANY = 3 * SJ_MAX_HANDED_FILES
+	MANY = 3 * SJ_MAX_KEPT_FILES
 };
 
 static const char *nth_id(size_t n)
@@ -87,13 +87,13 @@ Test(handing_over, named_files_keep_few_descriptors_and_load_again_after_evictio
 	for (size_t i = 0; i < 2 * (size_t)MANY; i++)
 		EXPECT_TEXT(in_dso(open_id(nth_id(i % MANY)), TEXT_ADDR), format("f%zu", i % MANY));
 	cr_expect_gt(engine_stats().evictions, MANY);
-	cr_expect_leq(open_descriptors(), descriptors + SJ_MAX_HANDED_FILES);
+	cr_expect_leq(open_descriptors(), descriptors + SJ_MAX_KEPT_FILES);
 }
 
 Test(handing_over, path_does_not_vouch_for_the_next_file_there)
 {
 	OK(hand_over("hash:aa", put_library("a.so", "first", NULL)));
-	for (size_t i = 0; i < SJ_MAX_HANDED_FILES; i++)
+	for (size_t i = 0; i < SJ_MAX_KEPT_FILES; i++)
 		OK(hand_over(nth_id(i), put_library(nth_id(i), "f", nth_id(i))));
 	cr_assert(!rename(put_library("b.so", "second", NULL), "a.so"));
 	EXPECT_TEXT(in_dso(open_id("hash:aa"), TEXT_ADDR), "(no-file)");
@@ -114,7 +114,7 @@ Test(handing_over, nameless_file_is_kept_until_it_is_read_and_then_left_to_suppl
 	start_supplied(1);
 	size_t descriptors = open_descriptors();
 	hand_over_memfds();
-	cr_expect_leq(open_descriptors(), descriptors + SJ_MAX_HANDED_FILES);
+	cr_expect_leq(open_descriptors(), descriptors + SJ_MAX_KEPT_FILES);
 	cr_expect_eq(told.calls[false], 0);
 	told.files[false] = put_library("a.so", "f", nth_id(0));
 	EXPECT_TEXT(in_dso(open_id(nth_id(0)), TEXT_ADDR), "f");

@@ -275,7 +275,7 @@ static size_t open_descriptors(void)
 Test(lines, only_so_many_files_stay_open_and_the_rest_are_opened_again)
 {
 	enum {
-		FILES = SJ_MAX_OPEN_SOURCES + 10
+		FILES = SJ_MAX_KEPT_FILES + 10
 	};
 	uint32_t dsos[FILES];
 	size_t before = open_descriptors();
@@ -283,7 +283,7 @@ Test(lines, only_so_many_files_stay_open_and_the_rest_are_opened_again)
 		dsos[i] = open_dso(PUT_DWARF(format("%zu", i), .filler = (1 << 20) + 1));
 		EXPECT_TEXT(chain_in_dso(dsos[i], OTHER), SAMPLE_OTHER);
 	}
-	cr_expect_eq(open_descriptors(), before + SJ_MAX_OPEN_SOURCES);
+	cr_expect_eq(open_descriptors(), before + SJ_MAX_KEPT_FILES);
 	for (size_t i = FILES; i--;)
 		EXPECT_TEXT(chain_in_dso(dsos[i], DEEPEST), SAMPLE_DEEPEST);
 	cr_expect_eq(open_descriptors(), before);

@@ -105,7 +105,7 @@ Test(slow_supply, on_a_thread_of_the_caller)
 {
 	for (size_t stage = 0; stage < 3; stage++) {
 		start();
-		for (size_t i = 0; stage == 2 && i < SJ_MAX_OPEN_SOURCES; i++)
+		for (size_t i = 0; stage == 2 && i < SJ_MAX_KEPT_FILES; i++)
 			cr_assert(has_lines(put_build(format("cc%02zx", i)), HIDDEN, 0));
 		uint32_t slow = put_build(SLOW "00");
 		if (stage == 1)

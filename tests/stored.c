@@ -1,4 +1,6 @@
 // Stored indexes: that one gives the answers of its files, and reads only what it needs.
+#include <sys/resource.h>
+
 #include "base/limits.h"
 #include "support/random_dwarf.h"
 #include "support/stored_harness.h"
@@ -104,11 +106,11 @@ Test(stored, no_wait_reads_it_in_the_background)
 static uint32_t open_and_push_out(void)
 {
 	index_files(put_many_symbols("a"));
-	for (unsigned i = 0; i < SJ_MAX_OPEN_SOURCES; i++)
+	for (unsigned i = 0; i < SJ_MAX_KEPT_FILES; i++)
 		index_files_as(format("bb%02x", i), "a");
 	uint32_t dso = open_from_store("aa11"), other;
 	EXPECT_TEXT(in_dso(dso, TEXT_ADDR), "f0");
-	for (unsigned i = 0; i < SJ_MAX_OPEN_SOURCES; i++) {
+	for (unsigned i = 0; i < SJ_MAX_KEPT_FILES; i++) {
 		OK(symjet_dso_open(engine, NULL, build_id(format("bb%02x", i)), &other));
 		EXPECT_TEXT(in_dso(other, TEXT_ADDR), "f0");
 	}
@@ -125,6 +127,17 @@ Test(stored, index_is_opened_again_and_one_that_has_replaced_it_takes_over)
 			    .sections = SECTIONS(CODE(".text", TEXT_ADDR, 1 << 20)),
 			    .symbols = SYMBOLS(FUNC("new", TEXT_ADDR, 1 << 20))));
 	EXPECT_MENTION(in_dso(dso, TEXT_ADDR + MANY_STEP * 1000), "new+");
+}
+
+Test(stored, many_indexes_serve_under_a_low_limit_on_descriptors)
+{
+	PUT_DWARF("a", .elf.build_id = "aa11", .filler = (1 << 20) + 1);
+	for (unsigned i = 0; i < SJ_MAX_KEPT_FILES; i++)
+		index_files_as(format("bb%02x", i), "a");
+	cr_assert(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){48, 48}));
+	use_store();
+	for (unsigned i = 0; i < SJ_MAX_KEPT_FILES; i++)
+		EXPECT_TEXT(chain_in_dso(open_id(format("bb%02x", i)), DEEPEST), SAMPLE_DEEPEST);
 }
 
 Test(stored, index_that_has_gone_gives_misses_until_it_is_back)

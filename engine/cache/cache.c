@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "engine/cache/objects.h"
+#include "io/file.h"
 
 enum {
 	DEFAULT_RETRY_MS = 30000
@@ -26,6 +27,7 @@ enum symjet_result sj_cache_create_private(const struct symjet_cache_options *op
 	pthread_mutex_init(&cache->lock, NULL);
 	pthread_cond_init(&cache->load_ended, NULL);
 	pthread_mutex_init(&cache->kept_files.lock, NULL);
+	cache->kept_files.most = cache->most_open_sources = sj_files_to_keep();
 	sj_looks_init(&cache->looks);
 	sj_errands_init(&cache->errands,
 			options->threads ? options->threads : symjet_default_threads());

@@ -7,7 +7,7 @@
 void sj_kept_files_put(struct sj_kept_files *kept, const void *owner, int fd)
 {
 	SJ_LOCKED(&kept->lock);
-	size_t place = kept->next++ % SJ_COUNT(kept->files);
+	size_t place = kept->next++ % kept->most;
 	if (kept->files[place].owner)
 		close(kept->files[place].fd);
 	kept->files[place].fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);

@@ -8,11 +8,12 @@
 #include "base/limits.h"
 
 struct sj_kept_files {
+	size_t most;          // immutable
 	pthread_mutex_t lock; // guards the rest; nothing is taken under it
 	struct {
 		const void *owner; // NULL if it is free
 		int fd;
-	} files[SJ_MAX_OPEN_SOURCES];
+	} files[SJ_MAX_KEPT_FILES];
 	size_t next; // to be replaced
 };
 

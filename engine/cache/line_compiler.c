@@ -49,7 +49,7 @@ void sj_lines_tidy(struct sj_line_set *set)
 		return;
 	if (set->done == set->directory.unit_count ||
 	    (set->source->keeps_descriptors && !set->wanted.count &&
-	     set->build->cache->open_sources > SJ_MAX_OPEN_SOURCES)) {
+	     set->build->cache->open_sources > set->build->cache->most_open_sources)) {
 		closing = sj_line_set_take_source(set);
 		sj_line_set_recount(set);
 	}

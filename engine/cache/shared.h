@@ -18,6 +18,7 @@ struct symjet_cache {
 	// Immutable.
 	struct sj_stores stores;
 	uint32_t retry_ms;
+	size_t most_open_sources;
 	bool is_shared; // so it keeps objects that no engine uses, for the next
 
 	atomic_uint refs; // its creator's, and one for each engine

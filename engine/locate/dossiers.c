@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "base/build_id.h"
-#include "base/limits.h"
 #include "engine/sync/threads.h"
 #include "io/file.h"
 
@@ -30,7 +29,10 @@ struct sj_dossier {
 };
 
 struct sj_dossiers {
-	bool has_supply; // immutable
+	// Immutable.
+	bool has_supply;
+	size_t most_open_files;
+
 	pthread_mutex_t lock;
 	struct sj_set by_key;
 	struct sj_list all;
@@ -114,8 +116,9 @@ static void drop_given(struct sj_dossiers *dossiers, struct sj_dossier *dossier)
 enum symjet_result sj_dossiers_create(bool has_supply, struct sj_dossiers **dossiers)
 {
 	SJ_TRY_ALLOC(*dossiers = malloc(sizeof **dossiers));
-	**dossiers =
-		(struct sj_dossiers){.has_supply = has_supply, .lock = PTHREAD_MUTEX_INITIALIZER};
+	**dossiers = (struct sj_dossiers){.has_supply = has_supply,
+					  .most_open_files = sj_files_to_keep(),
+					  .lock = PTHREAD_MUTEX_INITIALIZER};
 	return SYMJET_OK;
 }
 
@@ -151,7 +154,7 @@ static void note_use(struct sj_dossiers *dossiers, struct handed *file)
 	if (sj_is_listed(&file->used))
 		sj_list_remove(open_files, &file->used);
 	sj_list_append(open_files, &file->used);
-	if (open_files->count <= SJ_MAX_HANDED_FILES)
+	if (open_files->count <= dossiers->most_open_files)
 		return;
 	struct handed *oldest = SJ_CONTAINER(open_files->first, struct handed, used);
 	sj_list_remove(open_files, &oldest->used);

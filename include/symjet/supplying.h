@@ -16,8 +16,8 @@ SYMJET_API struct symjet_cache *symjet_engine_cache(struct symjet_engine *engine
  * sort. `fd` is a regular file or memfd, and stays the caller's. SYMJET_BAD_DATA if it is no
  * such file, or is of another build.
  *
- * The cache keeps a duplicate, to load it again after eviction. Beyond the 64 that were last
- * used, it closes those that it can get again: by their path, or from `supply` once they have
+ * The cache keeps a duplicate, to load it again after eviction. It keeps up to 64, and of
+ * older ones closes those that it can get again: by their path, or from `supply` once they have
  * been read. Any other stays open until symjet_cache_forget().
  */
 SYMJET_API enum symjet_result symjet_cache_add_file(struct symjet_cache *cache,

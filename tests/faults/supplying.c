@@ -84,7 +84,7 @@ static void hand_over_many(void)
 	struct symjet_build_id first = id_of("hash:00");
 	map_id((struct symjet_options){0}, &first);
 	ATTEMPT(symjet_cache_add_layout(symjet_engine_cache(engine), &first, &code, 1));
-	for (unsigned i = 0; i <= SJ_MAX_HANDED_FILES; i++) {
+	for (unsigned i = 0; i <= SJ_MAX_KEPT_FILES; i++) {
 		char text[16];
 		snprintf(text, sizeof text, "hash:%02x", i);
 		struct symjet_build_id id = id_of(text);
