@@ -269,6 +269,31 @@ Test(stored, named_file_that_cannot_be_indexed_fails_after_the_others)
 	EXPECT_TEXT(in_dso(open_from_store("cc22"), TEXT_ADDR), "f");
 }
 
+static enum symjet_result index_pair_as(const char *id, const char *first, const char *second)
+{
+	const char *paths[] = {first, second, NULL};
+	return symjet_index(&(struct symjet_indexing){sizeof(struct symjet_indexing), "store",
+						      paths, .id = id ? build_id(id) : NULL});
+}
+
+Test(stored, debug_file_that_is_named_adds_to_a_file_with_few_symbols_or_no_build_id)
+{
+	OK(index_pair_as(NULL, put_with_few_symbols("a"), put_debug_file("a.dbg")));
+	expect_all_three(open_from_store("aa11"));
+	OK(index_pair_as(
+		"hash:cc22",
+		PUT_ELF("b", .dynamic_symbols = SYMBOLS(FUNC("exported", TEXT_ADDR + 0x200, 0x10))),
+		PUT_DWARF("b.dbg", .elf.is_debug = true)));
+	expect_all_three(open_from_store("hash:cc22"));
+}
+
+Test(stored, two_builds_cannot_share_an_id)
+{
+	cr_expect_eq(index_pair_as("hash:cc22", put_stripped("a"), put_library("b", "f", "bb22")),
+		     SYMJET_INVALID);
+	EXPECT_MENTION(symjet_last_error(), "two builds");
+}
+
 Test(stored, index_is_no_more_readable_than_its_files)
 {
 	put_stripped("tree/a");

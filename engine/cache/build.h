@@ -53,7 +53,7 @@ struct sj_build {
 	uint64_t lines_evicted_at;
 	size_t evicted_line_bytes;
 	bool is_loading_lines, is_being_completed;
-	bool is_lost; // its index can no longer be read
+	bool is_lost; // its index is gone or damaged, so a search is to make a new build
 	struct sj_resident resident;
 	struct sj_garbage garbage;
 	char section[];

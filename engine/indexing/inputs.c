@@ -65,6 +65,7 @@ static enum symjet_result add_file(struct sj_inputs *inputs, struct sj_input inp
 		return add(inputs, input);
 	}
 	input.id = id ? *id : elf->header.build_id;
+	input.gnu_id = elf->header.build_id;
 	input.is_debug = elf->is_debug;
 	input.merit = 2U * elf->has_dwarf + elf->has_symtab;
 	return add(inputs, input);
@@ -140,12 +141,27 @@ static int by_build(const void *left, const void *right)
 	return order ? order : strcmp(a->path, b->path);
 }
 
+static enum symjet_result check_one_build(const struct sj_inputs *inputs)
+{
+	const struct sj_input *first = NULL;
+	SJ_EACH (input, &inputs->list) {
+		if (!input->gnu_id.length)
+			continue;
+		first = first ? first : input;
+		if (!sj_build_ids_equal(&first->gnu_id, &input->gnu_id))
+			return sj_fail(SYMJET_INVALID,
+				       "%s and %s are of two builds, and cannot share an id",
+				       first->path, input->path);
+	}
+	return SYMJET_OK;
+}
+
 enum symjet_result sj_inputs_init(struct sj_inputs *inputs, const struct symjet_indexing *indexing)
 {
 	for (const char *const *path = indexing->paths; *path; path++)
 		SJ_TRY(add_tree(inputs, *path, indexing->id));
 	sj_vec_sort(&inputs->list, by_build);
-	return SYMJET_OK;
+	return indexing->id ? check_one_build(inputs) : SYMJET_OK;
 }
 
 struct sj_input_build sj_inputs_next(const struct sj_inputs *inputs, size_t *next)

@@ -6,8 +6,9 @@
 
 struct sj_input {
 	const char *path;
-	struct symjet_build_id id;
-	unsigned merit; // of two files of a build, the greater has more to give
+	struct symjet_build_id id;     // that it is to be found by
+	struct symjet_build_id gnu_id; // in its note
+	unsigned merit;                // of two files of a build, the greater has more to give
 	bool is_debug;
 	// Why it cannot be indexed; else NULL. In a folder that is no failure.
 	const char *problem;
@@ -20,7 +21,8 @@ struct sj_inputs {
 	struct sj_arena strings;
 };
 
-// Looks at each file, and at all below each folder. Fails only on a passing fault.
+// Looks at each file, and at all below each folder. Fails only on a passing fault, or if the id
+// does not suit the paths.
 enum symjet_result sj_inputs_init(struct sj_inputs *inputs, const struct symjet_indexing *indexing);
 void sj_inputs_deinit(struct sj_inputs *inputs);
 

@@ -33,7 +33,9 @@ struct sj_claim {
 	const char *path;    // for a vDSO, the image that the caller gave
 	const char *symfs;   // where the machine's root is, if not here
 	const char *section; // the one that counts, if the file is relocatable
-	const char *copy;    // another path at which this build was mapped before
+	// Another path at which this build was mapped before. If `is_explicit`, another file that
+	// the caller gives as one of this build.
+	const char *copy;
 	struct symjet_build_id build_id;
 	enum sj_standing standing;
 	struct sj_stamp stamp; // these two of the file that is believed

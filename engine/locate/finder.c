@@ -296,6 +296,8 @@ static enum symjet_result find_debug_file(struct search *search)
 	SJ_TRY(try_caller(search));
 	SJ_TRY(try_indexes(search));
 	SJ_TRY(try_stores(search, ".debug", "debug"));
+	if (search->claim->is_explicit && !(main && was_never_stripped(main)))
+		SJ_TRY(try_path(search, NULL, search->claim->copy, SJ_VOUCHED_FOR));
 	if (search->wanted->want != SJ_WANTS_SYMBOLS) {
 		SJ_TRY(try_stores(search, SJ_DWARF_SUFFIX, "dwarf"));
 		SJ_TRY(try_kernel_places(search));
