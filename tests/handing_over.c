@@ -176,6 +176,26 @@ Test(handing_over, layout_places_a_debug_file_or_its_index)
 	}
 }
 
+Test(handing_over, layout_is_stored_in_the_index_of_a_debug_file)
+{
+	const char *paths[] = {put_debug_file("a.debug", ID), NULL};
+	struct symjet_segment segment = code;
+	struct symjet_indexing indexing = {sizeof indexing, "store", paths, .segments = &segment,
+					   .segment_count = 1};
+	cr_expect_eq(symjet_index(&indexing), SYMJET_INVALID);
+	indexing.id = build_id(ID);
+	OK(symjet_index(&indexing));
+	EXPECT_MENTION(index_files("a.debug"), "kept");
+	uint32_t dso = open_from_store(ID);
+	EXPECT_TEXT(CHAIN_AT(TEXT_OFFSET + 0x18, .space = SYMJET_SPACE_OFFSET, .dso = dso),
+		    SAMPLE_DEEPEST);
+	MAP(.path = "/gone", .build_id = build_id(ID));
+	EXPECT_TEXT(CHAIN_AT(BASE + 0x18, .pid = PID), SAMPLE_DEEPEST);
+	segment.memory_size++;
+	cr_expect_eq(symjet_index(&indexing), SYMJET_BAD_DATA);
+	EXPECT_MENTION(symjet_last_error(), "the debug file has no code segment");
+}
+
 Test(handing_over, layout_that_contradicts_the_debug_file_is_refused)
 {
 	struct symjet_segment wrong[] = {code, code, code};

@@ -57,14 +57,35 @@ static mode_t mode_of(const struct sj_elf *elf)
 	return !elf ? 0666 : fstat(elf->fd, &status) ? 0 : status.st_mode & 0666;
 }
 
-static enum symjet_result look_at_files(struct sj_object *object, struct sj_stored_head *head,
-					char release[SJ_RELEASE_MAX], mode_t *mode)
+// The debug file's segments get the offsets of those that were given.
+static enum symjet_result add_offsets(const struct symjet_indexing *indexing, struct sj_elf *debug,
+				      struct sj_stored_head *head)
+{
+	const struct symjet_segment *first = indexing->segments,
+				    *end = first + indexing->segment_count;
+	SJ_TRY(sj_segments_compare(first, indexing->segment_count, debug));
+	SJ_EACH (segment, &head->segments)
+		for (const struct symjet_segment *given = first; given < end; given++)
+			if (given->objdump_addr == segment->objdump_addr) {
+				*segment = *given;
+				head->flags |= SJ_STORED_OFFSETS;
+			}
+	return SYMJET_OK;
+}
+
+static enum symjet_result look_at_files(struct sj_object *object,
+					const struct symjet_indexing *indexing,
+					struct sj_stored_head *head, char release[SJ_RELEASE_MAX],
+					mode_t *mode)
 {
 	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files lines = {0};
 	SJ_TRY(object->type->find_files(object, &found));
 	SJ_TRY(object->type->find_lines(object, NULL, &lines));
 	*mode = 0600 | (mode_of(found.main) & mode_of(found.debug) & mode_of(lines.found.debug));
+	if (indexing->segment_count && !found.main && found.debug &&
+	    found.debug->header.type != ET_REL)
+		SJ_TRY(add_offsets(indexing, found.debug, head));
 	return note_kernel(&found, head, release);
 }
 
@@ -88,14 +109,14 @@ static enum symjet_result describe(const struct sj_binding *binding,
 }
 
 enum symjet_result sj_encode(const struct sj_line_hold *hold, const struct symjet_build_id *id,
-			     struct sj_encoded *encoded)
+			     const struct symjet_indexing *indexing, struct sj_encoded *encoded)
 {
 	char release[SJ_RELEASE_MAX] = "";
 	SJ_AUTO(sj_stored_head_deinit) struct sj_stored_head head = {.release = release};
 	sj_line_set_describe(hold->set, &encoded->lines);
 	SJ_TRY(describe(hold->binding, &encoded->lines, &head));
 	head.header.build_id = *id;
-	SJ_TRY(look_at_files(hold->object, &head, release, &encoded->mode));
+	SJ_TRY(look_at_files(hold->object, indexing, &head, release, &encoded->mode));
 	SJ_AUTO(sj_stored_body_deinit)
 	struct sj_stored_body body = {.seed = sj_crc(head.flags, id->bytes, id->length)};
 	SJ_TRY(encode_symbols(sj_build_table(hold->binding->build), &head, &body));

@@ -14,4 +14,4 @@ struct sj_encoded {
 // The hold has symbols, and all units are compiled. Fills a zeroed `encoded`; the caller frees
 // `file.at`, even on failure.
 enum symjet_result sj_encode(const struct sj_line_hold *hold, const struct symjet_build_id *id,
-			     struct sj_encoded *encoded);
+			     const struct symjet_indexing *indexing, struct sj_encoded *encoded);

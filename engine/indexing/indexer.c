@@ -60,14 +60,15 @@ static enum symjet_result encode(struct indexer *indexer, struct sj_input_build 
 		return sj_fail(SYMJET_BAD_DATA, "%s", info.problem);
 	}
 	SJ_TRY(sj_line_hold_compile_all(&hold));
-	return sj_encode(&hold, &files.main->id, encoded);
+	return sj_encode(&hold, &files.main->id, &indexer->options, encoded);
 }
 
 // Symbols count most, then lines, and then what only the file with the code can tell.
 static unsigned merit_of(uint32_t flags, enum symjet_line_source lines)
 {
-	return 8U * !!(flags & SJ_STORED_ALL_SYMBOLS) + 4U * (lines != SYMJET_NO_LINES) +
-	       2U * !!(flags & SJ_STORED_ALL_LINES) + !(flags & SJ_STORED_NO_CODE);
+	return 16U * !!(flags & SJ_STORED_ALL_SYMBOLS) + 8U * (lines != SYMJET_NO_LINES) +
+	       4U * !!(flags & SJ_STORED_ALL_LINES) + 2U * !(flags & SJ_STORED_NO_CODE) +
+	       !!(flags & SJ_STORED_OFFSETS);
 }
 
 static enum symjet_result is_better_there(const char *path, const struct sj_encoded *encoded,
@@ -156,6 +157,10 @@ enum symjet_result symjet_index(const struct symjet_indexing *given)
 			SYMJET_INVALID,
 			"indexing needs a directory and paths, and an id must have 1 to %d bytes",
 			SYMJET_BUILD_ID_MAX);
+	if (options->segment_count && !options->id)
+		return sj_fail(SYMJET_INVALID, "a layout is for one build, and so needs an id");
+	if (options->segment_count)
+		SJ_TRY(sj_segments_validate(options->segments, options->segment_count));
 	SJ_TRY(prepare(&indexer));
 	struct symjet_pool pool = {sizeof pool, &indexer,
 				   take_build,  index_build,

@@ -36,6 +36,12 @@ struct symjet_indexing {
 	/** Called for one build at a time, in the order of their ids. May be NULL. */
 	void (*report)(void *context, const struct symjet_indexed *indexed);
 	void *context;
+	/**
+	 * With `id`, the build's layout as symjet_cache_add_layout() takes it. The index of a debug
+	 * file alone then answers offsets too. If that file contradicts it, the build fails.
+	 */
+	const struct symjet_segment *segments;
+	size_t segment_count;
 };
 
 /**

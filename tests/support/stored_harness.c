@@ -16,9 +16,9 @@ const char *index_files_as(const char *hex, const char *path)
 {
 	const char *text = "";
 	struct symjet_cache_options search = {.size = sizeof search, .threads = 1};
-	OK(symjet_index(&(struct symjet_indexing){sizeof(struct symjet_indexing), "store",
-						  (const char *[]){path, NULL}, &search,
-						  hex ? build_id(hex) : NULL, note, &text}));
+	OK(symjet_index(&(struct symjet_indexing){
+		sizeof(struct symjet_indexing), "store", (const char *[]){path, NULL}, &search,
+		hex ? build_id(hex) : NULL, note, .context = &text}));
 	return text;
 }
 
