@@ -7,8 +7,8 @@
 #define HUGE_PAGE ((size_t)2 << 20)
 
 // One huge page takes as long to fault in as some 40 small ones, but must not be mostly waste.
-#define LEAST_MAPPED (HUGE_PAGE / 4)
-#define LEAST_MAPPED_TO_LAST (HUGE_PAGE / 3 * 2)
+#define LEAST_MAPPED (SJ_HAS_ASAN ? 128 * HUGE_PAGE : HUGE_PAGE / 4)
+#define LEAST_MAPPED_TO_LAST (SJ_HAS_ASAN ? LEAST_MAPPED : HUGE_PAGE / 3 * 2)
 
 // Before each block. Its size keeps items of 32 bytes, such as symbols, within cache lines.
 union header {

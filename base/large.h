@@ -7,6 +7,16 @@
 
 #include "base/result.h"
 
+// AddressSanitizer sees neither overruns nor leaks in a mapping, so with it only blocks of
+// hundreds of megabytes are mapped.
+#if defined(__SANITIZE_ADDRESS__)
+#define SJ_HAS_ASAN 1
+#elif defined(__has_feature)
+#define SJ_HAS_ASAN __has_feature(address_sanitizer)
+#else
+#define SJ_HAS_ASAN 0
+#endif
+
 // Aligned as by malloc, and not zeroed. NULL when memory runs out.
 void *sj_large_alloc(size_t size);
 

@@ -25,7 +25,7 @@ Test(large, every_byte_is_usable_and_all_is_given_back)
 		cr_assert(passing && lasting);
 		cr_expect_eq(((uintptr_t)passing | (uintptr_t)lasting) % _Alignof(max_align_t), 0);
 		cr_expect_leq(sj_large_mapped_bytes() - mapped, sizes[i] + 32 + getpagesize());
-		cr_expect(sizes[i] < SJ_MIB || mapped > sizes[i]);
+		cr_expect(SJ_HAS_ASAN ? !mapped : sizes[i] < SJ_MIB || mapped > sizes[i]);
 		memset(passing, 7, sizes[i]);
 		memset(lasting, 7, sizes[i]);
 		cr_expect_eq(memcmp(passing, lasting, sizes[i]), 0);
