@@ -36,7 +36,7 @@ static bool main_suffices(const struct search *search)
 // `strip -K` leaves a symbol table, but no DWARF. Only a file that has both is surely whole.
 static bool was_never_stripped(const struct sj_elf *elf)
 {
-	return elf->has_symtab &&
+	return elf && elf->has_symtab &&
 	       (elf->stored ? elf->stored->head.line_source == SYMJET_LINES_DWARF : elf->has_dwarf);
 }
 
@@ -296,7 +296,7 @@ static enum symjet_result find_debug_file(struct search *search)
 	SJ_TRY(try_caller(search));
 	SJ_TRY(try_indexes(search));
 	SJ_TRY(try_stores(search, ".debug", "debug"));
-	if (search->claim->is_explicit && !(main && was_never_stripped(main)))
+	if (search->claim->is_explicit && !was_never_stripped(main))
 		SJ_TRY(try_path(search, NULL, search->claim->copy, SJ_VOUCHED_FOR));
 	if (search->wanted->want != SJ_WANTS_SYMBOLS) {
 		SJ_TRY(try_stores(search, SJ_DWARF_SUFFIX, "dwarf"));
