@@ -100,14 +100,25 @@ static bool is_module(const struct symjet_event *map)
 	       strcmp(map->path, "[bpf]") != 0;
 }
 
+// vmlinux or vmlinux-6.1.0, but not a program such as vmlinux-to-elf.
+static bool is_kernel_file(const char *name)
+{
+	struct sj_text rest = sj_text_of(name);
+	uint64_t version;
+	return sj_text_take(&rest, "vmlinux") &&
+	       (!sj_text_length(rest) || sj_text_take(&rest, ".") ||
+		(sj_text_take(&rest, "-") && sj_text_decimal(&rest, &version)));
+}
+
 // Under the name of its file, a kernel's offset is still no file offset.
 static bool is_kernel(const struct symjet_event *map)
 {
 	const char *slash = strrchr(map->path, '/');
 	if (*map->path == '[' || map->flags & SYMJET_MAP_OBJDUMP)
 		return sj_starts_with(map->path, KERNEL_NAME);
-	return sj_starts_with(slash ? slash + 1 : map->path, "vmlinux") ||
-	       (map->start >= UPPER_HALF && (slash || !*map->path));
+	if (map->start >= UPPER_HALF)
+		return slash || !*map->path || sj_starts_with(map->path, "vmlinux");
+	return is_kernel_file(slash ? slash + 1 : map->path);
 }
 
 static bool is_same_kernel(const struct symjet_event *a, const struct symjet_event *b)

@@ -153,6 +153,13 @@ class Kernels(Symbolizing, CommandTest):
                 read = self.symbolize(self.kernel(name), f"--symfs . --vmlinux vmlinux {options}")
                 self.assertEqual(read.names, [wanted])
 
+    def test_a_program_whose_name_starts_with_vmlinux_is_no_kernel(self):
+        for name, wanted in (("vmlinux-to-elf", "main"), ("vmlinuxd", "main"), ("vmlinux", None),
+                             ("vmlinux-6.1.0", None), ("vmlinux.debug", None)):
+            profile = one_mapping(f"/gone/{name}", 1, build_id="aa11")
+            self.run_bytes("index -o indexes lib/app")
+            self.assertEqual(self.symbolize(profile, "--debug-dir indexes").names, [wanted], name)
+
     def test_without_a_range_only_files_that_are_named_serve(self):
         profile = one_mapping("[kernel.kallsyms]", SLID + 0x101, start=0, size=0, offset=0)
         self.assertEqual(self.symbolize(profile).names, [None])
