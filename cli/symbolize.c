@@ -61,7 +61,10 @@ static enum symjet_result decode(const struct input *input, struct forms *forms)
 	SJ_TRY(legacy_convert(data, time_written(input), &forms->converted));
 	if (forms->converted.bytes.count)
 		data = text_of_bytes(&forms->converted.bytes);
-	return pprof_decode(&forms->decoded, data);
+	SJ_TRY(pprof_decode(&forms->decoded, data));
+	if (!forms->decoded.time) // to tell which files have been rebuilt since
+		forms->decoded.time = time_written(input);
+	return SYMJET_OK;
 }
 
 static enum symjet_result write_profile(const char *path, struct forms *forms)

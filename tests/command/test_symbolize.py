@@ -104,6 +104,12 @@ class Mappings(Symbolizing, CommandTest):
                 profile.body += field(9, now - age * 10**9)
                 self.assertEqual(self.symbolize(profile, options).names, [name])
 
+    def test_a_profile_without_a_time_is_as_old_as_its_file(self):
+        Path("undated").write_bytes(bytes(one_mapping(os.path.abspath("lib/app"), 1)))
+        for age, name in ((-5, "main"), (3600, None)):
+            os.utime("undated", (time.time() - age,) * 2)
+            self.assertEqual(Read(self.run_bytes("symbolize undated")).names, [name])
+
     def test_elf_is_the_first_mapping_or_the_one_with_its_build_id(self):
         profile = one_mapping("/gone/a", 1)
         for build_id in ("", "aa11", "cc33"):
