@@ -26,12 +26,16 @@ def _descriptor(file: Any) -> int | None:
         return None
 
 
+def is_plain(file: Any) -> bool:
+    """Whether it has its descriptor's bytes. A GzipFile or an HTTP response has others."""
+    is_buffered = isinstance(file, (io.BufferedReader, io.BufferedWriter, io.BufferedRandom))
+    return isinstance(file.raw if is_buffered else file, (io.FileIO, socket.SocketIO))
+
+
 def _is_whole_file(file: Any) -> bool:
-    """Not of a GzipFile, say, whose descriptor has other bytes."""
-    raw = file.raw if isinstance(file, (io.BufferedReader, io.BufferedRandom)) else file
-    if not isinstance(raw, io.FileIO) or not stat.S_ISREG(os.fstat(raw.fileno()).st_mode):
+    if not is_plain(file) or not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         return False
-    return raw.tell() == 0 and file.tell() == 0
+    return os.lseek(file.fileno(), 0, os.SEEK_CUR) == 0 and file.tell() == 0
 
 
 class Feed:
@@ -64,8 +68,10 @@ class Feed:
         self.is_stream = self._socket is not None
         self._is_copying = self.is_stream
         self._unsent = memoryview(b"")
-        # A buffered file may hold bytes that poll() cannot see. One large read takes them all.
-        self._may_be_buffered = not isinstance(self._file, io.RawIOBase)
+        # A buffered file may hold bytes that poll() cannot see. One large read takes them all,
+        # but only from a plain file.
+        self._is_plain = is_plain(self._file)
+        self._may_be_buffered = not (self._is_plain and isinstance(self._file, io.RawIOBase))
 
     def wait(self, seconds: float | None) -> None:
         """Returns when there is news, the time is up, or some bytes have been copied."""
@@ -97,7 +103,8 @@ class Feed:
             self._may_be_buffered = False
         elif block:
             self._unsent = memoryview(block)
-            self._may_be_buffered &= len(block) == _BLOCK
+            is_full = len(block) == _BLOCK
+            self._may_be_buffered = not self._is_plain or self._may_be_buffered and is_full
         else:
             self._is_copying = False
             to.shutdown(socket.SHUT_WR)

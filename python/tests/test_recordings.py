@@ -1,9 +1,11 @@
 """perf.data as Arrow batches, and every way in which reading one ends."""
 
 import gzip
+import http.client
 import io
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -98,6 +100,22 @@ class Recordings(Case):
                 self.assert_names(table, self.names)
                 self.assertGreater(table["symbol"].num_chunks, 2)
                 self.assertFalse(getattr(source, "closed", False))
+
+    def test_a_response_in_chunks_on_a_connection_that_stays_open(self):
+        writer = perf_data.Writer()
+        writer.sample(5, 1, [16])
+        data = writer.pipe()
+        client, server = map(self.enterContext, socket.socketpair())
+        server.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + b"".join(
+            b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in (data[:8], data[8:], b"")))
+        response = self.enterContext(http.client.HTTPResponse(client))
+        response.begin()
+        with ThreadPoolExecutor(1) as pool:
+            table = pool.submit(lambda: symjet.Recording(response).batches().read_all())
+            try:
+                self.assertEqual(len(table.result(30)), 1)
+            finally:
+                server.close()
 
     def test_parquet(self):
         samples = symjet.Recording(self.path, batch_frames=10_000, engine=self.engine).batches()
