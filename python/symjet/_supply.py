@@ -2,6 +2,7 @@
 
 import ctypes
 import enum
+import io
 import os
 import threading
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Protocol
 
 from . import _abi
 from ._abi import library
+from ._feed import is_plain
 from ._handle import Handle
 
 
@@ -48,6 +50,10 @@ def new_descriptor(file: File) -> int:
         return os.open(file, os.O_RDONLY | os.O_NONBLOCK)  # a FIFO must not block it
     if isinstance(file, (bytes, bytearray, memoryview)):
         return _in_memory(file)
+    if isinstance(file, io.BufferedIOBase) and not is_plain(file):
+        if file.seekable():
+            file.seek(0)
+        return _in_memory(file.read())
     if type(file) is int:  # False would be standard input
         return os.dup(file)
     if isinstance(file, int) or not hasattr(file, "fileno"):

@@ -1,7 +1,9 @@
 """Files from the caller's storage: supplied, handed over, downloaded and indexed."""
 
 import functools
+import gzip
 import http.server
+import io
 import os
 import queue
 import subprocess
@@ -45,8 +47,15 @@ class Supplying(Case):
             file.write(path.read_bytes())
             return file
 
+        def written():
+            file = io.BytesIO()
+            file.write(path.read_bytes())
+            return file
+
+        zipped = self.directory / "a.so.gz"
+        zipped.write_bytes(gzip.compress(path.read_bytes()))
         forms = [lambda: path, lambda: str(path), path.read_bytes, lambda: path.open("rb"),
-                 lambda: os.open(path, os.O_RDONLY), unflushed]
+                 lambda: os.open(path, os.O_RDONLY), unflushed, written, lambda: gzip.open(zipped)]
         for number, form in enumerate(forms):
             with self.subTest(number), symjet.Engine(supply=lambda *_: form()) as engine:
                 self.assertEqual(ask(engine, self.a), "a1")
