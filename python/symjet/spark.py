@@ -82,6 +82,8 @@ class Resolver:
     callers: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.debug_dirs, (str, os.PathLike)):  # as an Engine takes it
+            object.__setattr__(self, "debug_dirs", [os.fspath(self.debug_dirs)])
         if self.space is None:
             message = "Resolver assumes space='objdump'. Give it: a wrong space gives wrong names"
             warnings.warn(message, FutureWarning, stacklevel=3)

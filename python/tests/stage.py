@@ -79,6 +79,13 @@ class Stage(Case):
                 named.explain()
             self.assertEqual("Exchange" in plan.getvalue(), shuffles)
 
+    def test_one_directory_needs_no_list(self):
+        frame = self.spark.sql(f"select '{self.a.build_id}' build_id, {self.a.first}L address")
+        for number, store in enumerate([str(self.store), self.store]):
+            resolver = index_builds(frame, Resolver(store, space="objdump"),
+                                    str(self.directory / f"one-{number}"))
+            self.assertEqual(symbolize(frame, resolver).first()["symbol"], "a0")
+
     def test_batches_share_names_until_there_are_too_many(self):
         batches = [
             pa.record_batch({"build_id": [self.a.build_id] * 3, "address": self.a.address(numbers)})
