@@ -163,6 +163,8 @@ class Indexing(Structure):
         ("id", POINTER(BuildId)),
         ("report", IndexReport),
         ("context", c_void_p),
+        ("segments", c_void_p),
+        ("segment_count", c_size_t),
     ]
 
 
