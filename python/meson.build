@@ -33,6 +33,7 @@ shared_module(
   'native/dictionary.c',
   'native/encoder.c',
   'native/levels.c',
+  'native/plain.c',
   'native/replay.c',
   'native/rows.c',
   'native/supplier.c',

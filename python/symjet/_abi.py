@@ -235,6 +235,10 @@ class Strings(Structure):
     _fields_ = _fields(c_size_t, "count size")
 
 
+class Coded(Structure):
+    _fields_ = [("count", c_size_t), *_fields(c_void_p, "indexes validity offsets bytes")]
+
+
 class Wanted(Structure):
     _fields_ = [*_fields(c_uint32, "fields lists"), ("demangle", c_bool)]
 
@@ -328,6 +332,8 @@ _declare("sjpy_supplier_destroy", None, c_void_p)
 _declare("sjpy_supplier_next", c_bool, c_void_p, POINTER(Question))
 _declare("sjpy_supplier_answer", None, c_void_p, c_uint64, c_int)
 _declare("sjpy_supplier_close", None, c_void_p)
+_declare("sjpy_plain_offsets", c_uint64, POINTER(Coded), c_void_p)
+_declare("sjpy_plain_bytes", None, POINTER(Coded), c_void_p, c_void_p)
 _declare("sjpy_dsos_open", _check, c_void_p, c_void_p, c_void_p, c_size_t, c_bool, c_void_p)
 _declare("sjpy_dsos_close", None, c_void_p, c_void_p, c_size_t)
 _declare("sjpy_query_create", c_void_p, c_void_p, c_int, c_bool)

@@ -35,6 +35,29 @@ def plain_type(field: Field) -> Any:
     return pa.list_(kind) if field in _abi.LISTS else kind
 
 
+def plain(column: Any) -> Any:
+    """One of a query's results, as it came, with strings in place of dictionaries."""
+    if isinstance(column, pa.ListArray):
+        values = plain(column.values)
+        return pa.Array.from_buffers(
+            pa.list_(values.type), len(column), column.buffers()[:2], children=[values]
+        )
+    if not isinstance(column, pa.DictionaryArray):
+        return column
+    if column.type.index_type != pa.int32():
+        return column.dictionary_decode()
+    validity, indexes = column.indices.buffers()
+    parts = indexes, validity, *column.dictionary.buffers()[1:]
+    coded = _abi.Coded(len(column), *(None if part is None else part.address for part in parts))
+    offsets = pa.allocate_buffer(4 * (len(column) + 1))
+    size = library.sjpy_plain_offsets(coded, offsets.address)
+    if size >= 1 << 31:
+        raise _errors.TooLargeError("a batch's strings exceed 2 GiB: make batches smaller")
+    text = pa.allocate_buffer(size)
+    library.sjpy_plain_bytes(coded, offsets.address, text.address)
+    return pa.StringArray.from_buffers(len(column), offsets, text, validity)
+
+
 def _bits(names: Sequence[str], fields: Sequence[Field]) -> int:
     return sum(1 << bit for bit, name in enumerate(names) if name in fields)
 

@@ -164,7 +164,7 @@ class Recording:
         buffers = _query.Buffers(self._resolved, batch.row_count)
         buffers.copy_from(batch.output)
         frames: dict[str, Any] = {
-            field: array.cast(_query.plain_type(field))
+            field: _query.plain(array)
             for field, array in zip(self._resolved, buffers.arrays(_query.Results(batch.query)))
         }
         if "address" in self._fields:

@@ -17,7 +17,7 @@ from pyspark.sql import DataFrame, functions, types
 from . import _store
 from ._engine import Engine, Space, space_number
 from ._handle import Handle
-from ._query import Field, Query, check_fields
+from ._query import Field, Query, check_fields, plain
 
 # Spark reads neither dictionaries nor unsigned integers from Arrow.
 _NUMBER = types.LongType(), pa.int64()
@@ -142,7 +142,7 @@ class Resolver:
         has_stacks = pa.types.is_nested(batch[self.address_column].type)
         kinds = [_TYPES[field][1] for field in self.fields]
         added = [
-            column.cast(pa.list_(kind) if has_stacks else kind, safe=False)
+            plain(column).cast(pa.list_(kind) if has_stacks else kind, safe=False)
             for column, kind in zip(resolved.columns, kinds)
         ]
         names = [*batch.schema.names, *self.fields]

@@ -19,7 +19,7 @@ STRUCTS = {
     "sjpy_replay_options": _abi.ReplayOptions, "sjpy_progress": _abi.Progress,
     "symjet_indexed": _abi.Indexed, "symjet_indexing": _abi.Indexing,
     "symjet_debuginfod": _abi.Debuginfod, "symjet_segment": _abi.Segment,
-    "sjpy_question": _abi.Question,
+    "sjpy_question": _abi.Question, "sjpy_coded": _abi.Coded,
 }
 
 
@@ -57,11 +57,11 @@ def facts():
 class Abi(unittest.TestCase):
     def test_layouts_and_constants_are_those_of_the_headers(self):
         checks = [f'_Static_assert({left} == {right}, "{left}");' for left, right in facts()]
+        headers = [f'#include "{header}"' for header in ROOT.glob("python/native/*.h")]
         subprocess.run(
-            ["gcc", "-fsyntax-only", "-I", ROOT / "include", "-include",
-             ROOT / "python/native/replay.h", "-include", ROOT / "python/native/supplier.h",
+            ["gcc", "-fsyntax-only", "-D_GNU_SOURCE", "-I", ROOT, "-I", ROOT / "include",
              "-x", "c", "-"],
-            input="\n".join(checks), text=True, check=True,
+            input="\n".join(headers + checks), text=True, check=True,
         )
 
     def test_wheel_is_typed_and_carries_the_library(self):

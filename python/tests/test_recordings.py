@@ -76,9 +76,9 @@ class Recordings(Case):
         with symjet.Recording(io.BytesIO(writer.pipe())) as empty:
             self.assertEqual(list(empty.batches()), [])
         writer.sample(5, 1, [16])
-        batch, = symjet.Recording(io.BytesIO(writer.pipe()), fields=["address"]).batches()
-        row, = batch.select(["time", "cpu", "period", "address"]).to_pylist()
-        self.assertEqual(row, {"time": None, "cpu": None, "period": 7, "address": [16]})
+        batch, = symjet.Recording(io.BytesIO(writer.pipe()), fields=["symbol"]).batches()
+        row, = batch.select(["time", "cpu", "period", "symbol"]).to_pylist()
+        self.assertEqual(row, {"time": None, "cpu": None, "period": 7, "symbol": [None]})
 
     def test_every_kind_of_source_gives_the_same_rows(self):
         piped = self.directory / "pipe.data"

@@ -8,6 +8,7 @@ import pyarrow as pa
 import symjet
 from case import ALL_FIELDS, COUNT, Case, mapping, runtime
 from fixtures import FUNCTION_SIZE, build_inlined_library
+from symjet import _query
 
 
 def each(function, stacks):
@@ -68,6 +69,8 @@ class Stacks(Case):
         flat = self.engine.resolve(addresses, pid=pids.take(rows), time=times[rows], fields=fields,
                                    flags=flags[rows] | (depths > 0) * symjet.AddressFlag.RETURN)
         for field in fields:
+            self.assertEqual(_query.plain(batch[field]),
+                             batch[field].cast(pa.list_(_query.plain_type(field))))
             values = iter(flat[field].to_pylist())
             self.assert_column(batch[field], [list(itertools.islice(values, n)) for n in lengths])
 
