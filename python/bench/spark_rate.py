@@ -72,7 +72,7 @@ def measure(options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path, help="an empty one, to work in")
-    parser.add_argument("--rows", type=int, default=20_000_000)
+    parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--builds", type=int, default=cluster.LIBRARIES)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--submitted", action="store_true", help=argparse.SUPPRESS)
