@@ -65,7 +65,7 @@ class Replay:
                     return None
                 if progress.batch:
                     return convert(progress.batch.contents)
-                self._feed.wait(_PATIENCE_SECONDS / 4 if self._feed.is_stream else None)
+                self._feed.wait(_PATIENCE_SECONDS / 4)
         finally:
             library.sjpy_batch_destroy(progress.batch)
 
