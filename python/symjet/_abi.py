@@ -163,7 +163,7 @@ class Indexing(Structure):
         ("id", POINTER(BuildId)),
         ("report", IndexReport),
         ("context", c_void_p),
-        ("segments", c_void_p),
+        ("segments", POINTER(Segment)),
         ("segment_count", c_size_t),
     ]
 
@@ -393,3 +393,14 @@ def build_id_text(value: BuildId) -> str | None:
     text = ctypes.create_string_buffer(2 * BUILD_ID_MAX + 1)
     library.symjet_build_id_format(value, text)
     return text.value.decode() or None
+
+
+def segment_array(segments: Iterable[Any]) -> Any:
+    listed = [
+        Segment(
+            *(word(getattr(segment, name), 64, name) for name in SEGMENT.split()),
+            unsigned(segment.flags, 32, "flags"),
+        )
+        for segment in segments
+    ]
+    return (Segment * len(listed))(*listed)

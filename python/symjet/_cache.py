@@ -87,15 +87,8 @@ class Cache(Owner):
 
     def add_layout(self, build_id: str | bytes, segments: Iterable[Segment]) -> None:
         """Gives the mapped file's PT_LOAD segments, so that its debug file answers offsets."""
-        listed = [
-            _abi.Segment(
-                *(_abi.word(getattr(segment, name), 64, name) for name in _abi.SEGMENT.split()),
-                _abi.unsigned(segment.flags, 32, "flags"),
-            )
-            for segment in segments
-        ]
-        array = (_abi.Segment * len(listed))(*listed)
-        library.symjet_cache_add_layout(self._use(), _abi.build_id(build_id), array, len(listed))
+        array = _abi.segment_array(segments)
+        library.symjet_cache_add_layout(self._use(), _abi.build_id(build_id), array, len(array))
 
     def rescan(self, build_id: str | bytes | None) -> None:
         """Makes a build's next use look for what it lacks. None is for the files without an id."""

@@ -151,6 +151,10 @@ class Supplying(Case):
         segment = symjet.Segment(offset, size, address, memory_size)
         self.engine.cache.add_layout(self.a.build_id, [segment])
         self.assertEqual(ask(self.engine, self.a, space="offset"), "a1")
+        debug_file, = self.store.rglob(self.a.build_id[2:] + ".debug")
+        indexes = self.directory / "laid-out"
+        symjet.index(debug_file, indexes, build_id=self.a.build_id, segments=[segment])
+        self.assertEqual(ask(symjet.Engine(debug_dirs=indexes), self.a, space="offset"), "a1")
 
     def test_debuginfod_is_used_only_on_request(self):
         served = self.directory / "served/buildid" / self.a.build_id / "debuginfo"
