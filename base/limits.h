@@ -27,6 +27,10 @@
 #define SJ_MAX_GO_UNIT_TEXT (4 * SJ_MIB) // and for each byte of its code:
 #define SJ_MAX_GO_TEXT_PER_BYTE 256
 #define SJ_MAX_KEPT_FILES 64 // of each kind: see sj_files_to_keep()
+#define SJ_MAX_CFI (1024 * SJ_MIB)
+#define SJ_MAX_CIE SJ_KIB
+#define SJ_MAX_FDE SJ_MIB
+#define SJ_MAX_PLT_WITH_RULES (16 * SJ_MIB)
 #define SJ_MAX_MAPS ((size_t)1 << 22)
 #define SJ_MAX_IDLE_DSOS 16384
 #define SJ_MAX_PROCESSES 65536

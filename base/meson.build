@@ -10,5 +10,6 @@ library_sources += files(
   'symbol.c',
   'text.c',
   'twins.c',
+  'unwind_rule.c',
   'vec.c',
 )

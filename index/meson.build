@@ -5,6 +5,7 @@ library_sources += files(
   'line_table.c',
   'ranges.c',
   'search.c',
+  'rule_table.c',
   'settle.c',
   'table.c',
   'table_build.c',

@@ -5,6 +5,7 @@ subdir('jit')
 subdir('linux')
 subdir('perf')
 subdir('stored')
+subdir('unwind')
 
 library_sources += files(
   'debuginfod.c',

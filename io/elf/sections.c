@@ -56,6 +56,12 @@ enum symjet_result sj_elf_read(const struct sj_elf *elf, uint64_t offset, char *
 	return SYMJET_OK;
 }
 
+uint64_t sj_elf_entry_point(const struct sj_elf *elf)
+{
+	GElf_Ehdr header;
+	return gelf_getehdr(elf->handle, &header) ? header.e_entry : 0;
+}
+
 enum symjet_result sj_segment_at(struct sj_elf *elf, size_t index, GElf_Phdr *segment, bool *found)
 {
 	size_t count = 0;

@@ -33,6 +33,9 @@ uint64_t sj_elf_bytes_from(const struct sj_elf *elf, uint64_t offset);
 // Cuts `*size` to what the file has.
 enum symjet_result sj_elf_read(const struct sj_elf *elf, uint64_t offset, char *data, size_t *size);
 
+// 0 if it has none.
+uint64_t sj_elf_entry_point(const struct sj_elf *elf);
+
 // An index past the last is not found.
 enum symjet_result sj_segment_at(struct sj_elf *elf, size_t index, GElf_Phdr *segment, bool *found);
 

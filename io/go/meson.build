@@ -4,6 +4,7 @@ library_sources += files(
   'lines.c',
   'memory.c',
   'module.c',
+  'rules.c',
   'symbols.c',
   'tables.c',
 )

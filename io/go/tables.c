@@ -127,7 +127,10 @@ bool sj_go_function_at(const struct sj_go_tables *tables, size_t index,
 	function->lines = sj_take_u32(&record);
 	uint64_t table_count = sj_take_u32(&record);
 	function->file_list = sj_take_u32(&record);
-	sj_take(&record, tables->module.layout >= SJ_GO_1_20 ? 4 + 3 : 3); // its first line; flags
+	sj_take(&record,
+		tables->module.layout >= SJ_GO_1_20 ? 4 + 1 : 1); // its first line; its kind
+	function->flags = sj_take_u8(&record);
+	sj_take(&record, 1);
 	uint8_t data_count = sj_take_u8(&record);
 	struct sj_cursor further = record;
 	sj_take(&record, 4 * table_count);

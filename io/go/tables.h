@@ -23,10 +23,17 @@ enum symjet_result sj_go_explain(const struct sj_elf *elf, enum symjet_result re
 // Where a function starts. One past the last gives the end of the code.
 uint64_t sj_go_function_start(const struct sj_go_tables *tables, size_t index);
 
+// From Go 1.17.
+enum sj_go_function_flag {
+	SJ_GO_IS_OUTERMOST = 1 << 0,
+	SJ_GO_WRITES_SP = 1 << 1, // in a way that `stack_depths` does not follow
+};
+
 // The linker also lists marks, stubs and some C functions. Those have no pc-value tables.
 struct sj_go_function {
 	uint64_t start, room; // up to the next one
 	uint32_t name, file_list;
+	uint8_t flags;
 	uint32_t stack_depths, files, lines, calls; // pc-value tables; 0 if absent
 	uint64_t call_tree;                         // the address of its inlined calls; 0 if absent
 };

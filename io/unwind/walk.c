@@ -1,0 +1,208 @@
+#include "io/unwind/walk.h"
+
+#include "io/unwind/step.h"
+
+// How a frame was reached from the one that it called.
+enum arrival {
+	INTERRUPTED,
+	BY_RULE,
+	BY_RECORD,
+	BY_RECORD_OF_JIT, // with nothing but records since JIT code
+};
+
+struct walker {
+	const struct sj_walk *walk;
+	const struct sj_cpu *cpu;
+	bool is_plain;
+	struct sj_registers registers;
+	uint64_t floor; // the stack pointer, or where that is lost, the least that it can be
+	enum arrival arrival;
+	struct sj_code code;
+};
+
+static uint64_t without_signature(const struct walker *walker, uint64_t addr)
+{
+	uint64_t highest = walker->walk->highest_addr | walker->walk->stack.start | 1;
+	return sj_has_link_register(walker->cpu) ? addr & UINT64_MAX >> __builtin_clzll(highest)
+						 : addr;
+}
+
+static bool is_jit(const struct walker *walker)
+{
+	// A runtime keeps frame pointers in its own stubs too, and describes those no better.
+	return walker->code.kind == SJ_CODE_JIT || walker->code.rule.kind == SJ_RULE_JIT ||
+	       (walker->arrival == BY_RECORD_OF_JIT && walker->code.rule.kind == SJ_RULE_ABSENT);
+}
+
+// A function that has pushed a record points the frame pointer at it.
+static void recover_sp(struct walker *walker)
+{
+	const struct sj_cpu *cpu = walker->cpu;
+	struct sj_registers *registers = &walker->registers;
+	struct sj_rule rule = walker->code.rule;
+	uint64_t sp = registers->at[cpu->fp] - (uint64_t)rule.fp_at - rule.size;
+	if (rule.kind == SJ_RULE_FROM_SP && rule.fp_at && rule.ra_at == rule.fp_at + cpu->word &&
+	    sj_is_known(registers, cpu->fp) && sp >= walker->floor)
+		sj_set_register(registers, cpu->sp, sp);
+}
+
+static enum sj_stepped step_by_cfi(struct walker *walker)
+{
+	struct sj_cfi_row row;
+	return sj_cfi_row_at(walker->code.cfi, walker->code.objdump_addr, &row)
+		       ? sj_step_by_row(&row, &walker->walk->stack, &walker->registers)
+		       : SJ_NO_WAY;
+}
+
+static enum sj_stepped step_by_record(struct walker *walker, enum arrival *arrival)
+{
+	uint64_t record = walker->registers.at[walker->cpu->fp];
+	*arrival = is_jit(walker) ? BY_RECORD_OF_JIT : BY_RECORD;
+	SJ_TRY_STEP(sj_step_by_record(&walker->walk->stack, &walker->registers));
+	if (record < walker->floor)
+		return SJ_NO_WAY;
+	walker->floor = record + 2 * (uint64_t)walker->cpu->word;
+	return SJ_STEPPED;
+}
+
+// The link register is right until the vDSO makes a call of its own. Until it has pushed a record,
+// the frame pointer is the caller's.
+static enum symjet_result step_from_vdso(struct walker *walker, enum arrival *arrival,
+					 enum sj_stepped *step)
+{
+	const struct sj_walk *walk = walker->walk;
+	const struct sj_cpu *cpu = walker->cpu;
+	struct sj_registers *registers = &walker->registers, by_record = *registers;
+	uint64_t link = without_signature(walker, registers->at[cpu->ra]);
+	struct sj_code caller = walker->code;
+	if (sj_is_known(registers, cpu->ra))
+		SJ_TRY(walk->find(walk->context, link - 1, &caller));
+	if (caller.dso == walker->code.dso ||
+	    (sj_step_by_record(&walk->stack, &by_record) == SJ_STEPPED &&
+	     without_signature(walker, by_record.at[cpu->pc]) == link)) {
+		*step = step_by_record(walker, arrival);
+		return SYMJET_OK;
+	}
+	registers->known &= sj_register_bit(cpu->fp);
+	sj_set_register(registers, cpu->pc, link);
+	*arrival = BY_RECORD;
+	*step = SJ_STEPPED;
+	return SYMJET_OK;
+}
+
+static enum sj_stepped step_by_kind(struct walker *walker, enum arrival *arrival)
+{
+	const struct sj_stack *stack = &walker->walk->stack;
+	struct sj_rule rule = walker->code.rule;
+	switch (is_jit(walker) ? SJ_RULE_RECORD : (enum sj_rule_kind)rule.kind) {
+	case SJ_RULE_FROM_SP:
+	case SJ_RULE_FROM_FP:
+		return walker->is_plain && walker->code.cfi
+			       ? step_by_cfi(walker)
+			       : sj_step_by_rule(rule, stack, &walker->registers);
+	case SJ_RULE_GENERAL:
+		return step_by_cfi(walker);
+	case SJ_RULE_SIGNAL:
+		return sj_step_by_signal(rule, stack, &walker->registers);
+	case SJ_RULE_RECORD_AT_CALLS:
+		return walker->arrival == INTERRUPTED ? SJ_NO_WAY : step_by_record(walker, arrival);
+	case SJ_RULE_RECORD:
+		return step_by_record(walker, arrival);
+	case SJ_RULE_OUTERMOST:
+		return SJ_NO_CALLER;
+	default:
+		return SJ_NO_WAY;
+	}
+}
+
+// The stack pointer rises with each caller, or else the walk has gone astray. Only code that was
+// interrupted can have no frame at all, and a signal handler can have a stack of its own.
+static bool makes_progress(struct walker *walker, enum arrival arrival)
+{
+	if (arrival >= BY_RECORD)
+		return true;
+	uint64_t before = walker->floor;
+	walker->floor = walker->registers.at[walker->cpu->sp];
+	return sj_is_known(&walker->registers, walker->cpu->sp) &&
+	       (walker->floor > before || arrival == INTERRUPTED ||
+		(walker->floor == before && walker->arrival == INTERRUPTED));
+}
+
+// Code without a frame pointer may keep anything in that register. So what a record gives must be
+// code, and not in a function that has yet to make room for a call.
+static bool can_have_called(const struct sj_cpu *cpu, const struct sj_code *code)
+{
+	struct sj_rule rule = code->rule;
+	return code->kind != SJ_CODE_UNMAPPED &&
+	       (rule.kind != SJ_RULE_FROM_SP || (rule.ra_at && rule.size > cpu->word));
+}
+
+// On success the walker is at the caller. A call may be a function's last instruction, so the
+// byte before the return address is looked up.
+static enum symjet_result move_to_caller(struct walker *walker, enum sj_stepped *step)
+{
+	const struct sj_walk *walk = walker->walk;
+	enum arrival arrival = walker->code.rule.interrupts ? INTERRUPTED : BY_RULE;
+	if (!sj_is_known(&walker->registers, walker->cpu->sp))
+		recover_sp(walker);
+	if (walker->code.rule.kind == SJ_RULE_LINK_OR_RECORD)
+		SJ_TRY(step_from_vdso(walker, &arrival, step));
+	else
+		*step = step_by_kind(walker, &arrival);
+	if (*step != SJ_STEPPED)
+		return SYMJET_OK;
+	uint64_t *pc = &walker->registers.at[walker->cpu->pc];
+	*pc = without_signature(walker, *pc);
+	struct sj_code code;
+	SJ_TRY(walk->find(walk->context, *pc - (arrival != INTERRUPTED), &code));
+	if (!*pc && arrival == BY_RULE)
+		*step = SJ_NO_CALLER;
+	else if (!makes_progress(walker, arrival) || code.kind == SJ_CODE_UNMAPPED ||
+		 (arrival >= BY_RECORD && !can_have_called(walker->cpu, &code)))
+		*step = SJ_NO_WAY;
+	else {
+		walker->arrival = arrival;
+		walker->code = code;
+	}
+	return SYMJET_OK;
+}
+
+static bool has_rules(const struct sj_code *code)
+{
+	return code->kind == SJ_CODE_JIT || code->kind == SJ_CODE_IN_FILE;
+}
+
+static enum symjet_result walk_once(const struct sj_walk *walk, bool is_plain,
+				    struct sj_walked *walked, enum sj_stepped *step)
+{
+	const struct sj_cpu *cpu = walk->stack.cpu;
+	struct walker walker = {walk, cpu, is_plain, *walk->registers,
+				.floor = walk->registers->at[cpu->sp]};
+	size_t most_rows = sj_walk_most_rows(sj_cursor_left(&walk->stack.bytes));
+	uint32_t rows = 0;
+	SJ_TRY(walk->find(walk->context, walker.registers.at[cpu->pc], &walker.code));
+	do {
+		// Nothing called a signal's trampoline: its address is that of its first
+		// instruction.
+		bool is_caller = walker.arrival != INTERRUPTED && !walker.code.rule.interrupts;
+		walk->addrs[rows] = walker.registers.at[cpu->pc];
+		walk->flags[rows++] = SYMJET_ADDR_USER | (is_caller ? SYMJET_ADDR_RETURN : 0);
+		*step = SJ_NO_WAY;
+		if (has_rules(&walker.code) && rows < most_rows)
+			SJ_TRY(move_to_caller(&walker, step));
+	} while (*step == SJ_STEPPED);
+	*walked = (struct sj_walked){.rows = rows, .dso = walker.code.dso};
+	walked->end = !has_rules(&walker.code)  ? SJ_WALK_NO_FILE
+		      : *step == SJ_NO_CALLER   ? SJ_WALK_WHOLE
+		      : *step == SJ_BEYOND_COPY ? SJ_WALK_SHORT_COPY
+						: SJ_WALK_NO_RULES;
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_walk(const struct sj_walk *walk, bool is_plain, struct sj_walked *walked)
+{
+	enum sj_stepped step;
+	SJ_TRY(walk_once(walk, is_plain, walked, &step));
+	return step == SJ_LACKS_REGISTER && !is_plain ? walk_once(walk, true, walked, &step)
+						      : SYMJET_OK;
+}
