@@ -54,6 +54,15 @@ static enum symjet_result find_files(struct sj_object *object, struct sj_found *
 	return sj_find_files(&wanted, found);
 }
 
+static enum symjet_result find_code(struct sj_object *object, bool with_debug_file,
+				    struct sj_found *found)
+{
+	struct sj_wanted wanted = copy_wanted(object);
+	wanted.needs_code = true;
+	wanted.headers_only = !with_debug_file;
+	return sj_find_files(&wanted, found);
+}
+
 static enum symjet_result find_lines(struct sj_object *object, const struct sj_table *symbols,
 				     struct sj_line_files *files)
 {
@@ -92,6 +101,7 @@ static const struct sj_object_type file_type = {
 	.load_headers = sj_file_load_headers,
 	.load_symbols = sj_file_load_symbols,
 	.find_files = find_files,
+	.find_code = find_code,
 	.find_lines = find_lines,
 	.rescan = rescan,
 	.describe = describe,

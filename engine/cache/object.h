@@ -66,6 +66,9 @@ struct sj_object_type {
 	enum symjet_result (*load_symbols)(struct sj_object *object);
 	// As sj_find_files(), for one whose symbols may be read a little at a time.
 	enum symjet_result (*find_files)(struct sj_object *object, struct sj_found *found);
+	// The same for one that may have unwind rules: an ELF file, with or without its debug file.
+	enum symjet_result (*find_code)(struct sj_object *object, bool with_debug_file,
+					struct sj_found *found);
 	// As sj_find_line_files(). `symbols` is NULL unless they are whole, as the kernel's are.
 	// The call is NULL only if the table grows.
 	enum symjet_result (*find_lines)(struct sj_object *object, const struct sj_table *symbols,
@@ -132,12 +135,13 @@ struct sj_object {
 	struct sj_watcher watcher; // ends under the cache's lock
 
 	// Under the cache's lock.
-	struct sj_list ports; // besides `whole`
-	size_t holds;         // while there are any, no binding of it goes
-	bool wants_all;       // of its symbols, from the background
-	bool is_requested;    // still to be loaded in the background
-	uint64_t evicted_at;  // the budget's count of evicted bytes, when its table last went
-	uint64_t hash;        // under which the cache's set has it, if `is_findable`
+	struct sj_list ports;      // besides `whole`
+	struct sj_rule_set *rules; // NULL until a stack is unwound through it
+	size_t holds;              // while there are any, no binding of it goes
+	bool wants_all;            // of its symbols, from the background
+	bool is_requested;         // still to be loaded in the background
+	uint64_t evicted_at;       // the budget's count of evicted bytes, when its table last went
+	uint64_t hash;             // under which the cache's set has it, if `is_findable`
 	bool is_findable;
 	struct sj_link idle;
 };

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "engine/cache/rule_set.h"
 #include "engine/cache/sparse_object.h"
 #include "engine/sync/threads.h"
 
@@ -65,6 +66,7 @@ static void withdraw(struct sj_object *object)
 		sj_set_remove(&object->cache->objects, object->hash, object);
 	sj_dossiers_unwatch(object->cache->stores.dossiers, &object->watcher);
 	sj_unbind(object);
+	sj_rules_drop(object);
 }
 
 static void destroy(struct sj_object *object)
@@ -252,6 +254,7 @@ void sj_object_rescan(struct sj_object *object)
 
 void sj_object_rescan_locked(struct sj_object *object)
 {
+	sj_rules_rescan(object);
 	if (object->type->rescan)
 		object->type->rescan(object);
 	if (object->binding)

@@ -130,7 +130,8 @@ static enum symjet_result try_stores(struct search *search, const char *suffix, 
 
 static enum symjet_result try_indexes(struct search *search)
 {
-	if (search->paths.stores->ignores_indexes || is_done(search) ||
+	if (search->paths.stores->ignores_indexes || search->wanted->needs_code ||
+	    is_done(search) ||
 	    (main_suffices(search) && was_never_stripped(search->candidates.found->main)))
 		return SYMJET_OK;
 	if (search->alias && !search->for_debug)

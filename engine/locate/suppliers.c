@@ -134,12 +134,12 @@ enum symjet_result sj_try_debuginfod(const struct sj_wanted *wanted,
 	if (!wanted->headers_only && lacks_debug_file(wanted, found))
 		SJ_TRY(try_download(wanted, candidates, true));
 	bool lacks = !found->main && !found->saw_index;
-	if (!found->main && found->debug)
+	if (!found->main && found->debug && !wanted->needs_code)
 		SJ_TRY(lacks_executable(wanted, found, &lacks));
 	if (lacks)
 		SJ_TRY(try_download(wanted, candidates, false));
 	// For headers alone the executable comes first, since it is far smaller.
-	return wanted->headers_only && !found->main && !found->debug
+	return wanted->headers_only && !wanted->needs_code && !found->main && !found->debug
 		       ? try_download(wanted, candidates, true)
 		       : SYMJET_OK;
 }

@@ -27,6 +27,7 @@ struct sj_wanted {
 	struct sj_watcher *watcher; // to be told of news of the ids that are searched by
 	struct sj_hints hints;
 	bool headers_only;
+	bool needs_code; // so neither an index nor a debug file can stand in for the main file
 	enum sj_want want;
 	const char *release; // for a kernel's DWARF; may be NULL
 	symjet_place_fn *report;

@@ -11,5 +11,6 @@ library_sources += files(
   'names.c',
   'resolve.c',
   'samples.c',
+  'unwinder.c',
   'waiting.c',
 )
