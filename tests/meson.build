@@ -17,6 +17,7 @@ library_tests = executable(
   'support/harness.c',
   'support/lines_harness.c',
   'support/replay.c',
+  'support/stepper.c',
   'support/stored_harness.c',
   'support/supply_harness.c',
   'answers.c',
@@ -69,6 +70,8 @@ library_tests = executable(
   'stored_damage.c',
   'symbols.c',
   'table_block.c',
+  'unwind_rules.c',
+  'unwind_stepping.c',
   'vdso.c',
   c_args: [
     '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),

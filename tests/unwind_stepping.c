@@ -1,0 +1,194 @@
+// Real programs, unwound at every instruction.
+#include "support/harness.h"
+#include "support/stepper.h"
+
+SUITE(stepping);
+
+#define PRELUDE \
+	"#include <alloca.h>\n#include <signal.h>\n#include <stdlib.h>\n#include <string.h>\n" \
+	"#include <sys/mman.h>\n#include <time.h>\n#include <unistd.h>\n" \
+	"#define KEPT __attribute__((noinline))\n" \
+	"#define MARK __asm__ volatile(\"int3\")\n" \
+	"volatile long sink;\n"
+
+// Calls are bound lazily, so it also passes through the PLT and the loader.
+static const char varied[] = PRELUDE
+	"KEPT void leaf(long n) { while (n--) sink += n; }\n"
+	"KEPT int compare(const void *a, const void *b) { return *(int *)a - *(int *)b; }\n"
+	"KEPT void sorts(void) { int all[4] = {3, 1, 2}; qsort(all, 4, sizeof *all, compare); "
+	"sink++; }\n"
+	"KEPT void handler(int number) { leaf(2); sink++; }\n"
+	"KEPT void signals(int flags) {\n"
+	"  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, 0);\n"
+	"  kill(getpid(), SIGUSR1); sink++; }\n"
+	"KEPT void grows(int n) { char *room = alloca(n); room[sink & 7] = 1; leaf(2); sink += "
+	"room[3]; }\n"
+	"KEPT void aligns(int n) { _Alignas(64) volatile char room[64]; volatile char more[n];\n"
+	"  room[0] = more[0] = 1; grows(n); sink += room[1]; }\n"
+	"KEPT void clocks(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); sink++; "
+	"}\n"
+	"KEPT __attribute__((noreturn)) void ends(void) { leaf(1); MARK; abort(); }\n"
+	"KEPT void all(int n) { sorts(); signals(0); signals(SA_SIGINFO); aligns(n); clocks(); "
+	"ends(); }\n"
+	"int main(int n, char **v) { MARK; all(n + 40); }\n";
+
+static struct stepped run(const char *source, const char *compiler)
+{
+	put_text("a.c", source);
+	shell("%s -O2 -w -Wl,-z,lazy,--build-id a.c -o a", compiler);
+	return step_through(path_of("a"), 16384);
+}
+
+static void expect_whole(struct stepped stepped, size_t least_steps)
+{
+	cr_expect(stepped.steps >= least_steps && stepped.complete == stepped.steps &&
+			  stepped.ends[SJ_WALK_WHOLE] == stepped.steps,
+		  "of %zu stacks, %zu have all callers and %zu reach the end", stepped.steps,
+		  stepped.complete, stepped.ends[SJ_WALK_WHOLE]);
+}
+
+static void expect_varied_whole(const char *compiler)
+{
+	struct stepped stepped = run(varied, compiler);
+	expect_whole(stepped, 400);
+	cr_expect_eq(stepped.signals, 2);
+}
+
+Test(stepping, gcc_and_its_linker)
+{
+	expect_varied_whole("gcc");
+}
+
+Test(stepping, marks_for_indirect_calls)
+{
+	expect_varied_whole("gcc -fcf-protection -Wl,-z,ibtplt -fno-omit-frame-pointer");
+}
+
+Test(stepping, static_program)
+{
+	expect_varied_whole("gcc -static");
+}
+
+Test(stepping, plt_of_lld_has_no_cfi)
+{
+	need_tools("clang ld.lld");
+	expect_varied_whole("clang -fuse-ld=lld");
+	expect_varied_whole("clang -fuse-ld=lld -fcf-protection -Wl,-z,force-ibt 2>/dev/null");
+}
+
+Test(stepping, plt_of_mold)
+{
+	need_tools("mold");
+	expect_varied_whole("gcc -fuse-ld=mold");
+}
+
+// The rules of glibc's memcpy are wrong in part.
+Test(stepping, i386)
+{
+	for (size_t i = 0; i < 2; i++) {
+		struct stepped stepped = run(varied, i ? "gcc -m32 -static" : "gcc -m32");
+		cr_expect(stepped.signals == 2 && stepped.steps > 400 &&
+				  stepped.steps - stepped.complete < 60,
+			  "%zu of %zu", stepped.complete, stepped.steps);
+	}
+}
+
+Test(stepping, debug_frame_in_a_compressed_debug_file)
+{
+	put_text("a.c", varied);
+	shell("gcc -O2 -w -g -fno-asynchronous-unwind-tables -ffunction-sections -Wl,--gc-sections "
+	      "a.c -o a && "
+	      "objcopy --only-keep-debug --compress-debug-sections a a.debug && "
+	      "objcopy -S --add-gnu-debuglink=a.debug a");
+	expect_whole(step_through(path_of("a"), 16384), 400);
+}
+
+Test(stepping, file_without_section_headers)
+{
+	put_text("a.c", varied);
+	shell("gcc -O2 -w a.c -o a && dd if=/dev/zero of=a bs=1 seek=40 count=8 conv=notrunc 2>&1 "
+	      "&& "
+	      "dd if=/dev/zero of=a bs=1 seek=60 count=4 conv=notrunc 2>&1");
+	expect_whole(step_through(path_of("a"), 16384), 400);
+}
+
+// Its leaves have no frame, and nor has the function that aligns its stack.
+Test(stepping, without_cfi_only_a_prologue_shows_a_frame_pointer)
+{
+	const char *flags = "-fno-asynchronous-unwind-tables -fno-omit-frame-pointer";
+	struct stepped stepped = run(varied, format("gcc %s", flags));
+	cr_expect(stepped.complete > stepped.steps / 2 && stepped.ends[SJ_WALK_NO_RULES]);
+	stepped = run(varied, "gcc -fno-asynchronous-unwind-tables");
+	cr_expect_lt(stepped.complete, stepped.steps / 2);
+	need_tools("clang");
+	stepped = run(varied, format("clang -fno-unwind-tables %s", flags));
+	cr_expect_gt(stepped.complete, stepped.steps / 2);
+}
+
+Test(stepping, signal_trampoline_without_cfi)
+{
+	static const char source[] = PRELUDE
+		"__asm__(\".text; nop; restore: mov $15, %rax; syscall; .fill 16, 1, 0xcc\");\n"
+		"void restore(void);\n"
+		"KEPT void handler(int number) { sink++; }\n"
+		"KEPT void signals(void) { kill(getpid(), SIGUSR1); sink++; }\n"
+		"int main(void) { struct { void *handler; long flags; void *restorer; long mask; "
+		"}\n"
+		"  action = {handler, 0x4000000, restore}; syscall(13, SIGUSR1, &action, 0, 8);\n"
+		"  MARK; signals(); MARK; }\n";
+	struct stepped stepped = run(source, "gcc");
+	expect_whole(stepped, 20);
+	cr_expect_eq(stepped.signals, 1);
+}
+
+// The generated code is `push %rbp; mov %rsp, %rbp; int3; call *%rdi; int3`.
+Test(stepping, jit_code_with_a_frame_pointer)
+{
+	static const char source[] =
+		PRELUDE "KEPT void callback(void) { sink += getppid(); }\n"
+			"int main(void) { void (*code)(void *) = mmap(0, 4096, 7, MAP_PRIVATE | "
+			"MAP_ANONYMOUS, -1, 0);\n"
+			"  memcpy(code, \"\\x55\\x48\\x89\\xe5\\xcc\\xff\\xd7\\xcc\", 8); "
+			"code(callback); return 1; }\n";
+	expect_whole(run(source, "gcc"), 10);
+}
+
+// Here that register points at a pair of function pointers.
+Test(stepping, jit_code_without_one_ends_the_stack)
+{
+	static const char source[] =
+		PRELUDE "KEPT void callback(void) { sink++; }\n"
+			"int main(void) { void (*code)(void *, void *) = mmap(0, 4096, 7, "
+			"MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
+			"  void *pair[] = {callback, (char *)callback + 1};\n"
+			"  memcpy(code, \"\\x55\\x48\\x89\\xf5\\xcc\\xff\\xd7\\xcc\", 8); "
+			"code(callback, pair); return 1; }\n";
+	struct stepped stepped = run(source, "gcc");
+	cr_expect(stepped.steps && stepped.ends[SJ_WALK_NO_RULES] == stepped.steps);
+}
+
+Test(stepping, short_copy_ends_the_stack_and_says_so)
+{
+	run(varied, "gcc -static");
+	struct stepped stepped = step_through(path_of("a"), 64);
+	cr_expect(stepped.steps > 400 && stepped.ends[SJ_WALK_SHORT_COPY] == stepped.steps);
+}
+
+Test(stepping, stripped_go_program)
+{
+	need_tools("go");
+	put_text("go.mod", "module a\n");
+	put_text("a.s", "TEXT ·mark(SB),4,$0\n\tBYTE $0xcc\n\tRET\n");
+	put_text("a.go", "package main\nimport \"sort\"\nfunc mark()\n"
+			 "func main() { all := []int{5, 2, 4, 1, 3}; sort.Ints([]int{2, 1})\n"
+			 "  var sorted sort.Interface = sort.IntSlice(all); mark(); "
+			 "sort.Sort(sorted); mark() }\n"
+			 "func init() { lock() }\n");
+	put_text("b.go",
+		 "package main\nimport \"runtime\"\nfunc lock() { runtime.LockOSThread() }\n");
+	shell("CGO_ENABLED=0 GOFLAGS= GOTOOLCHAIN=local GOCACHE=$PWD/cache go build -ldflags='-s "
+	      "-w' -o a");
+	setenv("GODEBUG", "asyncpreemptoff=1", 1);
+	struct stepped stepped = step_through(path_of("a"), 16384);
+	cr_expect(stepped.steps > 200 && stepped.ends[SJ_WALK_WHOLE] > 200);
+}
