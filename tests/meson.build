@@ -70,6 +70,7 @@ library_tests = executable(
   'stored_damage.c',
   'symbols.c',
   'table_block.c',
+  'unwind_forms.c',
   'unwind_rules.c',
   'unwind_stepping.c',
   'vdso.c',

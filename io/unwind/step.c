@@ -81,11 +81,13 @@ enum sj_stepped sj_step_by_row(const struct sj_cfi_row *row, const struct sj_sta
 	uint64_t cfa, value;
 	SJ_TRY_STEP(find_cfa(&row->values.cfa, stack, registers, &cfa));
 	struct sj_registers caller = {0};
-	if (places[cpu->sp].how == SJ_CFI_UNCHANGED)
-		sj_set_register(&caller, cpu->sp, cfa);
+	value = cfa;
+	if (places[cpu->sp].how != SJ_CFI_UNCHANGED)
+		SJ_TRY_STEP(find_register(row, cpu->sp, cfa, stack, registers, &value));
+	sj_set_register(&caller, cpu->sp, value);
 	for (unsigned i = 0; i < cpu->pc; i++) {
 		bool may_last = places[i].how != SJ_CFI_UNCHANGED || cpu->preserved >> i & 1;
-		if (i != ra && may_last &&
+		if (i != ra && i != cpu->sp && may_last &&
 		    find_register(row, i, cfa, stack, registers, &value) == SJ_STEPPED)
 			sj_set_register(&caller, i, value);
 	}

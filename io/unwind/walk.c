@@ -123,9 +123,8 @@ static bool makes_progress(struct walker *walker, enum arrival arrival)
 		return true;
 	uint64_t before = walker->floor;
 	walker->floor = walker->registers.at[walker->cpu->sp];
-	return sj_is_known(&walker->registers, walker->cpu->sp) &&
-	       (walker->floor > before || arrival == INTERRUPTED ||
-		(walker->floor == before && walker->arrival == INTERRUPTED));
+	return walker->floor > before || arrival == INTERRUPTED ||
+	       (walker->floor == before && walker->arrival == INTERRUPTED);
 }
 
 // Code without a frame pointer may keep anything in that register. So what a record gives must be

@@ -1,8 +1,10 @@
-// Go's own tables: their symbols, and every unit of their lines.
+// Go's own tables: their symbols, and every unit of their unwind rules and lines.
 #include "fuzz/target.h"
 #include "io/elf/elf.h"
 #include "io/go/lines.h"
+#include "io/go/rules.h"
 #include "io/go/symbols.h"
+#include "io/unwind/cpu.h"
 
 static void check_symbols(struct sj_elf *elf)
 {
@@ -29,6 +31,20 @@ static void check_draft(const struct sj_line_draft *draft, struct sj_stretch str
 	REQUIRE(!draft->pieces.count || !draft->pieces.at[draft->pieces.count - 1].node);
 }
 
+static void check_rules(struct sj_elf *elf)
+{
+	SJ_AUTO(sj_rule_source_close) struct sj_rule_source *source = NULL;
+	if (!sj_cpu_of(elf->header.machine) || !accepted(sj_go_open_rules(elf, &source)) || !source)
+		return;
+	for (size_t unit = 0; unit < source->units.count; unit++) {
+		SJ_AUTO_FREE sj_rule_draft draft = {0};
+		OK(source->type->read_unit(source, unit, &draft));
+		for (size_t i = 0; i < draft.count; i++)
+			REQUIRE(i ? draft.at[i].start > draft.at[i - 1].start
+				  : draft.at->start >= source->units.at[unit].start);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	MEMORY_FILE(file, data, size);
@@ -37,6 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!accepted(sj_elf_from_fd("input", dup(file.fd), &elf)))
 		return 0;
 	check_symbols(elf);
+	check_rules(elf);
 	if (!accepted(sj_go_open_lines(elf, &source)) || !source)
 		return 0;
 	sj_elf_close(&elf);

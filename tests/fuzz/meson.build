@@ -24,6 +24,7 @@ seed_writer = executable(
   'seeds_pprof.c',
   'seeds_stored.c',
   'seeds_text.c',
+  'seeds_unwind.c',
   'no_checksums.c',
   link_args: '-Wl,--wrap=sj_crc',
   dependencies: fuzz_dep,
@@ -44,6 +45,7 @@ fuzz_targets = {
   },
   'perf_map': {'sources': 'jit_file.c'},
   'stored': {'sources': 'no_checksums.c', 'link_args': ['-Wl,--wrap=sj_crc']},
+  'unwind': {'sources': is_fuzzing ? 'elf_mutator.c' : []},
 }
 if has_cli
   fuzz_targets += {

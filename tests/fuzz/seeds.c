@@ -35,6 +35,7 @@ int main(int argc, char **argv)
 	write_perf_seeds();
 	write_pprof_seeds();
 	write_stored_seeds();
+	write_unwind_seeds();
 	write_text_seeds();
 	return 0;
 }

@@ -15,3 +15,4 @@ void write_perf_seeds(void);
 void write_pprof_seeds(void);
 void write_stored_seeds(void);
 void write_text_seeds(void);
+void write_unwind_seeds(void);

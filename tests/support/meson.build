@@ -6,6 +6,7 @@ test_support_dep = declare_dependency(
   link_with: static_library(
     'test_support',
     'blob.c',
+    'cfi_writer.c',
     'chain_text.c',
     'dwarf_writer.c',
     'elf_writer.c',
