@@ -23,7 +23,7 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 		*out++ = '\n';
 	}
 	bytes->count = (size_t)(out - bytes->at);
-	return worker_count_locations(worker, locations, count);
+	return worker_count_locations(worker, chunk, locations);
 }
 
 const struct sink convert_sink = {.style = ESCAPE_TEXT, .work = work, .start = start};

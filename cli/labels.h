@@ -22,8 +22,9 @@ struct dso_labels {
 	const struct label *name;
 	const struct label *build_id; // NULL if unknown
 	uint64_t misses[SYMJET_STATUS_COUNT];
-	uint64_t line_queries;      // for the summary
-	struct symjet_names *names; // held from the first name on
+	uint64_t stacks_without_file, stacks_without_rules; // whose unwinding stopped here
+	uint64_t line_queries;                              // for the summary
+	struct symjet_names *names;                         // held from the first name on
 	// A copy, since a JIT DSO may be retired before the summary. It has no segments.
 	struct symjet_dso_info info;
 };

@@ -56,6 +56,7 @@ symjet = executable(
   'output.c',
   'perf_script.c',
   'recording.c',
+  'recording_notes.c',
   'report.c',
   'report_flame.c',
   'report_folded.c',

@@ -73,6 +73,8 @@ static enum symjet_result work(void *context, const struct symjet_samples *sampl
 		.batch = samples->batch, .samples = samples->at, .sample_count = samples->count};
 	if (replay->kept)
 		SJ_TRY(filter(&replay->job->workers[worker], &replay->kept[worker], &chunk));
+	if (!replay->job->options->quiet)
+		SJ_TRY(worker_count_stacks(&replay->job->workers[worker], &chunk));
 	return job_work(replay->job, &chunk, slot, worker);
 }
 

@@ -97,7 +97,7 @@ static enum symjet_result answer(struct worker *worker, const struct chunk *chun
 	for (size_t i = 0; i < count; i++)
 		worker->frames.at[i] = (struct symjet_frame){.symbol = locations[i].status,
 							     .dso = locations[i].dso};
-	return worker_count_locations(worker, locations, count);
+	return worker_count_locations(worker, chunk, locations);
 }
 
 // A large program's strings do not fit the CPU's cache. Most paths lie in two of its lines.

@@ -4,6 +4,7 @@
 
 #include "cli/line_notes.h"
 #include "cli/messages.h"
+#include "cli/recording_notes.h"
 
 enum {
 	MAX_CAUSES = 5
@@ -13,6 +14,7 @@ struct cause {
 	uint64_t count;
 	const struct dso_labels *dso;
 	enum symjet_status status;
+	const char *advice; // NULL if it follows from the rest
 };
 
 typedef SJ_VEC(struct cause) cause_list;
@@ -56,7 +58,7 @@ static const char *advise(const struct job *job, const struct symjet_dso_info *i
 	if (status == SYMJET_NO_MAP && job->input.format == INPUT_PPROF)
 		return job->no_map_note ? job->no_map_note : "outside the kernel that was given";
 	if (status == SYMJET_NO_MAP && job->sources.recording)
-		return "mostly stacks through code built without frame pointers";
+		return "the file's maps do not cover them";
 	if (status == SYMJET_NO_MAP)
 		return *job->sources.kernel_note
 			       ? job->sources.kernel_note
@@ -85,7 +87,7 @@ static void print_cause(const struct job *job, const struct cause *cause)
 	// Fresher than the worker's copy, unless the DSO has been retired.
 	struct symjet_dso_info info = cause->dso->info;
 	symjet_dso_info(job->sources.engine, cause->dso->id, &info);
-	const char *advice = advise(job, &info, cause->status);
+	const char *advice = cause->advice ? cause->advice : advise(job, &info, cause->status);
 	// A profile has no pids, so the JIT map that was looked for means nothing.
 	if (job->input.format == INPUT_PPROF && info.kind == SYMJET_DSO_JIT) {
 		info.name = "memory that no ELF file backs";
@@ -102,13 +104,38 @@ static int compare_causes(const void *a, const void *b)
 	if (left->count != right->count)
 		return SJ_ORDER(right->count, left->count);
 	int order = strcmp(left->dso->info.name, right->dso->info.name);
+	if (!order && left->advice && right->advice)
+		return strcmp(left->advice, right->advice);
 	return order ? order : SJ_ORDER(left->status, right->status);
+}
+
+static bool gather_unmapped(const struct job *job, cause_list *causes)
+{
+	static const char *const advice[UNMAPPED_KINDS] = {
+		[UNMAPPED_SAMPLED] =
+			"sampled where the recording shows no map; maps go missing with lost "
+			"records, and when perf may not read a running process's",
+		[UNMAPPED_CALLER] = "callers, mostly of code built without frame pointers; record "
+				    "with --call-graph dwarf",
+		[UNMAPPED_KERNEL] = "in no known part of the kernel; record as root, and give that "
+				    "boot's --kallsyms",
+		[UNMAPPED_GUEST] = "in a guest or a hypervisor; record there to get names",
+	};
+	for (enum unmapped kind = 0; kind < UNMAPPED_KINDS; kind++) {
+		struct cause cause = {0, job->workers->labels.dsos.at[0], SYMJET_NO_MAP,
+				      advice[kind]};
+		for (unsigned i = 0; i < job->options->threads; i++)
+			cause.count += job->workers[i].unmapped[kind];
+		if (cause.count && !sj_vec_push(causes, cause))
+			return false;
+	}
+	return true;
 }
 
 static bool gather(const struct job *job, cause_list *causes)
 {
 	SJ_AUTO(sj_map_deinit) struct sj_map numbers = {0};
-	if (!sj_vec_reserve(causes, MAX_CAUSES))
+	if (!sj_vec_reserve(causes, MAX_CAUSES) || !gather_unmapped(job, causes))
 		return false;
 	for (unsigned i = 0; i < job->options->threads; i++)
 		SJ_EACH (dso, &job->workers[i].labels.dsos)
@@ -119,34 +146,14 @@ static bool gather(const struct job *job, cause_list *causes)
 					 count = (*dso)->misses[status];
 				if (number)
 					causes->at[number - 1].count += count;
-				else if (count && !(sj_vec_push(causes, (struct cause){count, *dso,
-										       status}) &&
-						    sj_map_set(&numbers, key, causes->count)))
+				else if (count &&
+					 !(sj_vec_push(causes,
+						       (struct cause){count, *dso, status, NULL}) &&
+					   sj_map_set(&numbers, key, causes->count)))
 					return false;
 			}
 	sj_vec_sort(causes, compare_causes);
 	return true;
-}
-
-static enum symjet_result print_recording_notes(struct symjet_recording *recording)
-{
-	struct symjet_recording_info info = {.size = sizeof info};
-	SJ_TRY(symjet_recording_info(recording, &info));
-	if (info.lost_records || info.lost_samples)
-		say("%" PRIu64 " records and %" PRIu64
-		    " samples were lost while recording; try a larger -m or a lower -F",
-		    info.lost_records, info.lost_samples);
-	if (info.lost_records)
-		say("the lost records may have changed maps, so maps may be stale and names may be "
-		    "wrong");
-	if (info.raw_stacks)
-		say("%" PRIu64 " user stacks were saved for DWARF unwinding and were not unwound; "
-		    "record with --call-graph fp to see callers",
-		    info.raw_stacks);
-	if (info.late_samples)
-		say("%" PRIu64 " samples were recorded too late to be put in time order",
-		    info.late_samples);
-	return SYMJET_OK;
 }
 
 enum symjet_result print_summary(struct job *job)
@@ -173,5 +180,5 @@ enum symjet_result print_summary(struct job *job)
 		say("  %" PRIu64 " more in %zu other places", missed - shown,
 		    causes.count - MAX_CAUSES);
 	SJ_TRY(print_line_notes(job));
-	return job->sources.recording ? print_recording_notes(job->sources.recording) : SYMJET_OK;
+	return job->sources.recording ? print_recording_notes(job) : SYMJET_OK;
 }

@@ -25,8 +25,17 @@ void worker_deinit(struct worker *worker)
 	free(worker->stepped_back.at);
 }
 
-static enum symjet_result count_miss(struct worker *worker, uint32_t id, enum symjet_status status)
+static enum symjet_result count_miss(struct worker *worker, const struct chunk *chunk, size_t row,
+				     uint32_t id, enum symjet_status status)
 {
+	if (chunk->samples && status == SYMJET_NO_MAP && !id) {
+		uint32_t flags = chunk->batch.flags[row];
+		worker->unmapped[flags & SYMJET_ADDR_GUEST    ? UNMAPPED_GUEST
+				 : flags & SYMJET_ADDR_KERNEL ? UNMAPPED_KERNEL
+				 : flags & SYMJET_ADDR_RETURN ? UNMAPPED_CALLER
+							      : UNMAPPED_SAMPLED]++;
+		return SYMJET_OK;
+	}
 	struct dso_labels *dso;
 	SJ_TRY(labels_dso(&worker->labels, id, &dso));
 	dso->misses[status]++;
@@ -96,7 +105,7 @@ static enum symjet_result resolve_chunk(struct worker *worker, const struct chun
 	worker->addresses += chunk->batch.count;
 	for (size_t i = 0, count = worker->options->quiet ? 0 : chunk->batch.count; i < count; i++)
 		if (SJ_UNLIKELY(frames[i].symbol < SYMJET_FIRST_SYMBOL))
-			SJ_TRY(count_miss(worker, frames[i].dso, frames[i].symbol));
+			SJ_TRY(count_miss(worker, chunk, i, frames[i].dso, frames[i].symbol));
 	return SYMJET_OK;
 }
 
@@ -140,13 +149,28 @@ enum symjet_result worker_convert(struct worker *worker, const struct chunk *chu
 	return SYMJET_OK;
 }
 
-enum symjet_result worker_count_locations(struct worker *worker,
-					  const struct symjet_location *locations, size_t count)
+enum symjet_result worker_count_locations(struct worker *worker, const struct chunk *chunk,
+					  const struct symjet_location *locations)
 {
-	worker->addresses += count;
-	for (size_t i = 0; i < count; i++)
+	worker->addresses += chunk->batch.count;
+	for (size_t i = 0; i < chunk->batch.count; i++)
 		if (locations[i].status)
-			SJ_TRY(count_miss(worker, locations[i].dso, locations[i].status));
+			SJ_TRY(count_miss(worker, chunk, i, locations[i].dso, locations[i].status));
+	return SYMJET_OK;
+}
+
+enum symjet_result worker_count_stacks(struct worker *worker, const struct chunk *chunk)
+{
+	for (size_t i = 0; i < chunk->sample_count; i++) {
+		enum symjet_stack_end end = chunk->samples[i].stack_end;
+		worker->stack_ends[end]++;
+		if (end != SYMJET_STACK_NO_FILE && end != SYMJET_STACK_NO_RULES)
+			continue;
+		struct dso_labels *dso;
+		SJ_TRY(labels_dso(&worker->labels, chunk->samples[i].end_dso, &dso));
+		dso->stacks_without_file += end == SYMJET_STACK_NO_FILE;
+		dso->stacks_without_rules += end == SYMJET_STACK_NO_RULES;
+	}
 	return SYMJET_OK;
 }
 

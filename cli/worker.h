@@ -21,6 +21,15 @@ struct labelled_frame {
 // Entries past the last labelled frame, so that a loop can prefetch without a test.
 #define LABEL_LOOKAHEAD 8
 
+// Rows of a recording that had no map, each kind for reasons of its own.
+enum unmapped {
+	UNMAPPED_SAMPLED,
+	UNMAPPED_CALLER,
+	UNMAPPED_KERNEL,
+	UNMAPPED_GUEST,
+	UNMAPPED_KINDS,
+};
+
 struct worker {
 	_Alignas(64) const struct options *options;
 	struct symjet_engine *engine;
@@ -38,7 +47,8 @@ struct worker {
 	SJ_VEC(struct symjet_location) offsets, objdumps, lookups;
 	SJ_VEC(uint64_t) stepped_back; // the addresses that `lookups` are of
 	uint64_t addresses;            // that the summary counts
-	void *state;                   // the sink's
+	uint64_t unmapped[UNMAPPED_KINDS], stack_ends[SYMJET_STACK_END_COUNT]; // likewise
+	void *state;                                                           // the sink's
 };
 
 void worker_deinit(struct worker *worker);
@@ -65,8 +75,11 @@ enum symjet_result worker_fetch_levels(struct worker *worker, size_t first, size
 // Counts nothing: a row may be converted several times.
 enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,
 				  enum symjet_space to, struct symjet_location *locations);
-enum symjet_result worker_count_locations(struct worker *worker,
-					  const struct symjet_location *locations, size_t count);
+enum symjet_result worker_count_locations(struct worker *worker, const struct chunk *chunk,
+					  const struct symjet_location *locations);
+
+// Counts for the summary how the samples' stacks ended.
+enum symjet_result worker_count_stacks(struct worker *worker, const struct chunk *chunk);
 
 // Fills `labelled`.
 enum symjet_result worker_label_frames(struct worker *worker, const struct symjet_frame *frames,

@@ -97,7 +97,7 @@ Test(perf_reading, event_types_have_layouts_of_their_own)
 		RESTART(0);
 		map_two_functions();
 		for (uint32_t event = 0; event < 3; event++)
-			SAMPLE(.event = event, .cpu = 5, .period = 9,
+			SAMPLE(.event = event, .cpu = 5, .period = 9, .count = 9,
 			       .chain = CHAIN(USER, BASE + event, BASE + 0x101));
 		SAMPLE(.ip = BASE, .time = 9000);
 		MMAP(.event = 2, .path = put_library("later", "later", NULL), .time = 8000);
@@ -118,13 +118,13 @@ Test(perf_reading, group_member_is_sampled_where_its_count_has_grown)
 	writer = (struct perf_writer){.events = {{"leader", fields, .read_format = group},
 						 {"member", fields, .read_format = group}}};
 	map_two_functions();
-	SAMPLE(.ip = BASE, .period = 9, .member_count = 40);
-	SAMPLE(.ip = BASE + 1, .member_count = 40);
-	SAMPLE(.ip = BASE + 0x100, .member_count = 42);
+	SAMPLE(.ip = BASE, .count = 9, .member_count = 40);
+	SAMPLE(.ip = BASE + 1, .count = 12, .member_count = 40);
+	SAMPLE(.ip = BASE + 0x100, .count = 17, .member_count = 42);
 	EXPECT_TEXT(REPLAY(0), "f f f+0x1 g g");
 	const struct symjet_sample *at = replayed.samples;
 	cr_expect(at[0].event == 0 && at[0].period == 9 && at[1].event == 1 && at[1].period == 40);
-	cr_expect(at[2].event == 0 && at[3].event == 0 && at[4].event == 1 && at[4].period == 2);
+	cr_expect(at[2].event == 0 && at[3].period == 5 && at[4].event == 1 && at[4].period == 2);
 }
 
 Test(perf_reading, rows_are_shared_only_while_the_maps_stay_the_same)

@@ -6,12 +6,24 @@
 #include "base/hash.h"
 #include "base/vec.h"
 
+// The kernel announces an exec when it has dropped the old program, and then maps the new one, the
+// vDSO last. Only after that does the thread get the new program's registers.
+//
+//   RUNNING -> LOADING -> STARTING -> RUNNING
+enum sj_exec_stage {
+	SJ_EXEC_RUNNING,  // seen in user mode, or mapping more
+	SJ_EXEC_LOADING,  // its registers are the old program's
+	SJ_EXEC_STARTING, // they may be either's
+};
+
 struct sj_task {
 	uint32_t pid, tid;
 	char comm[16];
 	bool alive;
-	uint64_t seen;  // when it last did anything
-	uint64_t began; // of a process's first thread: its fork or first exec, as recorded; else 0
+	enum sj_exec_stage stage;
+	uint64_t staged; // when it reached that
+	uint64_t seen;   // when it last did anything
+	uint64_t began;  // of a process's first thread: its fork or first exec, as recorded; else 0
 	uint64_t lifetime; // numbers each life of a pid: threads count only for their own
 	uint32_t threads;  // of a process's first thread: how many are alive
 };
@@ -48,6 +60,13 @@ static inline struct sj_task *sj_tasks_get(struct sj_tasks *tasks, uint32_t pid,
 }
 
 void sj_tasks_exit(struct sj_tasks *tasks, uint32_t tid, uint64_t time);
+
+// Whether this thread is known as one of that process.
+static inline bool sj_tasks_has(const struct sj_tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	const struct sj_task *task = sj_tasks_find(tasks, tid);
+	return task && task->pid == pid;
+}
 
 // Whether every thread of a known process has exited.
 bool sj_tasks_is_over(const struct sj_tasks *tasks, uint32_t pid);

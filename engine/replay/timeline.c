@@ -155,6 +155,8 @@ static enum symjet_result start_afresh_if(struct sj_timeline *timeline,
 		sj_tasks_start(&timeline->tasks, change->pid, change->pid, timeline->clock);
 	SJ_TRY_ALLOC(task);
 	task->began = began || !execs ? began : timeline->last_time;
+	task->stage = execs ? SJ_EXEC_LOADING : SJ_EXEC_RUNNING;
+	task->staged = timeline->clock;
 	return add(timeline, (struct symjet_event){.kind = SYMJET_EVENT_EXEC, .pid = change->pid});
 }
 
@@ -196,6 +198,20 @@ static enum symjet_result on_kernel_map(struct sj_timeline *timeline,
 	return SYMJET_OK;
 }
 
+static void follow_exec(struct sj_timeline *timeline, const struct sj_perf_change *map)
+{
+	struct sj_task *task = sj_tasks_find(&timeline->tasks, map->pid);
+	if (!task || task->stage == SJ_EXEC_RUNNING)
+		return;
+	// The vDSO's data may be mapped after it.
+	if (!strcmp(map->name, "[vdso]")) {
+		task->stage = SJ_EXEC_STARTING;
+		task->staged = timeline->clock;
+	} else if (task->stage == SJ_EXEC_STARTING && *map->name != '[') {
+		task->stage = SJ_EXEC_RUNNING;
+	}
+}
+
 static enum symjet_result on_map(struct sj_timeline *timeline, const struct sj_perf_change *map)
 {
 	if (sj_perf_is_kernel_map(map))
@@ -203,6 +219,7 @@ static enum symjet_result on_map(struct sj_timeline *timeline, const struct sj_p
 	if (!sj_perf_is_user_map(map) || !map->length)
 		return SYMJET_OK;
 	SJ_TRY(start_afresh_if(timeline, map, false));
+	follow_exec(timeline, map);
 	struct symjet_event event = {.kind = SYMJET_EVENT_MAP,
 				     .pid = map->pid,
 				     .start = map->start,
@@ -300,6 +317,15 @@ enum symjet_result sj_timeline_catch_up(struct sj_timeline *timeline, uint64_t t
 	return SYMJET_OK;
 }
 
+// Waits that perf has summed come last, whenever their process ended.
+static bool needs_ended_processes(const struct sj_perf_meta *meta)
+{
+	SJ_EACH (type, &meta->event_types)
+		if ((*type)->is_off_cpu)
+			return true;
+	return false;
+}
+
 enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t oldest)
 {
 	// A sweep visits every task, so it waits for as many changes.
@@ -309,7 +335,8 @@ enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t old
 	timeline->since_retiring = 0;
 	uint64_t watermark = oldest - SJ_HISTORY;
 	SJ_AUTO_FREE sj_pids ended = {0};
-	SJ_TRY_ALLOC(sj_tasks_sweep(&timeline->tasks, watermark, &ended));
+	SJ_TRY_ALLOC(needs_ended_processes(timeline->meta) ||
+		     sj_tasks_sweep(&timeline->tasks, watermark, &ended));
 	// With no time, each exit dates from its process's last change, which is long past.
 	SJ_EACH (pid, &ended)
 		if (*pid != SYMJET_KERNEL_PID)

@@ -34,6 +34,24 @@ SYMJET_API enum symjet_result symjet_recording_open(struct symjet_engine *engine
 /** Accepts NULL. */
 SYMJET_API void symjet_recording_close(struct symjet_recording *recording);
 
+/** What became of the user part of a sample's stack. */
+enum symjet_stack_end {
+	SYMJET_STACK_RECORDED = 0, /* it is as the kernel gave it, or there is none */
+	/* It was saved by --call-graph dwarf, and unwound: */
+	SYMJET_STACK_WHOLE = 1,      /* to its outermost function */
+	SYMJET_STACK_SHORT_COPY = 2, /* as far as the event's `stack_size` reaches */
+	SYMJET_STACK_UNREADABLE = 3, /* as far as the kernel could copy, which was less */
+	SYMJET_STACK_NO_FILE = 4,    /* to code whose file is missing, or that has no map */
+	SYMJET_STACK_NO_RULES = 5,   /* to code for which nothing tells the caller */
+	/* It was saved, and not unwound: */
+	SYMJET_STACK_IN_EXEC = 6,      /* the registers were the previous program's, or may be */
+	SYMJET_STACK_OTHER_CPU = 7,    /* not known to be of x86-64, i386 or AArch64 */
+	SYMJET_STACK_NO_REGISTERS = 8, /* no program counter or stack pointer can be read */
+	/* It was deferred to a later record, which did not come in time: */
+	SYMJET_STACK_NEVER_CAME = 9,
+};
+#define SYMJET_STACK_END_COUNT 10
+
 /** Fields that an event's samples lack are 0; a period is then the event's fixed one, or 1. */
 struct symjet_sample {
 	uint64_t number; /* from 0, in time order */
@@ -48,7 +66,8 @@ struct symjet_sample {
 	 * `at[like]` do. Using this is optional, and often saves most of the work.
 	 */
 	uint32_t shared, like;
-	uint64_t reserved;
+	uint32_t stack_end; /* an enum symjet_stack_end */
+	uint32_t end_dso;   /* where unwinding stopped, or 0 */
 };
 
 /** Consecutive samples. Valid until the callback that gets them returns. */
@@ -84,17 +103,18 @@ struct symjet_recording_info {
 	size_t size;
 	uint64_t bytes_read;
 	uint64_t lost_records, lost_samples; /* by the kernel, while recording */
-	uint64_t raw_stacks; /* samples whose user stack was saved for DWARF unwinding, which is not
-				done */
+	uint64_t raw_stacks;   /* saved user stacks of another CPU, or without registers */
 	uint64_t late_samples; /* recorded too late to be put in time order */
 	uint32_t event_count;
 	uint32_t reserved;
+	uint64_t stack_ends[16]; /* the samples written so far, by enum symjet_stack_end */
 };
 
 struct symjet_event_type {
 	size_t size;
 	char name[256];
 	bool has_time, has_cpu, has_period, has_stacks;
+	uint32_t stack_size; /* the most bytes of user stack that a sample saves */
 };
 
 /** Both tell what has been read so far, and may be called during a replay. */

@@ -34,6 +34,7 @@ enum sj_perf_misc {
 	// MMAP: not executable. COMM: from exec. FORK: made up for a running process.
 	SJ_PERF_MISC_VARIANT = 1 << 13,
 	SJ_PERF_MISC_HAS_BUILD_ID = 1 << 14,
+	SJ_PERF_MISC_EXACT_IP = 1 << 14, // on a sample
 	SJ_PERF_MISC_HAS_ID_LENGTH = 1 << 15,
 };
 
@@ -50,14 +51,37 @@ enum sj_perf_field {
 	SJ_PERF_PERIOD = 1 << 8,
 	SJ_PERF_READ = 1 << 4,
 	SJ_PERF_CALLCHAIN = 1 << 5,
+	SJ_PERF_RAW = 1 << 10,
+	SJ_PERF_BRANCH_STACK = 1 << 11,
+	SJ_PERF_REGS_USER = 1 << 12,
 	SJ_PERF_STACK_USER = 1 << 13,
 };
+
+enum sj_perf_read_format {
+	SJ_PERF_READ_TIMES = 3, // enabled and running
+	SJ_PERF_READ_ID = 1 << 2,
+	SJ_PERF_READ_GROUP = 1 << 3,
+	SJ_PERF_READ_LOST = 1 << 4,
+};
+
+enum sj_perf_branch_format {
+	SJ_PERF_BRANCH_CALL_STACK = 1 << 11,
+	SJ_PERF_BRANCH_INDEX = 1 << 17,
+	SJ_PERF_BRANCH_COUNTERS = 1 << 19,
+};
+
+// Entries of a call chain that switch its mode.
+#define SJ_PERF_CONTEXT_FIRST ((uint64_t)-4095)
+#define SJ_PERF_CONTEXT_DEFERRED ((uint64_t)-640) // a cookie follows, and nothing more
+#define SJ_PERF_CONTEXT_USER ((uint64_t)-512)
+#define SJ_PERF_CONTEXT_KERNEL ((uint64_t)-128)
 
 enum sj_perf_feature {
 	SJ_PERF_FEATURE_BUILD_IDS = 2,
 	SJ_PERF_FEATURE_HOST_NAME = 3,
 	SJ_PERF_FEATURE_RELEASE = 4,
 	SJ_PERF_FEATURE_VERSION = 5,
+	SJ_PERF_FEATURE_ARCH = 6,
 	SJ_PERF_FEATURE_TYPE_NAMES = 12,
 	SJ_PERF_FEATURE_DIRECTORY = 24,
 	SJ_PERF_FEATURE_CLOCK_DATA = 29,

@@ -6,6 +6,8 @@ library_sources += files(
   'order.c',
   'reader.c',
   'records.c',
+  'registers.c',
+  'sample.c',
   'scan.c',
   'stream.c',
 )

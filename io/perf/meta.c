@@ -47,17 +47,13 @@ enum symjet_result sj_perf_add_event_ids(struct sj_perf_meta *meta, struct sj_cu
 	return SYMJET_OK;
 }
 
-static void copy_text(char *out, size_t capacity, const char *text, size_t size)
-{
-	if (text && size && *text)
-		snprintf(out, capacity, "%.*s", (int)SJ_MIN(size, capacity), text);
-}
-
 // A length, then that many bytes, padded with NULs.
 static void take_text(struct sj_cursor *bytes, char *out, size_t capacity)
 {
 	uint32_t size = sj_take_u32(bytes);
-	copy_text(out, capacity, sj_take(bytes, size), size);
+	const char *text = sj_take(bytes, size);
+	if (text && size && *text)
+		snprintf(out, capacity, "%.*s", (int)SJ_MIN(size, capacity), text);
 }
 
 static enum symjet_result name_event_types(struct sj_perf_meta *meta, struct sj_cursor bytes)
@@ -66,8 +62,8 @@ static enum symjet_result name_event_types(struct sj_perf_meta *meta, struct sj_
 	for (uint32_t i = 0; i < SJ_MIN(count, meta->event_types.count) && !bytes.overrun; i++) {
 		sj_take(&bytes, attr_size);
 		uint64_t ids = sj_take_u32(&bytes);
-		take_text(&bytes, meta->event_types.at[i]->name,
-			  sizeof meta->event_types.at[i]->name);
+		uint32_t size = sj_take_u32(&bytes);
+		sj_perf_event_type_name(meta->event_types.at[i], sj_take(&bytes, size), size);
 		sj_take(&bytes, ids * sizeof(uint64_t));
 	}
 	return bytes.overrun ? SYMJET_BAD_DATA : SYMJET_OK;
@@ -137,6 +133,19 @@ static void read_version(struct sj_perf_meta *meta, struct sj_cursor bytes)
 	sj_text_decimal(&version, &meta->major_version);
 }
 
+// As uname(2) names it.
+static void read_arch(struct sj_perf_meta *meta, struct sj_cursor bytes)
+{
+	char name[32] = "";
+	take_text(&bytes, name, sizeof name);
+	if (!strncmp(name, "x86", 3) || (*name == 'i' && !strcmp(name + 2, "86")))
+		meta->arch = SJ_PERF_X86;
+	else if (!strncmp(name, "aarch64", 7) || !strcmp(name, "arm64"))
+		meta->arch = SJ_PERF_ARM64;
+	else if (*name)
+		meta->arch = SJ_PERF_OTHER_ARCH;
+}
+
 static void read_clock(struct sj_perf_meta *meta, struct sj_cursor bytes)
 {
 	uint32_t version = sj_take_u32(&bytes);
@@ -160,6 +169,9 @@ enum symjet_result sj_perf_add_feature(struct sj_perf_meta *meta, uint64_t featu
 		return SYMJET_OK;
 	case SJ_PERF_FEATURE_VERSION:
 		read_version(meta, bytes);
+		return SYMJET_OK;
+	case SJ_PERF_FEATURE_ARCH:
+		read_arch(meta, bytes);
 		return SYMJET_OK;
 	case SJ_PERF_FEATURE_CLOCK_DATA:
 		read_clock(meta, bytes);
@@ -185,7 +197,7 @@ enum symjet_result sj_perf_add_record(struct sj_perf_meta *meta, struct sj_perf_
 		return sj_perf_add_feature(meta, kind, *body);
 	uint64_t number = sj_map_get(&meta->event_type_by_id, sj_take_u64(body));
 	if (record.type == SJ_PERF_EVENT_UPDATE && kind == UPDATE_NAME && number)
-		copy_text(meta->event_types.at[number - 1]->name,
-			  sizeof meta->event_types.at[0]->name, body->at, sj_cursor_left(body));
+		sj_perf_event_type_name(meta->event_types.at[number - 1], body->at,
+					sj_cursor_left(body));
 	return SYMJET_OK;
 }

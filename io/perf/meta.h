@@ -11,6 +11,14 @@ struct sj_perf_build_id {
 	bool repeated; // the path stood for more than one file
 };
 
+// The kernel's, which decides how perf numbers registers.
+enum sj_perf_arch {
+	SJ_PERF_UNKNOWN_ARCH,
+	SJ_PERF_X86,
+	SJ_PERF_ARM64,
+	SJ_PERF_OTHER_ARCH,
+};
+
 // A zeroed struct is empty.
 struct sj_perf_meta {
 	bool swap;
@@ -21,6 +29,7 @@ struct sj_perf_meta {
 	struct sj_strings paths; // numbered as `build_ids` is
 	struct symjet_build_id kernel_id;
 	char host_name[128], release[128];
+	enum sj_perf_arch arch;
 	uint64_t major_version; // of perf; 0 if unknown
 	// One moment, in nanoseconds since 1970 and on the clock of `perf record -k`.
 	struct {
@@ -46,6 +55,21 @@ sj_perf_event_type_by_id(const struct sj_perf_meta *meta, uint64_t id)
 {
 	uint64_t number = meta->event_types.count > 1 ? sj_map_get(&meta->event_type_by_id, id) : 0;
 	return meta->event_types.count ? meta->event_types.at[number - (number > 0)] : NULL;
+}
+
+// The event type of a sample, or NULL. Those of one recording all keep their id in the same place,
+// whatever else differs.
+static inline const struct sj_perf_event_type *
+sj_perf_event_type_of(const struct sj_perf_meta *meta, struct sj_cursor body)
+{
+	if (!meta->event_types.count)
+		return NULL;
+	const struct sj_perf_event_type *first = meta->event_types.at[0];
+	if (meta->event_types.count == 1 || first->id_at < 0 || !meta->event_type_by_id.count)
+		return first;
+	uint64_t id = sj_perf_word_at(body, first->id_at),
+		 number = sj_map_get(&meta->event_type_by_id, id);
+	return number ? meta->event_types.at[number - 1] : id ? NULL : first;
 }
 
 // NULL if the path is not listed.

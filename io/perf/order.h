@@ -12,8 +12,9 @@ struct sj_perf_entry {
 	const char *record;
 	// The rest are a sample's; `rows` is 0 for any other record.
 	uint32_t pid, tid;
-	uint32_t event_type;
-	uint32_t rows; // the most that its stack can have
+	uint16_t event_type;
+	uint16_t rows;   // the most that its call chain can give
+	bool is_off_cpu; // its thread, period and chain are in its raw data
 };
 
 // A zeroed struct is empty.

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "io/perf/records.h"
+#include "io/perf/sample.h"
 #include "io/perf/scan.h"
 
 // While no record has a time, there is nothing to wait for but a full batch.
@@ -31,32 +32,28 @@ void sj_perf_reader_deinit(struct sj_perf_reader *reader)
 	sj_perf_file_deinit(&reader->file);
 }
 
-static uint64_t word_at(struct sj_cursor body, int at)
-{
-	body = sj_perf_word(body, at);
-	return sj_take_u64(&body);
-}
-
-// Event types of one recording all keep their id in the same place, whatever else differs.
 static bool parse_sample(const struct sj_perf_meta *meta, struct sj_cursor body,
 			 struct sj_perf_entry *entry)
 {
-	if (!meta->event_types.count)
+	const struct sj_perf_event_type *type = sj_perf_event_type_of(meta, body);
+	if (!type)
 		return false;
-	const struct sj_perf_event_type *type = meta->event_types.at[0];
-	if (meta->event_types.count > 1 && type->id_at >= 0 && meta->event_type_by_id.count) {
-		uint64_t id = word_at(body, type->id_at),
-			 number = sj_map_get(&meta->event_type_by_id, id);
-		if (id && !number)
-			return false;
-		type = meta->event_types.at[number - (number > 0)];
-	}
 	struct sj_cursor chain = sj_perf_chain(type, body), task = sj_perf_word(body, type->tid_at);
-	entry->time = word_at(body, type->time_at);
+	entry->time = sj_perf_word_at(body, type->time_at);
 	entry->pid = sj_take_u32(&task);
 	entry->tid = sj_take_u32(&task);
-	entry->event_type = type->number;
-	entry->rows = (uint32_t)(sj_cursor_left(&chain) / sizeof(uint64_t)) + 1;
+	entry->event_type = (uint16_t)type->number;
+	// Before 6.16, perf wrote these as it does any sample.
+	entry->is_off_cpu = type->is_off_cpu && type->fields & SJ_PERF_RAW;
+	if (entry->is_off_cpu) {
+		struct sj_perf_off_cpu off_cpu;
+		if (!sj_perf_off_cpu_parse(type, body, &off_cpu))
+			return false;
+		entry->pid = off_cpu.pid;
+		entry->tid = off_cpu.tid;
+		chain = off_cpu.chain;
+	}
+	entry->rows = (uint16_t)(sj_cursor_left(&chain) / sizeof(uint64_t) + 1);
 	return !chain.overrun;
 }
 
@@ -173,10 +170,10 @@ static enum symjet_result handle(struct sj_perf_reader *reader, const char *byte
 	case SJ_PERF_FINISHED_ROUND:
 		return end_round(reader);
 	case SJ_PERF_LOST:
-		reader->lost_records += word_at(record.body, 1);
+		reader->lost_records += sj_perf_word_at(record.body, 1);
 		return SYMJET_OK;
 	case SJ_PERF_LOST_SAMPLES:
-		reader->lost_samples += word_at(record.body, 0);
+		reader->lost_samples += sj_perf_word_at(record.body, 0);
 		return SYMJET_OK;
 	default:
 		sj_perf_layout_decide(&reader->layout, &reader->meta, record.type, 0);

@@ -79,7 +79,7 @@ class Resolve(CommandTest):
 
     def test_summary(self):
         self.run_bytes("resolve --symfs . flat.data")
-        self.assert_said("7 records and 9 samples were lost", "were not unwound")
+        self.assert_said("7 records and 9 samples were lost", "lack the registers")
         self.run_bytes("resolve small.data")
         self.assertRegex(self.errors, r"no-file in \[kernel.kallsyms\].*--kallsyms or --vmlinux")
         self.assertIn("schedule", self.names("--vmlinux vmlinux small.data"))

@@ -90,11 +90,11 @@ static void put_counters(struct blob *body, const struct perf_sample *sample, ui
 {
 	uint64_t counters = format & PERF_FORMAT_GROUP ? 2 : 1;
 	word_if(body, format & PERF_FORMAT_GROUP, counters);
-	word_if(body, !(format & PERF_FORMAT_GROUP), 1000);
+	word_if(body, !(format & PERF_FORMAT_GROUP), sample->count);
 	word_if(body, format & PERF_FORMAT_TOTAL_TIME_ENABLED, 2000);
 	word_if(body, format & PERF_FORMAT_TOTAL_TIME_RUNNING, 3000);
 	for (uint64_t i = 0; i < counters; i++) {
-		word_if(body, format & PERF_FORMAT_GROUP, i ? sample->member_count : 1000);
+		word_if(body, format & PERF_FORMAT_GROUP, i ? sample->member_count : sample->count);
 		word_if(body, format & PERF_FORMAT_ID, PERF_EVENT_ID(sample->event + i));
 	}
 }

@@ -59,7 +59,8 @@ struct perf_sample {
 	uint64_t time, period;
 	uint64_t ip;           // 0 is the chain's first address
 	const uint64_t *chain; // ends with 0; may be NULL
-	uint64_t member_count; // of the next event type, if this one leads a group
+	// As read with the sample: its own counter, and in a group the next event type's.
+	uint64_t count, member_count;
 };
 
 #define CHAIN(...) ((const uint64_t[]){__VA_ARGS__, 0})

@@ -1,0 +1,24 @@
+// Consecutive samples on their way from the read stage to a worker.
+#pragma once
+
+#include "engine/replay/tasks.h"
+#include "io/perf/meta.h"
+
+struct sj_raw_sample {
+	const char *record; // held. The members of a group have the same
+	const struct sj_perf_event_type *type;
+	uint64_t time; // the engine's
+	uint64_t epoch;
+	uint8_t arch;  // an enum sj_perf_arch
+	uint8_t stage; // an enum sj_exec_stage
+	bool is_off_cpu;
+	bool is_misplaced; // it was not taken at `time`
+};
+
+struct sj_replay_chunk {
+	_Alignas(64) SJ_VEC(struct sj_raw_sample) raw;
+	SJ_VEC(struct symjet_sample) samples; // one for each, which the worker completes
+	size_t rows, bytes; // of call chains, and of records with their saved stacks
+	uint64_t clock;     // when it was begun
+	uint64_t stack_ends[SYMJET_STACK_END_COUNT];
+};

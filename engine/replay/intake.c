@@ -1,0 +1,181 @@
+#include "engine/replay/intake.h"
+
+#include "io/perf/sample.h"
+
+// With its columns, frames and text, a chunk of this many rows stays in L2. Saved stacks of this
+// many bytes mostly give fewer.
+enum {
+	CHUNK_ROWS = 4096,
+	CHUNK_BYTES = 1 << 20,
+	CHUNK_CHANGES = 4096
+};
+
+void sj_intake_deinit(struct sj_intake *intake)
+{
+	sj_timeline_deinit(&intake->timeline);
+	sj_perf_reader_deinit(&intake->reader);
+	sj_counters_deinit(&intake->counters);
+	free(intake->sampled.at);
+}
+
+void sj_intake_empty(struct sj_intake *intake, struct sj_replay_chunk *chunk)
+{
+	SJ_EACH (raw, &chunk->raw)
+		sj_perf_let_go(&intake->reader.stream, raw->record);
+	chunk->raw.count = chunk->samples.count = chunk->rows = chunk->bytes = 0;
+}
+
+// No exec takes as long as SJ_HISTORY to end, and a process need not have a vDSO.
+static enum sj_exec_stage stage_at_sample(struct sj_task *task, unsigned mode, uint64_t clock)
+{
+	if (mode == SJ_PERF_MODE_USER || clock - task->staged > SJ_HISTORY)
+		task->stage = SJ_EXEC_RUNNING;
+	return task->stage;
+}
+
+// A period of 0 stands for the record's own.
+static enum symjet_result add_sample(struct sj_intake *intake, struct sj_replay_chunk *chunk,
+				     const struct sj_perf_entry *entry, uint32_t event,
+				     uint64_t period)
+{
+	struct sj_timeline *timeline = &intake->timeline;
+	const struct sj_perf_meta *meta = &intake->reader.meta;
+	const struct sj_perf_event_type *type = meta->event_types.at[entry->event_type];
+	bool is_summed = type->is_off_cpu && entry->time >= SJ_PERF_SUMMED_TIME;
+	uint64_t time = sj_timeline_sample(timeline, is_summed ? 0 : entry->time);
+	uint32_t pid = entry->pid, tid = entry->tid;
+	if (entry->is_off_cpu && sj_tasks_has(&timeline->tasks, entry->tid, entry->pid)) {
+		pid = entry->tid;
+		tid = entry->pid;
+	}
+	struct sj_task *task = sj_tasks_get(&timeline->tasks, pid, tid, timeline->clock);
+	SJ_TRY_ALLOC(task && sj_vec_reserve(&chunk->samples, 1) && sj_vec_reserve(&chunk->raw, 1));
+	struct sj_raw_sample *raw = &chunk->raw.at[chunk->raw.count++];
+	*raw = (struct sj_raw_sample){.record = entry->record,
+				      .type = type,
+				      .time = time,
+				      .epoch = timeline->epoch,
+				      .arch = (uint8_t)meta->arch,
+				      .is_off_cpu = entry->is_off_cpu,
+				      .is_misplaced = timeline->was_late || is_summed};
+	sj_perf_hold(entry->record);
+	struct symjet_sample *sample = &chunk->samples.at[chunk->samples.count++];
+	*sample = (struct symjet_sample){.number = intake->samples++,
+					 .time = entry->time,
+					 .period = period,
+					 .pid = pid,
+					 .tid = tid,
+					 .event = event};
+	memcpy(sample->comm, task->comm, sizeof sample->comm);
+	chunk->rows += entry->rows;
+	if (type->fields &
+	    (SJ_PERF_RAW | SJ_PERF_BRANCH_STACK | SJ_PERF_REGS_USER | SJ_PERF_STACK_USER)) {
+		struct sj_perf_record record = sj_perf_record_at(entry->record, meta->swap);
+		raw->stage =
+			(uint8_t)stage_at_sample(task, record.misc & SJ_PERF_MODE, timeline->clock);
+		chunk->bytes += record.size;
+	}
+	return SYMJET_OK;
+}
+
+// Under `perf record -e '{a,b}:S'` only the leader samples, and reads every counter. Each that has
+// risen gets a sample there.
+static enum symjet_result add_counted(struct sj_intake *intake, struct sj_replay_chunk *chunk,
+				      const struct sj_perf_entry *entry)
+{
+	const struct sj_perf_meta *meta = &intake->reader.meta;
+	const struct sj_perf_event_type *leader = meta->event_types.at[entry->event_type];
+	struct sj_perf_counters counters =
+		sj_perf_counters(leader, sj_perf_record_at(entry->record, meta->swap).body);
+	bool has_any = false;
+	for (uint64_t id, value, rise; sj_perf_take_counter(&counters, &id, &value);) {
+		uint64_t number = sj_map_get(&meta->event_type_by_id, id);
+		if (!number)
+			continue;
+		has_any = true;
+		SJ_TRY(sj_counters_rise(&intake->counters, id,
+					leader->is_inherited ? entry->tid : 0, value, &rise));
+		if (rise)
+			SJ_TRY(add_sample(intake, chunk, entry, (uint32_t)number - 1, rise));
+	}
+	return has_any ? SYMJET_OK : add_sample(intake, chunk, entry, entry->event_type, 0);
+}
+
+static enum symjet_result add_samples(struct sj_intake *intake, struct sj_replay_chunk *chunk,
+				      const struct sj_perf_entry *entry)
+{
+	SJ_TRY(intake->reader.meta.event_types.at[entry->event_type]->fields & SJ_PERF_READ
+		       ? add_counted(intake, chunk, entry)
+		       : add_sample(intake, chunk, entry, entry->event_type, 0));
+	sj_perf_let_go(&intake->reader.stream, entry->record);
+	return SYMJET_OK;
+}
+
+static enum symjet_result add_change(struct sj_intake *intake, const struct sj_perf_entry *entry)
+{
+	struct sj_perf_change change;
+	sj_perf_change_parse(sj_perf_record_at(entry->record, intake->reader.meta.swap), &change);
+	if (change.type == SJ_PERF_FORK && !change.variant)
+		sj_counters_restart(&intake->counters, change.tid);
+	SJ_TRY(sj_timeline_change(&intake->timeline, &change, entry->time));
+	sj_perf_let_go(&intake->reader.stream, entry->record);
+	return SYMJET_OK;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return SJ_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+// JIT code changes without a record. The samples tell the engine what they show of that, and
+// those on either side of a change get different epochs.
+static enum symjet_result date_jit_code(struct sj_intake *intake, struct sj_replay_chunk *chunk)
+{
+	const struct sj_timeline *timeline = &intake->timeline;
+	size_t count = 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(&intake->sampled, chunk->raw.count));
+	for (size_t i = 0; i < chunk->raw.count; i++) {
+		const struct sj_raw_sample *raw = &chunk->raw.at[i];
+		struct sj_perf_record record = sj_perf_record_at(raw->record, timeline->meta->swap);
+		struct sj_cursor ip = sj_perf_word(record.body, raw->type->ip_at);
+		if ((record.misc & SJ_PERF_MODE) == SJ_PERF_MODE_USER && !raw->is_misplaced)
+			intake->sampled.at[count++] = (struct sj_sampled){
+				sj_take_u64(&ip), raw->time, chunk->samples.at[i].pid};
+	}
+	SJ_AUTO_FREE sj_turns turns = {0};
+	SJ_TRY(sj_note_samples(timeline->engine, intake->sampled.at, count, &turns));
+	sj_vec_sort(&turns, compare_times);
+	for (size_t i = 0, passed = 0; i < chunk->raw.count; i++) {
+		while (passed < turns.count && turns.at[passed] < chunk->raw.at[i].time)
+			passed++;
+		chunk->raw.at[i].epoch += timeline->has_jitdump ? i : passed;
+	}
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chunk *chunk,
+				  bool *end)
+{
+	struct sj_perf_reader *reader = &intake->reader;
+	// Chunks also end after many changes, so that history can be retired without samples.
+	size_t changes = 0;
+	chunk->clock = intake->timeline.clock;
+	while (chunk->rows < CHUNK_ROWS && chunk->bytes < CHUNK_BYTES &&
+	       (changes < CHUNK_CHANGES || intake->timeline.kernel.state == SJ_KERNEL_UNPLANNED)) {
+		const struct sj_perf_entry *entry = sj_perf_order_take(&reader->order);
+		if (!entry) {
+			SJ_TRY(sj_perf_reader_advance(reader, !chunk->raw.count));
+			if (!(entry = sj_perf_order_take(&reader->order)))
+				break;
+		}
+		if (SJ_UNLIKELY(entry->time > intake->timeline.epilogue_due))
+			SJ_TRY(sj_timeline_catch_up(&intake->timeline, entry->time));
+		changes += !entry->rows;
+		SJ_TRY(entry->rows ? add_samples(intake, chunk, entry) : add_change(intake, entry));
+	}
+	*end = !chunk->raw.count && changes < CHUNK_CHANGES;
+	if (*end)
+		return SYMJET_OK;
+	SJ_TRY(sj_timeline_flush(&intake->timeline));
+	return intake->timeline.may_have_jit ? date_jit_code(intake, chunk) : SYMJET_OK;
+}

@@ -1,0 +1,26 @@
+// The read stage of a replay: takes records in time order, applies the changes to the engine, and
+// cuts the samples into chunks. It is serial, so it leaves their stacks to the workers.
+#pragma once
+
+#include "engine/replay/chunk.h"
+#include "engine/replay/counters.h"
+#include "engine/replay/timeline.h"
+#include "engine/resolve/samples.h"
+
+// Zeroed at first; then the reader and the timeline need their init.
+struct sj_intake {
+	struct sj_perf_reader reader;
+	struct sj_timeline timeline;
+	struct sj_counters counters;
+	uint64_t samples;
+	SJ_VEC(struct sj_sampled) sampled; // of the chunk being read
+};
+
+void sj_intake_deinit(struct sj_intake *intake);
+
+// Lets go of a chunk's records.
+void sj_intake_empty(struct sj_intake *intake, struct sj_replay_chunk *chunk);
+
+// Fills an empty chunk, whose samples can then be resolved. It may get none before the end.
+enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chunk *chunk,
+				  bool *end);

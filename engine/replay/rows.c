@@ -1,0 +1,86 @@
+#include "engine/replay/rows.h"
+
+void sj_rows_deinit(struct sj_rows *rows)
+{
+	sj_stacks_deinit(&rows->stacks);
+	free(rows->times.at);
+	free(rows->pids.at);
+}
+
+// A thread's stack changes mostly at its top from one sample to the next.
+static void find_shared_rows(const struct sj_replay_chunk *chunk, const struct sj_stacks *stacks,
+			     uint32_t index, uint32_t like)
+{
+	struct symjet_sample *sample = &chunk->samples.at[index];
+	const struct symjet_sample *earlier = &chunk->samples.at[like];
+	if (like == index || earlier->pid != sample->pid ||
+	    chunk->raw.at[like].epoch != chunk->raw.at[index].epoch)
+		return;
+	const uint64_t *addrs = stacks->addrs.at;
+	const uint32_t *flags = stacks->flags.at;
+	size_t end = sample->first + sample->depth, other_end = earlier->first + earlier->depth,
+	       shared = 0;
+	for (size_t most = SJ_MIN(sample->depth, earlier->depth); shared < most; shared++)
+		if ((addrs[end - 1 - shared] ^ addrs[other_end - 1 - shared]) |
+		    (flags[end - 1 - shared] ^ flags[other_end - 1 - shared]))
+			break;
+	sample->shared = (uint32_t)shared;
+	sample->like = like;
+}
+
+static enum symjet_result add_stacks(struct sj_stacks *stacks, struct sj_replay_chunk *chunk)
+{
+	const size_t count = chunk->raw.count;
+	uint32_t latest[256] = {0}; // each thread's sample, by a hash of its id
+	stacks->addrs.count = stacks->flags.count = 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(&stacks->addrs, chunk->rows) &&
+		     sj_vec_reserve(&stacks->flags, chunk->rows));
+	memset(chunk->stack_ends, 0, sizeof chunk->stack_ends);
+	for (size_t i = 0; i < count; i++) {
+		const struct sj_raw_sample *raw = &chunk->raw.at[i];
+		struct symjet_sample *sample = &chunk->samples.at[i];
+		const char *later = chunk->raw.at[SJ_MIN(i + 4, count - 1)].record;
+		for (size_t line = 0; line < 4; line++)
+			__builtin_prefetch(later + 64 * line);
+		SJ_TRY(i && raw->record == raw[-1].record
+			       ? sj_stacks_repeat(stacks, sample - 1, sample)
+			       : sj_stacks_add(stacks, raw, sample));
+		chunk->stack_ends[sample->stack_end]++;
+		uint32_t *of_thread = &latest[sample->tid % SJ_COUNT(latest)];
+		find_shared_rows(chunk, stacks, (uint32_t)i, *of_thread);
+		*of_thread = (uint32_t)i;
+	}
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_rows_fill(struct sj_rows *rows, struct sj_replay_chunk *chunk,
+				struct symjet_samples *samples)
+{
+	enum symjet_result result = add_stacks(&rows->stacks, chunk);
+	sj_unwinder_let_go(&rows->stacks.unwinder);
+	SJ_TRY(result);
+	size_t count = rows->stacks.addrs.count;
+	SJ_TRY_ALLOC(sj_vec_reserve(&rows->times, count) && sj_vec_reserve(&rows->pids, count));
+	for (size_t i = 0; i < chunk->raw.count; i++) {
+		const struct symjet_sample *sample = &chunk->samples.at[i];
+		const uint32_t pid = sample->pid, depth = sample->depth;
+		const uint64_t time = chunk->raw.at[i].time;
+		uint32_t *pids = rows->pids.at + sample->first;
+		uint64_t *times = rows->times.at + sample->first;
+		for (size_t row = 0; row < depth; row++) {
+			pids[row] = pid;
+			times[row] = time;
+		}
+	}
+	*samples = (struct symjet_samples){
+		.count = chunk->raw.count,
+		.at = chunk->samples.at,
+		.batch = {.size = sizeof samples->batch,
+			  .count = count,
+			  .addrs = rows->stacks.addrs.at,
+			  .pids = rows->pids.at,
+			  .flags = rows->stacks.flags.at,
+			  .times = rows->times.at},
+	};
+	return SYMJET_OK;
+}

@@ -1,0 +1,17 @@
+// The work stage of a replay: a chunk's samples as a batch.
+#pragma once
+
+#include "engine/replay/stacks.h"
+
+// One worker's. Zeroed at first, but for what `stacks` needs.
+struct sj_rows {
+	_Alignas(64) struct sj_stacks stacks;
+	SJ_VEC(uint64_t) times;
+	SJ_VEC(uint32_t) pids;
+};
+
+void sj_rows_deinit(struct sj_rows *rows);
+
+// Completes the chunk. `samples` lasts until the next call.
+enum symjet_result sj_rows_fill(struct sj_rows *rows, struct sj_replay_chunk *chunk,
+				struct symjet_samples *samples);
