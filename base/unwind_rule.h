@@ -19,17 +19,16 @@ enum sj_rule_kind {
 	SJ_RULE_RECORD,
 	SJ_RULE_RECORD_AT_CALLS, // the same, but not for code that was interrupted here
 	SJ_RULE_JIT,             // the same as for JIT code, which has no rules but keeps records
-	// In AArch64's vDSO: the link register if that leads out of it, and otherwise the record.
-	SJ_RULE_LINK_OR_RECORD,
 };
 
-#define SJ_RULE_MOST_SIZE ((1 << 26) - 1)
+#define SJ_RULE_MOST_SIZE ((1 << 25) - 1)
 
 struct sj_rule {
 	uint32_t kind : 4;
 	uint32_t loses_fp : 1;
-	uint32_t interrupts : 1; // the caller made no call, but was interrupted
-	uint32_t size : 26;
+	uint32_t interrupts : 1;   // the caller made no call, but was interrupted
+	uint32_t is_from_code : 1; // it stands in place of any row that its source has
+	uint32_t size : 25;
 	// Where the caller's frame pointer and the return address are saved, counted from the CFA.
 	// 0 if they are still in their registers.
 	int16_t fp_at, ra_at;

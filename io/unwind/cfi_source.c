@@ -1,6 +1,8 @@
 #include "io/unwind/cfi_source.h"
 
 #include "io/elf/paged.h"
+#include "io/unwind/code_window.h"
+#include "io/unwind/lax_cfi.h"
 #include "io/unwind/step.h"
 
 // Some ten microseconds of work.
@@ -14,6 +16,8 @@ struct cfi_source {
 	struct sj_pager pager;
 	struct sj_paged section;
 	struct sj_cfi cfi;
+	struct sj_paged text; // only for AArch64
+	uint64_t text_addr;
 };
 
 static struct cfi_source *cfi_of(const struct sj_rule_source *source)
@@ -21,15 +25,47 @@ static struct cfi_source *cfi_of(const struct sj_rule_source *source)
 	return SJ_CONTAINER(source, struct cfi_source, source);
 }
 
+// Leaves no rules in `flow` if the FDE's own are to stand.
+static enum symjet_result mend(const struct cfi_source *from, const struct sj_fde *fde,
+			       struct sj_flow *flow)
+{
+	flow->rules.count = 0;
+	enum sj_laxity laxity = from->text.size ? sj_laxity_of(&from->cfi, fde) : SJ_EXACT;
+	if (laxity == SJ_EXACT || fde->size > SJ_CODE_WINDOW)
+		return SYMJET_OK;
+	SJ_AUTO_FREE sj_bytes buffer = {0};
+	struct sj_cursor code;
+	enum symjet_result result =
+		sj_paged_copy(&from->text, fde->start - from->text_addr, fde->size, &buffer, &code);
+	result = result ? result : sj_pager_unchanged(&from->pager);
+	if (result != SYMJET_OK || sj_cursor_left(&code) != fde->size)
+		return sj_is_passing(result) ? result : SYMJET_OK;
+	return sj_mend_fde(&from->cfi, fde, laxity, (struct sj_text){code.at, code.at + fde->size},
+			   flow);
+}
+
+static enum symjet_result add_function(const struct cfi_source *from, const struct sj_fde *fde,
+				       struct sj_flow *flow, sj_rule_draft *draft)
+{
+	SJ_TRY(mend(from, fde, flow));
+	SJ_EACH (range, &flow->rules)
+		SJ_TRY(sj_rule_draft_add(draft, range->start, range->end, range->rule));
+	if (flow->rules.count)
+		return SYMJET_OK;
+	struct sj_cfi_rows rows;
+	for (sj_cfi_rows_begin(&rows, &from->cfi, fde); sj_cfi_rows_next(&rows);)
+		SJ_TRY(sj_rule_draft_add(draft, rows.row.start, rows.row.end,
+					 sj_rule_of_row(&rows.row, from->cpu)));
+	return SYMJET_OK;
+}
+
 static enum symjet_result read_unit(const struct sj_rule_source *source, size_t unit,
 				    sj_rule_draft *draft)
 {
 	const struct sj_cfi *cfi = source->cfi;
-	struct sj_cfi_rows rows;
+	SJ_AUTO(sj_flow_deinit) struct sj_flow flow = {0};
 	for (size_t i = unit * UNIT_FDES; i < SJ_MIN((unit + 1) * UNIT_FDES, cfi->fdes.count); i++)
-		for (sj_cfi_rows_begin(&rows, cfi, &cfi->fdes.at[i]); sj_cfi_rows_next(&rows);)
-			SJ_TRY(sj_rule_draft_add(draft, rows.row.start, rows.row.end,
-						 sj_rule_of_row(&rows.row, cfi_of(source)->cpu)));
+		SJ_TRY(add_function(cfi_of(source), &cfi->fdes.at[i], &flow, draft));
 	return SYMJET_OK;
 }
 
@@ -38,11 +74,24 @@ static void destroy(struct sj_rule_source *source)
 	struct cfi_source *from = cfi_of(source);
 	sj_cfi_deinit(&from->cfi);
 	sj_paged_deinit(&from->section);
+	sj_paged_deinit(&from->text);
 	sj_pager_deinit(&from->pager);
 	free(from);
 }
 
 static const struct sj_rule_source_type cfi_type = {read_unit, destroy};
+
+// A file whose code is damaged still has its rules.
+static enum symjet_result open_text(struct cfi_source *from, struct sj_elf *elf)
+{
+	struct sj_section text = {0};
+	SJ_TRY(sj_section_named(elf, ".text", &text));
+	from->text_addr = text.header.sh_addr;
+	return sj_section_is_packed(&text) ||
+			       text.header.sh_size > sj_elf_bytes_from(elf, text.header.sh_offset)
+		       ? SYMJET_OK
+		       : sj_paged_init(&from->text, &from->pager, elf, &text, false);
+}
 
 // `kind` says which kind of section it is.
 static enum symjet_result open_section(struct sj_elf *elf, const struct sj_section *section,
@@ -66,10 +115,12 @@ static enum symjet_result open_section(struct sj_elf *elf, const struct sj_secti
 	SJ_TRY(sj_paged_init(&from->section, &from->pager, elf, section, true));
 	SJ_TRY(sj_paged_bytes(&from->section, 0, SJ_MAX_CFI, &cfi->section));
 	SJ_TRY(sj_cfi_read(cfi));
+	if (from->cpu == &sj_aarch64)
+		SJ_TRY(open_text(from, elf));
 	for (size_t i = 0; i < cfi->fdes.count; i += UNIT_FDES)
 		SJ_TRY_ALLOC(
 			sj_vec_push(&source->units, (struct sj_rule_unit){cfi->fdes.at[i].start}));
-	source->bytes = sizeof *from + from->section.size +
+	source->bytes = sizeof *from + from->pager.bytes +
 			cfi->cies.capacity * sizeof *cfi->cies.at +
 			cfi->fdes.capacity * sizeof *cfi->fdes.at;
 	*out = SJ_TAKE(source);

@@ -1,13 +1,18 @@
 library_sources += files(
+  'aarch64_code.c',
   'cfi.c',
   'cfi_rows.c',
   'cfi_source.c',
   'code_window.c',
   'cpu.c',
   'expression.c',
+  'flow.c',
+  'lax_cfi.c',
   'listed_source.c',
   'prologue_source.c',
+  'start_up.c',
   'step.c',
   'stub_source.c',
   'walk.c',
+  'x86_code.c',
 )

@@ -3,17 +3,20 @@
 #include "io/elf/sections.h"
 #include "io/unwind/code_window.h"
 #include "io/unwind/cpu.h"
-#include "io/unwind/listed_source.h"
+#include "io/unwind/flow.h"
+#include "io/unwind/start_up.h"
 
 struct prologues {
 	const struct sj_cpu *cpu;
 	struct sj_code_window window;
+	struct sj_flow flow;
 	sj_rule_ranges ranges;
 };
 
 static void prologues_deinit(struct prologues *prologues)
 {
 	sj_code_window_deinit(&prologues->window);
+	sj_flow_deinit(&prologues->flow);
 	free(prologues->ranges.at);
 }
 
@@ -123,10 +126,19 @@ static enum symjet_result read_x86(struct prologues *prologues, uint64_t start, 
 	return add_x86_body(prologues, body, rest);
 }
 
-// Compilers move AArch64's prologues about, so only a call shows that the record has been made.
+// Compilers move AArch64's prologues about. So unless its code can be followed, only a call shows
+// that the record has been made.
 static enum symjet_result read_aarch64(struct prologues *prologues, uint64_t start,
 				       struct sj_text code)
 {
+	struct sj_flow *flow = &prologues->flow;
+	SJ_TRY(sj_flow_follow(flow, &(struct sj_function_code){&sj_aarch64, start, code, start,
+							       .is_whole = true}));
+	if (flow->rules.count && flow->shows_entry) {
+		SJ_EACH (range, &flow->rules)
+			SJ_TRY_ALLOC(sj_vec_push(&prologues->ranges, *range));
+		return SYMJET_OK;
+	}
 	bool saves = false, points = false;
 	for (const char *at = code.at; code.end - at >= 4; at += 4) {
 		uint32_t instruction = sj_instruction_at(at);
@@ -168,13 +180,9 @@ enum symjet_result sj_prologue_rules_open(struct sj_elf *elf, const struct sj_cf
 	SJ_AUTO(prologues_deinit)
 	struct prologues prologues = {.cpu = sj_cpu_of(elf->header.machine)};
 	SJ_TRY(sj_code_window_init(&prologues.window, elf));
-	if (is_vdso && prologues.cpu == &sj_aarch64) {
-		SJ_EACH (segment, &prologues.window.segments)
-			SJ_TRY(add(&prologues, segment->objdump_addr,
-				   segment->objdump_addr + segment->file_size,
-				   SJ_RULE_LINK_OR_RECORD));
-		return sj_listed_source_open(&prologues.ranges, source);
-	}
+	// AArch64's vDSO has no rules, and symbols only for what it exports.
+	SJ_TRY(sj_start_up_rules(&prologues.window, covered, is_vdso ? functions : NULL,
+				 &prologues.ranges));
 	SJ_EACH (function, functions)
 		SJ_TRY(read_function(&prologues, function));
 	if (!is_vdso)

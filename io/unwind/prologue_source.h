@@ -1,5 +1,6 @@
-// Rules for functions that have no call frame information, where their code shows that they keep a
-// frame pointer. A function that does not would lend its caller's record, and hide that caller.
+// Rules for functions that have no call frame information, from their code. Where that cannot be
+// followed, it must show that they keep a frame pointer. A function that does not would lend its
+// caller's record, and hide that caller.
 #pragma once
 
 #include "io/elf/handle.h"

@@ -1,5 +1,5 @@
 // A source of unwind rules for one file. Its code is cut into units, whose rules are read when
-// an address reaches them. It needs no file once it is open, and threads may share it.
+// an address reaches them. It outlasts the ELF handle, and threads may share it.
 #pragma once
 
 #include "base/unwind_rule.h"

@@ -34,15 +34,28 @@ static bool is_jit(const struct walker *walker)
 	       (walker->arrival == BY_RECORD_OF_JIT && walker->code.rule.kind == SJ_RULE_ABSENT);
 }
 
-// A function that has pushed a record points the frame pointer at it.
+// Whether the stack has the frame pointer's value between these two addresses.
+static bool has_copy_of_fp(const struct walker *walker, uint64_t addr, uint64_t end)
+{
+	uint64_t value;
+	for (; addr < end && sj_stack_read(&walker->walk->stack, addr, &value) == SJ_STEPPED;
+	     addr += walker->cpu->word)
+		if (value == walker->registers.at[walker->cpu->fp])
+			return true;
+	return false;
+}
+
+// A function that has pushed a record mostly points the frame pointer at it. If it has left that
+// at an older record instead, then it has saved that very value, lower down.
 static void recover_sp(struct walker *walker)
 {
 	const struct sj_cpu *cpu = walker->cpu;
 	struct sj_registers *registers = &walker->registers;
 	struct sj_rule rule = walker->code.rule;
-	uint64_t sp = registers->at[cpu->fp] - (uint64_t)rule.fp_at - rule.size;
+	uint64_t fp = registers->at[cpu->fp], sp = fp - (uint64_t)rule.fp_at - rule.size;
 	if (rule.kind == SJ_RULE_FROM_SP && rule.fp_at && rule.ra_at == rule.fp_at + cpu->word &&
-	    sj_is_known(registers, cpu->fp) && sp >= walker->floor)
+	    sj_is_known(registers, cpu->fp) && sp >= walker->floor &&
+	    !has_copy_of_fp(walker, walker->floor + (fp - sp), fp))
 		sj_set_register(registers, cpu->sp, sp);
 }
 
@@ -65,31 +78,6 @@ static enum sj_stepped step_by_record(struct walker *walker, enum arrival *arriv
 	return SJ_STEPPED;
 }
 
-// The link register is right until the vDSO makes a call of its own. Until it has pushed a record,
-// the frame pointer is the caller's.
-static enum symjet_result step_from_vdso(struct walker *walker, enum arrival *arrival,
-					 enum sj_stepped *step)
-{
-	const struct sj_walk *walk = walker->walk;
-	const struct sj_cpu *cpu = walker->cpu;
-	struct sj_registers *registers = &walker->registers, by_record = *registers;
-	uint64_t link = without_signature(walker, registers->at[cpu->ra]);
-	struct sj_code caller = walker->code;
-	if (sj_is_known(registers, cpu->ra))
-		SJ_TRY(walk->find(walk->context, link - 1, &caller));
-	if (caller.dso == walker->code.dso ||
-	    (sj_step_by_record(&walk->stack, &by_record) == SJ_STEPPED &&
-	     without_signature(walker, by_record.at[cpu->pc]) == link)) {
-		*step = step_by_record(walker, arrival);
-		return SYMJET_OK;
-	}
-	registers->known &= sj_register_bit(cpu->fp);
-	sj_set_register(registers, cpu->pc, link);
-	*arrival = BY_RECORD;
-	*step = SJ_STEPPED;
-	return SYMJET_OK;
-}
-
 static enum sj_stepped step_by_kind(struct walker *walker, enum arrival *arrival)
 {
 	const struct sj_stack *stack = &walker->walk->stack;
@@ -97,7 +85,7 @@ static enum sj_stepped step_by_kind(struct walker *walker, enum arrival *arrival
 	switch (is_jit(walker) ? SJ_RULE_RECORD : (enum sj_rule_kind)rule.kind) {
 	case SJ_RULE_FROM_SP:
 	case SJ_RULE_FROM_FP:
-		return walker->is_plain && walker->code.cfi
+		return walker->is_plain && walker->code.cfi && !rule.is_from_code
 			       ? step_by_cfi(walker)
 			       : sj_step_by_rule(rule, stack, &walker->registers);
 	case SJ_RULE_GENERAL:
@@ -144,10 +132,7 @@ static enum symjet_result move_to_caller(struct walker *walker, enum sj_stepped 
 	enum arrival arrival = walker->code.rule.interrupts ? INTERRUPTED : BY_RULE;
 	if (!sj_is_known(&walker->registers, walker->cpu->sp))
 		recover_sp(walker);
-	if (walker->code.rule.kind == SJ_RULE_LINK_OR_RECORD)
-		SJ_TRY(step_from_vdso(walker, &arrival, step));
-	else
-		*step = step_by_kind(walker, &arrival);
+	*step = step_by_kind(walker, &arrival);
 	if (*step != SJ_STEPPED)
 		return SYMJET_OK;
 	uint64_t *pc = &walker->registers.at[walker->cpu->pc];

@@ -3,6 +3,8 @@
 //
 //   cfi, cfi_rows, expression   the format of .eh_frame and .debug_frame
 //   source, *_source            compact rules, from those or from the code itself
+//   frame, *_code, flow         following a function's instructions
+//   start_up, lax_cfi           where that takes the place of call frame information
 //   step                        one rule applied to registers
 //   walk                        which rule, and when to stop
 #pragma once
