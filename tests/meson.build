@@ -17,7 +17,10 @@ library_tests = executable(
   'support/harness.c',
   'support/lines_harness.c',
   'support/replay.c',
+  'support/stepped_programs.c',
   'support/stepper.c',
+  'support/stepper_aarch64.c',
+  'support/stepper_x86.c',
   'support/stored_harness.c',
   'support/supply_harness.c',
   'answers.c',
@@ -70,6 +73,8 @@ library_tests = executable(
   'stored_damage.c',
   'symbols.c',
   'table_block.c',
+  'unwind_emulated.c',
+  'unwind_flow.c',
   'unwind_forms.c',
   'unwind_rules.c',
   'unwind_stepping.c',
@@ -77,6 +82,7 @@ library_tests = executable(
   c_args: [
     '-DSJ_HAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
     '-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data'),
+    '-DAARCH64_TOOLS="@0@"'.format(meson.project_source_root() / 'build/aarch64'),
   ],
   dependencies: [test_support_dep, criterion],
 )

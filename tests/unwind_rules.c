@@ -7,6 +7,7 @@
 #include "io/unwind/cfi_source.h"
 #include "io/unwind/step.h"
 #include "support/harness.h"
+#include "support/require.h"
 #include "support/rng.h"
 
 SUITE(unwind_rules);
@@ -99,10 +100,13 @@ static void expect_compiled_rules_to_agree(struct library library)
 			free(table);
 			table = compile(source, next_unit++);
 		}
+		REQUIRE(table);
 		struct sj_cfi_rows rows;
 		for (sj_cfi_rows_begin(&rows, source->cfi, fde); sj_cfi_rows_next(&rows);
 		     row_count++) {
 			struct sj_rule rule = sj_rule_table_find(table, rows.row.start);
+			if (rule.is_from_code) // unwind_flow.c checks those
+				continue;
 			if (!has_same_effect(rule, &rows.row, library.cpu, &thread) ||
 			    sj_rule_bits(sj_rule_table_find(table, rows.row.end - 1)) !=
 				    sj_rule_bits(rule))
@@ -196,6 +200,6 @@ Test(unwind_rules, every_row_of_the_libc_of_i386)
 
 Test(unwind_rules, every_row_of_the_libc_of_aarch64)
 {
-	need_tools("clang");
-	check("clang -B/usr/aarch64-linux-gnu/lib --target=aarch64-linux-gnu", "libc.so.6");
+	need_tools("'" AARCH64_TOOLS "/gcc'");
+	check("'" AARCH64_TOOLS "/gcc'", "libc.so.6");
 }

@@ -1,36 +1,9 @@
 // Real programs, unwound at every instruction.
 #include "support/harness.h"
-#include "support/stepper.h"
+#include "support/stepped_programs.h"
+#include "support/stepper_x86.h"
 
 SUITE(stepping);
-
-#define PRELUDE \
-	"#include <alloca.h>\n#include <signal.h>\n#include <stdlib.h>\n#include <string.h>\n" \
-	"#include <sys/mman.h>\n#include <time.h>\n#include <unistd.h>\n" \
-	"#define KEPT __attribute__((noinline))\n" \
-	"#define MARK __asm__ volatile(\"int3\")\n" \
-	"volatile long sink;\n"
-
-// Calls are bound lazily, so it also passes through the PLT and the loader.
-static const char varied[] = PRELUDE
-	"KEPT void leaf(long n) { while (n--) sink += n; }\n"
-	"KEPT int compare(const void *a, const void *b) { return *(int *)a - *(int *)b; }\n"
-	"KEPT void sorts(void) { int all[4] = {3, 1, 2}; qsort(all, 4, sizeof *all, compare); "
-	"sink++; }\n"
-	"KEPT void handler(int number) { leaf(2); sink++; }\n"
-	"KEPT void signals(int flags) {\n"
-	"  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, 0);\n"
-	"  kill(getpid(), SIGUSR1); sink++; }\n"
-	"KEPT void grows(int n) { char *room = alloca(n); room[sink & 7] = 1; leaf(2); sink += "
-	"room[3]; }\n"
-	"KEPT void aligns(int n) { _Alignas(64) volatile char room[64]; volatile char more[n];\n"
-	"  room[0] = more[0] = 1; grows(n); sink += room[1]; }\n"
-	"KEPT void clocks(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); sink++; "
-	"}\n"
-	"KEPT __attribute__((noreturn)) void ends(void) { leaf(1); MARK; abort(); }\n"
-	"KEPT void all(int n) { sorts(); signals(0); signals(SA_SIGINFO); aligns(n); clocks(); "
-	"ends(); }\n"
-	"int main(int n, char **v) { MARK; all(n + 40); }\n";
 
 static struct stepped run(const char *source, const char *compiler)
 {
@@ -39,17 +12,9 @@ static struct stepped run(const char *source, const char *compiler)
 	return step_through(path_of("a"), 16384);
 }
 
-static void expect_whole(struct stepped stepped, size_t least_steps)
-{
-	cr_expect(stepped.steps >= least_steps && stepped.complete == stepped.steps &&
-			  stepped.ends[SJ_WALK_WHOLE] == stepped.steps,
-		  "of %zu stacks, %zu have all callers and %zu reach the end", stepped.steps,
-		  stepped.complete, stepped.ends[SJ_WALK_WHOLE]);
-}
-
 static void expect_varied_whole(const char *compiler)
 {
-	struct stepped stepped = run(varied, compiler);
+	struct stepped stepped = run(varied_program, compiler);
 	expect_whole(stepped, 400);
 	cr_expect_eq(stepped.signals, 2);
 }
@@ -86,16 +51,26 @@ Test(stepping, plt_of_mold)
 Test(stepping, i386)
 {
 	for (size_t i = 0; i < 2; i++) {
-		struct stepped stepped = run(varied, i ? "gcc -m32 -static" : "gcc -m32");
+		struct stepped stepped = run(varied_program, i ? "gcc -m32 -static" : "gcc -m32");
 		cr_expect(stepped.signals == 2 && stepped.steps > 400 &&
 				  stepped.steps - stepped.complete < 60,
 			  "%zu of %zu", stepped.complete, stepped.steps);
 	}
 }
 
+Test(stepping, start_up_files_of_a_stripped_program)
+{
+	expect_whole(run(empty_program, "gcc -s"), 400);
+	expect_whole(run(empty_program, "gcc -s -no-pie"), 400);
+	struct stepped stepped = run(empty_program, "gcc -s -m32");
+	cr_expect(stepped.steps > 400 && stepped.steps - stepped.complete < 20);
+	need_tools("clang ld.lld");
+	expect_whole(run(empty_program, "clang -s -fuse-ld=lld"), 400);
+}
+
 Test(stepping, debug_frame_in_a_compressed_debug_file)
 {
-	put_text("a.c", varied);
+	put_text("a.c", varied_program);
 	shell("gcc -O2 -w -g -fno-asynchronous-unwind-tables -ffunction-sections -Wl,--gc-sections "
 	      "a.c -o a && "
 	      "objcopy --only-keep-debug --compress-debug-sections a a.debug && "
@@ -105,7 +80,7 @@ Test(stepping, debug_frame_in_a_compressed_debug_file)
 
 Test(stepping, file_without_section_headers)
 {
-	put_text("a.c", varied);
+	put_text("a.c", varied_program);
 	shell("gcc -O2 -w a.c -o a && dd if=/dev/zero of=a bs=1 seek=40 count=8 conv=notrunc 2>&1 "
 	      "&& "
 	      "dd if=/dev/zero of=a bs=1 seek=60 count=4 conv=notrunc 2>&1");
@@ -116,12 +91,12 @@ Test(stepping, file_without_section_headers)
 Test(stepping, without_cfi_only_a_prologue_shows_a_frame_pointer)
 {
 	const char *flags = "-fno-asynchronous-unwind-tables -fno-omit-frame-pointer";
-	struct stepped stepped = run(varied, format("gcc %s", flags));
+	struct stepped stepped = run(varied_program, format("gcc %s", flags));
 	cr_expect(stepped.complete > stepped.steps / 2 && stepped.ends[SJ_WALK_NO_RULES]);
-	stepped = run(varied, "gcc -fno-asynchronous-unwind-tables");
+	stepped = run(varied_program, "gcc -fno-asynchronous-unwind-tables");
 	cr_expect_lt(stepped.complete, stepped.steps / 2);
 	need_tools("clang");
-	stepped = run(varied, format("clang -fno-unwind-tables %s", flags));
+	stepped = run(varied_program, format("clang -fno-unwind-tables %s", flags));
 	cr_expect_gt(stepped.complete, stepped.steps / 2);
 }
 
@@ -169,26 +144,14 @@ Test(stepping, jit_code_without_one_ends_the_stack)
 
 Test(stepping, short_copy_ends_the_stack_and_says_so)
 {
-	run(varied, "gcc -static");
+	run(varied_program, "gcc -static");
 	struct stepped stepped = step_through(path_of("a"), 64);
 	cr_expect(stepped.steps > 400 && stepped.ends[SJ_WALK_SHORT_COPY] == stepped.steps);
 }
 
 Test(stepping, stripped_go_program)
 {
-	need_tools("go");
-	put_text("go.mod", "module a\n");
-	put_text("a.s", "TEXT ·mark(SB),4,$0\n\tBYTE $0xcc\n\tRET\n");
-	put_text("a.go", "package main\nimport \"sort\"\nfunc mark()\n"
-			 "func main() { all := []int{5, 2, 4, 1, 3}; sort.Ints([]int{2, 1})\n"
-			 "  var sorted sort.Interface = sort.IntSlice(all); mark(); "
-			 "sort.Sort(sorted); mark() }\n"
-			 "func init() { lock() }\n");
-	put_text("b.go",
-		 "package main\nimport \"runtime\"\nfunc lock() { runtime.LockOSThread() }\n");
-	shell("CGO_ENABLED=0 GOFLAGS= GOTOOLCHAIN=local GOCACHE=$PWD/cache go build -ldflags='-s "
-	      "-w' -o a");
-	setenv("GODEBUG", "asyncpreemptoff=1", 1);
+	build_go_program("amd64", "BYTE $0xcc");
 	struct stepped stepped = step_through(path_of("a"), 16384);
 	cr_expect(stepped.steps > 200 && stepped.ends[SJ_WALK_WHOLE] > 200);
 }
