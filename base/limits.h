@@ -40,6 +40,9 @@
 #define SJ_MAX_EVENT_TYPES 65536
 #define SJ_MAX_EVENT_IDS ((size_t)1 << 24)
 #define SJ_MAX_REORDER (2048 * SJ_MIB)
+#define SJ_MAX_RECORDING_PARTS 16384
+#define SJ_MAX_DEFERRED_BYTES (128 * SJ_MIB)
+#define SJ_MAX_DEFERRED_SECONDS 30
 #define SJ_MAX_PROFILE_BYTES (512 * SJ_MIB)
 #define SJ_MAX_PROFILE_ITEMS ((size_t)1 << 23) // locations, functions or strings
 #define SJ_MAX_PROFILE_MAPPINGS ((size_t)1 << 17)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -28,18 +29,29 @@ bool input_arrives_within(const struct input *input, uint64_t nanoseconds)
 	       !ioctl(input->fd, FIONREAD, &waiting) && waiting > 0;
 }
 
-static enum symjet_result check_input(const struct input *input, const struct stat *status,
-				      const char *output)
+static enum symjet_result add_file(struct input *input, const struct stat *status,
+				   const char *output)
 {
 	struct stat target;
-	if (S_ISDIR(status->st_mode))
-		return sj_fail(SYMJET_INVALID,
-			       "%s is a directory; if perf record --threads wrote it, pipe in "
-			       "the output of perf inject -i DIR -o -",
-			       input->name);
-	if (S_ISREG(status->st_mode) && output && !stat(output, &target) &&
-	    target.st_dev == status->st_dev && target.st_ino == status->st_ino)
+	if (output && !stat(output, &target) && target.st_dev == status->st_dev &&
+	    target.st_ino == status->st_ino)
 		return sj_fail(SYMJET_INVALID, "-o %s would replace the input", output);
+	input->size += (uint64_t)status->st_size;
+	return SYMJET_OK;
+}
+
+// perf record --threads writes the files data, data.0, data.1 and so on.
+static enum symjet_result add_directory(struct input *input, const char *output)
+{
+	if (input->format != INPUT_ANY && input->format != INPUT_PERF)
+		return sj_fail_errno(EISDIR, input->name);
+	input->format = INPUT_PERF;
+	char name[32] = "data";
+	struct stat status;
+	for (unsigned next = 0; !fstatat(input->fd, name, &status, 0); next++) {
+		SJ_TRY(add_file(input, &status, output));
+		snprintf(name, sizeof name, "data.%u", next);
+	}
 	return SYMJET_OK;
 }
 
@@ -65,10 +77,12 @@ enum symjet_result input_open(struct input *input, const struct options *options
 	     (input->fd = open(options->input, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0) ||
 	    fstat(input->fd, &status))
 		return sj_fail_errno(errno, input->name);
+	if (S_ISDIR(status.st_mode))
+		return add_directory(input, options->output);
 	// A profile is read whole first, so its output may replace it.
-	SJ_TRY(check_input(input, &status, input->format == INPUT_PPROF ? NULL : options->output));
 	if (S_ISREG(status.st_mode))
-		input->size = (uint64_t)status.st_size;
+		SJ_TRY(add_file(input, &status,
+				input->format == INPUT_PPROF ? NULL : options->output));
 	else if (S_ISFIFO(status.st_mode))
 		fcntl(input->fd, F_SETPIPE_SZ,
 		      (int)SJ_MIB); // fewer switches between writer and reader

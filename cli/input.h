@@ -6,7 +6,7 @@
 struct input {
 	int fd;
 	const char *name;
-	uint64_t size; // 0 unless it is a regular file
+	uint64_t size; // 0 unless it is a regular file, or a recording's directory
 	enum input_format format;
 	char prefix[SYMJET_MAGIC_SIZE]; // already read
 	size_t prefix_size;

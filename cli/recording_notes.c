@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/messages.h"
+#include "cli/output.h"
 
 enum {
 	MAX_PLACES = 3,
@@ -82,7 +83,7 @@ static enum symjet_result print_places(const struct job *job, enum symjet_stack_
 	for (size_t i = 0; i < SJ_MIN(places.count, MAX_PLACES); i++) {
 		const struct dso_labels *dso = places.at[i].dso;
 		say("  %" PRIu64 " stop in %s: %s", places.at[i].count,
-		    dso->id ? dso->info.name : "no file", explain(dso, end));
+		    dso->id ? dso->info.name : "memory of no file", explain(dso, end));
 		total -= places.at[i].count;
 	}
 	if (total)
@@ -112,7 +113,6 @@ static enum symjet_result print_unwinding(const struct job *job, const uint64_t 
 	static const char *const reasons[] = {
 		[SYMJET_STACK_UNREADABLE] = "stop where the kernel could not read the stack, as in "
 					    "a page fault or an exit",
-		[SYMJET_STACK_IN_EXEC] = "were taken during an exec, between two programs",
 		[SYMJET_STACK_OTHER_CPU] = "are not known to be of x86-64, i386 or AArch64; record "
 					   "with --call-graph fp",
 		[SYMJET_STACK_NO_REGISTERS] =
@@ -120,7 +120,7 @@ static enum symjet_result print_unwinding(const struct job *job, const uint64_t 
 	};
 	uint64_t saved = 0;
 	for (size_t end = SYMJET_STACK_WHOLE; end < SJ_COUNT(reasons); end++)
-		saved += ends[end];
+		saved += end == SYMJET_STACK_IN_EXEC ? 0 : ends[end];
 	if (saved)
 		say("unwound %" PRIu64 " of %" PRIu64 " user stacks to their end",
 		    ends[SYMJET_STACK_WHOLE], saved);
@@ -143,9 +143,44 @@ static void print_losses(const struct symjet_recording_info *info)
 	if (info->lost_records)
 		say("the lost records may have changed maps, so maps may be stale and names may be "
 		    "wrong");
+	if (info->filtered_samples)
+		say("%" PRIu64 " samples were dropped by the recording's --filter",
+		    info->filtered_samples);
 	if (info->late_samples)
 		say("%" PRIu64 " samples were recorded too late to be put in time order",
 		    info->late_samples);
+}
+
+static enum symjet_result print_omissions(uint64_t omissions)
+{
+	static const struct {
+		enum symjet_omission kind;
+		const char *name;
+	} kinds[] = {
+		{SYMJET_OMITS_PAYLOADS, "tracepoint or other raw payloads"},
+		{SYMJET_OMITS_BRANCHES, "branch records"},
+		{SYMJET_OMITS_TRACES, "hardware traces"},
+		{SYMJET_OMITS_DATA, "data addresses"},
+		{SYMJET_OMITS_WEIGHTS, "weights"},
+		{SYMJET_OMITS_REGISTERS, "registers"},
+		{SYMJET_OMITS_SWITCHES, "context switches"},
+		{SYMJET_OMITS_COUNTS, "counter values"},
+		{SYMJET_OMITS_CGROUPS, "cgroups"},
+		{SYMJET_OMITS_NAMESPACES, "namespaces"},
+		{SYMJET_OMITS_PAGE_SIZES, "page sizes"},
+		{SYMJET_OMITS_TRANSACTIONS, "transaction flags"},
+		{SYMJET_OMITS_THROTTLING, "times when the kernel throttled sampling"},
+		{SYMJET_OMITS_UNKNOWN, "fields or records of a newer kernel"},
+	};
+	SJ_AUTO_FREE sj_bytes list = {0};
+	for (size_t i = 0; i < SJ_COUNT(kinds); i++)
+		if (omissions & kinds[i].kind)
+			SJ_TRY_ALLOC(append_format(&list, "%s%s", list.count ? ", " : "",
+						   kinds[i].name));
+	if (list.count)
+		say("the output leaves out the recording's %.*s; perf script can show them",
+		    (int)list.count, list.at);
+	return SYMJET_OK;
 }
 
 enum symjet_result print_recording_notes(const struct job *job)
@@ -155,6 +190,9 @@ enum symjet_result print_recording_notes(const struct job *job)
 		for (size_t end = 0; end < SJ_COUNT(ends); end++)
 			ends[end] += job->workers[i].stack_ends[end];
 	SJ_TRY(print_unwinding(job, ends));
+	if (ends[SYMJET_STACK_IN_EXEC])
+		say("%" PRIu64 " samples were taken during an exec, and so have no user frames",
+		    ends[SYMJET_STACK_IN_EXEC]);
 	if (ends[SYMJET_STACK_NEVER_CAME])
 		say("%" PRIu64 " samples lack their deferred user frames, as their threads did not "
 		    "return from the kernel in time; record without defer to get them",
@@ -162,5 +200,5 @@ enum symjet_result print_recording_notes(const struct job *job)
 	struct symjet_recording_info info = {.size = sizeof info};
 	SJ_TRY(symjet_recording_info(job->sources.recording, &info));
 	print_losses(&info);
-	return SYMJET_OK;
+	return print_omissions(info.omissions);
 }

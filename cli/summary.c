@@ -112,9 +112,9 @@ static int compare_causes(const void *a, const void *b)
 static bool gather_unmapped(const struct job *job, cause_list *causes)
 {
 	static const char *const advice[UNMAPPED_KINDS] = {
-		[UNMAPPED_SAMPLED] =
-			"sampled where the recording shows no map; maps go missing with lost "
-			"records, and when perf may not read a running process's",
+		[UNMAPPED_SAMPLED] = "sampled where the recording shows no map: during an exec, "
+				     "after lost records (try a larger -m), or in a process whose "
+				     "maps perf could not read (record as root)",
 		[UNMAPPED_CALLER] = "callers, mostly of code built without frame pointers; record "
 				    "with --call-graph dwarf",
 		[UNMAPPED_KERNEL] = "in no known part of the kernel; record as root, and give that "

@@ -13,12 +13,6 @@ SUITE(perf_reading);
 #define KERNEL PERF_CONTEXT_KERNEL
 #define K 0xffffffff81000000
 
-static void map_two_functions(void)
-{
-	MMAP(.path = PUT_ELF("lib", .symbols = SYMBOLS(FUNC("f", TEXT_ADDR, 0x100),
-						       FUNC("g", TEXT_ADDR + 0x100, 0x100))));
-}
-
 static void expect_whole_recording(bool through_pipe)
 {
 	writer.events[0] = (struct perf_type){.name = "cycles:P"};
@@ -111,22 +105,6 @@ Test(perf_reading, event_types_have_layouts_of_their_own)
 	}
 }
 
-Test(perf_reading, group_member_is_sampled_where_its_count_has_grown)
-{
-	const uint64_t fields = PERF_USUAL_FIELDS | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_READ,
-		       group = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
-	writer = (struct perf_writer){.events = {{"leader", fields, .read_format = group},
-						 {"member", fields, .read_format = group}}};
-	map_two_functions();
-	SAMPLE(.ip = BASE, .count = 9, .member_count = 40);
-	SAMPLE(.ip = BASE + 1, .count = 12, .member_count = 40);
-	SAMPLE(.ip = BASE + 0x100, .count = 17, .member_count = 42);
-	EXPECT_TEXT(REPLAY(0), "f f f+0x1 g g");
-	const struct symjet_sample *at = replayed.samples;
-	cr_expect(at[0].event == 0 && at[0].period == 9 && at[1].event == 1 && at[1].period == 40);
-	cr_expect(at[2].event == 0 && at[3].period == 5 && at[4].event == 1 && at[4].period == 2);
-}
-
 Test(perf_reading, rows_are_shared_only_while_the_maps_stay_the_same)
 {
 	map_two_functions();
@@ -201,20 +179,6 @@ Test(perf_reading, sample_without_a_chain_gives_its_own_address)
 	SAMPLE(.ip = K, .mode = PERF_RECORD_MISC_KERNEL, .chain = CHAIN(USER, BASE + 0x100));
 	EXPECT_TEXT(REPLAY(.kernel.kallsyms = put_text("kallsyms", "ffffffff81000000 T _text\n")),
 		    "f+0x1 f+0x2 _text<g");
-}
-
-Test(perf_reading, saved_stacks_and_lost_records_are_counted)
-{
-	writer.events[0].fields = PERF_USUAL_FIELDS | PERF_SAMPLE_STACK_USER;
-	map_two_functions();
-	SAMPLE(.ip = BASE);
-	perf_lost(&writer, 3, 40);
-	SAMPLE(.ip = BASE);
-	perf_lost(&writer, 2, 0);
-	EXPECT_TEXT(REPLAY(0), "f f");
-	cr_expect_eq(replayed.info.raw_stacks, 2);
-	cr_expect_eq(replayed.info.lost_records, 5);
-	cr_expect_eq(replayed.info.lost_samples, 40);
 }
 
 Test(perf_reading, records_are_put_in_time_order_across_rounds_and_stably)
@@ -345,7 +309,8 @@ Test(perf_reading, clocks_are_read_from_a_file_and_a_pipe)
 		SJ_AUTO(sj_perf_reader_deinit) struct sj_perf_reader reader = {0};
 		OK(sj_perf_reader_init(&reader,
 				       &(struct symjet_recording_options){.name = "", .fd = fd}));
-		OK(sj_perf_reader_advance(&reader, true));
+		const struct sj_perf_entry *entry;
+		OK(sj_perf_reader_next(&reader, true, &entry));
 		const struct sj_perf_event_type *type = reader.meta.event_types.at[0];
 		cr_expect(reader.meta.clock.is_known == has_clock &&
 			  type->uses_clock_id == has_clock && !type->is_monotonic);

@@ -9,10 +9,10 @@ struct sj_raw_sample {
 	const struct sj_perf_event_type *type;
 	uint64_t time; // the engine's
 	uint64_t epoch;
-	uint8_t arch;  // an enum sj_perf_arch
-	uint8_t stage; // an enum sj_exec_stage
-	bool is_off_cpu;
-	bool is_misplaced; // it was not taken at `time`
+	uint8_t arch;             // an enum sj_perf_arch
+	uint8_t stage;            // an enum sj_exec_stage
+	bool is_off_cpu, is_kept; // as its entry says
+	bool is_misplaced;        // it was not taken at `time`
 };
 
 struct sj_replay_chunk {

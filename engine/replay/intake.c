@@ -21,16 +21,25 @@ void sj_intake_deinit(struct sj_intake *intake)
 void sj_intake_empty(struct sj_intake *intake, struct sj_replay_chunk *chunk)
 {
 	SJ_EACH (raw, &chunk->raw)
-		sj_perf_let_go(&intake->reader.stream, raw->record);
+		sj_perf_let_go(&intake->reader.blocks, raw->record);
 	chunk->raw.count = chunk->samples.count = chunk->rows = chunk->bytes = 0;
 }
 
-// No exec takes as long as SJ_HISTORY to end, and a process need not have a vDSO.
-static enum sj_exec_stage stage_at_sample(struct sj_task *task, unsigned mode, uint64_t clock)
+// No exec takes as long as SJ_HISTORY, and a process need not have a vDSO. A call chain of the old
+// program is resolved as of the exec itself, when the process had no maps.
+static void place_in_exec(struct sj_timeline *timeline, struct sj_task *task,
+			  struct sj_raw_sample *raw)
 {
-	if (mode == SJ_PERF_MODE_USER || clock - task->staged > SJ_HISTORY)
+	unsigned mode = sj_perf_record_at(raw->record, timeline->meta->swap).misc & SJ_PERF_MODE;
+	if (mode == SJ_PERF_MODE_USER || timeline->clock - task->staged > SJ_HISTORY)
 		task->stage = SJ_EXEC_RUNNING;
-	return task->stage;
+	raw->stage = (uint8_t)task->stage;
+	if (task->stage != SJ_EXEC_LOADING || !timeline->shows_vdsos || raw->is_misplaced)
+		return;
+	raw->time = task->staged;
+	raw->is_misplaced = true;
+	raw->epoch = ++timeline->epoch;
+	timeline->epoch++;
 }
 
 // A period of 0 stands for the record's own.
@@ -57,6 +66,7 @@ static enum symjet_result add_sample(struct sj_intake *intake, struct sj_replay_
 				      .epoch = timeline->epoch,
 				      .arch = (uint8_t)meta->arch,
 				      .is_off_cpu = entry->is_off_cpu,
+				      .is_kept = entry->is_kept,
 				      .is_misplaced = timeline->was_late || is_summed};
 	sj_perf_hold(entry->record);
 	struct symjet_sample *sample = &chunk->samples.at[chunk->samples.count++];
@@ -68,13 +78,11 @@ static enum symjet_result add_sample(struct sj_intake *intake, struct sj_replay_
 					 .event = event};
 	memcpy(sample->comm, task->comm, sizeof sample->comm);
 	chunk->rows += entry->rows;
-	if (type->fields &
-	    (SJ_PERF_RAW | SJ_PERF_BRANCH_STACK | SJ_PERF_REGS_USER | SJ_PERF_STACK_USER)) {
-		struct sj_perf_record record = sj_perf_record_at(entry->record, meta->swap);
-		raw->stage =
-			(uint8_t)stage_at_sample(task, record.misc & SJ_PERF_MODE, timeline->clock);
-		chunk->bytes += record.size;
-	}
+	if (type->fields & (SJ_PERF_RAW | SJ_PERF_BRANCH_STACK | SJ_PERF_STACK_USER))
+		chunk->bytes += sj_perf_record_at(entry->record, meta->swap).size +
+				(entry->is_kept ? sj_perf_annex_of(entry->record).size : 0);
+	if (SJ_UNLIKELY(task->stage != SJ_EXEC_RUNNING))
+		place_in_exec(timeline, task, raw);
 	return SYMJET_OK;
 }
 
@@ -107,7 +115,7 @@ static enum symjet_result add_samples(struct sj_intake *intake, struct sj_replay
 	SJ_TRY(intake->reader.meta.event_types.at[entry->event_type]->fields & SJ_PERF_READ
 		       ? add_counted(intake, chunk, entry)
 		       : add_sample(intake, chunk, entry, entry->event_type, 0));
-	sj_perf_let_go(&intake->reader.stream, entry->record);
+	sj_perf_let_go(&intake->reader.blocks, entry->record);
 	return SYMJET_OK;
 }
 
@@ -118,7 +126,7 @@ static enum symjet_result add_change(struct sj_intake *intake, const struct sj_p
 	if (change.type == SJ_PERF_FORK && !change.variant)
 		sj_counters_restart(&intake->counters, change.tid);
 	SJ_TRY(sj_timeline_change(&intake->timeline, &change, entry->time));
-	sj_perf_let_go(&intake->reader.stream, entry->record);
+	sj_perf_let_go(&intake->reader.blocks, entry->record);
 	return SYMJET_OK;
 }
 
@@ -156,18 +164,15 @@ static enum symjet_result date_jit_code(struct sj_intake *intake, struct sj_repl
 enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chunk *chunk,
 				  bool *end)
 {
-	struct sj_perf_reader *reader = &intake->reader;
 	// Chunks also end after many changes, so that history can be retired without samples.
 	size_t changes = 0;
 	chunk->clock = intake->timeline.clock;
 	while (chunk->rows < CHUNK_ROWS && chunk->bytes < CHUNK_BYTES &&
 	       (changes < CHUNK_CHANGES || intake->timeline.kernel.state == SJ_KERNEL_UNPLANNED)) {
-		const struct sj_perf_entry *entry = sj_perf_order_take(&reader->order);
-		if (!entry) {
-			SJ_TRY(sj_perf_reader_advance(reader, !chunk->raw.count));
-			if (!(entry = sj_perf_order_take(&reader->order)))
-				break;
-		}
+		const struct sj_perf_entry *entry;
+		SJ_TRY(sj_perf_reader_next(&intake->reader, !chunk->raw.count, &entry));
+		if (!entry)
+			break;
 		if (SJ_UNLIKELY(entry->time > intake->timeline.epilogue_due))
 			SJ_TRY(sj_timeline_catch_up(&intake->timeline, entry->time));
 		changes += !entry->rows;

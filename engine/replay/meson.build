@@ -8,6 +8,7 @@ library_sources += files(
   'recorded_kernel.c',
   'recording.c',
   'rows.c',
+  'stack_reads.c',
   'stacks.c',
   'survey.c',
   'tasks.c',

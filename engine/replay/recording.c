@@ -68,7 +68,7 @@ enum symjet_result symjet_recording_open(struct symjet_engine *engine,
 	struct symjet_recording *recording = calloc(1, sizeof *recording);
 	SJ_TRY_ALLOC(recording);
 	pthread_mutex_init(&recording->lock, NULL);
-	recording->intake.reader.file.spool = -1;
+	recording->intake.reader.file.own_fd = -1;
 	enum symjet_result result = start(recording, engine, &options);
 	if (result != SYMJET_OK)
 		symjet_recording_close(recording);
@@ -85,6 +85,12 @@ enum symjet_result symjet_recording_info(struct symjet_recording *recording,
 	return sj_copy_out(info, &recording->info, sizeof recording->info);
 }
 
+static bool has_stacks(const struct sj_perf_event_type *type)
+{
+	return type->fields & SJ_PERF_CALLCHAIN || type->is_off_cpu || sj_perf_has_call_stack(type) ||
+	       (type->fields & SJ_PERF_STACK_USER && type->fields & SJ_PERF_REGS_USER);
+}
+
 enum symjet_result symjet_recording_event(struct symjet_recording *recording, uint32_t number,
 					  struct symjet_event_type *out)
 {
@@ -97,8 +103,7 @@ enum symjet_result symjet_recording_event(struct symjet_recording *recording, ui
 		.has_time = type->fields & SJ_PERF_TIME,
 		.has_cpu = type->fields & SJ_PERF_CPU,
 		.has_period = type->fields & (SJ_PERF_PERIOD | SJ_PERF_READ) || type->is_off_cpu,
-		.has_stacks = type->fields & (SJ_PERF_CALLCHAIN | SJ_PERF_STACK_USER) ||
-			      type->is_off_cpu || sj_perf_has_call_stack(type),
+		.has_stacks = has_stacks(type),
 		.stack_size = type->fields & SJ_PERF_STACK_USER ? type->stack_size : 0,
 	};
 	snprintf(described.name, sizeof described.name, "%s", type->name);
@@ -117,9 +122,8 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 
 	SJ_LOCKED(&run->recording->lock);
 	struct symjet_recording_info *info = &run->recording->info;
-	info->bytes_read = reader->file.offset;
-	info->lost_records = reader->lost_records;
-	info->lost_samples = reader->lost_samples;
+	info->bytes_read = sj_perf_reader_progress(reader);
+	sj_perf_omissions_tell(&reader->omissions, info);
 	info->late_samples = intake->timeline.late_samples;
 	return *end && reader->fault ? sj_fail(reader->fault, "%s", reader->message) : SYMJET_OK;
 }
@@ -169,12 +173,13 @@ static enum symjet_result replay_on(struct symjet_engine *engine, struct run *ru
 {
 	SJ_TRY(sj_retire_all(engine));
 	run->recording->replayed = true;
+	const struct sj_perf_reader *reader = &run->recording->intake.reader;
 	for (unsigned i = 0; i < run->replay.threads; i++)
-		run->rows[i].stacks = (struct sj_stacks){&run->recording->intake.reader,
-							 .unwinder.engine = engine};
+		run->rows[i].stacks = (struct sj_stacks){
+			reader->meta.swap, .reads.file = &reader->file, .unwinder.engine = engine};
 	SJ_AUTO(sj_preloaded_deinit) struct sj_preloaded preloaded = {0};
 	if (run->replay.preload)
-		SJ_TRY(sj_preload_listed(engine, &run->recording->intake.reader.meta, &preloaded));
+		SJ_TRY(sj_preload_listed(engine, &reader->meta, &preloaded));
 	return symjet_pool_run(&(struct symjet_pool){sizeof(struct symjet_pool), run, read_chunk,
 						     work_on_chunk, write_chunk,
 						     run->replay.threads, 0});

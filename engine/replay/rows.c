@@ -37,14 +37,11 @@ static enum symjet_result add_stacks(struct sj_stacks *stacks, struct sj_replay_
 		     sj_vec_reserve(&stacks->flags, chunk->rows));
 	memset(chunk->stack_ends, 0, sizeof chunk->stack_ends);
 	for (size_t i = 0; i < count; i++) {
-		const struct sj_raw_sample *raw = &chunk->raw.at[i];
 		struct symjet_sample *sample = &chunk->samples.at[i];
 		const char *later = chunk->raw.at[SJ_MIN(i + 4, count - 1)].record;
 		for (size_t line = 0; line < 4; line++)
 			__builtin_prefetch(later + 64 * line);
-		SJ_TRY(i && raw->record == raw[-1].record
-			       ? sj_stacks_repeat(stacks, sample - 1, sample)
-			       : sj_stacks_add(stacks, raw, sample));
+		SJ_TRY(sj_stacks_add(stacks, chunk, i));
 		chunk->stack_ends[sample->stack_end]++;
 		uint32_t *of_thread = &latest[sample->tid % SJ_COUNT(latest)];
 		find_shared_rows(chunk, stacks, (uint32_t)i, *of_thread);
@@ -57,7 +54,7 @@ enum symjet_result sj_rows_fill(struct sj_rows *rows, struct sj_replay_chunk *ch
 				struct symjet_samples *samples)
 {
 	enum symjet_result result = add_stacks(&rows->stacks, chunk);
-	sj_unwinder_let_go(&rows->stacks.unwinder);
+	SJ_TRY(sj_stacks_end(&rows->stacks));
 	SJ_TRY(result);
 	size_t count = rows->stacks.addrs.count;
 	SJ_TRY_ALLOC(sj_vec_reserve(&rows->times, count) && sj_vec_reserve(&rows->pids, count));

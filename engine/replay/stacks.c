@@ -1,12 +1,16 @@
 #include "engine/replay/stacks.h"
 
+#include "io/perf/kept.h"
 #include "io/perf/registers.h"
 
 // A stack in the making, at the end of the columns.
 struct draft {
 	struct sj_stacks *stacks;
+	const struct sj_replay_chunk *chunk;
 	const struct sj_raw_sample *raw;
 	struct symjet_sample *sample;
+	struct sj_perf_annex annex;
+	struct sj_cursor annexed; // its bytes, unless they are in the file
 	uint64_t ip;
 	uint32_t own_flags; // of `ip`
 	uint64_t *addrs;
@@ -20,6 +24,7 @@ void sj_stacks_deinit(struct sj_stacks *stacks)
 	sj_unwinder_deinit(&stacks->unwinder);
 	free(stacks->addrs.at);
 	free(stacks->flags.at);
+	sj_stack_reads_deinit(&stacks->reads);
 }
 
 // There is always room for the sampled instruction too.
@@ -173,11 +178,10 @@ static enum symjet_stack_end end_of(const struct sj_walked *walked, bool is_copy
 static enum symjet_result add_unwound(struct draft *draft, struct sj_saved_thread *thread,
 				      const struct sj_perf_extras *extras)
 {
-	struct sj_cursor rest = extras->rest;
-	const char *bytes = sj_take(&rest, extras->stack_room);
-	uint64_t size = sj_take_u64(&rest);
-	thread->stack.bytes = sj_cursor_of(
-		bytes ? bytes : rest.at, bytes && size <= extras->stack_room ? size : 0, rest.swap);
+	const char *bytes = draft->annexed.at;
+	if (draft->annex.kind == SJ_PERF_STACK_IN_FILE)
+		SJ_TRY(sj_stack_reads_get(&draft->stacks->reads, draft->chunk, draft->raw, &bytes));
+	thread->stack.bytes = sj_cursor_of(bytes, draft->annex.size, draft->annexed.swap);
 	struct sj_walked walked = {0};
 	if (draft->raw->stage != SJ_EXEC_LOADING)
 		SJ_TRY(unwind(draft, thread, &walked));
@@ -229,6 +233,16 @@ static enum symjet_result add_extras(struct draft *draft, struct sj_cursor body)
 	return extras.abi ? add_saved(draft, &extras) : SYMJET_OK;
 }
 
+static enum symjet_result add_deferred(struct draft *draft)
+{
+	if (draft->annex.kind == SJ_PERF_FRAMES)
+		return add_chain(draft, draft->annexed, SYMJET_ADDR_USER);
+	draft->sample->stack_end = draft->annex.kind == SJ_PERF_FRAMES_LOST_TO_EXEC
+					   ? SYMJET_STACK_IN_EXEC
+					   : SYMJET_STACK_NEVER_CAME;
+	return SYMJET_OK;
+}
+
 // The chain may be empty, or leave out the mode in which the sample was taken. Under a precise
 // event it starts where the interrupt came, which may even be after an entry to the kernel.
 static void put_sampled_first(struct draft *draft, bool is_precise)
@@ -267,6 +281,8 @@ static enum symjet_result add_on_cpu(struct draft *draft, const struct sj_perf_r
 	draft->ip = sj_perf_word_at(record->body, type->ip_at);
 	draft->own_flags = flags_of_mode(record->misc & SJ_PERF_MODE);
 	SJ_TRY(add_chain(draft, sj_perf_chain(type, record->body), draft->own_flags));
+	if (draft->annex.kind >= SJ_PERF_FRAMES)
+		SJ_TRY(add_deferred(draft));
 	if (type->fields & (SJ_PERF_BRANCH_STACK | SJ_PERF_REGS_USER | SJ_PERF_STACK_USER))
 		SJ_TRY(add_extras(draft, record->body));
 	put_sampled_first(draft, type->is_precise || record->misc & SJ_PERF_MISC_EXACT_IP);
@@ -281,11 +297,37 @@ static void finish(const struct draft *draft)
 	stacks->flags.count = stacks->addrs.count += draft->rows;
 }
 
-enum symjet_result sj_stacks_add(struct sj_stacks *stacks, const struct sj_raw_sample *raw,
-				 struct symjet_sample *sample)
+// For another member of the last sample's group.
+static enum symjet_result repeat_last(struct draft *draft)
 {
-	struct draft draft = {stacks, raw, .sample = sample};
-	struct sj_perf_record record = sj_perf_record_at(raw->record, stacks->reader->meta.swap);
+	const struct symjet_sample *last = draft->sample - 1;
+	SJ_TRY(make_room(draft, last->depth));
+	draft->rows = last->depth;
+	memcpy(draft->addrs, draft->addrs - last->depth, last->depth * sizeof *draft->addrs);
+	memcpy(draft->flags, draft->flags - last->depth, last->depth * sizeof *draft->flags);
+	draft->sample->cpu = last->cpu;
+	draft->sample->stack_end = last->stack_end;
+	draft->sample->end_dso = last->end_dso;
+	finish(draft);
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_stacks_add(struct sj_stacks *stacks, struct sj_replay_chunk *chunk,
+				 size_t index)
+{
+	const struct sj_raw_sample *raw = &chunk->raw.at[index];
+	struct symjet_sample *sample = &chunk->samples.at[index];
+	struct draft draft = {stacks, chunk, raw, .sample = sample};
+	if (index && raw->record == raw[-1].record)
+		return repeat_last(&draft);
+	struct sj_perf_record record = sj_perf_record_at(raw->record, stacks->swap);
+	if (raw->is_kept) {
+		draft.annex = sj_perf_annex_of(raw->record);
+		draft.annexed = sj_cursor_of(
+			record.body.end,
+			draft.annex.kind == SJ_PERF_STACK_IN_FILE ? 0 : draft.annex.size,
+			record.body.swap);
+	}
 	struct sj_cursor cpu = sj_perf_word(record.body, raw->type->cpu_at);
 	sample->cpu = sj_take_u32(&cpu);
 	SJ_TRY(raw->is_off_cpu ? add_off_cpu(&draft, record.body) : add_on_cpu(&draft, &record));
@@ -293,16 +335,8 @@ enum symjet_result sj_stacks_add(struct sj_stacks *stacks, const struct sj_raw_s
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_stacks_repeat(struct sj_stacks *stacks, const struct symjet_sample *last,
-				    struct symjet_sample *sample)
+enum symjet_result sj_stacks_end(struct sj_stacks *stacks)
 {
-	struct draft draft = {stacks, .sample = sample, .rows = last->depth};
-	SJ_TRY(make_room(&draft, 0));
-	memcpy(draft.addrs, stacks->addrs.at + last->first, last->depth * sizeof *draft.addrs);
-	memcpy(draft.flags, stacks->flags.at + last->first, last->depth * sizeof *draft.flags);
-	sample->cpu = last->cpu;
-	sample->stack_end = last->stack_end;
-	sample->end_dso = last->end_dso;
-	finish(&draft);
-	return SYMJET_OK;
+	sj_unwinder_let_go(&stacks->unwinder);
+	return sj_stack_reads_end(&stacks->reads);
 }

@@ -2,13 +2,13 @@
 // then the user's. docs/recordings.md lists the ways.
 #pragma once
 
-#include "engine/replay/chunk.h"
+#include "engine/replay/stack_reads.h"
 #include "engine/resolve/unwinder.h"
-#include "io/perf/reader.h"
 
-// One thread's. Zeroed at first, but for the reader and the unwinder's engine.
+// One thread's. Zeroed at first, but for what the first three need.
 struct sj_stacks {
-	const struct sj_perf_reader *reader;
+	bool swap;
+	struct sj_stack_reads reads;
 	struct sj_unwinder unwinder;
 	// Two columns of a batch, with one count.
 	SJ_VEC(uint64_t) addrs;
@@ -17,10 +17,9 @@ struct sj_stacks {
 
 void sj_stacks_deinit(struct sj_stacks *stacks);
 
-// Appends a sample's rows, and fills in what the read stage has left of `sample`.
-enum symjet_result sj_stacks_add(struct sj_stacks *stacks, const struct sj_raw_sample *raw,
-				 struct symjet_sample *sample);
+// Appends the rows of a chunk's next sample, and fills in what the read stage has left of it.
+enum symjet_result sj_stacks_add(struct sj_stacks *stacks, struct sj_replay_chunk *chunk,
+				 size_t index);
 
-// The same for another member of the last sample's group.
-enum symjet_result sj_stacks_repeat(struct sj_stacks *stacks, const struct symjet_sample *last,
-				    struct symjet_sample *sample);
+// Ends a chunk: lets go of unwind rules, and fails if the file has changed under its stacks.
+enum symjet_result sj_stacks_end(struct sj_stacks *stacks);

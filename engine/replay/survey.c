@@ -83,8 +83,9 @@ static enum symjet_result note_change(struct pass *pass, struct sj_perf_change *
 static enum symjet_result run_pass(struct sj_survey *survey)
 {
 	const struct sj_perf_meta *meta = &survey->reader->meta;
-	SJ_AUTO(pass_deinit) struct pass pass = {.survey = survey};
-	sj_perf_scan_init(&pass.scan, &survey->reader->file, meta->swap);
+	SJ_AUTO(pass_deinit)
+	struct pass pass = {.survey = survey, .layout = sj_perf_first_layout(meta)};
+	sj_perf_scan_init(&pass.scan, &survey->reader->file, meta);
 	for (const char *bytes;;) {
 		SJ_TRY(sj_perf_scan_next(&pass.scan, &bytes));
 		if (!bytes)

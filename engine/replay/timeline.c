@@ -201,10 +201,12 @@ static enum symjet_result on_kernel_map(struct sj_timeline *timeline,
 static void follow_exec(struct sj_timeline *timeline, const struct sj_perf_change *map)
 {
 	struct sj_task *task = sj_tasks_find(&timeline->tasks, map->pid);
+	bool is_vdso = !strcmp(map->name, "[vdso]");
+	timeline->shows_vdsos |= is_vdso;
 	if (!task || task->stage == SJ_EXEC_RUNNING)
 		return;
 	// The vDSO's data may be mapped after it.
-	if (!strcmp(map->name, "[vdso]")) {
+	if (is_vdso) {
 		task->stage = SJ_EXEC_STARTING;
 		task->staged = timeline->clock;
 	} else if (task->stage == SJ_EXEC_STARTING && *map->name != '[') {

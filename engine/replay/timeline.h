@@ -31,6 +31,7 @@ struct sj_timeline {
 	// Samples of one process in one epoch see the same maps.
 	uint64_t epoch;
 	bool was_late;
+	bool shows_vdsos; // some process has mapped one
 	// As of the last flush: whether any code has had no build-id, as JIT code has none; and
 	// whether any had a jitdump, whose code changes unannounced.
 	bool may_have_jit, has_jitdump;

@@ -4,7 +4,7 @@
 #error "include <symjet.h>"
 #endif
 
-/** A perf.data file or pipe, being read. */
+/** A perf.data file, pipe or directory, being read. */
 struct symjet_recording;
 
 #define SYMJET_MAGIC_SIZE 8
@@ -22,7 +22,9 @@ struct symjet_recording_options {
 	const struct symjet_kernel *kernel;
 	/** The most bytes of records that may wait to be put in order. The default is 2 GiB. */
 	size_t reorder_limit;
-	int fd; /* stays the caller's, and open until the recording is closed */
+	/** A file, a pipe, or the directory of `perf record --threads`. It stays the caller's, and
+	 * open until the recording is closed. */
+	int fd;
 	uint32_t reserved;
 };
 
@@ -99,15 +101,37 @@ struct symjet_replay {
 SYMJET_API enum symjet_result symjet_recording_replay(struct symjet_recording *recording,
 						      const struct symjet_replay *replay);
 
+/** What a recording may hold that a replay does not deliver. */
+enum symjet_omission {
+	SYMJET_OMITS_PAYLOADS = 1 << 0, /* of tracepoints, probes and other raw data */
+	SYMJET_OMITS_BRANCHES = 1 << 1, /* branch records that are no call stack */
+	SYMJET_OMITS_TRACES = 1 << 2,   /* AUX data, such as Intel PT or Arm SPE */
+	SYMJET_OMITS_DATA = 1 << 3,     /* addresses and sources of data */
+	SYMJET_OMITS_WEIGHTS = 1 << 4,
+	SYMJET_OMITS_REGISTERS = 1 << 5,
+	SYMJET_OMITS_SWITCHES = 1 << 6, /* context switches */
+	SYMJET_OMITS_COUNTS = 1 << 7,   /* counters that are no sample's period */
+	SYMJET_OMITS_CGROUPS = 1 << 8,
+	SYMJET_OMITS_NAMESPACES = 1 << 9,
+	SYMJET_OMITS_PAGE_SIZES = 1 << 10,
+	SYMJET_OMITS_TRANSACTIONS = 1 << 11,
+	SYMJET_OMITS_THROTTLING = 1 << 12, /* times when the kernel paused sampling */
+	SYMJET_OMITS_UNKNOWN = 1 << 13,    /* fields or records of a newer kernel */
+};
+
 struct symjet_recording_info {
 	size_t size;
 	uint64_t bytes_read;
-	uint64_t lost_records, lost_samples; /* by the kernel, while recording */
+	/** By the kernel, while recording. No loss is in both, and most lost records are samples.
+	 */
+	uint64_t lost_records, lost_samples;
 	uint64_t raw_stacks;   /* saved user stacks of another CPU, or without registers */
 	uint64_t late_samples; /* recorded too late to be put in time order */
 	uint32_t event_count;
 	uint32_t reserved;
-	uint64_t stack_ends[16]; /* the samples written so far, by enum symjet_stack_end */
+	uint64_t stack_ends[16];   /* the samples written so far, by enum symjet_stack_end */
+	uint64_t filtered_samples; /* dropped on purpose, by `perf record --filter` */
+	uint64_t omissions;        /* of enum symjet_omission */
 };
 
 struct symjet_event_type {

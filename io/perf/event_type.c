@@ -17,6 +17,7 @@ enum {
 	PRECISION = 15, // and the next
 	SAMPLE_ID_ALL = 18,
 	USE_CLOCK_ID = 25,
+	DEFER_CALLCHAIN = 38,
 };
 
 // Compilers for big-endian machines fill bit-fields from the top of each byte.
@@ -69,6 +70,7 @@ static void lay_out(struct sj_perf_event_type *type)
 	id = place(type, SJ_PERF_ID, &next);
 	type->trailer_id = 1 + (identifier < 0 ? id : identifier);
 	type->trailer_time = 1 + place(type, SJ_PERF_TIME, &next);
+	type->trailer_tid = 1 + place(type, SJ_PERF_TID, &next);
 }
 
 bool sj_perf_event_type_parse(struct sj_cursor *attr, bool big_endian,
@@ -90,6 +92,8 @@ bool sj_perf_event_type_parse(struct sj_cursor *attr, bool big_endian,
 	type->is_inherited = flag(fields.at, INHERIT, big_endian);
 	type->is_precise = flag(fields.at, PRECISION, big_endian) ||
 			   flag(fields.at, PRECISION + 1, big_endian);
+	type->defers = flag(fields.at, DEFER_CALLCHAIN, big_endian) &&
+		       !(type->fields & SJ_PERF_STACK_USER);
 	type->is_bpf_output = pmu == SOFTWARE && config == BPF_OUTPUT;
 	sj_take(&newer, BRANCH_FORMAT_AT);
 	type->branch_format = sj_take_u64(&newer);

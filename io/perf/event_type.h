@@ -12,6 +12,7 @@ struct sj_perf_event_type {
 	uint64_t user_registers; // a bit for each that is saved, by perf's numbers
 	uint32_t stack_size;
 	bool is_precise, is_inherited;
+	bool defers; // its user frames come in a later record
 	bool is_bpf_output, is_off_cpu;
 	bool has_trailer; // on records other than samples
 	bool sees_kernel;
@@ -21,7 +22,7 @@ struct sj_perf_event_type {
 	// Word numbers in a sample's body, or -1. The fields after these vary in size.
 	int id_at, ip_at, tid_at, time_at, addr_at, cpu_at, period_at, fixed_words;
 	// Words from the end of a trailer, counting the last as 1; or 0.
-	int trailer_id, trailer_time;
+	int trailer_id, trailer_time, trailer_tid;
 	uint32_t number;
 	char name[256];
 };

@@ -24,8 +24,11 @@ bool symjet_may_be_recording(const void *bytes, size_t size)
 
 void sj_perf_file_deinit(struct sj_perf_file *file)
 {
-	sj_close_at(&file->spool);
+	sj_close_at(&file->own_fd);
 	free(file->prefix.at);
+	SJ_EACH (part, &file->parts)
+		close(part->fd);
+	free(file->parts.at);
 }
 
 enum symjet_result sj_perf_file_read(struct sj_perf_file *file, char *data, size_t size,
@@ -48,7 +51,7 @@ enum symjet_result sj_perf_file_read(struct sj_perf_file *file, char *data, size
 			return sj_fail_errno(errno, file->name);
 	}
 	file->offset += *count;
-	return sj_file_unchanged(file->fd, file->name, file->stamp);
+	return SYMJET_OK;
 }
 
 static enum symjet_result damaged(const struct sj_perf_file *file, const char *what,
@@ -63,17 +66,24 @@ static enum symjet_result spool(struct sj_perf_file *file, const char *header)
 	char path[SJ_PATH_MAX];
 	const char *directory = secure_getenv("TMPDIR");
 	sj_path(path, "%s/symjet-XXXXXX", directory ? directory : "/tmp");
-	if ((file->spool = mkostemp(path, O_CLOEXEC)) < 0 || unlink(path))
+	if ((file->own_fd = mkostemp(path, O_CLOEXEC)) < 0 || unlink(path))
 		return sj_fail_errno(errno, path);
 	SJ_AUTO_FREE char *block = malloc(SJ_MIB);
 	SJ_TRY_ALLOC(block);
 	memcpy(block, header, PIPE_HEADER);
 	for (size_t count = PIPE_HEADER; count;) {
-		SJ_TRY(sj_write_all(file->spool, path, block, count));
+		SJ_TRY(sj_write_all(file->own_fd, path, block, count));
 		SJ_TRY(sj_perf_file_read(file, block, SJ_MIB, &count));
 	}
-	file->fd = file->spool;
+	file->fd = file->own_fd;
 	return SYMJET_OK;
+}
+
+static void read_by_offset(struct sj_perf_file *file)
+{
+	file->is_pipe = false;
+	file->is_seekable = true;
+	file->prefix_used = file->prefix.count;
 }
 
 struct section {
@@ -186,18 +196,12 @@ static enum symjet_result read_file_header(struct sj_perf_file *file, struct sj_
 	struct section types = take_section(&header), records = take_section(&header);
 	take_section(&header); // names of tracepoints, long unused
 	uint64_t features = first_features(header, &count);
-	if (features >> SJ_PERF_FEATURE_DIRECTORY & 1)
-		return sj_fail(SYMJET_BAD_DATA,
-			       "%s: recorded with --threads, so its samples are in other files; "
-			       "pipe in the output of perf inject -i DIR -o -",
-			       file->name);
+	meta->has_parts = features >> SJ_PERF_FEATURE_DIRECTORY & 1;
 	SJ_TRY(read_event_types(&loading, types, entry_size));
 	if (records.offset > loading.file_size)
 		return damaged(file, "cut short", loading.file_size);
 
-	file->is_pipe = false;
-	file->prefix_used = file->prefix.count;
-	file->is_seekable = true;
+	read_by_offset(file);
 	file->offset = file->start = records.offset;
 	file->flaw_offset = loading.file_size;
 	if (!records.size) {
@@ -221,7 +225,7 @@ enum symjet_result sj_perf_file_init(struct sj_perf_file *file, const char *name
 				     struct sj_perf_meta *meta)
 {
 	*file = (struct sj_perf_file){
-		.name = name, .fd = fd, .spool = -1, .is_pipe = true, .end = UINT64_MAX};
+		.name = name, .fd = fd, .own_fd = -1, .is_pipe = true, .end = UINT64_MAX};
 	SJ_TRY_ALLOC(sj_bytes_append(&file->prefix, prefix, prefix_size));
 	bool is_whole_file = lseek(fd, 0, SEEK_CUR) == (off_t)prefix_size;
 	struct stat status;
@@ -242,6 +246,8 @@ enum symjet_result sj_perf_file_init(struct sj_perf_file *file, const char *name
 		sj_cursor_of(header + SYMJET_MAGIC_SIZE, sizeof(uint64_t), meta->swap);
 	uint64_t size = sj_take_u64(&cursor);
 	file->start = PIPE_HEADER;
+	if (file->is_seekable)
+		read_by_offset(file);
 	if (size == PIPE_HEADER)
 		return SYMJET_OK;
 	if (size < FILE_HEADER)

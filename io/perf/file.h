@@ -7,7 +7,7 @@
 struct sj_perf_file {
 	const char *name; // borrowed
 	int fd;
-	int spool; // a temporary copy, if a file came through a pipe; else -1
+	int own_fd; // one to close, as that of the copy of a file that came through a pipe; else -1
 	sj_bytes prefix;
 	size_t prefix_used;
 	bool is_pipe;
@@ -19,7 +19,16 @@ struct sj_perf_file {
 	// What is wrong with the file besides its records, to be told after them.
 	const char *flaw;
 	uint64_t flaw_offset;
+	// In a directory, the files data.N have nothing but records.
+	SJ_VEC(struct sj_perf_file) parts;
+	uint16_t part; // N + 1, or 0
 };
+
+static inline const struct sj_perf_file *sj_perf_file_part(const struct sj_perf_file *file,
+							   size_t part)
+{
+	return part ? &file->parts.at[part - 1] : file;
+}
 
 // Reads the header and the footer. Needs deinit either way.
 enum symjet_result sj_perf_file_init(struct sj_perf_file *file, const char *name, int fd,

@@ -9,17 +9,26 @@ enum sj_perf_type {
 	SJ_PERF_LOST = 2,
 	SJ_PERF_COMM = 3,
 	SJ_PERF_EXIT = 4,
+	SJ_PERF_THROTTLE = 5,
 	SJ_PERF_FORK = 7,
+	SJ_PERF_COUNT = 8,
 	SJ_PERF_SAMPLE = 9,
 	SJ_PERF_MMAP2 = 10,
+	SJ_PERF_AUX = 11,
 	SJ_PERF_LOST_SAMPLES = 13,
+	SJ_PERF_SWITCH = 14,
+	SJ_PERF_SWITCH_CPU_WIDE = 15,
+	SJ_PERF_NAMESPACES = 16,
 	SJ_PERF_KSYMBOL = 17,
+	SJ_PERF_DEFERRED = 22, // the kernel's last
 	SJ_PERF_ATTR = 64,
 	SJ_PERF_TRACING_DATA = 66,
 	SJ_PERF_BUILD_ID = 67,
 	SJ_PERF_FINISHED_ROUND = 68,
+	SJ_PERF_AUXTRACE_INFO = 70,
 	SJ_PERF_AUXTRACE = 71,
 	SJ_PERF_THREAD_MAP = 73,
+	SJ_PERF_STAT = 76,
 	SJ_PERF_EVENT_UPDATE = 78,
 	SJ_PERF_FEATURE = 80,
 	SJ_PERF_COMPRESSED = 81,
@@ -36,6 +45,7 @@ enum sj_perf_misc {
 	SJ_PERF_MISC_HAS_BUILD_ID = 1 << 14,
 	SJ_PERF_MISC_EXACT_IP = 1 << 14, // on a sample
 	SJ_PERF_MISC_HAS_ID_LENGTH = 1 << 15,
+	SJ_PERF_MISC_FILTERED = 1 << 15, // on LOST_SAMPLES
 };
 
 // Fields of a sample, in the order in which they are stored, but for the first.
@@ -55,6 +65,17 @@ enum sj_perf_field {
 	SJ_PERF_BRANCH_STACK = 1 << 11,
 	SJ_PERF_REGS_USER = 1 << 12,
 	SJ_PERF_STACK_USER = 1 << 13,
+	// These follow in another order, and are not read.
+	SJ_PERF_WEIGHT = 1 << 14,
+	SJ_PERF_DATA_SOURCE = 1 << 15,
+	SJ_PERF_TRANSACTION = 1 << 17,
+	SJ_PERF_REGS_INTERRUPT = 1 << 18,
+	SJ_PERF_PHYSICAL_ADDR = 1 << 19,
+	SJ_PERF_AUX_DATA = 1 << 20,
+	SJ_PERF_CGROUP = 1 << 21,
+	SJ_PERF_PAGE_SIZES = 3 << 22,
+	SJ_PERF_WEIGHTS = 1 << 24,
+	SJ_PERF_KNOWN_FIELDS = (1 << 25) - 1,
 };
 
 enum sj_perf_read_format {
@@ -82,6 +103,7 @@ enum sj_perf_feature {
 	SJ_PERF_FEATURE_RELEASE = 4,
 	SJ_PERF_FEATURE_VERSION = 5,
 	SJ_PERF_FEATURE_ARCH = 6,
+	SJ_PERF_FEATURE_COMMAND = 11,
 	SJ_PERF_FEATURE_TYPE_NAMES = 12,
 	SJ_PERF_FEATURE_DIRECTORY = 24,
 	SJ_PERF_FEATURE_CLOCK_DATA = 29,
@@ -105,4 +127,10 @@ static inline struct sj_perf_record sj_perf_record_at(const char *bytes, bool sw
 	if (record.size > SJ_PERF_RECORD_HEADER)
 		record.body.end = bytes + record.size;
 	return record;
+}
+
+static inline void sj_perf_set_size(char *record, size_t size, bool swap)
+{
+	uint16_t field = swap ? __builtin_bswap16((uint16_t)size) : (uint16_t)size;
+	memcpy(record + SJ_PERF_RECORD_HEADER - sizeof field, &field, sizeof field);
 }

@@ -12,6 +12,14 @@ enum sj_perf_layout {
 	SJ_PERF_EPILOGUE,    // a record with a time came first
 };
 
+// A directory has its made-up records in a file of their own, whenever they were written.
+static inline enum sj_perf_layout sj_perf_first_layout(const struct sj_perf_meta *meta)
+{
+	return !meta->has_parts          ? SJ_PERF_UNDECIDED
+	       : meta->asks_for_epilogue ? SJ_PERF_EPILOGUE
+					 : SJ_PERF_NO_EPILOGUE;
+}
+
 // Decides an undecided layout if this record can. Records must come in the order stored.
 // `time` is a change's.
 void sj_perf_layout_decide(enum sj_perf_layout *layout, const struct sj_perf_meta *meta,

@@ -1,8 +1,13 @@
 library_sources += files(
+  'blocks.c',
+  'deferred.c',
+  'directory.c',
   'event_type.c',
   'file.c',
+  'kept.c',
   'made_up.c',
   'meta.c',
+  'omissions.c',
   'order.c',
   'reader.c',
   'records.c',

@@ -31,6 +31,8 @@ enum symjet_result sj_perf_add_event_type(struct sj_perf_meta *meta, struct sj_c
 	SJ_TRY_ALLOC(type && sj_vec_reserve(&meta->event_types, 1));
 	if (!sj_perf_event_type_parse(attr, meta->swap != SJ_HOST_IS_BIG, type))
 		return SYMJET_BAD_DATA;
+	meta->saves_stacks |= !!(type->fields & SJ_PERF_STACK_USER);
+	meta->defers |= type->defers;
 	type->number = (uint32_t)meta->event_types.count;
 	meta->event_types.at[meta->event_types.count++] = SJ_TAKE(type);
 	return SYMJET_OK;
@@ -146,6 +148,18 @@ static void read_arch(struct sj_perf_meta *meta, struct sj_cursor bytes)
 		meta->arch = SJ_PERF_OTHER_ARCH;
 }
 
+static void read_command(struct sj_perf_meta *meta, struct sj_cursor bytes)
+{
+	for (uint32_t left = sj_take_u32(&bytes); left && !bytes.overrun; left--) {
+		char word[32] = "";
+		take_text(&bytes, word, sizeof word);
+		if (!strcmp(word, "--"))
+			return;
+		meta->asks_for_epilogue |=
+			!strcmp(word, "--tail-synthesize") || !strcmp(word, "--overwrite");
+	}
+}
+
 static void read_clock(struct sj_perf_meta *meta, struct sj_cursor bytes)
 {
 	uint32_t version = sj_take_u32(&bytes);
@@ -172,6 +186,9 @@ enum symjet_result sj_perf_add_feature(struct sj_perf_meta *meta, uint64_t featu
 		return SYMJET_OK;
 	case SJ_PERF_FEATURE_ARCH:
 		read_arch(meta, bytes);
+		return SYMJET_OK;
+	case SJ_PERF_FEATURE_COMMAND:
+		read_command(meta, bytes);
 		return SYMJET_OK;
 	case SJ_PERF_FEATURE_CLOCK_DATA:
 		read_clock(meta, bytes);

@@ -30,7 +30,10 @@ struct sj_perf_meta {
 	struct symjet_build_id kernel_id;
 	char host_name[128], release[128];
 	enum sj_perf_arch arch;
-	uint64_t major_version; // of perf; 0 if unknown
+	bool saves_stacks, defers; // some event type does
+	bool has_parts;            // it was recorded with --threads
+	bool asks_for_epilogue;    // its command line does: see made_up.h
+	uint64_t major_version;    // of perf; 0 if unknown
 	// One moment, in nanoseconds since 1970 and on the clock of `perf record -k`.
 	struct {
 		bool is_known;

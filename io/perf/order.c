@@ -36,7 +36,7 @@ static size_t merge_pass(const struct sj_perf_entry *in, size_t count, struct sj
 }
 
 // Each CPU's records are in order already, so a few merges sort a round.
-bool sj_perf_order_release(struct sj_perf_order *order, bool all)
+bool sj_perf_order_release(struct sj_perf_order *order, uint64_t safe)
 {
 	size_t count = order->entries.count - order->taken;
 	for (size_t runs = count ? 2 : 0; runs > 1; order->taken = 0) {
@@ -51,8 +51,7 @@ bool sj_perf_order_release(struct sj_perf_order *order, bool all)
 	}
 	order->entries.count = count;
 	order->taken = order->ready = 0;
-	while (order->ready < count && (all || order->entries.at[order->ready].time <= order->safe))
+	while (order->ready < count && order->entries.at[order->ready].time <= safe)
 		order->ready++;
-	order->safe = order->latest;
 	return true;
 }

@@ -1,8 +1,4 @@
 // Puts records in time order, stably.
-//
-// perf empties each CPU's buffer in turn, and marks the end of each round. A record
-// of the next round may be older than some of this one, but not than any of the
-// round before.
 #pragma once
 
 #include "base/vec.h"
@@ -15,13 +11,14 @@ struct sj_perf_entry {
 	uint16_t event_type;
 	uint16_t rows;   // the most that its call chain can give
 	bool is_off_cpu; // its thread, period and chain are in its raw data
+	bool is_kept;    // see kept.h
 };
 
 // A zeroed struct is empty.
 struct sj_perf_order {
 	SJ_VEC(struct sj_perf_entry) entries, spare;
 	size_t taken, ready; // entries before `ready` are in their final order
-	uint64_t latest, safe;
+	uint64_t latest;
 };
 
 void sj_perf_order_deinit(struct sj_perf_order *order);
@@ -32,8 +29,8 @@ static inline bool sj_perf_order_add(struct sj_perf_order *order, struct sj_perf
 	return sj_vec_push(&order->entries, entry);
 }
 
-// Ends a round, or with `all` the recording. Every ready entry must have been taken.
-bool sj_perf_order_release(struct sj_perf_order *order, bool all);
+// Makes ready the entries up to time `safe`. Every ready entry must have been taken.
+bool sj_perf_order_release(struct sj_perf_order *order, uint64_t safe);
 
 // NULL if none is ready.
 static inline const struct sj_perf_entry *sj_perf_order_take(struct sj_perf_order *order)

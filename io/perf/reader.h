@@ -1,21 +1,43 @@
 // A recording as its samples and changes, checked and in time order.
 //
+// perf empties each CPU's buffer in turn, and marks the end of each round. A record of the next
+// round may be older than some of this one, but not than any of the round before. A directory has
+// no such marks, but each of its files is all but in order. There a round is a few records of
+// whichever file is furthest behind.
+//
 // An epilogue (see made_up.h) is left out if the file is seekable, for a survey to bring
 // forward. In a pipe it applies from where it stands.
 #pragma once
 
+#include "io/perf/deferred.h"
 #include "io/perf/made_up.h"
-#include "io/perf/order.h"
+#include "io/perf/omissions.h"
 #include "io/perf/stream.h"
 
 // Called around each change to `meta`'s event types, which others may be reading.
 typedef void sj_perf_guard_fn(void *context, bool locked);
 
+// One file, being read.
+struct sj_perf_source {
+	struct sj_perf_stream stream;
+	uint64_t latest;      // of its records so far
+	uint64_t last_latest; // the same, when its last round ended
+	uint64_t safe;        // none of its records to come is older
+	size_t records;       // in this round
+	bool ended;
+};
+
 struct sj_perf_reader {
 	struct sj_perf_file file;
+	struct sj_arena names; // of a directory's files
 	struct sj_perf_meta meta;
-	struct sj_perf_stream stream;
+	SJ_VEC(struct sj_perf_source) sources; // one for each file
+	struct sj_perf_source *source;         // the one furthest behind
+	size_t rounds;                         // since entries were last made ready
+	struct sj_perf_blocks blocks;
+	struct sj_perf_window copies;
 	struct sj_perf_order order;
+	struct sj_perf_deferral deferral;
 	// The memory that waiting records keep, which is that of two rounds at most.
 	size_t limit, this_round, last_round;
 	const struct sj_perf_block *last_blocks[2];
@@ -24,9 +46,9 @@ struct sj_perf_reader {
 
 	enum sj_perf_layout layout; // decided before an entry with a time is ready
 	bool is_described;          // `meta` has been read ahead
-	uint64_t lost_records, lost_samples;
+	struct sj_perf_omissions omissions;
 	bool ended;
-	// Why it ended early, which is told once everything before it is out.
+	// Why it, or a file of it, ended early, which is told once everything else is out.
 	enum symjet_result fault;
 	char message[SJ_MESSAGE_MAX];
 };
@@ -36,6 +58,9 @@ enum symjet_result sj_perf_reader_init(struct sj_perf_reader *reader,
 				       const struct symjet_recording_options *options);
 void sj_perf_reader_deinit(struct sj_perf_reader *reader);
 
-// Reads until entries are ready in `order`, whose records are held: let each go.
-// With none ready, the input has ended, or has paused and the caller would not wait.
-enum symjet_result sj_perf_reader_advance(struct sj_perf_reader *reader, bool may_wait);
+// Gives the next entry, which lasts until the next call. Its record is held: let it go. With NULL,
+// the input has ended, or has paused and the caller would not wait.
+enum symjet_result sj_perf_reader_next(struct sj_perf_reader *reader, bool may_wait,
+				       const struct sj_perf_entry **entry);
+
+uint64_t sj_perf_reader_progress(const struct sj_perf_reader *reader); // in bytes

@@ -33,19 +33,35 @@ bool sj_perf_is_user_map(const struct sj_perf_change *change)
 	return is_host_map(change) && !sj_perf_is_kernel_map(change);
 }
 
-static uint64_t word_from_end(struct sj_cursor body, int back)
+static struct sj_cursor word_from_end(struct sj_cursor body, int back)
 {
 	size_t distance = (size_t)back * 8, size = sj_cursor_left(&body);
 	body.at += back && distance <= size ? size - distance : size;
-	return sj_take_u64(&body);
+	return body;
+}
+
+static const struct sj_perf_event_type *type_of(const struct sj_perf_meta *meta,
+						struct sj_cursor body)
+{
+	static const struct sj_perf_event_type none;
+	if (!meta->event_types.count)
+		return &none;
+	struct sj_cursor id = word_from_end(body, meta->event_types.at[0]->trailer_id);
+	return sj_perf_event_type_by_id(meta, sj_take_u64(&id));
 }
 
 uint64_t sj_perf_change_time(const struct sj_perf_meta *meta, struct sj_perf_record record)
 {
-	if (!meta->event_types.count)
-		return 0;
-	uint64_t id = word_from_end(record.body, meta->event_types.at[0]->trailer_id);
-	return word_from_end(record.body, sj_perf_event_type_by_id(meta, id)->trailer_time);
+	struct sj_cursor time =
+		word_from_end(record.body, type_of(meta, record.body)->trailer_time);
+	return sj_take_u64(&time);
+}
+
+uint32_t sj_perf_trailer_tid(const struct sj_perf_meta *meta, struct sj_perf_record record)
+{
+	struct sj_cursor task = word_from_end(record.body, type_of(meta, record.body)->trailer_tid);
+	sj_take_u32(&task); // the pid
+	return sj_take_u32(&task);
 }
 
 static void take_file_identity(struct sj_perf_record *record, struct sj_perf_change *change)

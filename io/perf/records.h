@@ -25,5 +25,8 @@ bool sj_perf_is_user_map(const struct sj_perf_change *change);
 // The time in a change's trailer; 0 if it has none.
 uint64_t sj_perf_change_time(const struct sj_perf_meta *meta, struct sj_perf_record record);
 
+// The thread in a record's trailer; 0 if it has none.
+uint32_t sj_perf_trailer_tid(const struct sj_perf_meta *meta, struct sj_perf_record record);
+
 // False if the record is too short.
 bool sj_perf_change_parse(struct sj_perf_record record, struct sj_perf_change *change);

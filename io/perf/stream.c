@@ -1,20 +1,27 @@
 #include "io/perf/stream.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "io/file.h"
+#include "io/perf/sample.h"
+
 enum {
-	LONGEST_RECORD = 1 << 16,
+	LEAST_ROOM = 4096,
 	READ_SIZE = 128 << 10, // still in L2 when it is cut into records
+	LONGEST_ID_END = 64,   // in a sample
+	// A system call costs as much as copying 8 KiB from the page cache.
+	SHORTEST_IN_FILE = 2048,
+	SHORTEST_LEAP = 8192,
+	READ_AFTER_LEAP = 768, // holds most samples up to their stack
+	READ_AHEAD = 4 << 20,
 };
 
 void sj_perf_stream_deinit(struct sj_perf_stream *stream)
 {
-	SJ_EACH (block, &stream->blocks)
-		free(*block);
-	free(stream->blocks.at);
 	ZSTD_freeDCtx(stream->zstd);
 }
 
@@ -26,54 +33,93 @@ enum symjet_result sj_perf_stream_damaged(const struct sj_perf_stream *stream, c
 
 static size_t unread(const struct sj_perf_window *window)
 {
-	return window->block ? (size_t)(window->end - window->at) : 0;
+	return sj_perf_window_size(window);
 }
 
-static size_t room(const struct sj_perf_window *window)
+// Takes the first `size` bytes of the window as a sample that ends where its stack begins, at
+// `head`.
+static void cut_off_stack(struct sj_perf_stream *stream, struct sj_perf_window *window, size_t size,
+			  size_t head, size_t room)
 {
-	return window->block ? SJ_MIN((size_t)((char *)window->block + SJ_PERF_BLOCK - window->end),
-				      READ_SIZE)
-			     : 0;
+	char *record = window->at;
+	bool swap = stream->meta->swap;
+	uint64_t valid = sj_perf_word_at(
+		sj_cursor_of(record + head + room - stream->leapt, sizeof valid, swap), 0);
+	bool is_in_file =
+		window == &stream->plain && stream->file->is_seekable && room >= SHORTEST_IN_FILE;
+	stream->annex = (struct sj_perf_annex){
+		stream->offset + head, valid <= room ? (uint32_t)valid : 0, stream->file->part,
+		is_in_file ? SJ_PERF_STACK_IN_FILE : SJ_PERF_STACK};
+	stream->stack = is_in_file ? NULL : record + head;
+	sj_perf_set_size(record, head, swap);
+	window->at += size;
+	stream->leapt = 0;
 }
 
-// Moves the unfinished record to another block, if this one is nearly full.
-static enum symjet_result make_room(struct sj_perf_stream *stream, struct sj_perf_window *window)
+// The kernel takes reads with gaps for random, and would fetch each from the disk alone. It heeds
+// advice only for a stretch as long as its own read-ahead.
+static void leap(struct sj_perf_stream *stream, size_t head, size_t room)
 {
-	if (room(window) >= LONGEST_RECORD / 16)
-		return SYMJET_OK;
-	struct sj_perf_block *block = stream->free_blocks;
-	if (block) {
-		stream->free_blocks = block->next_free;
-	} else {
-		SJ_TRY_ALLOC(sj_vec_reserve(&stream->blocks, 1) &&
-			     (block = aligned_alloc(SJ_PERF_BLOCK, SJ_PERF_BLOCK)));
-		stream->blocks.at[stream->blocks.count++] = block;
+	struct sj_perf_file *file = stream->file;
+	stream->plain.end = stream->plain.at + head;
+	file->offset = stream->offset + head + room;
+	stream->leapt = room;
+	stream->read_size = READ_AFTER_LEAP;
+	for (stream->advised = SJ_MAX(stream->advised, stream->offset);
+	     stream->advised < file->offset + READ_AHEAD; stream->advised += READ_SIZE)
+		posix_fadvise(file->fd, (off_t)stream->advised, READ_SIZE, POSIX_FADV_WILLNEED);
+}
+
+// False if the window does not start with the head of a sample that has a saved stack.
+static bool cut_sample(struct sj_perf_stream *stream, struct sj_perf_window *window,
+		       struct sj_perf_record sample, const char **record)
+{
+	size_t size = sample.size - (window == &stream->plain ? stream->leapt : 0),
+	       held = SJ_MIN(size, unread(window));
+	sample.body.end = window->at + held;
+	const struct sj_perf_event_type *type = sj_perf_event_type_of(stream->meta, sample.body);
+	struct sj_perf_extras extras;
+	if (held < SJ_MIN(size, LONGEST_ID_END) || !type ||
+	    !sj_perf_extras_parse(type, sample.body, &extras))
+		return false;
+	size_t head = (size_t)(extras.rest.at - window->at), room = extras.stack_room;
+	if (!room || head + room + sizeof(uint64_t) > sample.size)
+		return false;
+	if (held == size) {
+		*record = window->at;
+		cut_off_stack(stream, window, size, head, room);
+	} else if (window == &stream->plain && stream->file->is_seekable && !stream->leapt &&
+		   held + SHORTEST_LEAP <= head + room &&
+		   sample.size <= stream->file->end - stream->offset) {
+		leap(stream, head, room);
 	}
-	block->holds = 1;
-	stream->held_blocks++;
-	size_t rest = unread(window);
-	if (window->block) {
-		if (rest)
-			memcpy(block->bytes, window->at, rest);
-		sj_perf_let_go(stream, window->block->bytes);
-	}
-	*window = (struct sj_perf_window){block, block->bytes, block->bytes + rest};
-	return SYMJET_OK;
+	return true;
 }
 
 // Sets `*record` if the window holds a whole one.
-static enum symjet_result cut(struct sj_perf_stream *stream, struct sj_perf_window *window,
-			      const char **record)
+static inline enum symjet_result cut(struct sj_perf_stream *stream, struct sj_perf_window *window,
+				     const char **record)
 {
 	if (unread(window) < SJ_PERF_RECORD_HEADER)
 		return SYMJET_OK;
-	size_t size = sj_perf_record_at(window->at, stream->swap).size;
-	if (size < SJ_PERF_RECORD_HEADER)
+	struct sj_perf_record header = sj_perf_record_at(window->at, stream->meta->swap);
+	if (header.size < SJ_PERF_RECORD_HEADER)
 		return sj_perf_stream_damaged(stream, "a record shorter than its header");
-	if (size <= unread(window)) {
+	if (stream->meta->saves_stacks && header.type == SJ_PERF_SAMPLE &&
+	    cut_sample(stream, window, header, record))
+		return SYMJET_OK;
+	if (header.size <= unread(window)) {
 		*record = window->at;
-		window->at += size;
+		window->at += header.size;
 	}
+	return SYMJET_OK;
+}
+
+static enum symjet_result make_room(struct sj_perf_stream *stream, struct sj_perf_window *window,
+				    size_t *size)
+{
+	SJ_TRY(sj_perf_window_reserve(window, stream->blocks, LEAST_ROOM));
+	*size = SJ_MIN(sj_perf_window_room(window), READ_SIZE);
 	return SYMJET_OK;
 }
 
@@ -81,9 +127,10 @@ static enum symjet_result cut(struct sj_perf_stream *stream, struct sj_perf_wind
 static enum symjet_result inflate_more(struct sj_perf_stream *stream)
 {
 	SJ_TRY_ALLOC(stream->zstd || (stream->zstd = ZSTD_createDCtx()));
-	SJ_TRY(make_room(stream, &stream->inflated));
+	size_t room;
+	SJ_TRY(make_room(stream, &stream->inflated, &room));
 	ZSTD_inBuffer input = {stream->packed.at, sj_cursor_left(&stream->packed), 0};
-	ZSTD_outBuffer output = {stream->inflated.end, room(&stream->inflated), 0};
+	ZSTD_outBuffer output = {stream->inflated.end, room, 0};
 	size_t state = ZSTD_decompressStream(stream->zstd, &output, &input);
 	if (ZSTD_isError(state))
 		return ZSTD_getErrorCode(state) == ZSTD_error_memory_allocation
@@ -98,7 +145,7 @@ static enum symjet_result inflate_more(struct sj_perf_stream *stream)
 // Deals with the records that are about other bytes. Clears `*bytes` for those.
 static enum symjet_result unwrap(struct sj_perf_stream *stream, const char **bytes)
 {
-	struct sj_perf_record record = sj_perf_record_at(*bytes, stream->swap);
+	struct sj_perf_record record = sj_perf_record_at(*bytes, stream->meta->swap);
 	if (record.type == SJ_PERF_TRACING_DATA) {
 		stream->to_skip = ((uint64_t)sj_take_u32(&record.body) + 7) & ~(uint64_t)7;
 	} else if (record.type == SJ_PERF_AUXTRACE) {
@@ -129,6 +176,19 @@ static enum symjet_result finish(struct sj_perf_stream *stream)
 		       : SYMJET_OK;
 }
 
+// Reads grow again while no stack is leapt over. Until then, whoever reads the stacks checks that
+// the file is the same.
+static enum symjet_result read_more(struct sj_perf_stream *stream, size_t *count)
+{
+	struct sj_perf_file *file = stream->file;
+	size_t room, size = stream->read_size;
+	SJ_TRY(make_room(stream, &stream->plain, &room));
+	SJ_TRY(sj_perf_file_read(file, stream->plain.end, size ? SJ_MIN(size, room) : room, count));
+	stream->plain.end += *count;
+	stream->read_size = size < READ_SIZE ? 2 * size : 0;
+	return size && *count ? SYMJET_OK : sj_file_unchanged(file->fd, file->name, file->stamp);
+}
+
 static enum symjet_result next_plain(struct sj_perf_stream *stream, bool may_wait,
 				     const char **record, enum sj_perf_outcome *outcome)
 {
@@ -138,7 +198,7 @@ static enum symjet_result next_plain(struct sj_perf_stream *stream, bool may_wai
 		plain->at += skipped;
 		stream->to_skip -= skipped;
 	}
-	stream->offset = stream->file->offset - unread(plain);
+	stream->offset = stream->file->offset - unread(plain) - stream->leapt;
 	SJ_TRY(cut(stream, plain, record));
 	if (*record)
 		return unwrap(stream, record);
@@ -148,9 +208,7 @@ static enum symjet_result next_plain(struct sj_perf_stream *stream, bool may_wai
 		return SYMJET_OK;
 	}
 	size_t count;
-	SJ_TRY(make_room(stream, plain));
-	SJ_TRY(sj_perf_file_read(stream->file, plain->end, room(plain), &count));
-	plain->end += count;
+	SJ_TRY(read_more(stream, &count));
 	*outcome = count ? SJ_PERF_GOT : SJ_PERF_ENDED;
 	return count ? SYMJET_OK : finish(stream);
 }
@@ -160,6 +218,8 @@ enum symjet_result sj_perf_stream_next(struct sj_perf_stream *stream, bool may_w
 {
 	*record = NULL;
 	*outcome = SJ_PERF_GOT;
+	stream->annex = (struct sj_perf_annex){0};
+	stream->stack = NULL;
 	while (!*record && *outcome == SJ_PERF_GOT) {
 		SJ_TRY(cut(stream, &stream->inflated, record));
 		if (!*record)

@@ -1,28 +1,18 @@
 // Cuts a recording's bytes into records, and inflates the compressed ones.
 //
-// Records stay where they were read, in blocks that are aligned to their size, so
-// a record's address tells its block. A block is reused once nothing holds it.
+// Records stay where they were read. A sample that has a saved stack is cut off before it, and in a
+// seekable file a long stack is not even read: each read then fetches just the end of one sample
+// and the start of the next.
 #pragma once
 
 #include "io/perf/file.h"
+#include "io/perf/kept.h"
 
-#define SJ_PERF_BLOCK ((size_t)512 << 10)
-
-struct sj_perf_block {
-	struct sj_perf_block *next_free;
-	size_t holds;
-	_Alignas(64) char bytes[];
-};
-
-// The bytes not yet cut into records.
-struct sj_perf_window {
-	struct sj_perf_block *block; // held
-	char *at, *end;
-};
-
+// Zeroed at first, but for the first three.
 struct sj_perf_stream {
 	struct sj_perf_file *file;
-	bool swap;
+	const struct sj_perf_meta *meta;
+	struct sj_perf_blocks *blocks;
 	struct sj_perf_window plain, inflated;
 	struct ZSTD_DCtx_s *zstd;
 	struct sj_cursor packed; // what is left of the last compressed record
@@ -30,9 +20,13 @@ struct sj_perf_stream {
 	uint64_t to_skip; // of a payload
 	uint64_t offset;  // of the last record, or of the compressed one around it
 
-	SJ_VEC(struct sj_perf_block *) blocks;
-	struct sj_perf_block *free_blocks;
-	size_t held_blocks;
+	// Of the last record, if that had a saved stack. Its bytes are NULL if they are to be read
+	// from the file.
+	struct sj_perf_annex annex;
+	const char *stack;
+	size_t leapt;     // bytes of the next record that were left in the file
+	size_t read_size; // while leaping; else 0
+	uint64_t advised; // the kernel has been asked to read this far
 };
 
 void sj_perf_stream_deinit(struct sj_perf_stream *stream);
@@ -49,23 +43,3 @@ enum symjet_result sj_perf_stream_next(struct sj_perf_stream *stream, bool may_w
 
 // Fails, naming the last record.
 enum symjet_result sj_perf_stream_damaged(const struct sj_perf_stream *stream, const char *what);
-
-static inline struct sj_perf_block *sj_perf_block_of(const char *record)
-{
-	return (struct sj_perf_block *)(record - (uintptr_t)record % SJ_PERF_BLOCK);
-}
-
-static inline void sj_perf_hold(const char *record)
-{
-	sj_perf_block_of(record)->holds++;
-}
-
-static inline void sj_perf_let_go(struct sj_perf_stream *stream, const char *record)
-{
-	struct sj_perf_block *block = sj_perf_block_of(record);
-	if (--block->holds)
-		return;
-	block->next_free = stream->free_blocks;
-	stream->free_blocks = block;
-	stream->held_blocks--;
-}

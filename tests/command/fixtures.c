@@ -5,6 +5,7 @@
 #include "support/files.h"
 #include "support/perf_writer.h"
 #include "support/rng.h"
+#include "support/saved_stacks.h"
 
 #define ELF(path, ...) elf_write(path, &(struct elf_file){__VA_ARGS__})
 #define SAMPLE(...) perf_sample(writer, (struct perf_sample){__VA_ARGS__})
@@ -143,6 +144,46 @@ static void put_long(struct perf_writer *writer)
 	perf_write("long.data", writer);
 }
 
+// Stacks that end in every way. One library has its rules in .debug_frame, and is only a caller.
+static void put_unwound(void)
+{
+	const uint64_t other = 0x10000;
+	struct perf_writer writer = {.events[0].fields = PERF_SAMPLE_RAW};
+	saved_write_library("lib/unwound", (struct cfi_file){.elf.build_id = "cc33"},
+			    (struct cfi_bytes)CFI(""));
+	saved_write_library("lib/caller", (struct cfi_file){.is_debug_frame = true},
+			    (struct cfi_bytes)CFI(""));
+	saved_set_up(&writer, EM_X86_64, 48);
+	saved_map_library(&writer, 100, "/lib/unwound");
+	perf_map(&writer, (struct perf_map){100, .start = SAVED_CODE + other, TEXT_SIZE,
+					    TEXT_OFFSET, .path = "/lib/caller"});
+	map(&writer, 100, 0, "/lib/missing");
+	const uint64_t *const stacks[] = {
+		CHAIN(SAVED_MID + other + 1, SAVED_START + 1),
+		CHAIN(SAVED_MID + 1, SAVED_MID + 1, SAVED_MID + 1, SAVED_START + 1),
+		CHAIN(BASE + 1),
+		CHAIN(SAVED_BARE + 1),
+		CHAIN(SAVED_BARE + 2),
+		NULL,
+	};
+	for (size_t i = 0; i < sizeof stacks / sizeof *stacks; i++)
+		saved_sample(&writer, EM_X86_64, (struct perf_sample){.pid = 100},
+			     stacks[i] ? SAVED_LEAF : 0x10, stacks[i]);
+	perf_lost_total(&writer, 12, true);
+	perf_write("unwound.data", &writer);
+}
+
+static void put_threads(struct perf_writer *writer)
+{
+	start(writer, 100, "app", "/lib/app");
+	SAMPLE(100, .time = 3 * SECOND, .ip = BASE);
+	perf_write_part("threads.data/data.0", writer);
+	SAMPLE(100, .time = 2 * SECOND, .ip = BASE + 0x100);
+	perf_write_part("threads.data/data.1", writer);
+	perf_round(writer);
+	perf_write("threads.data/data", writer);
+}
+
 int main(void)
 {
 	put_symbol_files();
@@ -155,5 +196,7 @@ int main(void)
 	put_flat("lost-samples.data", 0, &(struct perf_writer){0});
 	put_hostile(&(struct perf_writer){0});
 	put_long(&(struct perf_writer){0});
+	put_unwound();
+	put_threads(&(struct perf_writer){.has_parts = true, .compression = PERF_COMPRESSED});
 	return 0;
 }

@@ -24,6 +24,7 @@ foreach name : [
   'live',
   'process',
   'recordings',
+  'stacks',
   'symbolize',
   'verbs',
 ]

@@ -31,6 +31,7 @@ if can_inject
       'inject.c',
       'lines.c',
       'loading.c',
+      'stacks.c',
       'supplying.c',
     ],
     'machine': ['inject.c', 'machine.c'],

@@ -1,15 +1,20 @@
-// A recording, replayed and resolved from a file, and then from a pipe with the same outcome.
+// A recording, replayed and resolved from a file, and then from a pipe with the same outcome. Input
+// with NEXT_FILE in it is a directory instead.
 #include <fcntl.h>
 
 #include "base/hash.h"
 #include "base/limits.h"
 #include "fuzz/probes.h"
+#include "fuzz/seeds.h"
 #include "io/file.h"
 #include "io/perf/format.h"
+#include "support/files.h"
+#include "support/saved_stacks.h"
 
 enum {
 	// A few compressed bytes can stand for millions of samples.
 	MOST_ROWS = 1 << 16,
+	MOST_PARTS = 4,
 };
 
 struct outcome {
@@ -53,6 +58,7 @@ static enum symjet_result work(void *context, const struct symjet_samples *sampl
 		OK(symjet_recording_event(run->recording, sample->event, &type));
 		REQUIRE(sample->number == outcome->samples++ && sample->first == rows);
 		REQUIRE(!sample->comm[sizeof sample->comm - 1]);
+		REQUIRE(sample->depth && sample->stack_end < SYMJET_STACK_END_COUNT);
 		rows += sample->depth;
 		REQUIRE(rows <= samples->batch.count);
 		check_shared_rows(samples, i, frames);
@@ -98,8 +104,42 @@ static bool needs_a_file(const uint8_t *data, size_t size)
 	return sj_take_u64(&header) == PIPE_HEADER && sj_take_u32(&header) != SJ_PERF_ATTR;
 }
 
+static void write_libraries(void)
+{
+	static const uint16_t machines[] = {EM_X86_64, EM_386, EM_AARCH64};
+	static bool is_done;
+	char path[SJ_PATH_MAX];
+	for (size_t i = 0; !is_done && i < SJ_COUNT(machines); i++)
+		saved_write_library(sj_path(path, "%s/%u.so", scratch_root(), machines[i]),
+				    (struct cfi_file){.elf.machine = machines[i]},
+				    (struct cfi_bytes)CFI(""));
+	is_done = true;
+}
+
+static void replay_directory(const uint8_t *data, size_t size)
+{
+	char path[SJ_PATH_MAX], name[SJ_PATH_MAX];
+	for (int part = -1; part < MOST_PARTS; part++) {
+		const uint8_t *mark = memmem(data, size, NEXT_FILE, sizeof NEXT_FILE - 1);
+		size_t length = mark ? (size_t)(mark - data) : size,
+		       used = mark ? length + sizeof NEXT_FILE - 1 : size;
+		unlink(sj_path(path, "%s/%s", scratch_root(),
+			       part < 0 ? "data" : sj_path(name, "data.%d", part)));
+		file_write(path, "w", data, length);
+		data += used;
+		size -= used;
+	}
+	SJ_AUTO_CLOSE int fd = open(scratch_root(), O_RDONLY | O_CLOEXEC);
+	replay(fd, NULL, 0);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	write_libraries();
+	if (size && memmem(data, size, NEXT_FILE, sizeof NEXT_FILE - 1)) {
+		replay_directory(data, size);
+		return 0;
+	}
 	MEMORY_FILE(file, data, size);
 	struct outcome whole = replay(file.fd, NULL, 0);
 	if (size % 4 || whole.result == SYMJET_STOPPED || whole.result == SYMJET_TOO_LARGE ||

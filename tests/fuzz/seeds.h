@@ -3,6 +3,9 @@
 
 #include "support/blob.h"
 
+// Parts the files of a directory in a recording's seed.
+#define NEXT_FILE "NEXTFILE"
+
 // Writes TARGET/NAME, and frees the blob.
 void seed(const char *target, const char *name, struct blob contents);
 void seed_text(const char *target, const char *name, const char *text);

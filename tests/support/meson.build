@@ -19,6 +19,7 @@ test_support_dep = declare_dependency(
     'perf_writer.c',
     'random_dwarf.c',
     'random_table.c',
+    'saved_stacks.c',
     include_directories: [includes, support_includes],
     dependencies: [zlib, zstd],
     build_by_default: false,

@@ -12,7 +12,10 @@ enum {
 	FINISHED_ROUND = 68,
 	ID_ROOM = 20,
 	ID_HAS_LENGTH = 1 << 15,
-	SAVED_STACK = 64,
+	FILTERED = 1 << 15,
+	DEFERRED_RECORD = 22,
+	BRANCH_INDEX = 1 << 17,
+	BRANCH_COUNTERS = 1 << 19,
 };
 
 static struct blob begin(const struct perf_writer *writer)
@@ -67,7 +70,7 @@ static void put_origin(struct blob *body, uint64_t fields, const struct perf_sam
 	pair_if(body, fields & PERF_SAMPLE_TID, origin->pid,
 		origin->tid ? origin->tid : origin->pid);
 	word_if(body, fields & PERF_SAMPLE_TIME, origin->time);
-	word_if(body, fields & PERF_SAMPLE_ADDR, 0xda7a);
+	word_if(body, fields & PERF_SAMPLE_ADDR, origin->has_no_data_addr ? 0 : 0xda7a);
 	word_if(body, fields & PERF_SAMPLE_ID, PERF_EVENT_ID(origin->event));
 	word_if(body, fields & PERF_SAMPLE_STREAM_ID, 0x57);
 	pair_if(body, fields & PERF_SAMPLE_CPU, origin->cpu, 0);
@@ -96,7 +99,66 @@ static void put_counters(struct blob *body, const struct perf_sample *sample, ui
 	for (uint64_t i = 0; i < counters; i++) {
 		word_if(body, format & PERF_FORMAT_GROUP, i ? sample->member_count : sample->count);
 		word_if(body, format & PERF_FORMAT_ID, PERF_EVENT_ID(sample->event + i));
+		word_if(body, format & PERF_FORMAT_LOST, 0);
 	}
+}
+
+static size_t length_of(const uint64_t *list)
+{
+	size_t length = 0;
+	while (list && list[length])
+		length++;
+	return length;
+}
+
+static void put_list(struct blob *body, const uint64_t *list, size_t width)
+{
+	for (size_t i = 0; i < length_of(list); i++)
+		blob_number(body, list[i], width);
+}
+
+static void put_branches(struct blob *body, const uint64_t *calls, uint64_t format)
+{
+	blob_number(body, length_of(calls), 8);
+	word_if(body, format & BRANCH_INDEX, 31);
+	for (size_t i = 0; i < length_of(calls); i++) {
+		blob_number(body, calls[i], 8);
+		blob_number(body, 0x70, 8); // where to
+		blob_number(body, 2, 8);    // flags
+	}
+	blob_append(body, NULL, format & BRANCH_COUNTERS ? 8 * length_of(calls) : 0);
+}
+
+// What the kernel could not copy is left as it was in its buffer: here, more of the last word.
+static void put_stack(struct blob *body, const struct perf_sample *sample, size_t room)
+{
+	size_t width = sample->abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8,
+	       words = length_of(sample->stack);
+	room = sample->abi ? room : 0;
+	blob_number(body, room, 8);
+	for (size_t i = 0; i < room / width; i++)
+		blob_number(body, words ? sample->stack[i < words ? i : words - 1] : 0, width);
+	word_if(body, room, words * width < room ? words * width : room);
+}
+
+static void put_extras(struct blob *body, const struct perf_sample *sample,
+		       const struct perf_type *type)
+{
+	if (type->fields & PERF_SAMPLE_RAW) {
+		blob_number(body, 8 * length_of(sample->raw) + 4, 4);
+		put_list(body, sample->raw, 8);
+		blob_append(body, NULL, 4);
+	}
+	if (type->fields & PERF_SAMPLE_BRANCH_STACK)
+		put_branches(body, sample->calls, type->branch_format);
+	word_if(body, type->fields & PERF_SAMPLE_REGS_USER, sample->abi);
+	for (unsigned i = 0; sample->abi && i < 64; i++)
+		if (type->user_registers >> i & 1)
+			blob_number(body, sample->registers[i], 8);
+	if (type->fields & PERF_SAMPLE_STACK_USER)
+		put_stack(body, sample, type->stack_size);
+	word_if(body, type->fields & PERF_SAMPLE_WEIGHT, 100);
+	word_if(body, type->fields & PERF_SAMPLE_DATA_SRC, 0x5080021);
 }
 
 void perf_sample(struct perf_writer *writer, struct perf_sample sample)
@@ -117,11 +179,7 @@ void perf_sample(struct perf_writer *writer, struct perf_sample sample)
 	word_if(&body, fields & PERF_SAMPLE_CALLCHAIN, depth);
 	for (size_t i = 0; i < depth; i++)
 		word_if(&body, fields & PERF_SAMPLE_CALLCHAIN, sample.chain[i]);
-	if (fields & PERF_SAMPLE_STACK_USER) {
-		blob_number(&body, SAVED_STACK, 8);
-		blob_append(&body, NULL, SAVED_STACK);
-		blob_number(&body, SAVED_STACK, 8);
-	}
+	put_extras(&body, &sample, &writer->events[sample.event]);
 	end(writer, PERF_RECORD_SAMPLE, sample.mode ? sample.mode : PERF_RECORD_MISC_USER, &body);
 }
 
@@ -241,6 +299,23 @@ void perf_lost(struct perf_writer *writer, uint64_t records, uint64_t samples)
 		end_with_trailer(writer, PERF_RECORD_LOST_SAMPLES, 0, &body,
 				 (struct perf_sample){0});
 	}
+}
+
+void perf_lost_total(struct perf_writer *writer, uint64_t count, bool is_filtered)
+{
+	struct blob body = begin(writer);
+	blob_number(&body, count, 8);
+	end_with_trailer(writer, PERF_RECORD_LOST_SAMPLES, is_filtered ? FILTERED : 0, &body,
+			 (struct perf_sample){.time = PERF_TIME_ZERO});
+}
+
+void perf_deferred(struct perf_writer *writer, uint64_t cookie, struct perf_sample sample)
+{
+	struct blob body = begin(writer);
+	blob_number(&body, cookie, 8);
+	blob_number(&body, length_of(sample.chain), 8);
+	put_list(&body, sample.chain, 8);
+	end_with_trailer(writer, DEFERRED_RECORD, PERF_RECORD_MISC_USER, &body, sample);
 }
 
 void perf_round(struct perf_writer *writer)

@@ -13,7 +13,7 @@ enum {
 	SECTION = 16,
 	ATTR_RECORD = 64,
 	FEATURE_RECORD = 80,
-	CLOCK_ID_AT = 92,
+	BRANCH_FORMAT_AT = 72,
 	LONGEST_PIECE = 60000,
 };
 
@@ -22,7 +22,10 @@ enum feature {
 	HOST_NAME = 3,
 	RELEASE = 4,
 	VERSION = 5,
+	ARCH = 6,
+	COMMAND = 11,
 	TYPE_NAMES = 12,
+	DIRECTORY = 24,
 	COMPRESSION = 27,
 	CLOCK_DATA = 29,
 	FEATURE_LIMIT,
@@ -30,10 +33,13 @@ enum feature {
 
 // Bits of an attr's flags.
 enum {
+	INHERIT = 1,
 	EXCLUDE_KERNEL = 5,
 	USES_FREQUENCY = 10,
+	PRECISE = 16,
 	SAMPLE_ID_ALL = 18,
 	USE_CLOCK_ID = 25,
+	DEFER_CALLCHAIN = 38,
 };
 
 size_t perf_type_count(const struct perf_writer *writer)
@@ -104,20 +110,27 @@ static void put_attr(struct blob *out, const struct perf_writer *writer, size_t 
 	size_t start = out->size;
 	blob_number(out, PERF_TYPE_SOFTWARE, 4);
 	blob_number(out, attr_size(writer), 4);
-	blob_number(out, PERF_COUNT_SW_CPU_CLOCK, 8);
+	blob_number(out, type->is_bpf_output ? PERF_COUNT_SW_BPF_OUTPUT : PERF_COUNT_SW_CPU_CLOCK,
+		    8);
 	blob_number(out, type->fixed_period ? type->fixed_period : 4000, 8);
 	blob_number(out, perf_type_fields(writer, number), 8);
 	blob_number(out, type->read_format, 8);
 	blob_number(out,
 		    flag_if(out, type->is_user_only, EXCLUDE_KERNEL) |
+			    flag_if(out, type->is_inherited, INHERIT) |
+			    flag_if(out, type->is_precise, PRECISE) |
+			    flag_if(out, type->defers, DEFER_CALLCHAIN) |
 			    flag_if(out, !type->fixed_period, USES_FREQUENCY) |
 			    flag_if(out, !type->without_trailer, SAMPLE_ID_ALL) |
 			    flag_if(out, clock_of(type), USE_CLOCK_ID),
 		    8);
-	if (clock_of(type)) {
-		REQUIRE(attr_size(writer) > CLOCK_ID_AT);
-		blob_append(out, NULL, start + CLOCK_ID_AT - out->size);
+	if (clock_of(type) || type->branch_format || type->user_registers || type->stack_size) {
+		blob_append(out, NULL, start + BRANCH_FORMAT_AT - out->size);
+		blob_number(out, type->branch_format, 8);
+		blob_number(out, type->user_registers, 8);
+		blob_number(out, type->stack_size, 4);
 		blob_number(out, clock_of(type), 4);
+		REQUIRE(out->size <= start + attr_size(writer));
 	}
 	blob_append(out, NULL, start + attr_size(writer) - out->size);
 }
@@ -143,6 +156,15 @@ static void put_feature(struct blob *out, const struct perf_writer *writer, unsi
 		put_text(out, writer->release);
 	if (feature == VERSION && writer->version)
 		put_text(out, writer->version);
+	if (feature == ARCH && writer->arch)
+		put_text(out, writer->arch);
+	if (feature == COMMAND && writer->option) {
+		blob_number(out, 2, 4);
+		put_text(out, "record");
+		put_text(out, writer->option);
+	}
+	if (feature == DIRECTORY && writer->has_parts)
+		blob_number(out, 1, 8); // the version
 	if (feature == CLOCK_DATA && writer->wall_ns) {
 		blob_number(out, 1, 4); // the version of this layout
 		blob_number(out, clock_of(writer->events), 4);
@@ -247,4 +269,14 @@ void perf_write(const char *path, struct perf_writer *writer)
 	struct blob bytes = perf_build(writer);
 	file_write(path, "w", bytes.bytes, bytes.size);
 	free(bytes.bytes);
+}
+
+void perf_write_part(const char *path, struct perf_writer *writer)
+{
+	perf_compress_pending(writer);
+	file_write(path, "w", writer->records.size ? (void *)writer->records.bytes : "",
+		   writer->records.size);
+	writer->records.size = 0;
+	ZSTD_freeCCtx(writer->zstd);
+	writer->zstd = NULL;
 }

@@ -24,13 +24,16 @@ enum {
 	PERF_COMPRESSED2 = 83,
 };
 
-// Each is a software cpu-clock, whatever its name.
+// Each is a software cpu-clock, whatever its name, unless it is BPF's output.
 struct perf_type {
 	const char *name; // if the first has none, the recording names none
 	uint64_t fields;  // of PERF_SAMPLE_*; 0 is PERF_USUAL_FIELDS
 	uint64_t read_format;
 	uint64_t fixed_period; // 0 samples by frequency
 	bool without_trailer, is_monotonic, is_user_only;
+	bool is_precise, is_inherited, defers, is_bpf_output;
+	uint64_t branch_format, user_registers;
+	uint32_t stack_size;
 	int32_t clock_id; // for a clock other than perf's own and CLOCK_MONOTONIC
 };
 
@@ -41,6 +44,8 @@ struct perf_writer {
 	uint32_t attr_size;  // 0 is 128
 	struct perf_type events[PERF_MAX_EVENT_TYPES]; // all but the first need a name
 	const char *host_name, *release;               // NULL is left out
+	const char *arch, *option;                     // the same; the option is perf record's
+	bool has_parts;                                // it is the file `data` of a directory
 	const char *version;                           // perf's; NULL is left out
 	uint64_t wall_ns, clock_ns; // one moment on both clocks; left out if `wall_ns` is 0
 	uint32_t compression;       // 0, or the type of record
@@ -61,8 +66,14 @@ struct perf_sample {
 	const uint64_t *chain; // ends with 0; may be NULL
 	// As read with the sample: its own counter, and in a group the next event type's.
 	uint64_t count, member_count;
+	const uint64_t *raw, *calls; // words, and where branches came from; each is like `chain`
+	uint64_t abi;                // 0 has no registers and no stack
+	const uint64_t *registers;   // by perf's numbers
+	const uint64_t *stack;       // its valid words, like `chain`
+	bool has_no_data_addr;
 };
 
+#define PERF_DEFERRED ((uint64_t)-640)
 #define CHAIN(...) ((const uint64_t[]){__VA_ARGS__, 0})
 
 struct perf_map {
@@ -96,6 +107,9 @@ void perf_fork(struct perf_writer *writer, struct perf_task task);
 void perf_exit(struct perf_writer *writer, struct perf_task task);
 void perf_ksymbol(struct perf_writer *writer, struct perf_ksymbol symbol);
 void perf_lost(struct perf_writer *writer, uint64_t records, uint64_t samples);
+void perf_lost_total(struct perf_writer *writer, uint64_t count, bool is_filtered);
+// The user frames of a thread, which are the sample's chain.
+void perf_deferred(struct perf_writer *writer, uint64_t cookie, struct perf_sample sample);
 void perf_round(struct perf_writer *writer);
 
 // The kernel's own map, which says that `reference` was at `addr`.
@@ -114,6 +128,9 @@ void perf_build_id(struct perf_writer *writer, const char *path, const char *hex
 // Returns the recording, and leaves the writer with its options and no records.
 struct blob perf_build(struct perf_writer *writer);
 void perf_write(const char *path, struct perf_writer *writer);
+
+// Writes the records so far alone, as a file data.N of a directory, and forgets them.
+void perf_write_part(const char *path, struct perf_writer *writer);
 
 // For the two halves of the writer.
 size_t perf_type_count(const struct perf_writer *writer);

@@ -142,8 +142,11 @@ static enum symjet_result run(struct replay_options *options, int fd, struct tra
 
 const char *replay(struct replay_options options)
 {
-	struct blob built = options.bytes ? (struct blob){0} : perf_build(&writer);
-	int fd = open_input(options.bytes ? options.bytes : &built, options.through_pipe);
+	struct blob built =
+		options.bytes || options.directory ? (struct blob){0} : perf_build(&writer);
+	int fd = options.directory
+			 ? open(options.directory, O_RDONLY | O_CLOEXEC)
+			 : open_input(options.bytes ? options.bytes : &built, options.through_pipe);
 	if (options.age)
 		backdate("perf.data", options.age);
 	struct transcript transcript = {0};
@@ -160,4 +163,10 @@ const char *replay(struct replay_options options)
 	if (!options.may_fail && replayed.result)
 		cr_assert_fail("%s", replayed.error);
 	return text;
+}
+
+void map_two_functions(void)
+{
+	MMAP(.path = PUT_ELF("lib", .symbols = SYMBOLS(FUNC("f", TEXT_ADDR, 0x100),
+						       FUNC("g", TEXT_ADDR + 0x100, 0x100))));
 }

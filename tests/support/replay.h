@@ -17,6 +17,9 @@ void record_task(void (*put)(struct perf_writer *, struct perf_task), struct per
 #define EXIT(...) record_task(perf_exit, (struct perf_task){__VA_ARGS__})
 #define IN_KERNEL(addr) SAMPLE(.mode = PERF_RECORD_MISC_KERNEL, .ip = (addr))
 
+// Maps a library with f at BASE, and g 0x100 after it.
+void map_two_functions(void);
+
 // Makes the recording one of this machine, with no kernel, whose clock reads RECORDED_AT so many
 // milliseconds ago. The next record has that time.
 #define RECORDED_AT 1000000000000
@@ -24,6 +27,7 @@ void record_here(uint64_t milliseconds_ago);
 
 struct replay_options {
 	const struct blob *bytes; // NULL builds `writer`'s
+	const char *directory;    // to read instead
 	bool through_pipe;
 	bool may_fail;
 	time_t age;       // of the file, in seconds
