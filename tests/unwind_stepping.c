@@ -142,6 +142,29 @@ Test(stepping, jit_code_without_one_ends_the_stack)
 	cr_expect(stepped.steps && stepped.ends[SJ_WALK_NO_RULES] == stepped.steps);
 }
 
+// Here at a pair that points into the stack, which is anonymous memory like the code.
+Test(stepping, stack_is_not_taken_for_jit_code)
+{
+	static const char source[] =
+		PRELUDE "KEPT void callback(void) { sink++; }\n"
+			"int main(void) { void (*code)(void *, void *) = mmap(0, 4096, 7, "
+			"MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
+			"  void *pair[] = {0, pair};\n"
+			"  memcpy(code, \"\\x55\\x48\\x89\\xf5\\xcc\\xff\\xd7\\xcc\", 8); "
+			"code(callback, pair); return 1; }\n";
+	struct stepped stepped = run(source, "gcc");
+	cr_expect(stepped.steps && stepped.most_rows == 2);
+}
+
+Test(stepping, small_function_in_assembly_language)
+{
+	static const char source[] = PRELUDE
+		"__asm__(\".text; .type spin, @function; spin: push %rbx; pause; pop %rbx;\"\n"
+		"  \"ret; .size spin, . - spin\");\n"
+		"int main(void) { MARK; spin(); MARK; }\n";
+	expect_whole(run(source, "gcc"), 4);
+}
+
 Test(stepping, short_copy_ends_the_stack_and_says_so)
 {
 	run(varied_program, "gcc -static");

@@ -6,6 +6,11 @@
 #include "io/unwind/flow.h"
 #include "io/unwind/start_up.h"
 
+// A larger function all but always has an instruction that is not decoded.
+enum {
+	MOST_FOLLOWED_X86 = 256
+};
+
 struct prologues {
 	const struct sj_cpu *cpu;
 	struct sj_code_window window;
@@ -97,20 +102,11 @@ static bool take_record_pointer(struct sj_text *code, unsigned word)
 			 : SJ_TAKE_CODE(code, "\x89\xe5") || SJ_TAKE_CODE(code, "\x8b\xec");
 }
 
-// i386 code learns its own address from `mov (%esp), %register; ret`.
-static bool is_pc_thunk(struct sj_text code)
-{
-	return sj_text_length(code) >= 4 && *code.at == '\x8b' && (code.at[1] & 0xc7) == 0x04 &&
-	       !memcmp(code.at + 2, "\x24\xc3", 2);
-}
-
 // It must begin with `push %rbp` and `mov %rsp, %rbp`.
 static enum symjet_result read_x86(struct prologues *prologues, uint64_t start, struct sj_text code)
 {
 	sj_rule_ranges *ranges = &prologues->ranges;
 	unsigned word = prologues->cpu->word;
-	if (is_pc_thunk(code))
-		return sj_rule_ranges_add(ranges, start, start + 4, sj_rule_after_pushing(0, word));
 	struct sj_text rest = code;
 	sj_take_endbr(&rest);
 	while (!SJ_TAKE_CODE(&rest, "\x55"))
@@ -131,14 +127,6 @@ static enum symjet_result read_x86(struct prologues *prologues, uint64_t start, 
 static enum symjet_result read_aarch64(struct prologues *prologues, uint64_t start,
 				       struct sj_text code)
 {
-	struct sj_flow *flow = &prologues->flow;
-	SJ_TRY(sj_flow_follow(flow, &(struct sj_function_code){&sj_aarch64, start, code, start,
-							       .is_whole = true}));
-	if (flow->rules.count && flow->shows_entry) {
-		SJ_EACH (range, &flow->rules)
-			SJ_TRY_ALLOC(sj_vec_push(&prologues->ranges, *range));
-		return SYMJET_OK;
-	}
 	bool saves = false, points = false;
 	for (const char *at = code.at; code.end - at >= 4; at += 4) {
 		uint32_t instruction = sj_instruction_at(at);
@@ -158,8 +146,18 @@ static enum symjet_result read_function(struct prologues *prologues,
 			   SJ_RULE_JIT);
 	struct sj_text code;
 	SJ_TRY(sj_code_at(&prologues->window, function->start, function->size, &code));
-	return (prologues->cpu == &sj_aarch64 ? read_aarch64 : read_x86)(prologues, function->start,
-									 code);
+	bool is_aarch64 = prologues->cpu == &sj_aarch64;
+	struct sj_flow *flow = &prologues->flow;
+	flow->rules.count = 0;
+	if (is_aarch64 || function->size <= MOST_FOLLOWED_X86)
+		SJ_TRY(sj_flow_follow(
+			flow, &(struct sj_function_code){prologues->cpu, function->start, code,
+							 function->start, .is_whole = is_aarch64}));
+	if (!flow->rules.count || !flow->shows_entry)
+		return (is_aarch64 ? read_aarch64 : read_x86)(prologues, function->start, code);
+	SJ_EACH (range, &flow->rules)
+		SJ_TRY_ALLOC(sj_vec_push(&prologues->ranges, *range));
+	return SYMJET_OK;
 }
 
 // Nothing calls the code at a program's entry point. That is short, and ends where a rule begins.

@@ -124,6 +124,12 @@ static bool can_have_called(const struct sj_cpu *cpu, const struct sj_code *code
 	       (rule.kind != SJ_RULE_FROM_SP || (rule.ra_at && rule.size > cpu->word));
 }
 
+// Any anonymous memory may hold JIT code, as far as the maps tell, and that is what a stack is.
+static bool is_in_copy(const struct sj_stack *stack, uint64_t addr)
+{
+	return addr - stack->start < sj_cursor_left(&stack->bytes);
+}
+
 // On success the walker is at the caller. A call may be a function's last instruction, so the
 // byte before the return address is looked up.
 static enum symjet_result move_to_caller(struct walker *walker, enum sj_stepped *step)
@@ -142,6 +148,7 @@ static enum symjet_result move_to_caller(struct walker *walker, enum sj_stepped 
 	if (!*pc && arrival == BY_RULE)
 		*step = SJ_NO_CALLER;
 	else if (!makes_progress(walker, arrival) || code.kind == SJ_CODE_UNMAPPED ||
+		 (code.kind == SJ_CODE_JIT && is_in_copy(&walk->stack, *pc)) ||
 		 (arrival >= BY_RECORD && !can_have_called(walker->cpu, &code)))
 		*step = SJ_NO_WAY;
 	else {

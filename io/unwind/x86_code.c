@@ -170,6 +170,8 @@ struct sj_instruction sj_x86_apply(struct sj_text code, unsigned word, struct sj
 		return (struct sj_instruction){SJ_GOES_ON, .size = 4};
 	if (SJ_TAKE_CODE(&rest, "\xf3\xc3"))
 		return (struct sj_instruction){SJ_RETURNS, .size = 2};
+	if (SJ_TAKE_CODE(&rest, "\xf3\x90")) // pause
+		return (struct sj_instruction){SJ_GOES_ON, .size = 2};
 	struct decoder decoder = {sj_cursor_of(code.at, sj_text_length(code), SJ_HOST_IS_BIG), word,
 				  .frame = frame};
 	unsigned opcode = sj_take_u8(&decoder.rest);

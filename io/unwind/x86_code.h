@@ -1,5 +1,5 @@
 // What x86's instructions do to a frame. It decodes only common ones, which are enough for
-// prologues and for the start-up files of C libraries and compilers.
+// the start-up files of C libraries and compilers, and for small functions in assembly language.
 #pragma once
 
 #include "base/text.h"

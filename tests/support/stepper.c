@@ -61,6 +61,7 @@ void stepper_check(struct stepper *stepper)
 	if (!is_right)
 		cr_assert_fail("wrong callers at %s", NAME(**addrs, .pid = stepper->thread.pid));
 	stepper->stepped.steps++;
+	stepper->stepped.most_rows = SJ_MAX(stepper->stepped.most_rows, rows);
 	stepper->stepped.ends[walked->end]++;
 	stepper->stepped.complete += rows > stepper->depth;
 }

@@ -17,6 +17,7 @@ struct stepped {
 	size_t ends[SJ_WALK_NO_RULES + 1];
 	size_t complete; // stacks that had every caller that is known
 	size_t signals;
+	size_t most_rows;
 };
 
 struct call {
