@@ -23,7 +23,7 @@ def describe() -> dict[str, str]:
     cpuinfo = Path("/proc/cpuinfo").read_text()
     model = re.search(r"^model name\s*: (.*)", cpuinfo, re.MULTILINE)
     vectors = [flag for flag in ("avx2", "avx512f", "asimd") if flag in cpuinfo.split()]
-    programs = ["perf", *(peer.program for peer in all_peers()), LINE_PEER]
+    programs = ["perf", "samply", *(peer.program for peer in all_peers()), LINE_PEER]
     return {
         "date": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "cpu": model[1] if model else platform.machine(),

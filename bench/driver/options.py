@@ -119,6 +119,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--elf", type=existing, metavar="FILE", help="a program or library of your own")
     add("--libraries", type=existing, metavar="DIR", help="(this machine's)")
     add("--recording", type=existing, metavar="FILE", help="scripts/record-workload makes one")
+    add("--stacks", type=existing, metavar="FILE", help="scripts/record-stacks makes one")
     add("--other-library", type=existing, metavar="FILE", help="a libsymjet.so to compare with")
 
     add = parser.add_argument_group("sizes").add_argument
@@ -133,7 +134,8 @@ def parse() -> Options:
     sizes = {name: getattr(given, name) for name in SIZE_HELP if getattr(given, name)}
     inputs = {"vmlinux": given.vmlinux, "kallsyms": given.kallsyms or host_kallsyms(),
               "elf": given.elf, "libraries": given.libraries or host_libraries(),
-              "recording": given.recording, "other-library": given.other_library}
+              "recording": given.recording, "stacks": given.stacks,
+              "other-library": given.other_library}
     build = given.build.absolute()
     return Options(symjet=given.symjet or build / "cli/symjet",
                    harness=build / "bench/symjet-bench",

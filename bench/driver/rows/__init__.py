@@ -4,7 +4,7 @@ from functools import partial
 
 from ..bench import Bench
 from ..result import Result
-from . import addresses, first_name, index, library, lines, recording, stream
+from . import addresses, first_name, index, library, lines, recording, stream, unwinding
 
 FILES = ("vmlinux", "kallsyms", "elf")
 SCENES = (*FILES, "processes")
@@ -23,6 +23,9 @@ ROWS: dict[str, Row] = {
     **each("text", addresses.text, ("vmlinux", "elf")),
     "perf/script": recording.script,
     "perf/folded": recording.folded,
+    "unwind/perf": unwinding.against_perf,
+    "unwind/samply": unwinding.against_samply,
+    "unwind/memory": unwinding.memory,
     **each("start", addresses.start, ("vmlinux", "elf")),
     **each("first-name", first_name.row, ("vmlinux", "elf")),
     **each("load", library.load, SCENES),
