@@ -151,7 +151,7 @@ def callers_follow_calls(thread: Thread, frames: list[Registers]) -> bool:
     """Nothing calls a signal's trampoline, or the code that it returns to."""
     return all("interrupted" in frame or "interrupted" in caller or
                follows_call(thread, frame["rip"])
-               for frame, caller in zip(frames, [*frames[1:], Registers()]))
+               for frame, caller in zip(frames, frames[1:] + [{}]))
 
 
 def is_same(thread: Thread, addr: int, printed: int, is_caller: bool) -> bool:
