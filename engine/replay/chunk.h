@@ -20,5 +20,17 @@ struct sj_replay_chunk {
 	SJ_VEC(struct symjet_sample) samples; // one for each, which the worker completes
 	size_t rows, bytes; // of call chains, and of records with their saved stacks
 	uint64_t clock;     // when it was begun
+	// If its stacks were made ahead, their rows, and `raw` then has no records. Else empty.
+	SJ_VEC(uint64_t) addrs;
+	SJ_VEC(uint32_t) flags;
 	uint64_t stack_ends[SYMJET_STACK_END_COUNT];
 };
+
+// Its records are not let go.
+static inline void sj_replay_chunk_deinit(struct sj_replay_chunk *chunk)
+{
+	free(chunk->raw.at);
+	free(chunk->samples.at);
+	free(chunk->addrs.at);
+	free(chunk->flags.at);
+}

@@ -18,11 +18,11 @@ void sj_intake_deinit(struct sj_intake *intake)
 	free(intake->sampled.at);
 }
 
-void sj_intake_empty(struct sj_intake *intake, struct sj_replay_chunk *chunk)
+void sj_intake_let_go(struct sj_intake *intake, struct sj_replay_chunk *chunk)
 {
 	SJ_EACH (raw, &chunk->raw)
-		sj_perf_let_go(&intake->reader.blocks, raw->record);
-	chunk->raw.count = chunk->samples.count = chunk->rows = chunk->bytes = 0;
+		if (raw->record)
+			sj_perf_let_go(&intake->reader.blocks, SJ_TAKE(raw->record));
 }
 
 // No exec takes as long as SJ_HISTORY, and a process need not have a vDSO. A call chain of the old
@@ -166,6 +166,9 @@ enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chu
 {
 	// Chunks also end after many changes, so that history can be retired without samples.
 	size_t changes = 0;
+	sj_intake_let_go(intake, chunk);
+	chunk->raw.count = chunk->samples.count = chunk->addrs.count = chunk->rows = chunk->bytes =
+		0;
 	chunk->clock = intake->timeline.clock;
 	while (chunk->rows < CHUNK_ROWS && chunk->bytes < CHUNK_BYTES &&
 	       (changes < CHUNK_CHANGES || intake->timeline.kernel.state == SJ_KERNEL_UNPLANNED)) {

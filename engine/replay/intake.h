@@ -19,8 +19,8 @@ struct sj_intake {
 void sj_intake_deinit(struct sj_intake *intake);
 
 // Lets go of a chunk's records.
-void sj_intake_empty(struct sj_intake *intake, struct sj_replay_chunk *chunk);
+void sj_intake_let_go(struct sj_intake *intake, struct sj_replay_chunk *chunk);
 
-// Fills an empty chunk, whose samples can then be resolved. It may get none before the end.
+// Fills a chunk anew, whose samples can then be resolved. It may get none before the end.
 enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chunk *chunk,
 				  bool *end);

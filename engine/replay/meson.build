@@ -1,6 +1,7 @@
 library_sources += files(
   'counters.c',
   'epilogue.c',
+  'head_start.c',
   'intake.c',
   'preload.c',
   'programs.c',

@@ -1,6 +1,10 @@
 #include "engine/replay/recorded_kernel.h"
 
+#include <stdio.h>
+
+#include "base/build_id.h"
 #include "base/text.h"
+#include "io/linux/host.h"
 
 void sj_recorded_kernel_deinit(struct sj_recorded_kernel *kernel)
 {
@@ -38,7 +42,7 @@ enum symjet_result sj_recorded_kernel_note(struct sj_recorded_kernel *kernel,
 					   const struct sj_perf_meta *meta,
 					   const struct sj_perf_change *change)
 {
-	if (kernel->state == SJ_KERNEL_FINAL)
+	if (kernel->state == SJ_KERNEL_POSTPONED || kernel->state == SJ_KERNEL_FINAL)
 		return SYMJET_OK;
 	return change->type == SJ_PERF_KSYMBOL ? sj_programs_note(&kernel->programs, change)
 					       : note_map(kernel, meta, change);
@@ -52,9 +56,8 @@ static bool is_sampled(const struct sj_perf_meta *meta)
 	return false;
 }
 
-enum symjet_result sj_recorded_kernel_plan(struct sj_recorded_kernel *kernel,
-					   const struct sj_search_paths *paths,
-					   struct sj_survey *survey, struct sj_kernel_plan *plan)
+enum symjet_result sj_recorded_kernel_gather(struct sj_recorded_kernel *kernel,
+					     struct sj_survey *survey)
 {
 	const struct sj_perf_meta *meta = &survey->reader->meta;
 	struct sj_kernel_evidence *evidence = &kernel->evidence;
@@ -68,16 +71,29 @@ enum symjet_result sj_recorded_kernel_plan(struct sj_recorded_kernel *kernel,
 	}
 	if (!evidence->build_id.length)
 		evidence->build_id = meta->kernel_id;
-	evidence->host_name = meta->host_name;
-	evidence->release = meta->release;
+	snprintf(kernel->host_name, sizeof kernel->host_name, "%s", meta->host_name);
+	snprintf(kernel->release, sizeof kernel->release, "%s", meta->release);
+	evidence->host_name = kernel->host_name;
+	evidence->release = kernel->release;
 	evidence->perf_version = meta->major_version;
-	SJ_TRY(sj_kernel_plan_init(plan, paths, evidence, &kernel->files));
-	kernel->is_host = plan->is_host;
 	return SYMJET_OK;
 }
 
-void sj_recorded_kernel_settle(struct sj_recorded_kernel *kernel, const struct sj_survey *survey)
+enum symjet_result sj_recorded_kernel_postpone(struct sj_recorded_kernel *kernel)
 {
+	struct symjet_build_id host;
+	SJ_TRY(sj_host_kernel_id(&host));
+	if (kernel->evidence.is_sampled && kernel->evidence.build_id.length && host.length) {
+		kernel->is_host = sj_build_id_matches(&kernel->evidence.build_id, &host);
+		kernel->state = SJ_KERNEL_POSTPONED;
+	}
+	return SYMJET_OK;
+}
+
+void sj_recorded_kernel_settle(struct sj_recorded_kernel *kernel, const struct sj_survey *survey,
+			       const struct sj_kernel_plan *plan)
+{
+	kernel->is_host = plan->is_host;
 	bool is_final = *kernel->evidence.reference || survey->reader->file.is_seekable;
 	kernel->state = is_final ? SJ_KERNEL_FINAL : SJ_KERNEL_PROVISIONAL;
 	if (is_final)

@@ -8,11 +8,12 @@
 // In a file, the first plan is final, since a survey finds every map. In a pipe, the
 // kernel's map may come after samples, and after `perf inject -B` each module's does.
 //
-//   UNPLANNED -> FINAL, or PROVISIONAL <-> OUTDATED -> FINAL
+//   UNPLANNED -> FINAL, or PROVISIONAL <-> OUTDATED -> FINAL, or POSTPONED -> FINAL
 enum sj_kernel_state {
 	SJ_KERNEL_UNPLANNED,
 	SJ_KERNEL_PROVISIONAL, // planned without a reference symbol
 	SJ_KERNEL_OUTDATED,    // a map has come since
+	SJ_KERNEL_POSTPONED,   // its evidence is complete
 	SJ_KERNEL_FINAL,
 };
 
@@ -24,7 +25,8 @@ struct sj_recorded_kernel {
 	// These are freed once the state is final.
 	struct sj_kernel_files files;
 	struct sj_kernel_evidence evidence;
-	struct sj_programs programs; // which a new plan would sweep away
+	char host_name[128], release[128]; // for the evidence
+	struct sj_programs programs;       // which a new plan would sweep away
 };
 
 void sj_recorded_kernel_deinit(struct sj_recorded_kernel *kernel);
@@ -39,8 +41,13 @@ static inline bool sj_recorded_kernel_needs_plan(const struct sj_recorded_kernel
 	return kernel->state == SJ_KERNEL_UNPLANNED || kernel->state == SJ_KERNEL_OUTDATED;
 }
 
-// As sj_kernel_plan_init(). Call sj_recorded_kernel_settle() once the plan has been used.
-enum symjet_result sj_recorded_kernel_plan(struct sj_recorded_kernel *kernel,
-					   const struct sj_search_paths *paths,
-					   struct sj_survey *survey, struct sj_kernel_plan *plan);
-void sj_recorded_kernel_settle(struct sj_recorded_kernel *kernel, const struct sj_survey *survey);
+// Completes the evidence, as far as it can be, for sj_kernel_plan_init().
+enum symjet_result sj_recorded_kernel_gather(struct sj_recorded_kernel *kernel,
+					     struct sj_survey *survey);
+
+// After that, in a file: postpones the plan if `is_host` can be told without it.
+enum symjet_result sj_recorded_kernel_postpone(struct sj_recorded_kernel *kernel);
+
+// Call it once the plan has been used.
+void sj_recorded_kernel_settle(struct sj_recorded_kernel *kernel, const struct sj_survey *survey,
+			       const struct sj_kernel_plan *plan);

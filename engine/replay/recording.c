@@ -5,9 +5,8 @@
 
 #include "base/limits.h"
 #include "engine/machine/retire.h"
-#include "engine/replay/intake.h"
+#include "engine/replay/head_start.h"
 #include "engine/replay/preload.h"
-#include "engine/replay/rows.h"
 #include "engine/sync/threads.h"
 
 struct symjet_recording {
@@ -24,6 +23,7 @@ struct run {
 	struct symjet_replay replay;
 	struct sj_replay_chunk *chunks; // by slot
 	struct sj_rows *rows;           // by worker
+	struct sj_head_start head_start;
 	// The write stage's release store pairs with the read stage's acquire load.
 	_Atomic uint64_t written_clock;
 };
@@ -87,7 +87,8 @@ enum symjet_result symjet_recording_info(struct symjet_recording *recording,
 
 static bool has_stacks(const struct sj_perf_event_type *type)
 {
-	return type->fields & SJ_PERF_CALLCHAIN || type->is_off_cpu || sj_perf_has_call_stack(type) ||
+	return type->fields & SJ_PERF_CALLCHAIN || type->is_off_cpu ||
+	       sj_perf_has_call_stack(type) ||
 	       (type->fields & SJ_PERF_STACK_USER && type->fields & SJ_PERF_REGS_USER);
 }
 
@@ -115,10 +116,13 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 	struct run *run = context;
 	struct sj_intake *intake = &run->recording->intake;
 	const struct sj_perf_reader *reader = &intake->reader;
-	sj_intake_empty(intake, &run->chunks[slot]);
-	SJ_TRY(sj_timeline_retire(&intake->timeline,
-				  atomic_load_explicit(&run->written_clock, memory_order_acquire)));
-	SJ_TRY(sj_intake_fill(intake, &run->chunks[slot], end));
+	sj_intake_let_go(intake, &run->chunks[slot]);
+	if (!sj_head_start_take(&run->head_start, &run->chunks[slot])) {
+		SJ_TRY(sj_timeline_retire(
+			&intake->timeline,
+			atomic_load_explicit(&run->written_clock, memory_order_acquire)));
+		SJ_TRY(sj_intake_fill(intake, &run->chunks[slot], end));
+	}
 
 	SJ_LOCKED(&run->recording->lock);
 	struct symjet_recording_info *info = &run->recording->info;
@@ -158,11 +162,9 @@ static enum symjet_result write_chunk(void *context, unsigned slot)
 
 static void run_deinit(struct run *run)
 {
-	for (size_t i = 0; run->chunks && i < SYMJET_POOL_SLOTS(run->replay.threads); i++) {
-		sj_intake_empty(&run->recording->intake, &run->chunks[i]);
-		free(run->chunks[i].raw.at);
-		free(run->chunks[i].samples.at);
-	}
+	for (size_t i = 0; run->chunks && i < SYMJET_POOL_SLOTS(run->replay.threads); i++)
+		sj_replay_chunk_deinit(&run->chunks[i]);
+	sj_head_start_deinit(&run->head_start);
 	for (size_t i = 0; run->rows && i < run->replay.threads; i++)
 		sj_rows_deinit(&run->rows[i]);
 	free(run->chunks);
@@ -180,6 +182,8 @@ static enum symjet_result replay_on(struct symjet_engine *engine, struct run *ru
 	SJ_AUTO(sj_preloaded_deinit) struct sj_preloaded preloaded = {0};
 	if (run->replay.preload)
 		SJ_TRY(sj_preload_listed(engine, &reader->meta, &preloaded));
+	SJ_TRY(sj_head_start_run(&run->head_start, &run->recording->intake, run->rows,
+				 run->replay.threads));
 	return symjet_pool_run(&(struct symjet_pool){sizeof(struct symjet_pool), run, read_chunk,
 						     work_on_chunk, write_chunk,
 						     run->replay.threads, 0});

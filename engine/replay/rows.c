@@ -50,13 +50,32 @@ static enum symjet_result add_stacks(struct sj_stacks *stacks, struct sj_replay_
 	return SYMJET_OK;
 }
 
+static enum symjet_result make_stacks(struct sj_stacks *stacks, struct sj_replay_chunk *chunk)
+{
+	enum symjet_result result = add_stacks(stacks, chunk);
+	SJ_TRY(sj_stacks_end(stacks));
+	return result;
+}
+
+enum symjet_result sj_rows_make_ahead(struct sj_rows *rows, struct sj_replay_chunk *chunk)
+{
+	const struct sj_stacks *stacks = &rows->stacks;
+	SJ_TRY(make_stacks(&rows->stacks, chunk));
+	size_t count = stacks->addrs.count;
+	SJ_TRY_ALLOC(sj_vec_reserve(&chunk->addrs, count) && sj_vec_reserve(&chunk->flags, count));
+	memcpy(chunk->addrs.at, stacks->addrs.at, count * sizeof *stacks->addrs.at);
+	memcpy(chunk->flags.at, stacks->flags.at, count * sizeof *stacks->flags.at);
+	chunk->addrs.count = count;
+	return SYMJET_OK;
+}
+
 enum symjet_result sj_rows_fill(struct sj_rows *rows, struct sj_replay_chunk *chunk,
 				struct symjet_samples *samples)
 {
-	enum symjet_result result = add_stacks(&rows->stacks, chunk);
-	SJ_TRY(sj_stacks_end(&rows->stacks));
-	SJ_TRY(result);
-	size_t count = rows->stacks.addrs.count;
+	const bool is_made = chunk->addrs.count;
+	if (!is_made)
+		SJ_TRY(make_stacks(&rows->stacks, chunk));
+	size_t count = is_made ? chunk->addrs.count : rows->stacks.addrs.count;
 	SJ_TRY_ALLOC(sj_vec_reserve(&rows->times, count) && sj_vec_reserve(&rows->pids, count));
 	for (size_t i = 0; i < chunk->raw.count; i++) {
 		const struct symjet_sample *sample = &chunk->samples.at[i];
@@ -74,9 +93,9 @@ enum symjet_result sj_rows_fill(struct sj_rows *rows, struct sj_replay_chunk *ch
 		.at = chunk->samples.at,
 		.batch = {.size = sizeof samples->batch,
 			  .count = count,
-			  .addrs = rows->stacks.addrs.at,
+			  .addrs = is_made ? chunk->addrs.at : rows->stacks.addrs.at,
 			  .pids = rows->pids.at,
-			  .flags = rows->stacks.flags.at,
+			  .flags = is_made ? chunk->flags.at : rows->stacks.flags.at,
 			  .times = rows->times.at},
 	};
 	return SYMJET_OK;

@@ -12,6 +12,9 @@ struct sj_rows {
 
 void sj_rows_deinit(struct sj_rows *rows);
 
+// Gives the chunk its rows, so that it needs its records no more.
+enum symjet_result sj_rows_make_ahead(struct sj_rows *rows, struct sj_replay_chunk *chunk);
+
 // Completes the chunk. `samples` lasts until the next call.
 enum symjet_result sj_rows_fill(struct sj_rows *rows, struct sj_replay_chunk *chunk,
 				struct symjet_samples *samples);

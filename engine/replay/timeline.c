@@ -27,6 +27,8 @@ void sj_timeline_deinit(struct sj_timeline *timeline)
 	sj_survey_deinit(&timeline->survey);
 	sj_tasks_deinit(&timeline->tasks);
 	sj_arena_deinit(&timeline->strings);
+	sj_arena_deinit(&timeline->program_names);
+	free(timeline->programs.at);
 	free(timeline->events.at);
 	free(timeline->details.at);
 }
@@ -90,14 +92,26 @@ static enum symjet_result add(struct sj_timeline *timeline, struct symjet_event 
 	return add_with(timeline, event, (struct sj_event_detail){0});
 }
 
-static enum symjet_result install_kernel(struct sj_timeline *timeline)
+static enum symjet_result install_kernel(struct sj_timeline *timeline,
+					 const struct sj_kernel_plan *plan)
 {
-	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
-	SJ_TRY(sj_recorded_kernel_plan(&timeline->kernel, &timeline->engine->site.paths,
-				       &timeline->survey, &plan));
-	SJ_TRY(sj_kernel_install(timeline->engine, &plan, timeline->kernel_since));
-	sj_recorded_kernel_settle(&timeline->kernel, &timeline->survey);
+	SJ_TRY(sj_kernel_install(timeline->engine, plan, timeline->kernel_since));
+	sj_recorded_kernel_settle(&timeline->kernel, &timeline->survey, plan);
 	return SYMJET_OK;
+}
+
+static enum symjet_result plan_kernel(struct sj_timeline *timeline)
+{
+	struct sj_recorded_kernel *kernel = &timeline->kernel;
+	SJ_TRY(sj_recorded_kernel_gather(kernel, &timeline->survey));
+	if (timeline->may_postpone)
+		SJ_TRY(sj_recorded_kernel_postpone(kernel));
+	if (kernel->state == SJ_KERNEL_POSTPONED)
+		return SYMJET_OK;
+	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
+	SJ_TRY(sj_kernel_plan_init(&plan, &timeline->engine->site.paths, &kernel->evidence,
+				   &kernel->files));
+	return install_kernel(timeline, &plan);
 }
 
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
@@ -110,7 +124,7 @@ enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 		timeline->map_flags = sj_recording_map_flags(site, meta);
 	}
 	if (sj_recorded_kernel_needs_plan(&timeline->kernel))
-		SJ_TRY(install_kernel(timeline));
+		SJ_TRY(plan_kernel(timeline));
 	uint32_t flags =
 		timeline->map_flags | (timeline->kernel.is_host ? SYMJET_MAP_HOST_KERNEL : 0);
 	for (size_t i = 0; i < timeline->events.count; i++) {
@@ -135,6 +149,17 @@ enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 	timeline->events.count = timeline->details.count = 0;
 	sj_arena_deinit(&timeline->strings);
 	return SYMJET_OK;
+}
+
+enum symjet_result sj_timeline_end_postponing(struct sj_timeline *timeline,
+					      const struct sj_kernel_plan *plan)
+{
+	timeline->may_postpone = false;
+	if (timeline->kernel.state == SJ_KERNEL_POSTPONED)
+		SJ_TRY(install_kernel(timeline, plan));
+	SJ_EACH (program, &timeline->programs)
+		SJ_TRY(queue(timeline, *program, (struct sj_event_detail){0}));
+	return timeline->programs.count ? sj_timeline_flush(timeline) : SYMJET_OK;
 }
 
 static uint64_t beginning_of(const struct sj_timeline *timeline, uint32_t pid)
@@ -163,11 +188,14 @@ static enum symjet_result start_afresh_if(struct sj_timeline *timeline,
 static enum symjet_result add_program(struct sj_timeline *timeline, enum symjet_event_kind kind,
 				      uint64_t start, uint64_t length, const char *name)
 {
-	return add(timeline, (struct symjet_event){.kind = kind,
-						   .pid = SYMJET_KERNEL_PID,
-						   .start = start,
-						   .length = length,
-						   .path = name});
+	struct symjet_event event = {kind,   SYMJET_KERNEL_PID, timeline->clock, start,
+				     length, .path = name};
+	if (!timeline->may_postpone)
+		return add(timeline, event);
+	timeline->epoch++;
+	SJ_TRY_ALLOC((event.path = sj_arena_copy(&timeline->program_names, name, strlen(name))) &&
+		     sj_vec_push(&timeline->programs, event));
+	return SYMJET_OK;
 }
 
 static enum symjet_result on_ksymbol(struct sj_timeline *timeline,

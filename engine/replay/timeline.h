@@ -21,6 +21,10 @@ struct sj_timeline {
 	uint64_t epilogue_due;   // the time of the next
 	struct sj_recorded_kernel kernel;
 	uint64_t kernel_since; // when the kernel's next plan takes effect
+	// While the plan may be postponed, BPF programs wait here, since it would sweep them away.
+	bool may_postpone;
+	SJ_VEC(struct symjet_event) programs;
+	struct sj_arena program_names;
 	struct sj_tasks tasks;
 	uint32_t map_flags; // these two are known once the kernel is planned
 	struct sj_source source;
@@ -60,6 +64,11 @@ uint64_t sj_timeline_sample(struct sj_timeline *timeline, uint64_t time);
 
 // Publishes the changes so far. Samples may be resolved only after that.
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline);
+
+// Ends `may_postpone`. `plan` is needed if the kernel's was postponed, and no sample can be
+// resolved before this then.
+enum symjet_result sj_timeline_end_postponing(struct sj_timeline *timeline,
+					      const struct sj_kernel_plan *plan);
 
 // Now and then, frees what no sample taken since the clock read `oldest` can need.
 enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t oldest);
