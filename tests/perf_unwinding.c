@@ -1,10 +1,5 @@
 // Recordings of --call-graph dwarf.
-#include <fcntl.h>
-#include <stdio.h>
-
-#include "support/replay.h"
-#include "support/rng.h"
-#include "support/saved_stacks.h"
+#include "support/saved_replay.h"
 
 SUITE(perf_unwinding);
 
@@ -12,34 +7,10 @@ SUITE(perf_unwinding);
 #define KALLSYMS \
 	.kernel.kallsyms = \
 		put_text("kallsyms", "ffffffff81000000 T _text\nffffffff81000100 T entry\n")
-#define CALLERS CHAIN(SAVED_MID + 5, SAVED_START + 6)
-#define WHOLE "leaf+0x4<mid+0x5<start+0x6"
 #define IN_SYSCALL \
 	.mode = PERF_RECORD_MISC_KERNEL, .chain = CHAIN(PERF_CONTEXT_KERNEL, K, K + 0x101)
 
 static const uint16_t machines[] = {EM_X86_64, EM_386, EM_AARCH64};
-static uint16_t machine;
-
-static void start_with(uint16_t wanted, uint32_t stack_size, struct cfi_bytes leaf)
-{
-	RESTART(0);
-	machine = wanted;
-	saved_set_up(&writer, machine, stack_size);
-	saved_write_library("lib",
-			    (struct cfi_file){.elf = {.machine = machine,
-						      .is_big_endian = writer.is_big_endian}},
-			    leaf);
-	saved_map_library(&writer, PID, path_of("lib"));
-}
-
-static void start(uint16_t wanted, uint32_t stack_size)
-{
-	start_with(wanted, stack_size, (struct cfi_bytes)CFI(""));
-}
-
-#define SAVED(pc, callers, ...) \
-	saved_sample(&writer, machine, (struct perf_sample){.pid = PID, __VA_ARGS__}, pc, callers)
-#define USUAL(...) SAVED(SAVED_LEAF + 4, CALLERS, __VA_ARGS__)
 
 static void expect_ends(const enum symjet_stack_end *ends, size_t count)
 {
@@ -63,7 +34,7 @@ Test(perf_unwinding, every_cpu_and_container_puts_kernel_frames_first)
 					      .is_big_endian =
 						      form & 2 && machines[form / 32] == EM_AARCH64,
 					      .compression = form & 4 ? PERF_COMPRESSED : 0};
-		start(machines[form / 32], form & 16 ? 16384 : 64);
+		start_saving(machines[form / 32], form & 16 ? 16384 : 64);
 		USUAL();
 		USUAL(IN_SYSCALL);
 		EXPECT_TEXT(REPLAY(.through_pipe = form & 8, KALLSYMS),
@@ -87,8 +58,8 @@ Test(perf_unwinding, registers_go_from_perfs_numbers_to_dwarfs)
 			uint64_t registers[64] = {0};
 			registers[(strstr(perf_order, name) - perf_order) / 3] = SAVED_SP;
 			const char by_register[] = {0x0d, (char)number};
-			start_with(machines[cpu], 64,
-				   (struct cfi_bytes){by_register, sizeof by_register});
+			start_saving_with(machines[cpu], 64,
+					  (struct cfi_bytes){by_register, sizeof by_register});
 			USUAL(.registers = registers);
 			EXPECT_TEXT(format("%s %s", name, REPLAY(0)), format("%s " WHOLE, name));
 		}
@@ -100,7 +71,7 @@ Test(perf_unwinding, registers_are_found_after_raw_data_and_branches)
 		writer.events[0] =
 			(struct perf_type){.fields = PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK,
 					   .branch_format = (form & 1) << 17 | (form & 2) << 18};
-		start(EM_X86_64, 64);
+		start_saving(EM_X86_64, 64);
 		USUAL(.raw = CHAIN(1, 2, 3), .calls = CHAIN(SAVED_BARE, SAVED_BARE));
 		EXPECT_TEXT(REPLAY(0), WHOLE);
 		cr_expect_eq(replayed.info.omissions,
@@ -110,7 +81,7 @@ Test(perf_unwinding, registers_are_found_after_raw_data_and_branches)
 
 Test(perf_unwinding, each_stack_says_why_it_ended)
 {
-	start(EM_X86_64, 32);
+	start_saving(EM_X86_64, 32);
 	MMAP(.path = "/gone");
 	SAVED(SAVED_LEAF, CHAIN(SAVED_MID + 1, SAVED_MID + 2, SAVED_START + 3), .tid = PID);
 	SAVED(SAVED_LEAF, CHAIN(SAVED_MID + 1), .tid = PID);
@@ -128,7 +99,7 @@ Test(perf_unwinding, each_stack_says_why_it_ended)
 
 Test(perf_unwinding, thread_that_runs_no_user_code_has_no_user_frames)
 {
-	start(EM_X86_64, 64);
+	start_saving(EM_X86_64, 64);
 	SAMPLE(IN_SYSCALL);
 	SAMPLE(IN_SYSCALL, .abi = PERF_SAMPLE_REGS_ABI_64, .registers = (uint64_t[64]){0});
 	EXPECT_TEXT(REPLAY(KALLSYMS), "_text<entry+0x1 _text<entry+0x1");
@@ -137,7 +108,7 @@ Test(perf_unwinding, thread_that_runs_no_user_code_has_no_user_frames)
 
 Test(perf_unwinding, chain_without_kernel_frames_keeps_the_sampled_address)
 {
-	start(EM_X86_64, 64);
+	start_saving(EM_X86_64, 64);
 	USUAL(.mode = PERF_RECORD_MISC_KERNEL, .ip = K);
 	EXPECT_TEXT(REPLAY(KALLSYMS), "_text<" WHOLE);
 }
@@ -145,7 +116,7 @@ Test(perf_unwinding, chain_without_kernel_frames_keeps_the_sampled_address)
 Test(perf_unwinding, machine_that_is_not_named_is_told_by_its_registers)
 {
 	for (size_t i = 0; i < SJ_COUNT(machines); i++) {
-		start(machines[i], 64);
+		start_saving(machines[i], 64);
 		writer.arch = NULL;
 		USUAL(.registers = (uint64_t[64]){[10] = 0x73});
 		EXPECT_TEXT(REPLAY(0), WHOLE);
@@ -156,7 +127,7 @@ Test(perf_unwinding, stack_of_another_cpu_keeps_its_recorded_frames)
 {
 	static const char *const names[] = {"armv7l", "aarch64", NULL};
 	for (size_t i = 0; i < SJ_COUNT(names); i++) {
-		start(EM_386, 64);
+		start_saving(EM_386, 64);
 		writer.arch = names[i];
 		USUAL(.chain = CHAIN(PERF_CONTEXT_USER, SAVED_LEAF, SAVED_BARE + 1));
 		EXPECT_TEXT(REPLAY(0), "leaf<bare+0x1");
@@ -168,7 +139,7 @@ Test(perf_unwinding, stack_of_another_cpu_keeps_its_recorded_frames)
 Test(perf_unwinding, program_counter_and_stack_pointer_are_needed_and_enough)
 {
 	for (uint64_t registers = 1 << 7; registers <= 3 << 7; registers += 1 << 7) {
-		start(EM_X86_64, 64);
+		start_saving(EM_X86_64, 64);
 		writer.events[0].user_registers = registers;
 		USUAL();
 		EXPECT_TEXT(REPLAY(0), registers == 3 << 7 ? WHOLE : "leaf+0x4");
@@ -178,7 +149,7 @@ Test(perf_unwinding, program_counter_and_stack_pointer_are_needed_and_enough)
 
 Test(perf_unwinding, frame_pointers_stand_only_where_they_agree_and_go_further)
 {
-	start(EM_X86_64, 8);
+	start_saving(EM_X86_64, 8);
 	USUAL(.chain = CHAIN(PERF_CONTEXT_USER, SAVED_LEAF + 4, SAVED_MID + 5, SAVED_START + 6));
 	USUAL(.chain = CHAIN(PERF_CONTEXT_USER, SAVED_LEAF + 4, SAVED_BARE + 1, SAVED_START + 6));
 	EXPECT_TEXT(REPLAY(0), WHOLE " leaf+0x4<mid+0x5");
@@ -187,7 +158,7 @@ Test(perf_unwinding, frame_pointers_stand_only_where_they_agree_and_go_further)
 
 Test(perf_unwinding, link_register_gives_the_caller_that_frame_pointers_skip)
 {
-	start(EM_AARCH64, 0);
+	start_saving(EM_AARCH64, 0);
 	writer.events[0].fields = PERF_USUAL_FIELDS | PERF_SAMPLE_REGS_USER;
 	writer.events[0].user_registers = 1 << 30;
 	writer.records.size = 0;
@@ -203,7 +174,7 @@ Test(perf_unwinding, link_register_gives_the_caller_that_frame_pointers_skip)
 Test(perf_unwinding, precise_address_replaces_that_of_the_registers)
 {
 	writer.events[0].is_precise = true;
-	start(EM_X86_64, 64);
+	start_saving(EM_X86_64, 64);
 	USUAL(.ip = SAVED_LEAF + 1);
 	USUAL(.ip = SAVED_LEAF + 2, .chain = CHAIN(PERF_CONTEXT_KERNEL, K));
 	EXPECT_TEXT(REPLAY(0), "leaf+0x1<mid+0x5<start+0x6 leaf+0x2<mid+0x5<start+0x6");
@@ -212,7 +183,7 @@ Test(perf_unwinding, precise_address_replaces_that_of_the_registers)
 Test(perf_unwinding, registers_from_before_an_exec_are_not_named_in_the_new_program)
 {
 	const uint64_t framed[64] = {[6] = SAVED_SP + 64};
-	start(EM_X86_64, 64);
+	start_saving(EM_X86_64, 64);
 	COMM(.comm = "new", .is_exec = true);
 	saved_map_library(&writer, PID, path_of("lib"));
 	USUAL(IN_SYSCALL);
@@ -237,136 +208,9 @@ Test(perf_unwinding, members_of_a_group_share_the_leaders_stack)
 					      .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID};
 	writer.events[1] =
 		(struct perf_type){"member", .fields = PERF_USUAL_FIELDS | PERF_SAMPLE_IDENTIFIER};
-	start(EM_X86_64, 64);
+	start_saving(EM_X86_64, 64);
 	USUAL(.count = 1, .member_count = 2, .cpu = 3);
 	EXPECT_TEXT(REPLAY(0), WHOLE " " WHOLE);
 	cr_expect(replayed.samples[1].cpu == 3 &&
 		  replayed.samples[1].stack_end == SYMJET_STACK_WHOLE);
-}
-
-// Samples of any depth from two CPUs, among other records. Returns their stacks in time order.
-static const char *record_many(uint64_t seed, size_t count)
-{
-	struct rng rng = {seed};
-	SJ_AUTO_FREE char *text = calloc(count, 16 * 200);
-	cr_assert(text);
-	char *end = text;
-	for (size_t i = 0; i < count; i++) {
-		uint64_t callers[200] = {0}, depth = rng_below(&rng, rng_one_in(&rng, 9) ? 198 : 4);
-		end += sprintf(end, " leaf");
-		for (size_t j = 0; j <= depth; j++) {
-			uint64_t offset = 1 + rng_below(&rng, 60);
-			callers[j] = (j < depth ? SAVED_MID : SAVED_START) + offset;
-			end += sprintf(end, "<%s+%#" PRIx64, j < depth ? "mid" : "start", offset);
-		}
-		SAVED(SAVED_LEAF, callers, .raw = callers + rng_below(&rng, depth + 2));
-		if (rng_one_in(&rng, 5))
-			perf_record(&writer, 200, 0, NULL, 8 * rng_below(&rng, 500));
-		if (rng_one_in(&rng, 50))
-			perf_round(&writer);
-	}
-	return format("%s", text + 1);
-}
-
-Test(perf_unwinding, stacks_are_the_same_whether_read_leapt_over_or_inflated)
-{
-	static const uint32_t sizes[] = {3200, 8192, 20000, 60000};
-	for (unsigned form = 0; form < 4 * SJ_COUNT(sizes); form++) {
-		writer = (struct perf_writer){.is_pipe = form & 1,
-					      .compression = form & 2 ? PERF_COMPRESSED : 0,
-					      .piece = 50000,
-					      .events[0].fields = PERF_SAMPLE_RAW};
-		start(EM_X86_64, sizes[form / 4]);
-		const char *expected = record_many(form, 300);
-		cr_expect(!strcmp(REPLAY(.threads = 1 + form % 3), expected), "form %u", form);
-	}
-}
-
-Test(perf_unwinding, cut_recording_gives_every_whole_sample)
-{
-	writer.is_pipe = true;
-	start(EM_X86_64, 30000);
-	for (int i = 0; i < 20; i++)
-		USUAL();
-	struct blob bytes = perf_build(&writer);
-	const size_t whole = bytes.size;
-	for (size_t lost = 1; lost < 30200; lost += lost < 30 ? 7 : 2999) {
-		bytes.size = whole - lost;
-		REPLAY(.bytes = &bytes, .may_fail = true);
-		EXPECT_MENTION(replayed.error, "cut short at offset");
-		cr_expect(replayed.count == 19 &&
-			  replayed.info.stack_ends[SYMJET_STACK_WHOLE] == 19);
-	}
-	free(bytes.bytes);
-}
-
-// With no round, all of them wait together.
-Test(perf_unwinding, only_what_a_file_cannot_give_again_waits_to_be_put_in_order)
-{
-	uint64_t callers[500] = {[498] = SAVED_START + 1};
-	for (size_t i = 0; i < 498; i++)
-		callers[i] = SAVED_MID + 1;
-	for (unsigned form = 0; form < 3; form++) {
-		writer = (struct perf_writer){.compression = form ? PERF_COMPRESSED : 0,
-					      .piece = 50000};
-		start(EM_X86_64, 8192);
-		for (int i = 0; i < 1000; i++)
-			SAVED(SAVED_LEAF, form == 1 ? CALLERS : callers, .tid = PID);
-		REPLAY(.reorder_limit = 1 << 20, .may_fail = true);
-		cr_expect_eq(replayed.result, form == 2 ? SYMJET_TOO_LARGE : SYMJET_OK);
-	}
-}
-
-static enum symjet_result note_count(void *most, const struct symjet_samples *samples,
-				     unsigned slot, unsigned worker)
-{
-	(void)slot, (void)worker;
-	*(size_t *)most = SJ_MAX(*(size_t *)most, samples->count);
-	return SYMJET_OK;
-}
-
-static enum symjet_result grow_file(void *most, const struct symjet_samples *samples, unsigned slot,
-				    unsigned worker)
-{
-	file_write("perf.data", "a", "", 1);
-	return note_count(most, samples, slot, worker);
-}
-
-static enum symjet_result replay_long_copies(struct symjet_replay stages, int count)
-{
-	uint64_t callers[2000] = {SAVED_START + 1};
-	for (size_t i = 1; i < 1999; i++)
-		callers[i] = 1;
-	start(EM_X86_64, 32768);
-	while (count--)
-		SAVED(SAVED_LEAF, callers, .tid = PID);
-	perf_write("perf.data", &writer);
-	SJ_AUTO_CLOSE int fd = open("perf.data", O_RDONLY);
-	struct symjet_recording *recording;
-	OK(symjet_recording_open(engine,
-				 &(struct symjet_recording_options){
-					 sizeof(struct symjet_recording_options), .fd = fd},
-				 &recording));
-	enum symjet_result result = symjet_recording_replay(recording, &stages);
-	symjet_recording_close(recording);
-	return result;
-}
-
-Test(perf_unwinding, chunks_are_bounded_by_bytes)
-{
-	size_t most = 0;
-	OK(replay_long_copies((struct symjet_replay){sizeof(struct symjet_replay), &most,
-						     note_count, .threads = 1},
-			      200));
-	cr_expect(most > 1 && most < 40, "%zu", most);
-}
-
-Test(perf_unwinding, file_that_changes_before_its_stacks_are_read_fails)
-{
-	size_t most = 0;
-	cr_expect_eq(replay_long_copies((struct symjet_replay){sizeof(struct symjet_replay), &most,
-							       grow_file, .threads = 1},
-					200),
-		     SYMJET_BAD_DATA);
-	EXPECT_MENTION(symjet_last_error(), "changed while it was read");
 }

@@ -9,6 +9,10 @@ static void record_saved(const char *path, struct perf_writer writer)
 	writer.events[0] = (struct perf_type){
 		.fields = PERF_SAMPLE_READ, .read_format = PERF_FORMAT_ID, .is_inherited = true};
 	saved_set_up(&writer, EM_X86_64, 4096);
+	perf_kernel(&writer, "_text", KERNEL);
+	perf_build_id(&writer, "[kernel.kallsyms]", "aa11", false);
+	perf_ksymbol(&writer, (struct perf_ksymbol){
+				      .start = KERNEL + (1 << 30), .length = 8, .name = "bpf"});
 	saved_map_library(&writer, PID, "/lib/unwound");
 	for (uint32_t i = 0; i < 2; i++) {
 		saved_sample(&writer, EM_X86_64, (struct perf_sample){PID, PID + i, .count = 1},

@@ -93,6 +93,7 @@ static void seed_saved_stacks(const char *name, uint16_t machine, uint32_t size,
 	char path[16];
 	snprintf(path, sizeof path, "/%u.so", machine);
 	saved_set_up(&writer, machine, size);
+	add_kernel(&writer);
 	perf_comm(&writer, (struct perf_task){.pid = 7, .comm = "new", .is_exec = true});
 	saved_map_library(&writer, 7, path);
 	for (uint16_t i = 0; i < 3; i++) {
