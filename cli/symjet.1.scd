@@ -31,7 +31,8 @@ then serves as *--debug-dir*. It keeps an index there that knows more.
 else in it. It also reads gperftools' CPU and heap profiles. The output may replace the
 input, and both default to the standard streams.
 
-_input_ is a file, or standard input: a perf.data recording, or lines of _ADDR_ or
+_input_ is a file, or standard input: a perf.data recording (or the directory of
+*perf record --threads*), or lines of _ADDR_ or
 _PID ADDR_. An address that cannot be named with certainty is *[unknown]*, and a
 summary on standard error says what would fix it.
 
