@@ -145,6 +145,6 @@ Test(perf_directory, files_that_are_missing_or_no_files_are_refused)
 	expect_refusal("dir", "/data.1: No such file");
 	cr_assert(!mkfifo("dir/data.1", 0600));
 	expect_refusal("dir", "/data.1: not a regular file");
-	put_text("dir/data.16384", "");
-	expect_refusal("dir", "more than 16384 files");
+	put_text("dir/data.8192", "");
+	expect_refusal("dir", "more than 8192 files");
 }

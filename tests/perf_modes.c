@@ -70,9 +70,11 @@ Test(perf_modes, chain_from_before_an_exec_is_not_named_in_the_new_program)
 	cr_expect(!replayed.samples[1].shared && !replayed.info.late_samples);
 }
 
-#define PAIR(first, second) \
-	(writer.is_big_endian ? (uint64_t)(first) << 32 | (second) \
-			      : (uint64_t)(second) << 32 | (first))
+static uint64_t pair(uint64_t first, uint64_t second)
+{
+	return writer.is_big_endian ? first << 32 | second : second << 32 | first;
+}
+
 #define SUMMED (UINT64_MAX << 32)
 
 static void record_off_cpu(const char *name)
@@ -87,7 +89,7 @@ static void record_off_cpu(const char *name)
 // The sample's own fields are those of the thread that ran before.
 #define WAITED(pid, tid, ...) \
 	SAMPLE(PID + 9, .mode = PERF_RECORD_MISC_KERNEL, .ip = K, \
-	       .raw = CHAIN(PAIR(pid, tid), 700, 3, USER, BASE, BASE + 0x101, 1), __VA_ARGS__)
+	       .raw = CHAIN(pair(pid, tid), 700, 3, USER, BASE, BASE + 0x101, 1), __VA_ARGS__)
 
 Test(perf_modes, off_cpu_sample_is_in_its_raw_data)
 {
@@ -116,7 +118,7 @@ Test(perf_modes, other_output_of_bpf_is_a_payload)
 Test(perf_modes, off_cpu_chain_must_fit_its_raw_data)
 {
 	record_off_cpu("offcpu-time");
-	SAMPLE(.raw = CHAIN(PAIR(PID, PID), 700, 3, USER, BASE));
+	SAMPLE(.raw = CHAIN(pair(PID, PID), 700, 3, USER, BASE));
 	REPLAY(.may_fail = true);
 	EXPECT_MENTION(replayed.error, "a sample that fits no event");
 }

@@ -96,6 +96,19 @@ Test(perf_saved_stacks, kernel_that_is_contradicted_fails_before_any_sample)
 	}
 }
 
+Test(perf_saved_stacks, sample_before_its_event_type_keeps_its_stack)
+{
+	for (unsigned form = 0; form < 2; form++) {
+		writer = (struct perf_writer){.is_pipe = true, .describes_last = true};
+		start_saving(EM_X86_64, 8192);
+		writer.records.size = 0;
+		writer.compression = form ? PERF_COMPRESSED : 0;
+		USUAL(.time = 9000);
+		MMAP(.path = path_of("lib"), .start = SAVED_CODE, .time = 1);
+		EXPECT_TEXT(REPLAY(0), WHOLE);
+	}
+}
+
 Test(perf_saved_stacks, cut_recording_gives_every_whole_sample)
 {
 	writer.is_pipe = true;

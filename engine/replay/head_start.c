@@ -4,10 +4,10 @@
 
 #include "engine/sync/threads.h"
 
-// A chunk has at most a MiB of stacks, and mostly gives a few thousand rows.
 enum {
-	MOST_CHUNKS = 96,
+	MOST_CHUNKS = 256,
 	MOST_SAMPLES = 32768,
+	MOST_BYTES = 96 << 20, // of stacks, whose rows mostly take a fiftieth of that
 };
 
 struct run {
@@ -16,6 +16,7 @@ struct run {
 	struct sj_rows *rows;
 	unsigned threads;
 	struct sj_replay_chunk **in_slot;
+	size_t bytes;
 
 	// Until it is joined, the planner has these, and the kernel's evidence and files.
 	bool has_planner;
@@ -55,7 +56,8 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 	const struct sj_recorded_kernel *kernel = &run->intake->timeline.kernel;
 	if (run->in_slot[slot])
 		sj_intake_let_go(run->intake, run->in_slot[slot]);
-	*end = start->count == MOST_CHUNKS || run->intake->samples >= MOST_SAMPLES ||
+	*end = start->count == MOST_CHUNKS || run->bytes >= MOST_BYTES ||
+	       run->intake->samples >= MOST_SAMPLES ||
 	       (start->count && kernel->state != SJ_KERNEL_POSTPONED);
 	if (*end)
 		return SYMJET_OK;
@@ -64,6 +66,7 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 	// Without a thread, the plan is made afterwards.
 	if (!start->count && kernel->state == SJ_KERNEL_POSTPONED && run->threads > 1)
 		run->has_planner = !sj_thread_start(&run->planner, plan_kernel, run, false);
+	run->bytes += run->in_slot[slot]->bytes;
 	start->count += !*end;
 	return SYMJET_OK;
 }

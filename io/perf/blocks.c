@@ -38,8 +38,8 @@ enum symjet_result sj_perf_window_reserve(struct sj_perf_window *window,
 	size_t rest = sj_perf_window_size(window);
 	if (rest && window->at != block->bytes)
 		memmove(block->bytes, window->at, rest);
-	if (window->block && window->block != block)
-		sj_perf_let_go(blocks, window->block->bytes);
+	if (window->block != block)
+		sj_perf_window_close(window, blocks);
 	*window = (struct sj_perf_window){block, block->bytes, block->bytes + rest};
 	return SYMJET_OK;
 }

@@ -59,3 +59,11 @@ static inline void sj_perf_let_go(struct sj_perf_blocks *blocks, const char *rec
 	block->next_free = blocks->free;
 	blocks->free = block;
 }
+
+static inline void sj_perf_window_close(struct sj_perf_window *window,
+					struct sj_perf_blocks *blocks)
+{
+	if (window->block)
+		sj_perf_let_go(blocks, window->block->bytes);
+	*window = (struct sj_perf_window){0};
+}

@@ -231,8 +231,10 @@ static enum symjet_result handle(struct sj_perf_reader *reader, const char *byte
 	struct sj_perf_record record = sj_perf_record_at(bytes, reader->meta.swap);
 	if (record.type == SJ_PERF_SAMPLE || sj_perf_is_change(record.type)) {
 		if (SJ_UNLIKELY(!reader->meta.event_types.count) && reader->file.is_seekable &&
-		    !reader->is_described)
-			SJ_TRY(describe_ahead(reader));
+		    !reader->is_described) {
+			sj_perf_stream_put_back(&reader->source->stream, bytes);
+			return describe_ahead(reader);
+		}
 		SJ_TRY(record.type == SJ_PERF_SAMPLE ? queue_sample(reader, bytes, &record)
 						     : queue_change(reader, bytes, &record));
 		return is_round_full(reader) ? end_round(reader) : SYMJET_OK;
@@ -258,6 +260,7 @@ static enum symjet_result end_source(struct sj_perf_reader *reader, enum symjet_
 		reader->fault = change ? change : result;
 		snprintf(reader->message, sizeof reader->message, "%s", symjet_last_error());
 	}
+	sj_perf_stream_deinit(&reader->source->stream);
 	reader->source->ended = true;
 	reader->ended = result != SYMJET_OK && result != SYMJET_BAD_DATA;
 	return end_round(reader);

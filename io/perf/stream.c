@@ -22,7 +22,17 @@ enum {
 
 void sj_perf_stream_deinit(struct sj_perf_stream *stream)
 {
-	ZSTD_freeDCtx(stream->zstd);
+	sj_perf_window_close(&stream->plain, stream->blocks);
+	sj_perf_window_close(&stream->inflated, stream->blocks);
+	ZSTD_freeDCtx(SJ_TAKE(stream->zstd));
+}
+
+void sj_perf_stream_put_back(struct sj_perf_stream *stream, const char *record)
+{
+	struct sj_perf_window *window = sj_perf_block_of(record) == stream->plain.block
+						? &stream->plain
+						: &stream->inflated;
+	window->at -= sj_perf_record_at(record, stream->meta->swap).size;
 }
 
 enum symjet_result sj_perf_stream_damaged(const struct sj_perf_stream *stream, const char *what)

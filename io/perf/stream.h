@@ -29,6 +29,7 @@ struct sj_perf_stream {
 	uint64_t advised; // the kernel has been asked to read this far
 };
 
+// It may be called again.
 void sj_perf_stream_deinit(struct sj_perf_stream *stream);
 
 enum sj_perf_outcome {
@@ -40,6 +41,9 @@ enum sj_perf_outcome {
 // Gives the next whole record, which lasts until the next call unless it is held.
 enum symjet_result sj_perf_stream_next(struct sj_perf_stream *stream, bool may_wait,
 				       const char **record, enum sj_perf_outcome *outcome);
+
+// Has the last record, which had no stack cut off, come once more.
+void sj_perf_stream_put_back(struct sj_perf_stream *stream, const char *record);
 
 // Fails, naming the last record.
 enum symjet_result sj_perf_stream_damaged(const struct sj_perf_stream *stream, const char *what);
