@@ -142,16 +142,20 @@ Test(stepping, jit_code_without_one_ends_the_stack)
 	cr_expect(stepped.steps && stepped.ends[SJ_WALK_NO_RULES] == stepped.steps);
 }
 
-// Here at a pair that points into the stack, which is anonymous memory like the code.
+// Here at a pair that points into the stack. Like a thread's, that is anonymous memory.
 Test(stepping, stack_is_not_taken_for_jit_code)
 {
-	static const char source[] =
-		PRELUDE "KEPT void callback(void) { sink++; }\n"
-			"int main(void) { void (*code)(void *, void *) = mmap(0, 4096, 7, "
-			"MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
-			"  void *pair[] = {0, pair};\n"
-			"  memcpy(code, \"\\x55\\x48\\x89\\xf5\\xcc\\xff\\xd7\\xcc\", 8); "
-			"code(callback, pair); return 1; }\n";
+	static const char source[] = PRELUDE
+		"#include <ucontext.h>\n"
+		"#define MAP(mode) mmap(0, 1 << 16, mode, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)\n"
+		"KEPT void callback(void) { sink++; }\n"
+		"void enters(void) { void (*code)(void *, void *) = MAP(7), *pair[] = {0, pair};\n"
+		"  memcpy(code, \"\\x55\\x48\\x89\\xf5\\xcc\\xff\\xd7\\xcc\", 8);\n"
+		"  code(callback, pair); sink++; }\n"
+		"int main(void) { ucontext_t other; getcontext(&other);\n"
+		"  other.uc_stack = (stack_t){MAP(3), 0, 1 << 15}; makecontext(&other, enters, "
+		"0);\n"
+		"  setcontext(&other); }\n";
 	struct stepped stepped = run(source, "gcc");
 	cr_expect(stepped.steps && stepped.most_rows == 2);
 }
