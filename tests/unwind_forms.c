@@ -170,6 +170,15 @@ Test(unwind_forms, damage_ends_the_stack)
 	EXPECT_TEXT(WITH("\x0e\x48"), "4 short");
 }
 
+Test(unwind_forms, heap_is_no_caller)
+{
+	MAP_FILE(CFI_FUNCTIONS({TEXT_ADDR, 0x10, CFI("")}));
+	MAP(.start = CODE_AT + 0x1000, .length = 0x1000);
+	MAP(.start = CODE_AT + 0x2000, .length = 0x1000, .flags = SYMJET_MAP_DATA);
+	EXPECT_TEXT(UNWIND(4, {CODE_AT + 0x1008}), "4 1008* no-rules");
+	EXPECT_TEXT(UNWIND(4, {CODE_AT + 0x2008}), "4 no-rules");
+}
+
 Test(unwind_forms, overlapping_and_discarded_functions_have_no_rules)
 {
 	struct cfi_function sampled = {TEXT_ADDR, 0x10, CFI("")};

@@ -13,6 +13,8 @@
 enum sj_range_flag {
 	SJ_RANGE_DATA = 1 << 0,
 	SJ_RANGE_JIT = 1 << 1,
+	// With the last: it is not executable now, though a JIT may be writing code there.
+	SJ_RANGE_JIT_DATA = 1 << 2,
 };
 
 // NULL if it has none.

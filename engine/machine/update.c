@@ -242,7 +242,7 @@ static enum symjet_result map_jit_code(struct sj_change *change, const struct sy
 				       const struct finding *finding, struct sj_step *step)
 {
 	step->range.link = &sj_empty_link;
-	step->range.flags = SJ_RANGE_JIT;
+	step->range.flags = SJ_RANGE_JIT | (event->flags & SYMJET_MAP_DATA ? SJ_RANGE_JIT_DATA : 0);
 	if (finding->backing != SJ_IS_JITDUMP)
 		return SYMJET_OK;
 	const struct sj_version *version = version_for(change, step);

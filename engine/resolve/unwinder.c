@@ -36,6 +36,7 @@ void sj_unwinder_let_go(struct sj_unwinder *unwinder)
 	}
 	unwinder->held.count = 0;
 	sj_map_clear(&unwinder->places);
+	memset(unwinder->known, 0, sizeof unwinder->known);
 }
 
 void sj_unwinder_deinit(struct sj_unwinder *unwinder)
@@ -103,7 +104,7 @@ static struct sj_object *find_region(const struct search *search, uint64_t addr,
 	struct sj_entry map = map_at(search, addr);
 	const struct sj_range *range = map.value;
 	*region = (struct region){addr, 1, .kind = SJ_CODE_UNMAPPED};
-	if (!range || addr > range->last || range->flags & SJ_RANGE_DATA)
+	if (!range || addr > range->last || range->flags & (SJ_RANGE_DATA | SJ_RANGE_JIT_DATA))
 		return NULL;
 	const struct sj_port *port = sj_range_port(range);
 	*region = (struct region){map.key, range->last - map.key + 1, SJ_CODE_JIT,
@@ -138,6 +139,21 @@ static enum symjet_result enter_region(struct search *search, uint64_t addr)
 	return SYMJET_OK;
 }
 
+// Most callers have been in the last few stacks too.
+static enum symjet_result find_rule(struct sj_unwinder *unwinder, struct sj_rule_set *set,
+				    uint64_t objdump_addr, struct sj_code *code)
+{
+	struct sj_code *known =
+		&unwinder->known[sj_hash_mix(code->dso, objdump_addr) % SJ_COUNT(unwinder->known)];
+	if (known->dso == code->dso && known->objdump_addr == objdump_addr) {
+		*code = *known;
+		return SYMJET_OK;
+	}
+	SJ_TRY(sj_rules_find(set, objdump_addr, code));
+	*known = *code;
+	return SYMJET_OK;
+}
+
 static enum symjet_result find_code(void *context, uint64_t addr, struct sj_code *code)
 {
 	struct search *search = context;
@@ -146,7 +162,7 @@ static enum symjet_result find_code(void *context, uint64_t addr, struct sj_code
 		SJ_TRY(enter_region(search, addr));
 	*code = (struct sj_code){.kind = region->kind, .dso = region->dso};
 	if (region->set)
-		SJ_TRY(sj_rules_find(region->set, addr - region->bias, code));
+		SJ_TRY(find_rule(search->unwinder, region->set, addr - region->bias, code));
 	if (region->may_be_jit && code->kind == SJ_CODE_WITHOUT_FILE)
 		code->kind = SJ_CODE_JIT;
 	return SYMJET_OK;
