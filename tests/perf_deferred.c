@@ -105,8 +105,12 @@ Test(perf_deferred, wait_is_bounded_by_bytes)
 				      .events[0].fields = PERF_USUAL_FIELDS | PERF_SAMPLE_RAW};
 	start();
 	STAYING(7, .tid = PID);
+	perf_round(&writer);
+	SAMPLE(.tid = PID + 1, .ip = BASE, .raw = payload);
+	// The sample's bytes stay in the writer's buffer after each round.
+	const size_t size = writer.uncompressed.size;
 	for (size_t i = 0; i <= SJ_MAX_DEFERRED_BYTES / sizeof payload; i++) {
-		SAMPLE(.tid = PID + 1, .ip = BASE, .raw = payload);
+		writer.uncompressed.size = size;
 		perf_round(&writer);
 	}
 	LEAVES(7, BASE, .tid = PID);
