@@ -57,7 +57,8 @@ enum symjet_result sj_rules_acquire(struct sj_object *object, struct sj_rule_set
 	struct sj_rule_set *set = object->rules;
 	if (!set) {
 		SJ_TRY_ALLOC(set = object->rules = malloc(sizeof *set));
-		*set = (struct sj_rule_set){object, PTHREAD_MUTEX_INITIALIZER,
+		*set = (struct sj_rule_set){object, ++object->cache->rule_sets_made,
+					    PTHREAD_MUTEX_INITIALIZER,
 					    .resident.type = &rule_set_type};
 		sj_rules_count_bytes(set, sizeof *set);
 		sj_budget_admit(&object->cache->budget, &set->resident, 0, 0);

@@ -29,6 +29,7 @@ struct sj_rule_part {
 
 struct sj_rule_set {
 	struct sj_object *object;
+	uint64_t serial; // no other set of its cache has had it; from 1
 	pthread_mutex_t
 		lock; // held while a part is opened or compiled, and taken before the cache's
 	struct sj_rule_part parts[SJ_RULE_ORIGINS];

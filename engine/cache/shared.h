@@ -38,6 +38,7 @@ struct symjet_cache {
 	struct sj_set ports;   // of executable maps, by object and shape
 	struct sj_set builds;
 	struct sj_list idle_objects; // the oldest first
+	uint64_t rule_sets_made;
 	struct sj_budget budget;
 };
 

@@ -9,6 +9,16 @@ struct sj_held_rules {
 	struct sj_rule_set *set;  // NULL if it has no file, or one for another CPU
 };
 
+// It is true for as long as that set lasts.
+struct sj_known_rule {
+	uint64_t set_serial;
+	struct sj_code code;
+};
+
+enum {
+	KNOWN_RULES = 2048
+};
+
 // The addresses around the latest that have the same answer, but for their rule.
 struct region {
 	uint64_t first, size;
@@ -36,7 +46,6 @@ void sj_unwinder_let_go(struct sj_unwinder *unwinder)
 	}
 	unwinder->held.count = 0;
 	sj_map_clear(&unwinder->places);
-	memset(unwinder->known, 0, sizeof unwinder->known);
 }
 
 void sj_unwinder_deinit(struct sj_unwinder *unwinder)
@@ -44,6 +53,7 @@ void sj_unwinder_deinit(struct sj_unwinder *unwinder)
 	sj_unwinder_let_go(unwinder);
 	sj_map_deinit(&unwinder->places);
 	free(unwinder->held.at);
+	free(unwinder->known);
 }
 
 // Takes over the reference.
@@ -143,14 +153,17 @@ static enum symjet_result enter_region(struct search *search, uint64_t addr)
 static enum symjet_result find_rule(struct sj_unwinder *unwinder, struct sj_rule_set *set,
 				    uint64_t objdump_addr, struct sj_code *code)
 {
-	struct sj_code *known =
-		&unwinder->known[sj_hash_mix(code->dso, objdump_addr) % SJ_COUNT(unwinder->known)];
-	if (known->dso == code->dso && known->objdump_addr == objdump_addr) {
-		*code = *known;
+	if (!unwinder->known)
+		SJ_TRY_ALLOC(unwinder->known = calloc(KNOWN_RULES, sizeof *unwinder->known));
+	struct sj_known_rule *known =
+		&unwinder->known[sj_hash_mix(code->dso, objdump_addr) % KNOWN_RULES];
+	if (known->set_serial == set->serial && known->code.dso == code->dso &&
+	    known->code.objdump_addr == objdump_addr) {
+		*code = known->code;
 		return SYMJET_OK;
 	}
 	SJ_TRY(sj_rules_find(set, objdump_addr, code));
-	*known = *code;
+	*known = (struct sj_known_rule){set->serial, *code};
 	return SYMJET_OK;
 }
 

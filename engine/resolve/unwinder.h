@@ -12,7 +12,7 @@ struct sj_unwinder {
 	// The rest is for unwinder.c alone.
 	struct sj_map places; // from a DSO to its place in `held`, plus one
 	SJ_VEC(struct sj_held_rules) held;
-	struct sj_code known[512]; // the latest answers of those, by a hash of the address
+	struct sj_known_rule *known; // the latest answers, by a hash of the address
 };
 
 // Lets go of the rules that it has used, so that they can be evicted. It may then be used again.

@@ -5,9 +5,9 @@
 #include "io/unwind/lax_cfi.h"
 #include "io/unwind/step.h"
 
-// Some ten microseconds of work.
+// A few microseconds of work.
 enum {
-	UNIT_FDES = 32
+	UNIT_FDES = 8
 };
 
 struct cfi_source {
