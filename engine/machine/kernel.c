@@ -5,9 +5,32 @@
 #include "engine/locate/identify.h"
 #include "engine/machine/machine.h"
 
+void sj_prepared_kernel_deinit(struct sj_prepared_kernel *kernel)
+{
+	SJ_EACH (object, &kernel->objects)
+		sj_object_release(object);
+	free(kernel->objects.at);
+	sj_kernel_plan_deinit(&kernel->plan);
+}
+
+enum symjet_result sj_kernel_make_tables(struct symjet_engine *engine,
+					 struct sj_prepared_kernel *kernel)
+{
+	const struct sj_kernel_plan *plan = &kernel->plan;
+	SJ_AUTO(sj_origins_release) struct sj_origins *origins = NULL;
+	SJ_TRY_ALLOC(sj_vec_reserve(&kernel->objects, plan->tables.count));
+	SJ_TRY(sj_origins_create(plan, engine->site.paths.symfs, &origins));
+	SJ_EACH (table, &plan->tables) {
+		struct sj_object *object = NULL;
+		if (table->source != SJ_FROM_MODULE)
+			SJ_TRY(sj_fixed_object_create(engine->cache, table, origins, &object));
+		kernel->objects.at[kernel->objects.count++] = object;
+	}
+	return SYMJET_OK;
+}
+
 struct installation {
 	struct symjet_engine *engine;
-	struct sj_origins *origins;
 	SJ_VEC(uint32_t) dsos; // for each table; held open
 	SJ_VEC(struct symjet_event) events;
 };
@@ -16,24 +39,20 @@ static void installation_deinit(struct installation *installation)
 {
 	SJ_EACH (id, &installation->dsos)
 		sj_registry_close(&installation->engine->registry, *id);
-	sj_origins_release(&installation->origins);
 	free(installation->dsos.at);
 	free(installation->events.at);
 }
 
-static enum symjet_result open_table(const struct installation *installation,
-				     const struct sj_kernel_table *table, uint32_t *id)
+static enum symjet_result open_table(struct symjet_engine *engine,
+				     const struct sj_kernel_table *table, struct sj_object *object,
+				     uint32_t *id)
 {
-	struct symjet_engine *engine = installation->engine;
-	if (table->source == SJ_FROM_MODULE) {
-		struct sj_claim claim;
-		SJ_TRY(sj_identify_module(&engine->site, table->name, table->section, table->path,
-					  &table->build_id, &claim));
-		return sj_registry_open_file(&engine->registry, &claim, id);
-	}
-	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
-	SJ_TRY(sj_fixed_object_create(engine->cache, table, installation->origins, &object));
-	return sj_registry_open(&engine->registry, object, id);
+	if (object)
+		return sj_registry_open(&engine->registry, object, id);
+	struct sj_claim claim;
+	SJ_TRY(sj_identify_module(&engine->site, table->name, table->section, table->path,
+				  &table->build_id, &claim));
+	return sj_registry_open_file(&engine->registry, &claim, id);
 }
 
 static enum symjet_result add_maps(struct installation *installation,
@@ -58,13 +77,13 @@ static enum symjet_result add_maps(struct installation *installation,
 }
 
 enum symjet_result sj_kernel_install(struct symjet_engine *engine,
-				     const struct sj_kernel_plan *plan, uint64_t time)
+				     const struct sj_prepared_kernel *kernel, uint64_t time)
 {
+	const struct sj_kernel_plan *plan = &kernel->plan;
 	SJ_AUTO(installation_deinit) struct installation installation = {.engine = engine};
 	SJ_TRY_ALLOC(sj_vec_reserve(&installation.dsos, plan->tables.count));
-	SJ_TRY(sj_origins_create(plan, engine->site.paths.symfs, &installation.origins));
 	SJ_EACH (table, &plan->tables) {
-		SJ_TRY(open_table(&installation, table,
+		SJ_TRY(open_table(engine, table, kernel->objects.at[installation.dsos.count],
 				  &installation.dsos.at[installation.dsos.count]));
 		installation.dsos.count++;
 	}
@@ -104,9 +123,10 @@ enum symjet_result symjet_add_kernel(struct symjet_engine *engine,
 	for (size_t i = 0; i < given.map_count; i++)
 		SJ_TRY(note_map(&evidence, &given.maps[i]));
 	SJ_AUTO(sj_kernel_files_deinit) struct sj_kernel_files files = {0};
-	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
+	SJ_AUTO(sj_prepared_kernel_deinit) struct sj_prepared_kernel prepared = {0};
 	SJ_TRY(sj_kernel_files_read(&given, &files));
-	SJ_TRY(sj_kernel_plan_init(&plan, &engine->site.paths, given.map_count ? &evidence : NULL,
-				   &files));
-	return sj_kernel_install(engine, &plan, 0);
+	SJ_TRY(sj_kernel_plan_init(&prepared.plan, &engine->site.paths,
+				   given.map_count ? &evidence : NULL, &files));
+	SJ_TRY(sj_kernel_make_tables(engine, &prepared));
+	return sj_kernel_install(engine, &prepared, 0);
 }

@@ -17,11 +17,14 @@ struct run {
 	unsigned threads;
 	struct sj_replay_chunk **in_slot;
 	size_t bytes;
+	bool is_short_handed;   // the pool lacks the thread that the planner has
+	atomic_bool is_planned; // only a hint to let that thread join in
+	bool is_complete;
 
 	// Until it is joined, the planner has these, and the kernel's evidence and files.
 	bool has_planner;
 	pthread_t planner;
-	struct sj_kernel_plan plan;
+	struct sj_prepared_kernel kernel;
 	enum symjet_result planned;
 	char message[SJ_MESSAGE_MAX];
 };
@@ -35,7 +38,7 @@ void sj_head_start_deinit(struct sj_head_start *start)
 
 static void run_deinit(struct run *run)
 {
-	sj_kernel_plan_deinit(&run->plan);
+	sj_prepared_kernel_deinit(&run->kernel);
 	free(run->in_slot);
 }
 
@@ -43,9 +46,12 @@ static void *plan_kernel(void *context)
 {
 	struct run *run = context;
 	struct sj_timeline *timeline = &run->intake->timeline;
-	run->planned = sj_kernel_plan_init(&run->plan, &timeline->engine->site.paths,
+	run->planned = sj_kernel_plan_init(&run->kernel.plan, &timeline->engine->site.paths,
 					   &timeline->kernel.evidence, &timeline->kernel.files);
+	if (run->planned == SYMJET_OK)
+		run->planned = sj_kernel_make_tables(timeline->engine, &run->kernel);
 	snprintf(run->message, sizeof run->message, "%s", symjet_last_error());
+	run->is_planned = true;
 	return NULL;
 }
 
@@ -56,10 +62,10 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 	const struct sj_recorded_kernel *kernel = &run->intake->timeline.kernel;
 	if (run->in_slot[slot])
 		sj_intake_let_go(run->intake, run->in_slot[slot]);
-	*end = start->count == MOST_CHUNKS || run->bytes >= MOST_BYTES ||
-	       run->intake->samples >= MOST_SAMPLES ||
-	       (start->count && kernel->state != SJ_KERNEL_POSTPONED);
-	if (*end)
+	run->is_complete = start->count == MOST_CHUNKS || run->bytes >= MOST_BYTES ||
+			   run->intake->samples >= MOST_SAMPLES ||
+			   (start->count && kernel->state != SJ_KERNEL_POSTPONED);
+	if ((*end = run->is_complete || (run->is_short_handed && run->is_planned)))
 		return SYMJET_OK;
 	run->in_slot[slot] = &start->chunks[start->count];
 	SJ_TRY(sj_intake_fill(run->intake, run->in_slot[slot], end));
@@ -68,6 +74,7 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 		run->has_planner = !sj_thread_start(&run->planner, plan_kernel, run, false);
 	run->bytes += run->in_slot[slot]->bytes;
 	start->count += !*end;
+	run->is_complete = *end;
 	return SYMJET_OK;
 }
 
@@ -83,6 +90,13 @@ static enum symjet_result keep_chunk(void *context, unsigned slot)
 	return SYMJET_OK;
 }
 
+static enum symjet_result unwind_chunks(struct run *run, unsigned threads)
+{
+	run->is_short_handed = threads < run->threads;
+	return symjet_pool_run(&(struct symjet_pool){sizeof(struct symjet_pool), run, read_chunk,
+						     unwind_chunk, keep_chunk, threads, 0});
+}
+
 enum symjet_result sj_head_start_run(struct sj_head_start *start, struct sj_intake *intake,
 				     struct sj_rows *rows, unsigned threads)
 {
@@ -93,10 +107,9 @@ enum symjet_result sj_head_start_run(struct sj_head_start *start, struct sj_inta
 		     (run.in_slot = calloc(SYMJET_POOL_SLOTS(threads),
 					   sizeof(struct sj_replay_chunk *))));
 	intake->timeline.may_postpone = true;
-	// The planner counts as one of the threads.
-	enum symjet_result result = symjet_pool_run(
-		&(struct symjet_pool){sizeof(struct symjet_pool), &run, read_chunk, unwind_chunk,
-				      keep_chunk, threads > 1 ? threads - 1 : 1, 0});
+	enum symjet_result result = unwind_chunks(&run, threads > 1 ? threads - 1 : 1);
+	if (result == SYMJET_OK && !run.is_complete)
+		result = unwind_chunks(&run, threads);
 	if (run.has_planner)
 		pthread_join(run.planner, NULL);
 	SJ_TRY(result);
@@ -106,7 +119,7 @@ enum symjet_result sj_head_start_run(struct sj_head_start *start, struct sj_inta
 		return sj_fail(run.planned, "%s", run.message);
 	for (size_t i = 0; i < start->count; i++)
 		sj_intake_let_go(intake, &start->chunks[i]);
-	return sj_timeline_end_postponing(&intake->timeline, &run.plan);
+	return sj_timeline_end_postponing(&intake->timeline, &run.kernel);
 }
 
 bool sj_head_start_take(struct sj_head_start *start, struct sj_replay_chunk *chunk)

@@ -93,10 +93,10 @@ static enum symjet_result add(struct sj_timeline *timeline, struct symjet_event 
 }
 
 static enum symjet_result install_kernel(struct sj_timeline *timeline,
-					 const struct sj_kernel_plan *plan)
+					 const struct sj_prepared_kernel *kernel)
 {
-	SJ_TRY(sj_kernel_install(timeline->engine, plan, timeline->kernel_since));
-	sj_recorded_kernel_settle(&timeline->kernel, &timeline->survey, plan);
+	SJ_TRY(sj_kernel_install(timeline->engine, kernel, timeline->kernel_since));
+	sj_recorded_kernel_settle(&timeline->kernel, &timeline->survey, &kernel->plan);
 	return SYMJET_OK;
 }
 
@@ -108,10 +108,11 @@ static enum symjet_result plan_kernel(struct sj_timeline *timeline)
 		SJ_TRY(sj_recorded_kernel_postpone(kernel));
 	if (kernel->state == SJ_KERNEL_POSTPONED)
 		return SYMJET_OK;
-	SJ_AUTO(sj_kernel_plan_deinit) struct sj_kernel_plan plan = {0};
-	SJ_TRY(sj_kernel_plan_init(&plan, &timeline->engine->site.paths, &kernel->evidence,
+	SJ_AUTO(sj_prepared_kernel_deinit) struct sj_prepared_kernel prepared = {0};
+	SJ_TRY(sj_kernel_plan_init(&prepared.plan, &timeline->engine->site.paths, &kernel->evidence,
 				   &kernel->files));
-	return install_kernel(timeline, &plan);
+	SJ_TRY(sj_kernel_make_tables(timeline->engine, &prepared));
+	return install_kernel(timeline, &prepared);
 }
 
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
@@ -152,11 +153,11 @@ enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 }
 
 enum symjet_result sj_timeline_end_postponing(struct sj_timeline *timeline,
-					      const struct sj_kernel_plan *plan)
+					      const struct sj_prepared_kernel *kernel)
 {
 	timeline->may_postpone = false;
 	if (timeline->kernel.state == SJ_KERNEL_POSTPONED)
-		SJ_TRY(install_kernel(timeline, plan));
+		SJ_TRY(install_kernel(timeline, kernel));
 	SJ_EACH (program, &timeline->programs)
 		SJ_TRY(queue(timeline, *program, (struct sj_event_detail){0}));
 	return timeline->programs.count ? sj_timeline_flush(timeline) : SYMJET_OK;

@@ -6,6 +6,7 @@
 // times work by position.
 #pragma once
 
+#include "engine/machine/kernel.h"
 #include "engine/machine/update.h"
 #include "engine/replay/recorded_kernel.h"
 #include "engine/replay/tasks.h"
@@ -65,10 +66,10 @@ uint64_t sj_timeline_sample(struct sj_timeline *timeline, uint64_t time);
 // Publishes the changes so far. Samples may be resolved only after that.
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline);
 
-// Ends `may_postpone`. `plan` is needed if the kernel's was postponed, and no sample can be
+// Ends `may_postpone`. `kernel` is needed if it was postponed, and no sample can be
 // resolved before this then.
 enum symjet_result sj_timeline_end_postponing(struct sj_timeline *timeline,
-					      const struct sj_kernel_plan *plan);
+					      const struct sj_prepared_kernel *kernel);
 
 // Now and then, frees what no sample taken since the clock read `oldest` can need.
 enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t oldest);
