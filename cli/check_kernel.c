@@ -6,6 +6,7 @@
 #include "cli/escape.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/sources.h"
 
 struct findings {
 	sj_bytes text;
@@ -36,6 +37,7 @@ static void put_difference(void *context, const struct symjet_difference *differ
 static enum symjet_result compare(const struct options *options, struct findings *findings)
 {
 	size_t compared;
+	SJ_TRY(sources_check_files(options));
 	SJ_TRY(output_open(options->output));
 	SJ_TRY(symjet_check_kernel(options->kernel.vmlinux, options->kernel.kallsyms,
 				   put_difference, findings, &compared));

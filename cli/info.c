@@ -105,12 +105,20 @@ static enum symjet_result describe(struct symjet_engine *engine, const char *pat
 	return SYMJET_OK;
 }
 
+static enum symjet_result open_output(const struct options *options)
+{
+	struct stat input;
+	return !stat(options->input, &input) && output_would_replace(options->output, &input)
+		       ? sj_fail(SYMJET_INVALID, "-o %s would replace %s", options->output,
+				 options->input)
+		       : output_open(options->output);
+}
+
 int run_info(const struct options *options)
 {
 	struct symjet_engine *engine = NULL;
 	bool whole = succeeds(sources_create_engine(options, &engine)) &&
-		     succeeds(output_open(options->output)) &&
-		     succeeds(describe(engine, options->input));
+		     succeeds(open_output(options)) && succeeds(describe(engine, options->input));
 	symjet_engine_destroy(engine);
 	return succeeds(output_close(whole)) && whole ? EXIT_OK : EXIT_FAULT;
 }

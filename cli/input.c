@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/limits.h"
+#include "cli/output.h"
 
 enum symjet_result input_read(const struct input *input, char *data, size_t size, size_t *count)
 {
@@ -32,9 +33,7 @@ bool input_arrives_within(const struct input *input, uint64_t nanoseconds)
 static enum symjet_result add_file(struct input *input, const struct stat *status,
 				   const char *output)
 {
-	struct stat target;
-	if (output && !stat(output, &target) && target.st_dev == status->st_dev &&
-	    target.st_ino == status->st_ino)
+	if (output_would_replace(output, status))
 		return sj_fail(SYMJET_INVALID, "-o %s would replace the input", output);
 	input->size += (uint64_t)status->st_size;
 	return SYMJET_OK;

@@ -83,6 +83,13 @@ enum symjet_result output_open(const char *path)
 	return SYMJET_OK;
 }
 
+bool output_would_replace(const char *path, const struct stat *file)
+{
+	struct stat status;
+	return path && !stat(path, &status) && S_ISREG(status.st_mode) &&
+	       status.st_dev == file->st_dev && status.st_ino == file->st_ino;
+}
+
 bool output_is_terminal(void)
 {
 	return isatty(fd);

@@ -2,6 +2,8 @@
 // takes its own only when it is whole.
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/vec.h"
 
 // NULL is standard output. Also sets up the signals that must clean up after it.
@@ -21,3 +23,6 @@ enum symjet_result output_close(bool whole);
 // While set, Ctrl-C leaves a moment for the input to end, as it will when the same
 // Ctrl-C stops `perf record`.
 void output_linger_on_interrupt(bool linger);
+
+// For the path of -o, which may be NULL.
+bool output_would_replace(const char *path, const struct stat *file);

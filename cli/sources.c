@@ -4,19 +4,30 @@
 #include <stdio.h>
 
 #include "cli/downloads.h"
+#include "cli/output.h"
 
-static enum symjet_result check_files(const struct options *options)
+static enum symjet_result check_file(const char *path, const char *output)
+{
+	struct stat status;
+	if (access(path, R_OK) || stat(path, &status))
+		return sj_fail_errno(errno, path);
+	return output_would_replace(output, &status)
+		       ? sj_fail(SYMJET_INVALID, "-o %s would replace %s", output, path)
+		       : SYMJET_OK;
+}
+
+enum symjet_result sources_check_files(const struct options *options)
 {
 	const struct symjet_kernel *kernel = &options->kernel;
+	// `convert` may name a process's file, which need not be here.
+	bool is_path = options->verb != CONVERT || (options->elf && !access(options->elf, R_OK));
 	const char *paths[] = {kernel->kallsyms, kernel->vmlinux, kernel->modules,
-			       kernel->module_sections,
-			       options->verb == CONVERT ? NULL : options->elf};
+			       kernel->module_sections, is_path ? options->elf : NULL};
 	for (size_t i = 0; i < SJ_COUNT(paths); i++)
-		if (paths[i] && access(paths[i], R_OK))
-			return sj_fail_errno(errno, paths[i]);
+		if (paths[i])
+			SJ_TRY(check_file(paths[i], options->output));
 	SJ_EACH (maps, &options->maps)
-		if (access(maps->path, R_OK))
-			return sj_fail_errno(errno, maps->path);
+		SJ_TRY(check_file(maps->path, options->output));
 	return SYMJET_OK;
 }
 
@@ -39,7 +50,7 @@ enum symjet_result sources_create_engine(const struct options *options,
 enum symjet_result sources_init(struct sources *sources, const struct options *options)
 {
 	*sources = (struct sources){0};
-	SJ_TRY(check_files(options));
+	SJ_TRY(sources_check_files(options));
 	SJ_TRY(sources_create_engine(options, &sources->engine));
 	return live_init(&sources->live, sources->engine, options->pids.at, options->pids.count);
 }

@@ -41,6 +41,9 @@ enum symjet_result sources_view(struct sources *sources, const struct input *inp
 // For the write stage: frees the maps that only earlier views could see.
 enum symjet_result sources_retire_before(struct sources *sources, const struct view *view);
 
+// That the files which options name can be read, and that -o is none of them.
+enum symjet_result sources_check_files(const struct options *options);
+
 enum symjet_result sources_create_engine(const struct options *options,
 					 struct symjet_engine **engine);
 

@@ -146,6 +146,13 @@ class OutputFile(CommandTest):
         self.assertEqual(process.wait(HANG_SECONDS), -signal.SIGTERM)
         self.assert_untouched()
 
+    def test_output_is_never_a_file_of_symbols(self):
+        before = Path("lib/app").read_bytes()
+        for verb in ("resolve --elf", "convert --from offset --to objdump --elf", "info"):
+            self.run_bytes(f"{verb} lib/app -o lib/./app", "11000\n", 1)
+            self.assert_said("would replace lib/app")
+        self.assertEqual(Path("lib/app").read_bytes(), before)
+
     def test_output_is_never_the_input(self):
         before = Path("flat.data").read_bytes()
         self.run_bytes("report flat.data -o ./flat.data", status=1)
