@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "base/limits.h"
 #include "io/file.h"
@@ -11,6 +12,11 @@
 enum {
 	BLOCK = 256 << 10
 };
+
+static const char *whole_path(char whole[SJ_PATH_MAX], const char *directory, const char *path)
+{
+	return sj_path(whole, "%s%s%s", directory, *path == '/' ? "" : "/", path);
+}
 
 // Opens the directory that is to hold `*name`, making each on the way, and leaves
 // the last component in `*name`. As for symfs, ".." stops at the top.
@@ -35,6 +41,15 @@ static enum symjet_result open_parent(const char *directory, char **name, const 
 	}
 	*out = at;
 	at = -1;
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_store_lock(const char *directory, const char *path, int *lock)
+{
+	char whole[SJ_PATH_MAX], parts[SJ_PATH_MAX], *name = parts;
+	sj_path(parts, "%s", path);
+	SJ_TRY(open_parent(directory, &name, whole_path(whole, directory, path), lock));
+	TEMP_FAILURE_RETRY(flock(*lock, LOCK_EX));
 	return SYMJET_OK;
 }
 
@@ -100,7 +115,7 @@ enum symjet_result sj_store_put(const char *directory, const char *path, struct 
 {
 	static atomic_uint serial;
 	char whole[SJ_PATH_MAX], parts[SJ_PATH_MAX], temporary[64], *name = parts;
-	sj_path(whole, "%s%s%s", directory, *path == '/' ? "" : "/", path);
+	whole_path(whole, directory, path);
 	sj_path(parts, "%s", path);
 	SJ_AUTO_CLOSE int parent = -1;
 	SJ_TRY(open_parent(directory, &name, whole, &parent));

@@ -23,3 +23,7 @@ struct sj_content {
 // Fails with SYMJET_BAD_DATA on a clash.
 enum symjet_result sj_store_put(const char *directory, const char *path, struct sj_content content,
 				enum sj_on_clash on_clash);
+
+// Until `*lock` is closed, others who lock a path in the same folder wait, in any process. On a
+// file system without locks, nobody does.
+enum symjet_result sj_store_lock(const char *directory, const char *path, int *lock);

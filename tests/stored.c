@@ -1,4 +1,8 @@
 // Stored indexes: that one gives the answers of its files, and reads only what it needs.
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 
 #include "base/limits.h"
@@ -236,6 +240,28 @@ Test(stored, poorer_index_replaces_no_richer_one)
 	EXPECT_TEXT(index_files(put_stripped("a")), format("written %s", path_of("a")));
 	EXPECT_MENTION(index_files(PUT_DWARF("b", .elf.build_id = "aa11")), "written");
 	EXPECT_MENTION(index_files("a"), "kept");
+	EXPECT_TEXT(chain_in_dso(open_from_store("aa11"), DEEPEST), SAMPLE_DEEPEST);
+}
+
+static void *index_a(void *unused)
+{
+	OK(symjet_index(&(struct symjet_indexing){sizeof(struct symjet_indexing), "store",
+						  .paths = (const char *[]){"a", NULL}}));
+	return unused;
+}
+
+Test(stored, nor_one_that_another_process_is_writing)
+{
+	index_files(PUT_DWARF("b", .elf.build_id = "aa11"));
+	put_stripped("a");
+	cr_assert(!rename(INDEX_PATH, "richer"));
+	int lock = open("store/.build-id/aa", O_RDONLY | O_CLOEXEC);
+	pthread_t thread;
+	cr_assert(!flock(lock, LOCK_EX) && !pthread_create(&thread, NULL, index_a, NULL));
+	usleep(100000);
+	cr_expect(!link("richer", INDEX_PATH));
+	close(lock);
+	pthread_join(thread, NULL);
 	EXPECT_TEXT(chain_in_dso(open_from_store("aa11"), DEEPEST), SAMPLE_DEEPEST);
 }
 

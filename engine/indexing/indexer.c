@@ -103,6 +103,10 @@ static enum symjet_result index_build(void *context, unsigned slot, unsigned wor
 		return SYMJET_OK;
 	}
 	const char *directory = indexer->options.directory;
+	char path[SJ_PATH_MAX];
+	SJ_AUTO_CLOSE int lock = -1;
+	SJ_TRY(sj_store_lock(directory, sj_build_id_path(path, "", &main->id, SJ_STORED_SUFFIX),
+			     &lock));
 	bool is_better;
 	outcome->index = sj_build_id_path(job->index, directory, &main->id, SJ_STORED_SUFFIX);
 	SJ_TRY(is_better_there(job->index, &encoded, &is_better));
@@ -111,10 +115,8 @@ static enum symjet_result index_build(void *context, unsigned slot, unsigned wor
 	outcome->stripped = !(encoded.flags & SJ_STORED_ALL_SYMBOLS);
 	outcome->symbol_count = encoded.symbol_count;
 	outcome->bytes = encoded.file.count;
-	char path[SJ_PATH_MAX];
 	return is_better ? SYMJET_OK
-			 : sj_store_put(directory,
-					sj_build_id_path(path, "", &main->id, SJ_STORED_SUFFIX),
+			 : sj_store_put(directory, path,
 					(struct sj_content){-1, &encoded.file, encoded.mode, 0},
 					SJ_CLASH_REPLACE);
 }
