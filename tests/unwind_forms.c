@@ -240,3 +240,16 @@ Test(unwind_forms, index_does_not_hide_the_file_and_rules_are_evicted)
 		cr_expect(stats.evictions == i && !stats.table_bytes && !stats.loads);
 	}
 }
+
+// The frame pointer is at the last two words, and would lead to the outermost function.
+Test(unwind_forms, deleted_file_is_jit_code_only_where_a_jit_says_so)
+{
+	MAP_FILE(CFI_FUNCTIONS(OUTERMOST_X86_64));
+	put_text(format("root/tmp/perf-%d.map", PID), "40002010 10 compiled\n");
+	shell("cp a root");
+	RESTART(.symfs = path_of("root"));
+	MAP(.path = "/a", .start = CODE_AT, .length = 0x1000, .pgoff = TEXT_OFFSET);
+	MAP(.path = "/b (deleted)", .start = CODE_AT + 0x2000, .length = 0x1000);
+	EXPECT_TEXT(UNWIND(0x2004, {[7] = IN_OUTERMOST}), "2004 no-file");
+	EXPECT_TEXT(UNWIND(0x2014, {[7] = IN_OUTERMOST}), "2014 105* whole");
+}

@@ -24,7 +24,7 @@ struct region {
 	uint64_t first, size;
 	enum sj_code_kind kind;
 	uint32_t dso;
-	bool may_be_jit;
+	bool may_be_jit; // though it is the map of a file
 	struct sj_rule_set *set;
 	uint64_t bias; // a runtime address less its objdump address
 };
@@ -97,7 +97,8 @@ static void place_in_file(const struct search *search, const struct sj_range *ra
 		segment = sj_segment_of_objdump(layout, objdump_addr);
 	uint64_t into = segment ? objdump_addr - segment->objdump_addr : 0;
 	if (!segment || into >= segment->memory_size) {
-		*region = (struct region){addr, 1, region->kind, region->dso, .set = NULL};
+		*region = (struct region){addr, 1, region->kind, region->dso,
+					  .may_be_jit = region->may_be_jit};
 		return;
 	}
 	uint64_t below = SJ_MIN(addr - region->first, into),
@@ -117,11 +118,10 @@ static struct sj_object *find_region(const struct search *search, uint64_t addr,
 	if (!range || addr > range->last || range->flags & (SJ_RANGE_DATA | SJ_RANGE_JIT_DATA))
 		return NULL;
 	const struct sj_port *port = sj_range_port(range);
-	*region = (struct region){map.key, range->last - map.key + 1, SJ_CODE_JIT,
-				  .dso = port ? range->id : 0,
-				  .may_be_jit = range->flags & SJ_RANGE_JIT};
-	if (!region->may_be_jit)
-		region->kind = SJ_CODE_WITHOUT_FILE;
+	bool is_jit = range->flags & SJ_RANGE_JIT;
+	*region = (struct region){map.key, range->last - map.key + 1,
+				  is_jit && !port ? SJ_CODE_JIT : SJ_CODE_WITHOUT_FILE,
+				  .dso = port ? range->id : 0, .may_be_jit = is_jit && port};
 	if (!port)
 		return NULL;
 	uint64_t place = sj_map_get(&search->unwinder->places, range->id);
@@ -167,6 +167,23 @@ static enum symjet_result find_rule(struct sj_unwinder *unwinder, struct sj_rule
 	return SYMJET_OK;
 }
 
+// A file that is gone, or is no ELF file, may be a JIT's own. Only the JIT's list of its code shows
+// that: a program that has been deleted need not keep frame pointers.
+static enum symjet_result ask_jit(const struct search *search, uint64_t addr, struct sj_code *code)
+{
+	struct symjet_batch batch = {sizeof batch,
+				     1,
+				     &addr,
+				     .pid = search->thread->pid,
+				     .flag = SYMJET_ADDR_USER,
+				     .time = search->thread->time};
+	struct symjet_frame frame;
+	SJ_TRY(symjet_resolve(search->unwinder->engine, &batch, &frame));
+	if (frame.dso && frame.dso != code->dso)
+		code->kind = SJ_CODE_JIT;
+	return SYMJET_OK;
+}
+
 static enum symjet_result find_code(void *context, uint64_t addr, struct sj_code *code)
 {
 	struct search *search = context;
@@ -176,9 +193,9 @@ static enum symjet_result find_code(void *context, uint64_t addr, struct sj_code
 	*code = (struct sj_code){.kind = region->kind, .dso = region->dso};
 	if (region->set)
 		SJ_TRY(find_rule(search->unwinder, region->set, addr - region->bias, code));
-	if (region->may_be_jit && code->kind == SJ_CODE_WITHOUT_FILE)
-		code->kind = SJ_CODE_JIT;
-	return SYMJET_OK;
+	return region->may_be_jit && code->kind == SJ_CODE_WITHOUT_FILE
+		       ? ask_jit(search, addr, code)
+		       : SYMJET_OK;
 }
 
 static uint64_t highest_addr(struct search *search)
