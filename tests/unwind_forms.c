@@ -253,3 +253,13 @@ Test(unwind_forms, deleted_file_is_jit_code_only_where_a_jit_says_so)
 	EXPECT_TEXT(UNWIND(0x2004, {[7] = IN_OUTERMOST}), "2004 no-file");
 	EXPECT_TEXT(UNWIND(0x2014, {[7] = IN_OUTERMOST}), "2014 105* whole");
 }
+
+// A directory from `collect` lacks a file that has given no row.
+Test(unwind_forms, frame_pointer_gives_no_caller_that_its_file_could_refuse)
+{
+	MAP_FILE(CFI_FUNCTIONS({TEXT_ADDR, 0x10, CFI("")}));
+	MAP(.path = "//anon", .start = CODE_AT + 0x2000, .length = 0x1000);
+	EXPECT_TEXT(UNWIND(0x2004, {[7] = CODE_AT + 5}), "2004 no-rules");
+	MAP(.path = "/gone", .start = CODE_AT, .length = 0x1000, .pgoff = TEXT_OFFSET);
+	EXPECT_TEXT(UNWIND(0x2004, {[7] = CODE_AT + 5}), "2004 no-file");
+}

@@ -18,6 +18,7 @@ struct walker {
 	uint64_t floor; // the stack pointer, or where that is lost, the least that it can be
 	enum arrival arrival;
 	struct sj_code code;
+	struct sj_code refused; // what the last step led to, if that could not be a caller
 };
 
 static uint64_t without_signature(const struct walker *walker, uint64_t addr)
@@ -115,12 +116,17 @@ static bool makes_progress(struct walker *walker, enum arrival arrival)
 	       (walker->floor == before && walker->arrival == INTERRUPTED);
 }
 
+static bool has_rules(const struct sj_code *code)
+{
+	return code->kind == SJ_CODE_JIT || code->kind == SJ_CODE_IN_FILE;
+}
+
 // Code without a frame pointer may keep anything in that register. So what a record gives must be
-// code, and not in a function that has yet to make room for a call.
+// code, and not in a function that has yet to make room for a call. Only its file can show that.
 static bool can_have_called(const struct sj_cpu *cpu, const struct sj_code *code)
 {
 	struct sj_rule rule = code->rule;
-	return code->kind != SJ_CODE_UNMAPPED &&
+	return has_rules(code) &&
 	       (rule.kind != SJ_RULE_FROM_SP || (rule.ra_at && rule.size > cpu->word));
 }
 
@@ -148,19 +154,16 @@ static enum symjet_result move_to_caller(struct walker *walker, enum sj_stepped 
 	if (!*pc && arrival == BY_RULE)
 		*step = SJ_NO_CALLER;
 	else if (!makes_progress(walker, arrival) || code.kind == SJ_CODE_UNMAPPED ||
-		 (code.kind == SJ_CODE_JIT && is_in_copy(&walk->stack, *pc)) ||
-		 (arrival >= BY_RECORD && !can_have_called(walker->cpu, &code)))
+		 (code.kind == SJ_CODE_JIT && is_in_copy(&walk->stack, *pc)))
 		*step = SJ_NO_WAY;
-	else {
+	else if (arrival >= BY_RECORD && !can_have_called(walker->cpu, &code)) {
+		*step = SJ_NO_WAY;
+		walker->refused = code;
+	} else {
 		walker->arrival = arrival;
 		walker->code = code;
 	}
 	return SYMJET_OK;
-}
-
-static bool has_rules(const struct sj_code *code)
-{
-	return code->kind == SJ_CODE_JIT || code->kind == SJ_CODE_IN_FILE;
 }
 
 static enum symjet_result walk_once(const struct sj_walk *walk, bool is_plain,
@@ -182,8 +185,10 @@ static enum symjet_result walk_once(const struct sj_walk *walk, bool is_plain,
 		if (has_rules(&walker.code) && rows < most_rows)
 			SJ_TRY(move_to_caller(&walker, step));
 	} while (*step == SJ_STEPPED);
-	*walked = (struct sj_walked){.rows = rows, .dso = walker.code.dso};
-	walked->end = !has_rules(&walker.code)  ? SJ_WALK_NO_FILE
+	const struct sj_code *last =
+		walker.refused.kind == SJ_CODE_WITHOUT_FILE ? &walker.refused : &walker.code;
+	*walked = (struct sj_walked){.rows = rows, .dso = last->dso};
+	walked->end = !has_rules(last)          ? SJ_WALK_NO_FILE
 		      : *step == SJ_NO_CALLER   ? SJ_WALK_WHOLE
 		      : *step == SJ_BEYOND_COPY ? SJ_WALK_SHORT_COPY
 						: SJ_WALK_NO_RULES;

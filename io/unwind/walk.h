@@ -51,7 +51,7 @@ enum sj_walk_end {
 struct sj_walked {
 	uint32_t rows; // at least one
 	enum sj_walk_end end;
-	uint32_t dso; // of the last row, or 0
+	uint32_t dso; // the file that is missing, or else that of the last row; or 0
 };
 
 // A frame takes at least a word of the stack, unless it was interrupted.
