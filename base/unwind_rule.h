@@ -10,10 +10,11 @@ enum sj_rule_kind {
 	SJ_RULE_ABSENT,  // another source may have one
 	SJ_RULE_UNKNOWN, // no source can
 	SJ_RULE_OUTERMOST,
-	SJ_RULE_FROM_SP, // the CFA is `size` above the stack pointer
-	SJ_RULE_FROM_FP, // or above the frame pointer
-	SJ_RULE_GENERAL, // it takes the source's whole row
-	SJ_RULE_SIGNAL,  // the kernel has saved all registers, `size` above the stack pointer
+	SJ_RULE_SWITCHES, // the caller's frame may be on another stack
+	SJ_RULE_FROM_SP,  // the CFA is `size` above the stack pointer
+	SJ_RULE_FROM_FP,  // or above the frame pointer
+	SJ_RULE_GENERAL,  // it takes the source's whole row
+	SJ_RULE_SIGNAL,   // the kernel has saved all registers, `size` above the stack pointer
 	// The frame pointer leads to a frame record: the caller's frame pointer, and then the
 	// return address.
 	SJ_RULE_RECORD,

@@ -117,10 +117,13 @@ static enum symjet_result print_unwinding(const struct job *job, const uint64_t 
 					   "with --call-graph fp",
 		[SYMJET_STACK_NO_REGISTERS] =
 			"lack the registers to start from; record without --user-regs",
+		[SYMJET_STACK_SWITCHED] = "stop where Go's runtime or a signal handler has "
+					  "switched stacks; perf saves only one",
 	};
 	uint64_t saved = 0;
 	for (size_t end = SYMJET_STACK_WHOLE; end < SJ_COUNT(reasons); end++)
-		saved += end == SYMJET_STACK_IN_EXEC ? 0 : ends[end];
+		saved += end == SYMJET_STACK_IN_EXEC || end == SYMJET_STACK_NEVER_CAME ? 0
+										       : ends[end];
 	if (saved)
 		say("unwound %" PRIu64 " of %" PRIu64 " user stacks to their end",
 		    ends[SYMJET_STACK_WHOLE], saved);

@@ -58,8 +58,9 @@ static const char *unwind(struct sample sample)
 	for (size_t i = 0; i < walked.rows; i++)
 		text = format("%s%" PRIx64 "%s ", text, addrs[i] - CODE_AT,
 			      flags[i] & SYMJET_ADDR_RETURN ? "*" : "");
-	return format("%s%s", text,
-		      (const char *[]){"whole", "short", "no-file", "no-rules"}[walked.end]);
+	return format(
+		"%s%s", text,
+		(const char *[]){"whole", "short", "no-file", "switched", "no-rules"}[walked.end]);
 }
 
 #define UNWIND(at, ...) unwind((struct sample){at, .words = __VA_ARGS__})
@@ -262,4 +263,15 @@ Test(unwind_forms, frame_pointer_gives_no_caller_that_its_file_could_refuse)
 	EXPECT_TEXT(UNWIND(0x2004, {[7] = CODE_AT + 5}), "2004 no-rules");
 	MAP(.path = "/gone", .start = CODE_AT, .length = 0x1000, .pgoff = TEXT_OFFSET);
 	EXPECT_TEXT(UNWIND(0x2004, {[7] = CODE_AT + 5}), "2004 no-file");
+}
+
+// The trampoline's rules take the stack pointer from the second word.
+Test(unwind_forms, signal_handler_on_a_stack_of_its_own_is_no_short_copy)
+{
+	MAP_FILE(CFI_FUNCTIONS({TEXT_ADDR, 0x10, CFI("\x10\x07\x02\x77\x08")},
+			       {TEXT_ADDR + 0x20, 0x10, CFI("")}),
+		 .is_signal = true);
+	EXPECT_TEXT(UNWIND(4, {CODE_AT + 0x20, SP + 0x1000}), "4 20 short");
+	EXPECT_TEXT(UNWIND(4, {CODE_AT + 0x20, SP + 0x100000u}), "4 20 switched");
+	EXPECT_TEXT(UNWIND(4, {CODE_AT + 0x20, SP - 0x100000}), "4 20 switched");
 }

@@ -181,4 +181,5 @@ Test(stepping, stripped_go_program)
 	build_go_program("amd64", "BYTE $0xcc");
 	struct stepped stepped = step_through(path_of("a"), 16384);
 	cr_expect(stepped.steps > 200 && stepped.ends[SJ_WALK_WHOLE] > 200);
+	cr_expect(stepped.ends[SJ_WALK_OTHER_STACK] && !stepped.ends[SJ_WALK_NO_RULES]);
 }

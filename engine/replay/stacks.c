@@ -170,6 +170,8 @@ static enum symjet_stack_end end_of(const struct sj_walked *walked, bool is_copy
 		return is_copy_full ? SYMJET_STACK_SHORT_COPY : SYMJET_STACK_UNREADABLE;
 	case SJ_WALK_NO_FILE:
 		return SYMJET_STACK_NO_FILE;
+	case SJ_WALK_OTHER_STACK:
+		return SYMJET_STACK_SWITCHED;
 	default:
 		return SYMJET_STACK_NO_RULES;
 	}

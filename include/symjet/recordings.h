@@ -51,8 +51,10 @@ enum symjet_stack_end {
 	SYMJET_STACK_NO_REGISTERS = 8, /* no program counter or stack pointer can be read */
 	/* It was deferred to a later record, which did not come in time: */
 	SYMJET_STACK_NEVER_CAME = 9,
+	/* It was unwound to where it goes on in another stack, which was not saved: */
+	SYMJET_STACK_SWITCHED = 10,
 };
-#define SYMJET_STACK_END_COUNT 10
+#define SYMJET_STACK_END_COUNT 11
 
 /** Fields that an event's samples lack are 0; a period is then the event's fixed one, or 1. */
 struct symjet_sample {

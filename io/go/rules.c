@@ -69,7 +69,9 @@ static struct sj_rule rule_of(const struct sj_cpu *cpu, enum role role, int32_t 
 	bool has_link = sj_has_link_register(cpu);
 	if (role == OUTERMOST)
 		return (struct sj_rule){.kind = SJ_RULE_OUTERMOST};
-	if (role == SWITCHES_STACKS || (role == INJECTED && has_link) || depth < 0 ||
+	if (role == SWITCHES_STACKS)
+		return (struct sj_rule){.kind = SJ_RULE_SWITCHES};
+	if ((role == INJECTED && has_link) || depth < 0 ||
 	    depth > (has_link ? INT16_MAX : SJ_RULE_MOST_SIZE - cpu->word))
 		return (struct sj_rule){.kind = SJ_RULE_UNKNOWN};
 	return (struct sj_rule){.kind = SJ_RULE_FROM_SP,

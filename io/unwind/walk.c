@@ -17,6 +17,7 @@ struct walker {
 	struct sj_registers registers;
 	uint64_t floor; // the stack pointer, or where that is lost, the least that it can be
 	enum arrival arrival;
+	bool has_left_stack; // for the one that a signal interrupted
 	struct sj_code code;
 	struct sj_code refused; // what the last step led to, if that could not be a caller
 };
@@ -136,6 +137,13 @@ static bool is_in_copy(const struct sj_stack *stack, uint64_t addr)
 	return addr - stack->start < sj_cursor_left(&stack->bytes);
 }
 
+// On one stack, only the kernel's frame lies between a signal handler and what it interrupted.
+static bool is_on_other_stack(const struct sj_stack *stack, uint64_t interrupted_sp)
+{
+	const uint64_t largest_signal_frame = 16 << 10;
+	return interrupted_sp - stack->start > sj_cursor_left(&stack->bytes) + largest_signal_frame;
+}
+
 // On success the walker is at the caller. A call may be a function's last instruction, so the
 // byte before the return address is looked up.
 static enum symjet_result move_to_caller(struct walker *walker, enum sj_stepped *step)
@@ -162,8 +170,19 @@ static enum symjet_result move_to_caller(struct walker *walker, enum sj_stepped 
 	} else {
 		walker->arrival = arrival;
 		walker->code = code;
+		walker->has_left_stack |=
+			arrival == INTERRUPTED && is_on_other_stack(&walk->stack, walker->floor);
 	}
 	return SYMJET_OK;
+}
+
+static enum sj_walk_end end_of(const struct walker *walker, enum sj_stepped step)
+{
+	if (step == SJ_NO_CALLER)
+		return SJ_WALK_WHOLE;
+	if (walker->code.rule.kind == SJ_RULE_SWITCHES || walker->has_left_stack)
+		return SJ_WALK_OTHER_STACK;
+	return step == SJ_BEYOND_COPY ? SJ_WALK_SHORT_COPY : SJ_WALK_NO_RULES;
 }
 
 static enum symjet_result walk_once(const struct sj_walk *walk, bool is_plain,
@@ -188,10 +207,7 @@ static enum symjet_result walk_once(const struct sj_walk *walk, bool is_plain,
 	const struct sj_code *last =
 		walker.refused.kind == SJ_CODE_WITHOUT_FILE ? &walker.refused : &walker.code;
 	*walked = (struct sj_walked){.rows = rows, .dso = last->dso};
-	walked->end = !has_rules(last)          ? SJ_WALK_NO_FILE
-		      : *step == SJ_NO_CALLER   ? SJ_WALK_WHOLE
-		      : *step == SJ_BEYOND_COPY ? SJ_WALK_SHORT_COPY
-						: SJ_WALK_NO_RULES;
+	walked->end = has_rules(last) ? end_of(&walker, *step) : SJ_WALK_NO_FILE;
 	return SYMJET_OK;
 }
 

@@ -34,6 +34,8 @@ static const char go_program[] =
 	"import (\"runtime\"; \"sort\"; _ \"unsafe\")\n"
 	"//go:linkname pin runtime.procPin\n"
 	"func pin() int\n"
+	"//go:linkname nanotime runtime.nanotime\n"
+	"func nanotime() int64\n"
 	"func mark()\n"
 	"func init() { runtime.LockOSThread() }\n"
 	"var sink int\n"
@@ -43,7 +45,7 @@ static const char go_program[] =
 	"func large(n int) { var room [50]int; room[n&7] = leaf(n); sink += room[sink&7] }\n"
 	"func main() { var all sort.Interface = sort.IntSlice{5, 2, 4, 1, 3}\n"
 	"  sort.Ints([]int{2, 1}); pin()\n"
-	"  mark(); for i := 0; i < 3; i++ { large(i) }; sort.Sort(all); mark() }\n";
+	"  mark(); for i := 0; i < 3; i++ { large(i) }; sort.Sort(all); nanotime(); mark() }\n";
 
 void build_go_program(const char *goarch, const char *mark)
 {
