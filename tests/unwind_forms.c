@@ -1,7 +1,7 @@
 // Made-up call frame information: every form of it, and what it must not be believed in.
 #include "engine/resolve/unwinder.h"
 #include "support/cfi_writer.h"
-#include "support/harness.h"
+#include "support/supply_harness.h"
 
 SUITE(unwind_forms);
 
@@ -225,6 +225,19 @@ Test(unwind_forms, missing_file_is_told_and_found_by_a_rescan)
 	EXPECT_TEXT(UNWIND(4, {IN_OUTERMOST}), "4 105* whole");
 }
 
+static void expect_whole_from_collection(const char *path)
+{
+	struct symjet_names *names;
+	OK(symjet_names_acquire(engine, FRAME(CODE_AT, 0).dso, &names));
+	OK(symjet_collect_names(names, &(struct symjet_collection){sizeof(struct symjet_collection),
+								   "collected", .names_only = 1}));
+	symjet_names_release(names);
+	RESTART(.symfs = path_of("collected"));
+	MAP(.path = path, .start = CODE_AT, .length = 0x1000, .pgoff = TEXT_OFFSET,
+	    .build_id = build_id(ID));
+	EXPECT_TEXT(UNWIND(4, {IN_OUTERMOST}), "4 105* whole");
+}
+
 Test(unwind_forms, index_does_not_hide_the_file_and_rules_are_evicted)
 {
 	MAP_FILE(CFI_FUNCTIONS({TEXT_ADDR, 0x10, CFI("")}, OUTERMOST_X86_64),
@@ -240,6 +253,7 @@ Test(unwind_forms, index_does_not_hide_the_file_and_rules_are_evicted)
 		struct symjet_stats stats = engine_stats();
 		cr_expect(stats.evictions == i && !stats.table_bytes && !stats.loads);
 	}
+	expect_whole_from_collection("/gone");
 }
 
 // The frame pointer is at the last two words, and would lead to the outermost function.
@@ -274,4 +288,17 @@ Test(unwind_forms, signal_handler_on_a_stack_of_its_own_is_no_short_copy)
 	EXPECT_TEXT(UNWIND(4, {CODE_AT + 0x20, SP + 0x1000}), "4 20 short");
 	EXPECT_TEXT(UNWIND(4, {CODE_AT + 0x20, SP + 0x100000u}), "4 20 switched");
 	EXPECT_TEXT(UNWIND(4, {CODE_AT + 0x20, SP - 0x100000}), "4 20 switched");
+}
+
+Test(unwind_forms, debug_file_is_asked_for_and_collected_though_it_adds_no_symbols)
+{
+	MAP_FILE(CFI_FUNCTIONS({TEXT_ADDR, 0x10, CFI("")}, OUTERMOST_X86_64),
+		 .is_debug_frame = true,
+		 .elf = {.build_id = ID, .symbols = SYMBOLS(FUNC("f", TEXT_ADDR + 0x200, 0x10))});
+	shell("objcopy --only-keep-debug a a.debug && objcopy -R .debug_frame a");
+	told.files[true] = path_of("a.debug");
+	start_supplied(0);
+	MAP(.path = path_of("a"), .start = CODE_AT, .length = 0x1000, .pgoff = TEXT_OFFSET);
+	EXPECT_TEXT(UNWIND(4, {IN_OUTERMOST}), "4 105* whole");
+	expect_whole_from_collection("/a");
 }

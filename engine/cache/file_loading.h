@@ -7,6 +7,9 @@ struct sj_file_object {
 	struct sj_object object;
 	struct sj_claim claim; // immutable
 
+	// Unwinding has looked for its code, or for its debug file too. They only ever become true.
+	atomic_bool needs_code, needs_debug_frame;
+
 	// Under the cache's lock.
 	struct sj_hints hints; // owns `late_copy`, which is set once
 	uint64_t late_copy_time;

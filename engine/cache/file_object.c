@@ -54,12 +54,22 @@ static enum symjet_result find_files(struct sj_object *object, struct sj_found *
 	return sj_find_files(&wanted, found);
 }
 
-static enum symjet_result find_code(struct sj_object *object, bool with_debug_file,
-				    struct sj_found *found)
+static struct sj_wanted wanted_for_rules(struct sj_object *object, bool with_debug_file)
 {
 	struct sj_wanted wanted = copy_wanted(object);
 	wanted.needs_code = true;
 	wanted.headers_only = !with_debug_file;
+	wanted.want = with_debug_file ? SJ_WANTS_RULES : SJ_WANTS_SYMBOLS;
+	return wanted;
+}
+
+static enum symjet_result find_code(struct sj_object *object, bool with_debug_file,
+				    struct sj_found *found)
+{
+	sj_file_of(object)->needs_code = true;
+	if (with_debug_file)
+		sj_file_of(object)->needs_debug_frame = true;
+	struct sj_wanted wanted = wanted_for_rules(object, with_debug_file);
 	return sj_find_files(&wanted, found);
 }
 
@@ -82,6 +92,10 @@ static enum symjet_result collect(struct sj_object *object, const struct sj_coll
 		return SYMJET_OK;
 	struct sj_wanted wanted = copy_wanted(object);
 	SJ_TRY(sj_collect_elf(collector, &wanted));
+	if (sj_file_of(object)->needs_code) {
+		wanted = wanted_for_rules(object, sj_file_of(object)->needs_debug_frame);
+		SJ_TRY(sj_collect_rules(collector, &wanted));
+	}
 	if (collector->to.names_only)
 		return SYMJET_OK;
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};

@@ -38,6 +38,8 @@ bool sj_has_what_is_wanted(enum sj_want want, const struct sj_elf *elf)
 {
 	if (!elf || want == SJ_WANTS_SYMBOLS)
 		return elf && elf->has_symtab;
+	if (want == SJ_WANTS_RULES)
+		return !elf->stored && (elf->has_debug_frame || elf->has_dwarf);
 	if (elf->stored && want != SJ_WANTS_LINES)
 		return want == SJ_WANTS_ANY_LINES && elf->stored->head.unit_count;
 	return elf->has_dwarf;

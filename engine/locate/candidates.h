@@ -59,6 +59,7 @@ enum sj_want {
 	SJ_WANTS_LINES,   // DWARF, or an index with all that DWARF gave
 	SJ_WANTS_DWARF,   // itself, for all the sections of a module
 	SJ_WANTS_ANY_LINES,
+	SJ_WANTS_RULES, // .debug_frame, or other DWARF, which shows that the build has none
 };
 
 struct sj_candidates {

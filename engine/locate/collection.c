@@ -210,7 +210,8 @@ static enum symjet_result put_links(const struct sj_collector *collector,
 // Under a name of its own, which no search for symbols tries: a vmlinux must not come to name
 // what kallsyms did.
 static enum symjet_result put_dwarf(const struct sj_collector *collector,
-				    const struct sj_elf *dwarf, const struct symjet_build_id *id)
+				    const struct sj_elf *dwarf, const struct symjet_build_id *id,
+				    enum sj_want want)
 {
 	char path[SJ_PATH_MAX];
 	for (size_t i = 0; i < 2; i++) {
@@ -218,11 +219,29 @@ static enum symjet_result put_dwarf(const struct sj_collector *collector,
 		enum symjet_result result =
 			sj_elf_open(collector->to.directory,
 				    sj_build_id_path(path, "", id, i ? ".debug" : ""), &stored);
-		if (sj_is_passing(result) || (stored && stored->has_dwarf))
+		if (sj_is_passing(result) || sj_has_what_is_wanted(want, stored))
 			return result;
 	}
 	return put_elf(collector, dwarf, sj_build_id_path(path, "", id, SJ_DWARF_SUFFIX),
 		       SJ_CLASH_KEEP);
+}
+
+enum symjet_result sj_collect_rules(const struct sj_collector *collector,
+				    const struct sj_wanted *wanted)
+{
+	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
+	SJ_TRY(sj_find_files(wanted, &found));
+	if (!found.main || found.main->stored)
+		return SYMJET_OK;
+	const struct symjet_build_id *id = id_as_asked(wanted->claim, found.main);
+	char path[SJ_PATH_MAX];
+	// An index may have been copied in its place.
+	if (id->length && access(sj_build_id_path(path, collector->to.directory, id, ""), F_OK))
+		SJ_TRY(put_main(collector, wanted->claim, found.main, id));
+	if (!found.debug || !found.debug->has_debug_frame)
+		return SYMJET_OK;
+	return id->length ? put_dwarf(collector, found.debug, id, SJ_WANTS_RULES)
+			  : put_debug(collector, wanted->claim, &found, id);
 }
 
 enum symjet_result sj_collect_lines(const struct sj_collector *collector,
@@ -242,7 +261,7 @@ enum symjet_result sj_collect_lines(const struct sj_collector *collector,
 	if (dwarf->stored)
 		return put_index(collector, dwarf, id);
 	if (id->length)
-		SJ_TRY(put_dwarf(collector, dwarf, id));
+		SJ_TRY(put_dwarf(collector, dwarf, id, SJ_WANTS_DWARF));
 	else if (dwarf != main)
 		SJ_TRY(put_debug(collector, claim, &files->found, id));
 	return put_links(collector, files, dwarf);

@@ -20,7 +20,9 @@ void sj_collect_nothing(const struct sj_collector *collector, const char *name,
 
 enum symjet_result sj_collect_elf(const struct sj_collector *collector,
 				  const struct sj_wanted *wanted);
-// After the files of its symbols: adds what else its lines need.
+// After the files of its symbols, these add what else its unwind rules or its lines need.
+enum symjet_result sj_collect_rules(const struct sj_collector *collector,
+				    const struct sj_wanted *wanted);
 enum symjet_result sj_collect_lines(const struct sj_collector *collector,
 				    const struct sj_line_files *files);
 enum symjet_result sj_collect_jit(const struct sj_collector *collector,

@@ -82,6 +82,14 @@ static enum symjet_result read_section_names(struct sj_elf *elf)
 	return SYMJET_OK;
 }
 
+// Named with "." or ".z" before `name`, and not empty.
+static bool is_debug_section(const struct sj_section *section, const char *name)
+{
+	const char *own = section->name;
+	return section->header.sh_type != SHT_NOBITS && section->header.sh_size && *own == '.' &&
+	       !strcmp(own + (own[1] == 'z' ? 2 : 1), name);
+}
+
 static enum symjet_result read_sections(struct sj_elf *elf)
 {
 	SJ_TRY(read_section_names(elf));
@@ -96,9 +104,8 @@ static enum symjet_result read_sections(struct sj_elf *elf)
 			symtab = section;
 		if (header->sh_flags & SHF_EXECINSTR)
 			*(header->sh_type == SHT_NOBITS ? &lacks_code : &has_code) = true;
-		elf->has_dwarf |= header->sh_type != SHT_NOBITS && header->sh_size &&
-				  (!strcmp(section.name, ".debug_line") ||
-				   !strcmp(section.name, ".zdebug_line"));
+		elf->has_dwarf |= is_debug_section(&section, "debug_line");
+		elf->has_debug_frame |= is_debug_section(&section, "debug_frame");
 		if (header->sh_type == SHT_NOTE)
 			SJ_TRY(read_notes(elf, header->sh_offset, header->sh_size,
 					  header->sh_addralign));

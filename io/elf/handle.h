@@ -30,6 +30,7 @@ struct sj_elf {
 	bool has_symtab;
 	bool is_debug;  // a split debug file: its code is left out
 	bool has_dwarf; // of an index: it has all the lines that DWARF gave
+	bool has_debug_frame;
 	// A stored index serves in place of the files that it was made from. It has their header,
 	// segments and symbols, and no sections. NULL for an ELF file.
 	struct sj_stored *stored;
