@@ -27,6 +27,14 @@ FIELDS = ("symbol", "offset", "status", "dso", "build_id")
 LISTS = ("function", "file", "line", "column")
 INDEX_OUTCOMES = ("written", "kept", "skipped", "failed")
 LINE_SOURCES = (None, "dwarf", "go", "jitdump", "index")
+STACK_ENDS = (
+    "recorded", "whole", "short_copy", "unreadable", "no_file", "no_rules", "in_exec", "other_cpu",
+    "no_registers", "never_came", "switched",
+)
+OMISSIONS = (
+    "payloads", "branches", "traces", "data", "weights", "registers", "switches", "counts",
+    "cgroups", "namespaces", "page_sizes", "transactions", "throttling", "unknown",
+)
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -186,8 +194,7 @@ class Sample(Structure):
         *_fields(c_uint64, "number time period"),
         *_fields(c_uint32, "pid tid cpu event first depth"),
         ("comm", c_uint8 * 16),
-        *_fields(c_uint32, "shared like"),
-        ("reserved", c_uint64),
+        *_fields(c_uint32, "shared like stack_end end_dso"),
     ]
 
 
@@ -199,6 +206,8 @@ class RecordingInfo(Structure):
         ("size", c_size_t),
         *_fields(c_uint64, RECORDING_COUNTERS),
         *_fields(c_uint32, "event_count reserved"),
+        ("stack_ends", c_uint64 * 16),
+        *_fields(c_uint64, "filtered_samples omissions"),
     ]
 
 
@@ -207,6 +216,7 @@ class EventType(Structure):
         ("size", c_size_t),
         ("name", c_char * 256),
         *_fields(c_bool, "has_time has_cpu has_period has_stacks"),
+        ("stack_size", c_uint32),
     ]
 
 

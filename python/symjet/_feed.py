@@ -5,6 +5,7 @@ import os
 import select
 import socket
 import stat
+import weakref
 from typing import Any, Protocol
 
 from ._abi import Path
@@ -38,8 +39,28 @@ def _is_whole_file(file: Any) -> bool:
     return os.lseek(file.fileno(), 0, os.SEEK_CUR) == 0 and file.tell() == 0
 
 
+class _Directory:
+    """One that `perf record --threads` wrote. FileIO refuses to hold it."""
+
+    def __init__(self, source: Path | int) -> None:
+        self.name = source
+        self._descriptor = (
+            os.dup(source) if isinstance(source, int) else os.open(source, os.O_DIRECTORY)
+        )
+        self.close = weakref.finalize(self, os.close, self._descriptor)
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+
+def _open(source: Path | int) -> io.FileIO | _Directory:
+    if os.path.isdir(source):
+        return _Directory(source)
+    return io.FileIO(source, closefd=not isinstance(source, int))
+
+
 class Feed:
-    """The library reads a regular file itself.
+    """The library reads a regular file or a directory itself.
 
     Nothing would get it out of reading a silent pipe, so all other input goes through a
     socket, which can be shut. Whoever waits for a batch copies the bytes across meanwhile.
@@ -48,7 +69,7 @@ class Feed:
 
     def __init__(self, source: Source) -> None:
         if isinstance(source, (str, bytes, os.PathLike, int)):
-            self._file: Any = io.FileIO(source, closefd=not isinstance(source, int))
+            self._file: Any = _open(source)
         elif isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
             raise TypeError(f"a recording is a path, a descriptor or a binary file, not {source!r}")
         else:
@@ -57,7 +78,10 @@ class Feed:
         name = getattr(self._file, "name", None)
         self.name = name if isinstance(name, (str, bytes, os.PathLike)) and name else None
         self._socket: socket.socket | None = None
-        if _is_whole_file(self._file):
+        self.output: io.FileIO | _Directory
+        if isinstance(self._file, _Directory):
+            self.output = _Directory(self._file.fileno())
+        elif _is_whole_file(self._file):
             self.output = io.FileIO(os.dup(self._file.fileno()))
         else:
             self._socket, theirs = socket.socketpair()

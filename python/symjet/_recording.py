@@ -24,6 +24,7 @@ _SAMPLE = np.dtype(_abi.Sample)
 _SAMPLE_COLUMNS = [
     ("time", pa.uint64()), ("pid", pa.int32()), ("tid", pa.int32()), ("cpu", pa.int32()),
     ("comm", pa.string()), ("event", pa.string()), ("period", pa.uint64()),
+    ("stack_end", pa.string()),
 ]
 
 
@@ -59,11 +60,12 @@ def _sample_columns(recording: int | None, samples: Any) -> list[Any]:
         _comms(samples),
         pa.array([_text(kind.name) for kind in types], pa.string()).take(events.indices),
         pa.array(samples["period"].copy()),
+        pa.array(_abi.STACK_ENDS, pa.string()).take(samples["stack_end"].copy()),
     ]
 
 
 class Recording:
-    """A perf.data file or pipe, which is read once, a batch ahead of its reader.
+    """A perf.data file, pipe or directory, which is read once, a batch ahead of its reader.
 
     `source` is a path, a descriptor or a binary file; the last two stay open. An `engine` says
     where files are, and forgets its processes and kernel. Without `kallsyms` or `vmlinux`, the
@@ -123,7 +125,14 @@ class Recording:
         replay = self._use()
         info = _abi.RecordingInfo(ctypes.sizeof(_abi.RecordingInfo))
         library.symjet_recording_info(replay.recording, info)
-        return RecordingInfo(*(getattr(info, name) for name in _abi.RECORDING_COUNTERS.split()))
+        return RecordingInfo(
+            **{name: getattr(info, name) for name in _abi.RECORDING_COUNTERS.split()},
+            filtered_samples=info.filtered_samples,
+            stack_ends={end: n for end, n in zip(_abi.STACK_ENDS, info.stack_ends) if n},
+            omissions=frozenset(
+                name for bit, name in enumerate(_abi.OMISSIONS) if info.omissions >> bit & 1
+            ),
+        )
 
     def close(self) -> None:
         """Stops reading, as dropping it and its readers does. Batches stay valid."""

@@ -91,7 +91,8 @@ class LineInfo:
 class RecordingInfo:
     """Records and samples were lost by the kernel, and late ones are out of time order.
 
-    `raw_stacks` counts the samples whose user stack was saved for DWARF unwinding.
+    `raw_stacks` counts saved user stacks that cannot be unwound, and `stack_ends` all samples by
+    their `stack_end`. `omissions` names what the recording holds and the batches leave out.
     """
 
     bytes_read: int
@@ -99,6 +100,9 @@ class RecordingInfo:
     lost_samples: int
     raw_stacks: int
     late_samples: int
+    filtered_samples: int
+    stack_ends: Mapping[str, int]
+    omissions: frozenset[str]
 
 
 @dataclass(frozen=True)

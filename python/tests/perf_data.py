@@ -3,6 +3,7 @@
 import struct
 
 IP, TID, TIME, CALLCHAIN, CPU, PERIOD = 1, 2, 4, 32, 128, 256
+REGS_USER, STACK_USER = 1 << 12, 1 << 13
 USER_CONTEXT = 2**64 - 512
 ROUND = struct.pack("=IHH", 68, 0, 8)
 
@@ -47,3 +48,17 @@ class Writer:
         data = b"".join(self.records)
         header = b"PERFILE2" + struct.pack("=8Q", 104, 80, 104, 80, 184, len(data), 0, 0)
         return header + bytes(32) + self.attr + bytes(16) + data
+
+
+class SavingWriter(Writer):
+    """As with --call-graph dwarf on x86-64."""
+
+    def __init__(self):
+        super().__init__(IP | TID | REGS_USER | STACK_USER)
+        attr = struct.pack("=IIQQQ", 1, 96, 0, 7, self.fields).ljust(80, b"\0")
+        self.attr = attr + struct.pack("=QII", 0xff0fff, 16, 0)
+
+    def saved(self, pid, pc, words):
+        registers = [0] * 7 + [0x7ffd0000, pc] + [0] * 11
+        body = struct.pack("=QII25Q", pc, pid, pid, 2, *registers, 16, *words, 16)
+        self.records.append(record(9, body))

@@ -43,6 +43,11 @@ def facts():
         yield f"SJPY_{name}", getattr(_abi, name)
     for number, name in enumerate(_abi.INDEX_OUTCOMES):
         yield f"SYMJET_INDEX_{name.upper()}", number
+    for number, name in enumerate(_abi.STACK_ENDS):
+        yield f"SYMJET_STACK_{name.upper()}", number
+    yield "SYMJET_STACK_END_COUNT", len(_abi.STACK_ENDS)
+    for bit, name in enumerate(_abi.OMISSIONS):
+        yield f"SYMJET_OMITS_{name.upper()}", 1 << bit
     for number, name in enumerate(_abi.FIELDS):
         yield f"SJPY_FIELD_{name.upper()}", number
     for number, name in enumerate(_abi.LISTS):

@@ -50,6 +50,29 @@ class Recordings(Case):
         writer.write(data)
         return reader
 
+    def test_saved_stacks_are_unwound(self):
+        inlined, writer = build_inlined_library(self.directory, "saved"), perf_data.SavingWriter()
+        mark = runtime(inlined, 0)
+        writer.process(5, b"saved", START, inlined.path)
+        writer.saved(5, mark, [mark + 1, mark + 1])
+        writer.saved(5, 1, [0, 0])
+        writer.records.append(perf_data.record(14, b""))
+        with symjet.Recording(io.BytesIO(writer.pipe())) as recording:
+            table, info = recording.batches().read_all(), recording.info()
+        self.assertEqual(table["symbol"].to_pylist(), [["outer"] * 3, [None]])
+        self.assertEqual(table["stack_end"].to_pylist(), ["short_copy", "no_file"])
+        self.assertEqual(info.stack_ends, {"short_copy": 1, "no_file": 1})
+        self.assertEqual(info.omissions, {"switches"})
+
+    def test_a_directory_is_read_and_closed(self):
+        directory = self.directory / "kcore.data"
+        directory.mkdir()
+        (directory / "data").write_bytes(self.path.read_bytes())
+        before = descriptors()
+        with symjet.Recording(directory) as recording:
+            self.assertEqual(recording.batches().read_all()["symbol"].to_pylist(), self.names)
+        self.assertEqual(descriptors(), before)
+
     def test_a_row_is_a_sample(self):
         inlined, writer = build_inlined_library(self.directory, "inlined"), perf_data.Writer()
         mark = runtime(inlined, 0)
@@ -64,6 +87,7 @@ class Recordings(Case):
         row, = table.drop_columns("offset").to_pylist()
         self.assertEqual(row, {
             "time": 1234, "pid": 5, "tid": 5, "cpu": 3, "comm": "cut\\xe2\\x82",
+            "stack_end": "recorded",
             "event": "cpu-clock", "period": 9, "address": [mark, mark, 1],
             "symbol": ["outer", "outer", None], "status": ["ok", "ok", "no-map"],
             "dso": [str(inlined.path)] * 2 + [None], "build_id": [inlined.build_id] * 2 + [None],
