@@ -30,6 +30,7 @@
 #define SJ_MAX_CFI (1024 * SJ_MIB)
 #define SJ_MAX_CIE SJ_KIB
 #define SJ_MAX_FDE SJ_MIB
+#define SJ_MAX_FDE_PER_STACK_BYTE 256 // that one walk interprets, beyond one largest FDE
 #define SJ_MAX_PLT_WITH_RULES (16 * SJ_MIB)
 #define SJ_MAX_MAPS ((size_t)1 << 22)
 #define SJ_MAX_IDLE_DSOS 16384

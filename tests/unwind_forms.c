@@ -302,3 +302,14 @@ Test(unwind_forms, debug_file_is_asked_for_and_collected_though_it_adds_no_symbo
 	EXPECT_TEXT(UNWIND(4, {IN_OUTERMOST}), "4 105* whole");
 	expect_whole_from_collection("/a");
 }
+
+// The CFA is an expression, so each frame takes the interpreter. The rest of the program is
+// padding.
+Test(unwind_forms, one_walk_interprets_only_so_much)
+{
+	static char program[400 << 10] = "\x0f\x02\x77\x08";
+	const uint64_t again = CODE_AT + 5;
+	MAP_FILE(CFI_FUNCTIONS({TEXT_ADDR, 0x10, {program, sizeof program}}, OUTERMOST_X86_64));
+	EXPECT_TEXT(UNWIND(4, {again, IN_OUTERMOST}), "4 5* 105* whole");
+	EXPECT_TEXT(UNWIND(4, {again, again, IN_OUTERMOST}), "4 5* 5* no-rules");
+}

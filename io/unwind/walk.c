@@ -1,5 +1,6 @@
 #include "io/unwind/walk.h"
 
+#include "base/limits.h"
 #include "io/unwind/step.h"
 
 // How a frame was reached from the one that it called.
@@ -15,7 +16,8 @@ struct walker {
 	const struct sj_cpu *cpu;
 	bool is_plain;
 	struct sj_registers registers;
-	uint64_t floor; // the stack pointer, or where that is lost, the least that it can be
+	uint64_t floor;      // the stack pointer, or where that is lost, the least that it can be
+	size_t programs_run; // in bytes
 	enum arrival arrival;
 	bool has_left_stack; // for the one that a signal interrupted
 	struct sj_code code;
@@ -61,8 +63,14 @@ static void recover_sp(struct walker *walker)
 		sj_set_register(registers, cpu->sp, sp);
 }
 
+// Each such step runs a function's program from its start, and every frame could have a huge one.
 static enum sj_stepped step_by_cfi(struct walker *walker)
 {
+	const struct sj_fde *fde = sj_cfi_find(walker->code.cfi, walker->code.objdump_addr);
+	walker->programs_run += fde ? fde->program_size : 0;
+	if (walker->programs_run >
+	    SJ_MAX_FDE + SJ_MAX_FDE_PER_STACK_BYTE * sj_cursor_left(&walker->walk->stack.bytes))
+		return SJ_NO_WAY;
 	struct sj_cfi_row row;
 	return sj_cfi_row_at(walker->code.cfi, walker->code.objdump_addr, &row)
 		       ? sj_step_by_row(&row, &walker->walk->stack, &walker->registers)
