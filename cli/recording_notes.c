@@ -70,8 +70,8 @@ static const char *explain(const struct dso_labels *dso, enum symjet_stack_end e
 		return "no unwind rule leads on; give a --debug-dir with its .debug_frame, or "
 		       "build it with -fasynchronous-unwind-tables";
 	return dso->info.kind == SYMJET_DSO_VDSO
-		       ? "its image is missing; give that kernel's vDSO with --vdso or "
-			 "--buildid-dir"
+		       ? "its image is missing; record without -N and with --no-buildid-mmap, or "
+			 "give --vdso the one that symjet collect --pid copies on that kernel"
 		       : "the file is missing; give a --symfs that holds the very file that ran";
 }
 
