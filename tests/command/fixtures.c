@@ -149,12 +149,12 @@ static void put_unwound(void)
 {
 	const uint64_t other = 0x10000;
 	struct perf_writer writer = {.events[0].fields = PERF_SAMPLE_RAW};
-	saved_write_library("lib/unwound", (struct cfi_file){.elf.build_id = "cc33"},
+	saved_write_library("opt/unwound", (struct cfi_file){.elf.build_id = "cc33"},
 			    (struct cfi_bytes)CFI(""));
 	saved_write_library("lib/caller", (struct cfi_file){.is_debug_frame = true},
 			    (struct cfi_bytes)CFI(""));
 	saved_set_up(&writer, EM_X86_64, 48);
-	saved_map_library(&writer, 100, "/lib/unwound");
+	saved_map_library(&writer, 100, "/opt/unwound");
 	perf_map(&writer, (struct perf_map){100, .start = SAVED_CODE + other, TEXT_SIZE,
 					    TEXT_OFFSET, .path = "/lib/caller"});
 	map(&writer, 100, 0, "/lib/missing");

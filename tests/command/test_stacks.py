@@ -16,7 +16,7 @@ class Stacks(CommandTest):
             r".* 1 are deeper than the 48 bytes saved; record with --call-graph dwarf,8192\n"
             r".* 1 stop in /lib/missing: the file is missing; give a --symfs.*\n"
             r".* 1 stop in memory of no file: .*\n"
-            r".* 2 stop in /lib/unwound: no unwind rule")
+            r".* 2 stop in /opt/unwound: no unwind rule")
 
     def test_summary_counts_only_the_samples_asked_for(self):
         self.run_bytes("resolve --fields tid --time 0,0.000004 --symfs . unwound.data")
