@@ -225,6 +225,21 @@ Test(unwind_forms, missing_file_is_told_and_found_by_a_rescan)
 	EXPECT_TEXT(UNWIND(4, {IN_OUTERMOST}), "4 105* whole");
 }
 
+Test(unwind_forms, debug_file_that_comes_later_is_found_by_a_rescan)
+{
+	MAP_FILE(CFI_FUNCTIONS({TEXT_ADDR, 0x10, CFI("")}, OUTERMOST_X86_64),
+		 .is_debug_frame = true,
+		 .elf = {.build_id = "aa11", .symbols = SYMBOLS(FUNC("f", TEXT_ADDR, 0x10))});
+	shell("mkdir -p store/.build-id/aa");
+	RESTART(.debug_dirs = (const char *[]){path_of("store"), NULL});
+	MAP(.path = PUT_ELF("b", .build_id = "aa11"), .start = CODE_AT, .length = 0x1000,
+	    .pgoff = TEXT_OFFSET);
+	EXPECT_TEXT(UNWIND(4, {IN_OUTERMOST}), "4 no-rules");
+	shell("mv a store/.build-id/aa/11.debug");
+	symjet_rescan(engine);
+	EXPECT_TEXT(UNWIND(4, {IN_OUTERMOST}), "4 105* whole");
+}
+
 static void expect_whole_from_collection(const char *path)
 {
 	struct symjet_names *names;

@@ -20,8 +20,8 @@ static enum symjet_result open_part(struct sj_rule_set *set, enum sj_rule_origin
 									 sizeof *source->units.at));
 	}
 	part->source = SJ_TAKE(source);
-	if (part->lacks_file)
-		set->lacks_file = true;
+	if (part->lacks_file || (origin == SJ_FROM_DEBUG_FRAME && !part->source))
+		set->may_gain = true;
 	atomic_store_explicit(&part->is_open, true, memory_order_release);
 	return SYMJET_OK;
 }

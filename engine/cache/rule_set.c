@@ -32,7 +32,7 @@ void sj_rules_drop(struct sj_object *object)
 
 void sj_rules_rescan(struct sj_object *object)
 {
-	if (object->rules && object->rules->lacks_file)
+	if (object->rules && object->rules->may_gain)
 		sj_rules_drop(object);
 }
 

@@ -33,8 +33,8 @@ struct sj_rule_set {
 	pthread_mutex_t
 		lock; // held while a part is opened or compiled, and taken before the cache's
 	struct sj_rule_part parts[SJ_RULE_ORIGINS];
-	atomic_size_t bytes;    // it only counts
-	atomic_bool lacks_file; // of any part
+	atomic_size_t bytes;  // it only counts
+	atomic_bool may_gain; // from a file or a debug file that was missing
 	// Under the cache's lock. It is freed once it has been dropped and has no pins.
 	struct sj_resident resident;
 };
@@ -46,6 +46,6 @@ void sj_rules_release(struct sj_rule_set *set);
 
 void sj_rules_count_bytes(struct sj_rule_set *set, size_t bytes);
 
-// Under the cache's lock. The second drops it only if a file was missing.
+// Under the cache's lock. The second drops it only if it may gain.
 void sj_rules_drop(struct sj_object *object);
 void sj_rules_rescan(struct sj_object *object);
