@@ -267,9 +267,10 @@ enum symjet_result sj_build_symbol(struct sj_build *build, uint32_t number, bool
 				   struct symjet_symbol *symbol)
 {
 	uint32_t needed;
-	if (sj_build_table(build)
-		    ? !sj_table_symbol(&build->table, number, symbol)
-		    : sj_sparse_symbol(build->sparse, number, symbol, &needed) != SYMJET_RESOLVED)
+	struct sj_sparse *sparse = build->sparse;
+	const struct sj_table *table = sj_build_table(build);
+	if (table ? !sj_table_symbol(table, number, symbol)
+		  : sj_sparse_symbol(sparse, number, symbol, &needed) != SYMJET_RESOLVED)
 		return SYMJET_NOT_FOUND;
 	if (!demangle)
 		return SYMJET_OK;

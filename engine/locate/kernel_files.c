@@ -81,15 +81,15 @@ bool sj_kernel_files_are_running(const struct sj_kernel_files *files)
 enum symjet_result sj_kernel_files_release(const struct sj_kernel_files *files,
 					   char release[SJ_RELEASE_MAX])
 {
-	const struct sj_elf *elf = files->vmlinux.elf;
+	struct sj_elf *elf = files->vmlinux.elf;
 	if (elf && elf->stored) {
 		snprintf(release, SJ_RELEASE_MAX, "%s", elf->stored->head.release);
 		return SYMJET_OK;
 	}
 	char banner[SJ_RELEASE_MAX] = "";
-	uint64_t addr = sj_kernel_symbol(&files->vmlinux.symbols, "linux_banner");
+	uint64_t addr = elf ? sj_kernel_symbol(&files->vmlinux.symbols, "linux_banner") : 0;
 	enum symjet_result result =
-		addr ? read_bytes(files->vmlinux.elf, addr, banner, sizeof banner - 1) : SYMJET_OK;
+		addr ? read_bytes(elf, addr, banner, sizeof banner - 1) : SYMJET_OK;
 	struct sj_text text = sj_text_of(banner), word = sj_text_of("");
 	struct utsname host;
 	if (sj_text_take(&text, "Linux version "))
