@@ -122,13 +122,9 @@ enum symjet_result symjet_pool_run(const struct symjet_pool *pool)
 	SJ_AUTO_FREE pthread_t *threads = calloc(count, sizeof *threads);
 	SJ_TRY_ALLOC(states && in_turn && threads);
 
-	// Under the lock, so that no input is consumed unless all threads start.
-	pthread_mutex_lock(&run.lock);
-	while (!run.ended && started + 1 < count) {
-		note(&run, 0, sj_thread_start(&threads[started], work, &run, true));
-		started += !run.ended;
-	}
-	pthread_mutex_unlock(&run.lock);
+	// The caller's thread alone can do it all.
+	while (started + 1 < count && !sj_thread_start(&threads[started], work, &run, true))
+		started++;
 	work(&run);
 	while (started)
 		pthread_join(threads[--started], NULL);

@@ -21,5 +21,8 @@ struct symjet_pool {
 	uint32_t reserved;
 };
 
-/** Runs to the end or the first failure. Chunks before a failed one are still written. */
+/**
+ * Runs to the end or the first failure. Chunks before a failed one are still written.
+ * If not all threads can be started, it runs on those that can.
+ */
 SYMJET_API enum symjet_result symjet_pool_run(const struct symjet_pool *pool);

@@ -65,7 +65,7 @@ static enum symjet_result spool(struct sj_perf_file *file, const char *header)
 {
 	char path[SJ_PATH_MAX];
 	const char *directory = secure_getenv("TMPDIR");
-	sj_path(path, "%s/symjet-XXXXXX", directory ? directory : "/tmp");
+	sj_path(path, "%s/symjet-XXXXXX", directory && *directory ? directory : "/tmp");
 	if ((file->own_fd = mkostemp(path, O_CLOEXEC)) < 0 || unlink(path))
 		return sj_fail_errno(errno, path);
 	SJ_AUTO_FREE char *block = malloc(SJ_MIB);

@@ -19,6 +19,7 @@ foreach name : [
   'addresses',
   'debuginfod',
   'gperftools',
+  'habits',
   'index',
   'lines',
   'live',
