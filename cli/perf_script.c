@@ -75,6 +75,9 @@ static char *put_heading(char *out, const struct symjet_sample *sample,
 		*comm = '_';
 		out += !length;
 	}
+	// stackcollapse-perf.pl wants two characters, and then a blank. perf's padding gives them.
+	if (event_type->info.has_stacks && out == comm + 1)
+		*out++ = ' ';
 	out = put_id(PUT(out, " "), sample->tid, 5, ' ');
 	if (event_type->info.has_cpu) {
 		out = put_id(PUT(out, " ["), sample->cpu, 3, '0');

@@ -119,6 +119,16 @@ static void put_hostile(struct perf_writer *writer)
 	perf_write("hostile.data", writer);
 }
 
+static void put_letters(struct perf_writer *writer)
+{
+	static const uint32_t pids[] = {7, 12345, 4194303};
+	for (size_t i = 0; i < sizeof pids / sizeof *pids; i++) {
+		start(writer, pids[i], "t", "/lib/app");
+		SAMPLE(pids[i], .period = 1, .chain = CHAIN(BASE));
+	}
+	perf_write("letters.data", writer);
+}
+
 // Many chunks, in which processes come and go and files are met in no fixed order.
 static void put_long(struct perf_writer *writer)
 {
@@ -195,6 +205,7 @@ int main(void)
 	put_flat("flat.data", 7, &(struct perf_writer){0});
 	put_flat("lost-samples.data", 0, &(struct perf_writer){0});
 	put_hostile(&(struct perf_writer){0});
+	put_letters(&(struct perf_writer){0});
 	put_long(&(struct perf_writer){0});
 	put_unwound();
 	put_threads(&(struct perf_writer){.has_parts = true, .compression = PERF_COMPRESSED});

@@ -52,6 +52,12 @@ class Resolve(CommandTest):
             "             app   100     1.000000:     250000 cpu-clock:      7f0000000001 "
             "main+0x1 (/lib/app)"])
 
+    def test_perf_script_sets_a_command_of_one_letter_apart(self):
+        # As stackcollapse-perf.pl reads it: two characters or more, blanks, and a number.
+        text = self.run_bytes("resolve --format perf-script --symfs . letters.data").decode()
+        self.assertEqual(re.findall(r"(?m)^(\S.+?) +(\d+) ", text),
+                         [("t ", "7"), ("t ", "12345"), ("t ", "4194303")])
+
     def test_filters(self):
         for filters, expected in {
             "--pid 200": "345", "--pid 100 --pid 200": "012345", "--pid 1,100": "012",
