@@ -54,6 +54,7 @@ const char *const help_text[] = {
 "  --no-debuginfod         download nothing, although DEBUGINFOD_URLS is set\n"
 "\n"
 "Input:\n"
+"  -i, --input FILE        the same as INPUT\n"
 "  --input-format FORMAT   text or perf (no flag needed), u64, sample, build-id\n"
 "  --id ID                 index: the files are one build, found by this: HEX, hash:HEX or Go's\n"
 "  --radix 10              text addresses are decimal, not hex\n"

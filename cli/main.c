@@ -2,6 +2,7 @@
 #include "cli/check_kernel.h"
 #include "cli/collect.h"
 #include "cli/convert.h"
+#include "cli/defaults.h"
 #include "cli/downloads.h"
 #include "cli/index.h"
 #include "cli/info.h"
@@ -42,6 +43,7 @@ int main(int argc, char **argv)
 {
 	SJ_AUTO(options_deinit) struct options options;
 	options_parse(&options, argc, argv);
+	apply_defaults(&options);
 	check_usage(&options);
 	int status = run_verb(&options);
 	downloads_say_totals();

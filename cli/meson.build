@@ -38,6 +38,7 @@ symjet = executable(
   'check_kernel.c',
   'collect.c',
   'convert.c',
+  'defaults.c',
   'downloads.c',
   'flame_page.c',
   'frame_cache.c',

@@ -106,6 +106,7 @@ static const struct {
 	{"search", 1, KEY_SEARCH, NAMES},
 	{"id", 1, KEY_ID, 1 << INDEX},
 	{"force", 0, KEY_FORCE, 1 << SYMBOLIZE},
+	{"input", 1, 'i', PROCESSES | 1 << SYMBOLIZE | 1 << INFO},
 	{"jobs", 1, 'j', ALL},
 	{"output", 1, 'o', ALL},
 	{"quiet", 0, 'q', ALL},
@@ -198,6 +199,14 @@ static void parse_source(struct options *options, int key, char *value)
 	}
 }
 
+static void set_input(struct options *options, const char *path)
+{
+	if (options->has_input)
+		usage_error("%s takes one input, but %s is a second", verbs[options->verb], path);
+	options->has_input = true;
+	options->input = strcmp(path, "-") ? path : NULL;
+}
+
 static void parse_option(struct options *options, int key, char *value)
 {
 	switch (key) {
@@ -231,6 +240,7 @@ static void parse_option(struct options *options, int key, char *value)
 				? TOP + CHOOSE("--format", value, "top", "folded", "pprof", "svg")
 				: TSV + CHOOSE("--format", value, "tsv", "jsonl", "binary",
 					       "perf-script");
+		options->has_format = true;
 		break;
 	case KEY_FIELDS:
 		parse_fields(options, value);
@@ -274,6 +284,9 @@ static void parse_option(struct options *options, int key, char *value)
 			usage_error("--id takes hex digits, hash:HEX or a Go build id, not %s",
 				    value);
 		break;
+	case 'i':
+		set_input(options, value);
+		break;
 	case 'j':
 		options->threads = (unsigned)parse_number("-j", value, 1, SJ_MAX_THREADS);
 		break;
@@ -308,7 +321,7 @@ static void parse_arguments(struct options *options, int argc, char **argv)
 	for (size_t i = 0; i < SJ_COUNT(table); i++)
 		longs[i] = (struct option){table[i].name, table[i].has_value, NULL, table[i].key};
 	opterr = 0;
-	for (int key, index = -1; (key = getopt_long(argc, argv, ":j:o:qh", longs, &index)) != -1;
+	for (int key, index = -1; (key = getopt_long(argc, argv, ":i:j:o:qh", longs, &index)) != -1;
 	     index = -1) {
 		// Within a cluster such as -xq, optind has not moved on.
 		if (key == '?' && optopt && optopt < KEY_ELF && !strchr("qh", optopt))
@@ -316,16 +329,16 @@ static void parse_arguments(struct options *options, int argc, char **argv)
 		if (key == '?' || key == ':')
 			usage_error(key == '?' ? "unknown option %s" : "%s needs a value",
 				    argv[optind - 1]);
+		for (size_t i = 0; index < 0 && i < SJ_COUNT(table); i++)
+			if (table[i].key == key)
+				index = (int)i;
 		if (index >= 0 && !(table[index].verbs & 1 << options->verb))
 			usage_error("%s takes no --%s", verbs[options->verb], table[index].name);
 		parse_option(options, key, optarg);
 	}
 	options->inputs = (const char *const *)argv + optind;
-	if (argc - optind > 1 && options->verb != INDEX)
-		usage_error("%s takes one input, but %s is a second", verbs[options->verb],
-			    argv[optind + 1]);
-	if (optind < argc && strcmp(argv[optind], "-") != 0)
-		options->input = argv[optind];
+	for (int i = optind; options->verb != INDEX && i < argc; i++)
+		set_input(options, argv[i]);
 }
 
 void options_parse(struct options *options, int argc, char **argv)
@@ -343,17 +356,9 @@ void options_parse(struct options *options, int argc, char **argv)
 		.demangle = true,
 		.threads = symjet_default_threads(),
 	};
-	options->format = options->verb == REPORT ? TOP : TSV;
-	if (options->verb == SYMBOLIZE) {
+	if (options->verb == SYMBOLIZE)
 		options->input_format = INPUT_PPROF;
-		options->format = PPROF;
-	}
 	parse_arguments(options, argc - 1, argv + 1);
-	if (!options->has_from && options->verb != CONVERT)
-		options->from = options->elf ? SYMJET_SPACE_OBJDUMP : SYMJET_SPACE_RUNTIME;
-	if (!options->has_inlines)
-		options->inlines = options->format == PERF_SCRIPT || options->format == FOLDED ||
-				   options->format == PPROF || options->format == SVG;
 	require_memory(sj_vec_push(&options->vdsos, NULL) &&
 		       sj_vec_push(&options->debug_dirs, NULL));
 }

@@ -87,6 +87,7 @@ struct maps_option {
 // Strings point into argv.
 struct options {
 	enum verb verb;
+	bool has_input;
 	const char *input, *output; // NULL for the standard ones
 	const char *const *inputs;  // of index, which takes many. Ends with NULL
 	struct symjet_build_id id;  // that index gives them
@@ -108,6 +109,7 @@ struct options {
 	const char *event_type;
 	uint64_t first_time, last_time;
 
+	bool has_format;
 	enum format format;
 	enum field fields[FIELD_COUNT];
 	size_t field_count; // 0 for the default

@@ -79,6 +79,11 @@ the running kernel's.
 
 # INPUT
 
+*-i* _input_
+	The same as _input_, where - is standard input. If none is given and standard
+	input is a terminal, *resolve*, *report* and *collect* read ./perf.data, unless it
+	is missing or an option is meant for plain addresses.
+
 *--input-format* text|perf|u64|sample|build-id
 	The first two need no flag. _u64_ is little-endian addresses. _sample_ is 16
 	bytes, little-endian: u32 pid, u32 flags, u64 address. _build-id_ is lines of a
@@ -103,7 +108,8 @@ the running kernel's.
 
 *--format* _format_
 	For *resolve*: tsv (default), jsonl, binary or perf-script. For *report*: top
-	(default), folded, pprof or svg.
+	(default), folded, pprof or svg. Without it, an *-o* that ends in .jsonl, .folded,
+	.pprof, .pb.gz or .svg gives that format, if the verb has it.
 
 *--fields* _list_, *--header*
 	The columns of tsv and jsonl, from sample, pid, tid, cpu, time, comm, event,

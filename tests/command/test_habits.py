@@ -1,10 +1,11 @@
 """What users of perf expect of a command, and surroundings that must not stop it."""
 import os
+import pty
 import resource
 import subprocess
 from pathlib import Path
 
-from harness import SYMJET, CommandTest
+from harness import HANG_SECONDS, SYMJET, CommandTest
 
 SMALL = "--symfs . small.data"
 
@@ -38,3 +39,59 @@ class Surroundings(CommandTest):
                     self.run_bytes(arguments, "7f0000000000\n"))
         self.run_bytes("index -j4 -o indexes lib/app lib/stripped", preexec_fn=ask_for_huge_stacks)
         self.assertEqual(len(list(Path("indexes").rglob("*.symjet"))), 2)
+
+
+class Defaults(CommandTest):
+    def at_terminal(self, arguments, typed=""):
+        keyboard, terminal = pty.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+        os.write(keyboard, typed.encode() + b"\4\4")
+        done = subprocess.run([SYMJET, *arguments.split(), "--symfs", "."], stdin=terminal,
+                              capture_output=True, timeout=HANG_SECONDS, check=True)
+        self.errors = done.stderr.decode()
+        return done.stdout
+
+    def test_i_names_the_input(self):
+        expected = self.lines(f"report {SMALL}")
+        self.assertEqual(self.lines("report --symfs . -i small.data"), expected)
+        self.assertEqual(self.lines("report --symfs . --input -", Path("pipe.data").read_bytes()),
+                         expected)
+        for arguments, named in (("report -i a b", "b is a second"), ("report -i", "-i needs"),
+                                 ("report -i a -i b", "b is a second"),
+                                 ("index -o d -i a", "index takes no --input")):
+            self.run_bytes(arguments, status=2)
+            self.assert_said(named)
+
+    def test_a_terminal_means_perf_data(self):
+        kernel = "ffffffff83000100\n"
+        self.assertEqual(self.at_terminal("resolve --fields symbol", kernel), b"schedule\n")
+        self.assert_said("no ./perf.data")
+        os.link("small.data", "perf.data")
+        for arguments in ("resolve", "report", "report --pid 200", "report --vmlinux vmlinux",
+                          "resolve --format perf-script --pid 200", "collect -o copied"):
+            with self.subTest(arguments):
+                output = self.at_terminal(arguments)
+                self.assert_said("reading ./perf.data")
+                self.assertEqual(output, self.run_bytes(f"{arguments} {SMALL}"))
+        for options, typed, name in (
+                ("-", kernel, "schedule"), ("--kallsyms proc/kallsyms", kernel, "schedule"),
+                ("--input-format text", kernel, "schedule"), ("--elf lib/app", "11000\n", "main"),
+                ("--maps maps", "7f0000000000\n", "main"),
+                (f"--pid {os.getpid()}", "1\n", "[unknown]")):
+            with self.subTest(options):
+                self.assertEqual(self.at_terminal(f"resolve --fields symbol {options}", typed),
+                                 f"{name}\n".encode())
+        self.assertEqual(self.lines("resolve --symfs . --fields symbol", kernel), ["schedule"])
+
+    def test_the_extension_picks_the_format_unless_one_is_given(self):
+        for verb, options, name, expected in (
+                ("resolve", "", "a.jsonl", "jsonl"), ("resolve", "", "a.svg", "tsv"),
+                ("resolve", "--format tsv", "a.jsonl", "tsv"), ("report", "", "a.SVG", "svg"),
+                ("report", "", "a.folded", "folded"), ("report", "", "a.pprof", "pprof"),
+                ("report", "", "a.pb.gz", "pprof"), ("report", "", "svg", "top"),
+                ("report", "--format top", "a.svg", "top")):
+            with self.subTest(verb, options=options, name=name):
+                self.run_bytes(f"{verb} {options} -o {name} {SMALL}")
+                self.assertEqual(Path(name).read_bytes(),
+                                 self.run_bytes(f"{verb} --format {expected} {SMALL}"))
