@@ -1,11 +1,15 @@
 #include "cli/recording.h"
 
+#include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/unmatched.h"
 
 // One worker's samples that passed, and their rows.
 struct kept {
 	_Alignas(64) SJ_VEC(struct symjet_sample) samples;
 	struct row_copy rows;
+	bool has_matched;
+	struct unmatched unmatched; // until then
 };
 
 struct replay {
@@ -19,6 +23,7 @@ static void replay_deinit(struct replay *replay)
 		struct kept *kept = &replay->kept[i];
 		free(kept->samples.at);
 		row_copy_deinit(&kept->rows);
+		unmatched_deinit(&kept->unmatched);
 	}
 	free(replay->kept);
 }
@@ -52,6 +57,9 @@ static enum symjet_result filter(struct worker *worker, struct kept *kept, struc
 		struct symjet_sample sample = chunk->samples[i];
 		bool pass;
 		SJ_TRY(passes(worker, &sample, &pass));
+		kept->has_matched |= pass;
+		if (!kept->has_matched && !worker->options->quiet)
+			SJ_TRY(unmatched_add(&kept->unmatched, worker, &sample));
 		if (!pass)
 			continue;
 		row_copy_add(&kept->rows, &chunk->batch, sample.first, sample.depth);
@@ -100,6 +108,18 @@ static enum symjet_result check_event_type_exists(struct job *job)
 		       job->options->event_type, (int)names.count, names.count ? names.at : "");
 }
 
+static enum symjet_result say_if_unmatched(const struct replay *replay)
+{
+	const struct options *options = replay->job->options;
+	SJ_AUTO(unmatched_deinit) struct unmatched all = {0};
+	for (unsigned i = 0; replay->kept && i < options->threads; i++) {
+		if (replay->kept[i].has_matched)
+			return SYMJET_OK;
+		SJ_TRY(unmatched_merge(&all, &replay->kept[i].unmatched));
+	}
+	return unmatched_say(&all, options);
+}
+
 enum symjet_result read_recording(struct job *job)
 {
 	const struct options *options = job->options;
@@ -113,5 +133,8 @@ enum symjet_result read_recording(struct job *job)
 			sizeof(struct symjet_replay), &replay, work, write_out, options->threads,
 			!job->names_nothing && !replay.kept && options->grouping != BY_COMM});
 	output_linger_on_interrupt(false);
-	return result == SYMJET_OK && options->event_type ? check_event_type_exists(job) : result;
+	if (result == SYMJET_OK && options->event_type)
+		SJ_TRY(check_event_type_exists(job));
+	succeeds(say_if_unmatched(&replay));
+	return result;
 }

@@ -103,6 +103,7 @@ the running kernel's.
 *--pid* _pid_, *--comm* _name_, *--time* _start_,_end_, *--event* _name_
 	Keep only these samples of a recording. Times are in seconds, and either may be
 	left out. *report* never sums events, and by default shows the first with samples.
+	If none matches, the summary says what there is.
 
 # OUTPUT
 

@@ -26,6 +26,12 @@ static inline struct tally *find(const struct tallies *tallies, uint64_t hash, c
 	return sj_set_find(&tallies->set, hash, has_key, &(struct sj_text){key, key + size});
 }
 
+const struct tally *tallies_find(const struct tallies *tallies, uint64_t hash, const void *key,
+				 size_t size)
+{
+	return find(tallies, hash, key, size);
+}
+
 static bool add(struct tallies *tallies, struct tally *tally)
 {
 	if (!sj_vec_reserve(&tallies->list, 1) || !sj_set_add(&tallies->set, tally->hash, tally))

@@ -40,6 +40,10 @@ static inline void tallies_prefetch_key(const struct tallies *tallies, uint64_t 
 		__builtin_prefetch(likely + 64 * line);
 }
 
+// NULL if the key has none.
+const struct tally *tallies_find(const struct tallies *tallies, uint64_t hash, const void *key,
+				 size_t size);
+
 // Finds the key's tally, or adds one of zero. NULL when memory runs out.
 struct tally *tallies_get(struct tallies *tallies, uint64_t hash, const void *key, size_t size);
 

@@ -95,3 +95,29 @@ class Defaults(CommandTest):
                 self.run_bytes(f"{verb} {options} -o {name} {SMALL}")
                 self.assertEqual(Path(name).read_bytes(),
                                  self.run_bytes(f"{verb} --format {expected} {SMALL}"))
+
+
+class Filters(CommandTest):
+    def test_no_match_says_what_there_is(self):
+        comms, pids = "--comm: Web Content (3), app (2), :101 (1)", "--pid: 100 (3), 200 (3)"
+        for filters, expected in {
+            "--comm ap": [comms], "--pid 1": [pids], "--comm app --pid 200": [comms, pids],
+            "--time 7,": ["--time: 1.000001234,6.000000000"],
+            "--event dummy": ["--event: cycles:P (5), faults (1)"],
+        }.items():
+            for verb in ("resolve", "report"):
+                with self.subTest(filters, verb=verb):
+                    self.run_bytes(f"{verb} {filters} {SMALL}")
+                    self.assert_said("match none of the 6 samples, which have:\n" +
+                                     "".join(f"symjet:   {line}\n" for line in expected))
+
+    def test_a_match_or_quiet_says_nothing_of_it(self):
+        for options in ("--pid 200", "--pid 1 -q"):
+            self.run_bytes(f"resolve {options} {SMALL}")
+            self.assertNotIn("match", self.errors)
+
+    def test_the_same_for_any_number_of_threads(self):
+        said = {(self.run_bytes(f"resolve --comm x --pid 1 --time 9, -j{jobs} long.data"),
+                 self.errors) for jobs in (1, 2, 7)}
+        self.assertEqual(len(said), 1)
+        self.assert_said("none of the 20000 samples")
