@@ -1,7 +1,8 @@
+// --help and --version.
 #pragma once
 
-// Paragraphs, ending with NULL.
-extern const char *const help_text[];
+// Prints the lines that bear on any of this set of verbs.
+_Noreturn void exit_with_help(int verbs);
 
-// Prints the parts, which end with NULL, to standard output.
+// `parts` ends with NULL.
 _Noreturn void exit_with_text(const char *const *parts);

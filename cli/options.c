@@ -55,27 +55,14 @@ enum key {
 	KEY_FORCE,
 };
 
-// Which verbs take an option.
-enum {
-	ROWS = 1 << RESOLVE,
-	TOTALS = 1 << REPORT,
-	NAMES = ROWS | TOTALS,
-	PROCESSES = NAMES | 1 << CONVERT | 1 << COLLECT,
-	SOURCES = PROCESSES | 1 << SYMBOLIZE,
-	KERNEL = SOURCES | 1 << CHECK_KERNEL,
-	SEARCHES = SOURCES | 1 << INFO,
-	STORES = SEARCHES | 1 << INDEX,
-	ALL = KERNEL | STORES,
-};
-
 static const struct {
 	const char *name;
 	int has_value, key, verbs;
 } table[] = {
 	{"elf", 1, KEY_ELF, SOURCES},
 	{"dso", 1, KEY_DSO, 1 << CONVERT},
-	{"kallsyms", 1, KEY_KALLSYMS, KERNEL},
-	{"vmlinux", 1, KEY_VMLINUX, KERNEL},
+	{"kallsyms", 1, KEY_KALLSYMS, KERNELS},
+	{"vmlinux", 1, KEY_VMLINUX, KERNELS},
 	{"kaslr-offset", 1, KEY_KASLR_OFFSET, SOURCES},
 	{"modules", 1, KEY_MODULES, SOURCES},
 	{"module-sections", 1, KEY_MODULE_SECTIONS, SOURCES},
@@ -86,9 +73,9 @@ static const struct {
 	{"debug-dir", 1, KEY_DEBUG_DIR, STORES},
 	{"buildid-dir", 1, KEY_BUILDID_DIR, STORES},
 	{"no-debuginfod", 0, KEY_NO_DEBUGINFOD, STORES},
-	{"input-format", 1, KEY_INPUT_FORMAT, NAMES | 1 << CONVERT},
-	{"radix", 1, KEY_RADIX, NAMES | 1 << CONVERT},
-	{"from", 1, KEY_FROM, NAMES | 1 << CONVERT},
+	{"input-format", 1, KEY_INPUT_FORMAT, READERS},
+	{"radix", 1, KEY_RADIX, READERS},
+	{"from", 1, KEY_FROM, READERS},
 	{"to", 1, KEY_TO, 1 << CONVERT},
 	{"comm", 1, KEY_COMM, NAMES},
 	{"event", 1, KEY_EVENT, NAMES},
@@ -106,7 +93,7 @@ static const struct {
 	{"search", 1, KEY_SEARCH, NAMES},
 	{"id", 1, KEY_ID, 1 << INDEX},
 	{"force", 0, KEY_FORCE, 1 << SYMBOLIZE},
-	{"input", 1, 'i', PROCESSES | 1 << SYMBOLIZE | 1 << INFO},
+	{"input", 1, 'i', SEARCHES},
 	{"jobs", 1, 'j', ALL},
 	{"output", 1, 'o', ALL},
 	{"quiet", 0, 'q', ALL},
@@ -297,7 +284,7 @@ static void parse_option(struct options *options, int key, char *value)
 		options->quiet = true;
 		break;
 	case 'h':
-		exit_with_text(help_text);
+		exit_with_help(1 << options->verb);
 	default:
 		parse_source(options, key, value);
 	}
@@ -345,8 +332,10 @@ void options_parse(struct options *options, int argc, char **argv)
 {
 	if (argc < 2)
 		usage_error("a verb comes first, such as resolve or report");
+	if (!strcmp(argv[1], "help") && argc > 2)
+		exit_with_help(1 << choose("the verb", argv[2], verbs));
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
-		exit_with_text(help_text);
+		exit_with_help(ALL);
 	if (!strcmp(argv[1], "--version"))
 		exit_with_text((const char *const[]){"symjet ", symjet_version(), "\n", NULL});
 	*options = (struct options){

@@ -2,17 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
-
-enum verb {
-	RESOLVE,
-	REPORT,
-	CONVERT,
-	CHECK_KERNEL,
-	INFO,
-	COLLECT,
-	INDEX,
-	SYMBOLIZE
-};
+#include "cli/verbs.h"
 
 enum input_format {
 	INPUT_ANY,

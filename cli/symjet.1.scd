@@ -13,7 +13,8 @@ symjet - turn instruction addresses into symbols, in bulk
 *symjet index* *-o* _directory_ [*--id* _id_] [_options_] _file-or-folder_...++
 *symjet symbolize* [_options_] *-o* _output_ _profile_++
 *symjet check-kernel* *--vmlinux* _file_ *--kallsyms* _file_++
-*symjet info* _file_
+*symjet info* _file_++
+*symjet* [_verb_] *--help*
 
 # DESCRIPTION
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion for symjet. Options come from its --help, so they cannot fall behind.
+# Completion for symjet. Options come from the verb's --help, so they cannot fall behind.
 _symjet() {
 	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} verb=${COMP_WORDS[1]}
 	local choices
@@ -29,7 +29,7 @@ _symjet() {
 		if ((COMP_CWORD == 1)); then
 			choices='resolve report convert collect index symbolize check-kernel info --help --version'
 		elif [[ $word == -* ]]; then
-			choices=$("${COMP_WORDS[0]}" --help | grep -oE -- '--[a-z][a-z-]+' | sort -u)
+			choices=$("${COMP_WORDS[0]}" "$verb" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' | sort -u)
 		fi
 		;;
 	esac

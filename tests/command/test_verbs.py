@@ -1,4 +1,5 @@
 """convert, check-kernel, info and wrong usage."""
+import re
 from itertools import permutations
 from pathlib import Path
 
@@ -46,8 +47,25 @@ class Verbs(CommandTest):
 
     def test_help_and_version(self):
         self.assertIn("Usage:", self.lines("--help"))
-        self.assertEqual(self.lines("report -h"), self.lines("--help"))
+        self.assertEqual(self.lines("report -h"), self.lines("help report"))
         self.assertRegex(self.lines("--version")[0], r"^symjet \d+\.\d+\.\d+$")
+
+    def test_a_verbs_help_has_just_the_options_that_it_takes(self):
+        def options_in(text):
+            return set(re.findall(r"--[a-z-]+", text))
+
+        whole = self.run_bytes("--help").decode()
+        verbs = set(re.findall(r"(?m)^  symjet ([a-z-]+) ", whole))
+        self.assertEqual(len(verbs), 8)
+        for verb in verbs:
+            with self.subTest(verb):
+                text = self.run_bytes(f"{verb} --help").decode()
+                self.assertEqual(set(re.findall(r"  symjet (\S+)", text)), {verb})
+                taken = set()
+                for option in options_in(whole) - {"--help"}:
+                    self.run_bytes(f"{verb} {option} 1 --frob", status=2)
+                    taken |= set() if "takes no" in self.errors else {option}
+                self.assertEqual(options_in(text), taken)
 
     def test_wrong_usage_names_what_is_wrong(self):
         for arguments, named in {
