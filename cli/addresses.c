@@ -14,6 +14,7 @@ enum {
 	SAMPLE_SIZE = 16,
 	KNOWN_FLAGS = 2 * SYMJET_ADDR_RETURN - 1,
 	MAX_COMPLAINTS = 100,
+	MAX_OPEN_BUILDS = 4096, // for each piece
 };
 
 struct piece {
@@ -94,6 +95,17 @@ static enum symjet_result find_dso(struct symjet_engine *engine, struct piece *p
 		     (piece->latest_id = sj_strings_intern(&piece->build_ids, hex.at, length)));
 	piece->dsos.at[piece->dsos.count++] = *dso;
 	return SYMJET_OK;
+}
+
+// The engine keeps the latest of the closed ones, so opening them again is cheap.
+static void close_builds(struct symjet_engine *engine, struct piece *piece)
+{
+	SJ_EACH (dso, &piece->dsos)
+		symjet_dso_close(engine, *dso);
+	sj_strings_deinit(&piece->build_ids);
+	piece->build_ids = (struct sj_strings){0};
+	piece->latest_id = NULL;
+	piece->dsos.count = 0;
 }
 
 // Turns the pids as given into those to look up.
@@ -226,6 +238,8 @@ static enum symjet_result parse(struct stream *stream, struct piece *piece)
 	const struct job *job = stream->job;
 	// Runtime addresses belong to a process, even if only one of its files is asked about.
 	bool is_runtime = job->options->from == SYMJET_SPACE_RUNTIME;
+	if (piece->dsos.count > MAX_OPEN_BUILDS && job->sink->is_streaming)
+		close_builds(job->sources.engine, piece);
 	piece->parsed = true;
 	piece->bad.count = 0;
 	piece->chunk = (struct chunk){.batch = {.size = sizeof(struct symjet_batch),

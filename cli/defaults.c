@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/limits.h"
 #include "cli/messages.h"
 
 static enum format default_format(const struct options *options)
@@ -56,6 +57,9 @@ void apply_defaults(struct options *options)
 		options->format = default_format(options);
 	if (!options->has_input)
 		options->input = default_input(options);
+	// Other verbs and binary output need every name until the end.
+	if (!options->has_memory_budget && options->verb == RESOLVE && options->format != BINARY)
+		options->memory_budget = 1024 * SJ_MIB;
 	if (!options->has_from && options->verb != CONVERT)
 		options->from = options->elf ? SYMJET_SPACE_OBJDUMP : SYMJET_SPACE_RUNTIME;
 	if (!options->has_inlines)

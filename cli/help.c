@@ -154,6 +154,8 @@ static const struct {
 {ALL,
 "  -q, --quiet             no progress and no summary\n"
 "  -j, --jobs N            threads (default: the CPUs available)\n"},
+{ROWS,
+"  --memory-budget SIZE    for symbols and lines, as 512M (default 1G); 0 is no limit\n"},
 {NAMES,
 "  --search ROUTINE        force scalar, avx2, avx512 or neon\n"},
 {ALL,

@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/trim.h"
 
 struct slot {
 	_Alignas(64) sj_bytes out;
@@ -12,9 +13,10 @@ enum symjet_result job_work(struct job *job, const struct chunk *chunk, unsigned
 			    unsigned worker)
 {
 	job->slots[slot].rows = chunk->batch.count;
-	return chunk->batch.count
-		       ? job->sink->work(&job->workers[worker], chunk, &job->slots[slot].out)
-		       : SYMJET_OK;
+	if (!chunk->batch.count)
+		return SYMJET_OK;
+	SJ_TRY(job->sink->work(&job->workers[worker], chunk, &job->slots[slot].out));
+	return job->sink->is_streaming ? trim_worker(&job->workers[worker]) : SYMJET_OK;
 }
 
 void job_write(struct job *job, unsigned slot, uint64_t bytes_read)

@@ -2,11 +2,10 @@
 
 #include "base/build_id.h"
 
-enum symjet_result labels_render(struct labels *labels, const char *text, size_t length,
-				 const struct label **out)
+enum symjet_result labels_render_in(const struct labels *labels, struct sj_arena *arena,
+				    const char *text, size_t length, const struct label **out)
 {
 	// Room for the worst case, of which all but the aligned rest goes back to the arena.
-	struct sj_arena *arena = &labels->arena;
 	size_t most =
 		sizeof(struct label) + _Alignof(struct label) + ESCAPED_MAX(length) + DIGITS_SLACK;
 	char *memory = sj_arena_alloc(arena, most);
@@ -28,26 +27,51 @@ static enum symjet_result describe(struct labels *labels, struct dso_labels *dso
 	if (dso->id)
 		SJ_TRY(symjet_dso_info(labels->engine, dso->id, info));
 	info->segments = NULL;
-	SJ_TRY_ALLOC(info->name = sj_arena_copy(&labels->arena, info->name, strlen(info->name)));
+	SJ_TRY_ALLOC(info->name = sj_arena_copy(&dso->own_text, info->name, strlen(info->name)));
 	if (*symjet_build_id_format(&info->build_id, hex))
-		SJ_TRY(labels_render(labels, hex, strlen(hex), &dso->build_id));
-	return labels_render(labels, info->name, strlen(info->name), &dso->name);
+		SJ_TRY(labels_render_in(labels, &dso->own_text, hex, strlen(hex), &dso->build_id));
+	return labels_render_in(labels, &dso->own_text, info->name, strlen(info->name), &dso->name);
+}
+
+static void destroy(struct dso_labels **dso)
+{
+	if (!*dso)
+		return;
+	symjet_names_release((*dso)->names);
+	free((*dso)->by_symbol);
+	sj_arena_deinit(&(*dso)->own_text);
+	sj_arena_deinit(&(*dso)->symbol_text);
+	free(*dso);
+}
+
+static bool has_id(const void *dso, const void *id)
+{
+	return ((const struct dso_labels *)dso)->id == *(const uint32_t *)id;
 }
 
 enum symjet_result labels_find_dso(struct labels *labels, uint32_t id, struct dso_labels **dso)
 {
-	if (!sj_map_get(&labels->numbers, id)) {
-		SJ_AUTO_FREE struct dso_labels *made = calloc(1, sizeof *made);
+	struct dso_labels *found = sj_set_find(&labels->by_id, id, has_id, &id);
+	if (!found) {
+		SJ_AUTO(destroy) struct dso_labels *made = calloc(1, sizeof *made);
 		SJ_TRY_ALLOC(made);
 		made->id = id;
 		SJ_TRY(describe(labels, made));
 		SJ_TRY_ALLOC(sj_vec_reserve(&labels->dsos, 1) &&
-			     sj_map_set(&labels->numbers, id, labels->dsos.count + 1));
-		labels->dsos.at[labels->dsos.count++] = SJ_TAKE(made);
+			     sj_set_add(&labels->by_id, id, made));
+		found = labels->dsos.at[labels->dsos.count++] = SJ_TAKE(made);
 	}
-	*dso = labels->recent[id % RECENT_DSOS] =
-		labels->dsos.at[sj_map_get(&labels->numbers, id) - 1];
+	found->is_used = true;
+	*dso = labels->recent[id % RECENT_DSOS] = found;
 	return SYMJET_OK;
+}
+
+void labels_start_period(struct labels *labels)
+{
+	SJ_EACH (dso, &labels->dsos)
+		(*dso)->is_used = false;
+	for (size_t i = 0; i < RECENT_DSOS; i++)
+		labels->recent[i] = labels->dsos.at[0];
 }
 
 enum symjet_result labels_init(struct labels *labels, struct symjet_engine *engine,
@@ -56,21 +80,38 @@ enum symjet_result labels_init(struct labels *labels, struct symjet_engine *engi
 	struct dso_labels *none;
 	*labels = (struct labels){.engine = engine, .style = style, .demangle = demangle};
 	SJ_TRY(labels_find_dso(labels, 0, &none));
-	for (size_t i = 0; i < RECENT_DSOS; i++)
-		labels->recent[i] = none;
+	labels_start_period(labels);
 	return SYMJET_OK;
 }
 
 void labels_deinit(struct labels *labels)
 {
-	SJ_EACH (dso, &labels->dsos) {
-		symjet_names_release((*dso)->names);
-		free((*dso)->by_symbol);
-		free(*dso);
-	}
+	SJ_EACH (dso, &labels->dsos)
+		destroy(dso);
 	free(labels->dsos.at);
-	sj_map_deinit(&labels->numbers);
+	sj_set_deinit(&labels->by_id);
 	sj_arena_deinit(&labels->arena);
+}
+
+static size_t symbol_bytes(const struct dso_labels *dso)
+{
+	return dso->symbol_limit * sizeof(struct label *) + dso->symbol_text.bytes;
+}
+
+void labels_release(struct labels *labels, struct dso_labels *dso)
+{
+	labels->symbol_bytes -= symbol_bytes(dso);
+	symjet_names_release(SJ_TAKE(dso->names));
+	free(SJ_TAKE(dso->by_symbol));
+	dso->symbol_limit = 0;
+	sj_arena_deinit(&dso->symbol_text);
+}
+
+void labels_drop(struct labels *labels, struct dso_labels *dso)
+{
+	labels_release(labels, dso);
+	sj_set_remove(&labels->by_id, dso->id, dso);
+	destroy(&dso);
 }
 
 enum symjet_result labels_make_room(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
@@ -108,8 +149,11 @@ enum symjet_result labels_fetch(struct labels *labels, struct dso_labels *dso, u
 enum symjet_result labels_add_symbol(struct labels *labels, struct dso_labels *dso, uint32_t symbol)
 {
 	struct symjet_symbol plain;
+	size_t before = symbol_bytes(dso);
 	SJ_TRY(labels_make_room(labels, dso, symbol, sizeof(struct label *)));
 	SJ_TRY(labels_fetch(labels, dso, symbol, &plain));
-	return labels_render(labels, plain.name, plain.length,
-			     (const struct label **)dso->by_symbol + symbol);
+	SJ_TRY(labels_render_in(labels, &dso->symbol_text, plain.name, plain.length,
+				(const struct label **)dso->by_symbol + symbol));
+	labels->symbol_bytes += symbol_bytes(dso) - before;
+	return SYMJET_OK;
 }

@@ -27,6 +27,9 @@ struct dso_labels {
 	struct symjet_names *names;                         // held from the first name on
 	// A copy, since a JIT DSO may be retired before the summary. It has no segments.
 	struct symjet_dso_info info;
+	struct sj_arena own_text, symbol_text;
+	bool is_used;    // since labels_start_period()
+	bool is_retired; // and so kept only for its counts
 };
 
 #define RECENT_DSOS 256
@@ -38,8 +41,9 @@ struct labels {
 	bool without_names;                     // so no table is to be loaded
 	struct dso_labels *recent[RECENT_DSOS]; // by id modulo their number; never NULL
 	SJ_VEC(struct dso_labels *) dsos;       // the first is for id 0, which is no DSO
-	struct sj_map numbers;                  // an id to its index in `dsos` plus one
+	struct sj_set by_id;
 	struct sj_arena arena;
+	size_t symbol_bytes; // of every `by_symbol` that holds labels, and those labels
 };
 
 // Needs deinit even if it fails.
@@ -47,8 +51,16 @@ enum symjet_result labels_init(struct labels *labels, struct symjet_engine *engi
 			       enum escape style, bool demangle);
 void labels_deinit(struct labels *labels);
 
-enum symjet_result labels_render(struct labels *labels, const char *text, size_t length,
-				 const struct label **label);
+enum symjet_result labels_render_in(const struct labels *labels, struct sj_arena *arena,
+				    const char *text, size_t length, const struct label **label);
+
+// The label lasts as long as `labels`.
+static inline enum symjet_result labels_render(struct labels *labels, const char *text,
+					       size_t length, const struct label **label)
+{
+	return labels_render_in(labels, &labels->arena, text, length, label);
+}
+
 enum symjet_result labels_find_dso(struct labels *labels, uint32_t id, struct dso_labels **dso);
 
 static inline enum symjet_result labels_dso(struct labels *labels, uint32_t id,
@@ -62,12 +74,21 @@ static inline enum symjet_result labels_dso(struct labels *labels, uint32_t id,
 enum symjet_result labels_make_room(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
 				    size_t size);
 
-// After that, a symbol's plain name: UNKNOWN_NAME for a miss. It lasts as long as `labels`.
+// After that, a symbol's plain name: UNKNOWN_NAME for a miss. It lasts until labels_release().
 enum symjet_result labels_fetch(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
 				struct symjet_symbol *out);
 
 enum symjet_result labels_add_symbol(struct labels *labels, struct dso_labels *dso,
 				     uint32_t symbol);
+
+// Frees its labels of symbols, and lets its table go. Both come back on demand.
+void labels_release(struct labels *labels, struct dso_labels *dso);
+
+// Frees one that is not id 0. The caller takes it out of `dsos`, and calls labels_start_period().
+void labels_drop(struct labels *labels, struct dso_labels *dso);
+
+// Clears every `is_used`.
+void labels_start_period(struct labels *labels);
 
 // For verbs that keep a label in `by_symbol`.
 static inline enum symjet_result labels_symbol(struct labels *labels, struct dso_labels *dso,

@@ -69,6 +69,7 @@ symjet = executable(
   'sources.c',
   'summary.c',
   'symbolize.c',
+  'trim.c',
   'unmatched.c',
   'usage.c',
   'values.c',

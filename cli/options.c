@@ -51,6 +51,7 @@ enum key {
 	KEY_SORT,
 	KEY_LIMIT,
 	KEY_SEARCH,
+	KEY_MEMORY_BUDGET,
 	KEY_ID,
 	KEY_FORCE,
 };
@@ -91,6 +92,7 @@ static const struct {
 	{"sort", 1, KEY_SORT, TOTALS},
 	{"limit", 1, KEY_LIMIT, TOTALS},
 	{"search", 1, KEY_SEARCH, NAMES},
+	{"memory-budget", 1, KEY_MEMORY_BUDGET, ROWS},
 	{"id", 1, KEY_ID, 1 << INDEX},
 	{"force", 0, KEY_FORCE, 1 << SYMBOLIZE},
 	{"input", 1, 'i', SEARCHES},
@@ -259,6 +261,10 @@ static void parse_option(struct options *options, int key, char *value)
 	case KEY_SEARCH:
 		options->search =
 			CHOOSE("--search", value, "auto", "scalar", "avx2", "avx512", "neon");
+		break;
+	case KEY_MEMORY_BUDGET:
+		options->memory_budget = parse_size("--memory-budget", value);
+		options->has_memory_budget = true;
 		break;
 	case KEY_NO_DEBUGINFOD:
 		options->no_debuginfod = true;

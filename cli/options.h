@@ -112,6 +112,8 @@ struct options {
 	bool has_limit;
 	size_t limit; // of top's rows; 0 for none
 
+	bool has_memory_budget;
+	size_t memory_budget; // 0 for none
 	unsigned threads;
 	enum symjet_search search;
 };

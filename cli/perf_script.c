@@ -14,7 +14,29 @@ struct functions {
 	SJ_VEC(const struct label *) labels;         // by the numbers of those
 	struct frame_cache frames;                   // each has those numbers, the innermost first
 	SJ_VEC(const struct cached_frame *) of_rows; // of one sample; NULL where the symbol is all
+	struct sj_arena text;                        // of the labels
+	uint64_t releases;                           // the worker's, when this was empty
 };
+
+static void functions_deinit(struct functions *functions)
+{
+	sj_strings_deinit(&functions->names);
+	free(functions->labels.at);
+	frame_cache_deinit(&functions->frames);
+	free(functions->of_rows.at);
+	sj_arena_deinit(&functions->text);
+}
+
+// It starts afresh once the worker has let go of as many DSOs as it has.
+static void trim_functions(struct worker *worker)
+{
+	struct functions *functions = worker->state;
+	if (!functions ||
+	    worker->trimming.releases - functions->releases < worker->labels.dsos.count)
+		return;
+	functions_deinit(functions);
+	*functions = (struct functions){.releases = worker->trimming.releases};
+}
 
 static enum symjet_result add_frame(struct worker *worker, size_t row, const struct frame_key *key,
 				    const struct cached_frame **frame)
@@ -27,8 +49,9 @@ static enum symjet_result add_frame(struct worker *worker, size_t row, const str
 			&functions->names, function_name(level), function_length(level));
 		SJ_TRY_ALLOC(name && sj_vec_reserve(&functions->labels, 1));
 		if (name->number == functions->labels.count)
-			SJ_TRY(labels_render(&worker->labels, name->text, name->length,
-					     &functions->labels.at[functions->labels.count++]));
+			SJ_TRY(labels_render_in(&worker->labels, &functions->text, name->text,
+						name->length,
+						&functions->labels.at[functions->labels.count++]));
 		numbers[count++] = name->number;
 	}
 	return frame_cache_add(&functions->frames, key, numbers, count, frame);
@@ -183,6 +206,7 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 {
 	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, chunk->batch.count) &&
 		     sj_vec_reserve(&worker->places, chunk->batch.count + chunk->sample_count));
+	trim_functions(worker);
 	bool with_lines;
 	SJ_TRY(shows_inlines(worker, chunk, &with_lines));
 	SJ_TRY(with_lines ? worker_resolve_lines(worker, chunk)
@@ -203,14 +227,10 @@ static void deinit(struct job *job)
 {
 	for (unsigned i = 0; job->workers && i < job->options->threads && job->workers[i].state;
 	     i++) {
-		struct functions *functions = job->workers[i].state;
-		sj_strings_deinit(&functions->names);
-		free(functions->labels.at);
-		frame_cache_deinit(&functions->frames);
-		free(functions->of_rows.at);
-		free(functions);
+		functions_deinit(job->workers[i].state);
+		free(job->workers[i].state);
 	}
 }
 
 const struct sink perf_script_sink = {
-	.style = ESCAPE_TEXT, .work = work, .start = start, .deinit = deinit};
+	.style = ESCAPE_TEXT, .is_streaming = true, .work = work, .start = start, .deinit = deinit};

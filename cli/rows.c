@@ -200,5 +200,7 @@ static enum symjet_result put_jsonl(struct worker *worker, const struct chunk *c
 	return put_rows(worker, chunk, out, true, WITHOUT_LINES);
 }
 
-const struct sink tsv_sink = {.style = ESCAPE_TEXT, .work = put_tsv, .start = start};
-const struct sink jsonl_sink = {.style = ESCAPE_JSON, .work = put_jsonl, .start = start};
+const struct sink tsv_sink = {
+	.style = ESCAPE_TEXT, .is_streaming = true, .work = put_tsv, .start = start};
+const struct sink jsonl_sink = {
+	.style = ESCAPE_JSON, .is_streaming = true, .work = put_jsonl, .start = start};

@@ -5,6 +5,7 @@
 #include "cli/line_notes.h"
 #include "cli/messages.h"
 #include "cli/recording_notes.h"
+#include "cli/trim.h"
 
 enum {
 	MAX_CAUSES = 5
@@ -161,8 +162,10 @@ enum symjet_result print_summary(struct job *job)
 	SJ_AUTO_FREE cause_list causes = {0};
 	SJ_TRY_ALLOC(gather(job, &causes));
 	uint64_t total = 0, missed = 0, shown = 0;
-	for (unsigned i = 0; i < job->options->threads; i++)
+	for (unsigned i = 0; i < job->options->threads; i++) {
 		total += job->workers[i].addresses;
+		missed += job->workers[i].trimming.dropped_misses;
+	}
 	SJ_EACH (cause, &causes)
 		missed += cause->count;
 	// Rounded down, so that 100% means all.
@@ -176,7 +179,9 @@ enum symjet_result print_summary(struct job *job)
 		print_cause(job, &causes.at[i]);
 		shown += causes.at[i].count;
 	}
-	if (shown < missed)
+	if (job->sink->is_streaming && causes.count >= MOST_BLAMED)
+		say("  %" PRIu64 " more in thousands of other places", missed - shown);
+	else if (shown < missed)
 		say("  %" PRIu64 " more in %zu other places", missed - shown,
 		    causes.count - MAX_CAUSES);
 	SJ_TRY(print_line_notes(job));

@@ -150,6 +150,11 @@ the running kernel's.
 *-q*
 	No progress and no summary.
 
+*--memory-budget* _size_
+	How much *resolve* keeps of symbols and lines, in bytes or with K, M or G. The
+	default is 1G, and 0 is no limit. Cold tables are dropped, and read again on
+	demand. It does not go with binary, which keeps all names for its end.
+
 *-j* _n_, *--search* scalar|avx2|avx512|neon
 	Threads, by default one for each CPU available; and the search routine, by
 	default the fastest. Neither changes the output.

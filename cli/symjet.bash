@@ -20,6 +20,7 @@ _symjet() {
 		mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" -W "$choices" -- "${word##*,}")
 		return
 		;;
+	--memory-budget) choices='256M 1G 4G 0' ;;
 	--radix) choices='16 10' ;;
 	--weight) choices='samples period' ;;
 	--by) choices='symbol dso comm' ;;

@@ -46,6 +46,9 @@ void check_usage(const struct options *options)
 	if (options->format == BINARY && options->inlines)
 		usage_error("--format binary holds neither lines nor inlined functions; use tsv or "
 			    "jsonl");
+	if (options->format == BINARY && options->memory_budget)
+		usage_error("--format binary keeps all names for its end, so --memory-budget "
+			    "cannot apply");
 	if ((options->format == BINARY || options->format == PERF_SCRIPT) &&
 	    (options->field_count || options->header))
 		usage_error("that --format has a fixed layout, without --fields or --header");

@@ -1,5 +1,6 @@
 #include "cli/values.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -71,4 +72,17 @@ void parse_time(const char *value, uint64_t *first, uint64_t *last)
 		usage_error(
 			"--time takes START,END in seconds, as perf-script prints them, not \"%s\"",
 			value);
+}
+
+size_t parse_size(const char *what, const char *value)
+{
+	static const char units[] = "KMG";
+	struct sj_text text = sj_text_of(value);
+	uint64_t count = 0;
+	bool is_number = sj_text_decimal(&text, &count);
+	const char *unit = text.at < text.end ? strchr(units, toupper((uint8_t)*text.at)) : NULL;
+	unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+	if (!is_number || sj_text_length(text) != (unit ? 1 : 0) || count > SIZE_MAX >> shift)
+		usage_error("%s takes a size such as 512M or 2G, not \"%s\"", what, value);
+	return (size_t)count << shift;
 }

@@ -1,6 +1,7 @@
 // The values that options take. Each exits with a usage error on a bad one.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 // The index of `value` among `choices`, which end with NULL. `what` is for the message.
@@ -12,3 +13,6 @@ uint64_t parse_slide(const char *value);
 
 // START,END in seconds, as nanoseconds. One that is left out keeps its value.
 void parse_time(const char *value, uint64_t *first, uint64_t *last);
+
+// Bytes, or with K, M or G their powers of 1,024.
+size_t parse_size(const char *what, const char *value);

@@ -122,12 +122,16 @@ enum symjet_result worker_resolve_lines(struct worker *worker, const struct chun
 	return resolve_chunk(worker, chunk, worker->frames.at, worker->chains.at);
 }
 
+void worker_release_lines(struct worker *worker)
+{
+	symjet_lines_destroy(SJ_TAKE(worker->lines));
+	worker->held_levels = 0;
+}
+
 enum symjet_result worker_fetch_levels(struct worker *worker, size_t first, size_t count)
 {
-	if (worker->held_levels >= LEVELS_PER_HOLD) {
-		symjet_lines_destroy(SJ_TAKE(worker->lines));
-		worker->held_levels = 0;
-	}
+	if (worker->held_levels >= LEVELS_PER_HOLD)
+		worker_release_lines(worker);
 	if (!worker->lines)
 		SJ_TRY(symjet_lines_create(worker->engine, &worker->lines));
 	size_t levels = chain_levels(worker->chains.at + first, count);

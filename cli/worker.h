@@ -30,6 +30,14 @@ enum unmapped {
 	UNMAPPED_KINDS,
 };
 
+// Kept by trim.c.
+struct trimming {
+	size_t kept;             // DSOs, by the last sweep
+	size_t symbol_bytes;     // the labels' own, when the budget was last looked at
+	uint64_t releases;       // of a DSO's names, so far
+	uint64_t dropped_misses; // of DSOs that are no longer listed
+};
+
 struct worker {
 	_Alignas(64) const struct options *options;
 	struct symjet_engine *engine;
@@ -48,7 +56,8 @@ struct worker {
 	SJ_VEC(uint64_t) stepped_back; // the addresses that `lookups` are of
 	uint64_t addresses;            // that the summary counts
 	uint64_t unmapped[UNMAPPED_KINDS], stack_ends[SYMJET_STACK_END_COUNT]; // likewise
-	void *state;                                                           // the sink's
+	struct trimming trimming;
+	void *state; // the sink's
 };
 
 void worker_deinit(struct worker *worker);
@@ -71,6 +80,9 @@ static inline size_t chain_levels(const struct symjet_chain *chains, size_t coun
 // After worker_resolve_lines(), fills `levels` for `count` rows from `first` on. They and their
 // strings last until the next call.
 enum symjet_result worker_fetch_levels(struct worker *worker, size_t first, size_t count);
+
+// Ends their life early.
+void worker_release_lines(struct worker *worker);
 
 // Counts nothing: a row may be converted several times.
 enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,

@@ -1,3 +1,4 @@
+churn = executable('churn', 'churn.c', dependencies: test_support_dep)
 fixtures = executable('fixtures', 'fixtures.c', dependencies: test_support_dep)
 record = executable('record', 'record.c', dependencies: test_support_dep)
 
@@ -23,6 +24,7 @@ foreach name : [
   'index',
   'lines',
   'live',
+  'memory',
   'process',
   'recordings',
   'stacks',
@@ -35,12 +37,14 @@ foreach name : [
     args: ['-B', '-m', 'unittest', 'test_' + name],
     env: {
       'SYMJET': symjet.full_path(),
+      'SYMJET_CHURN': churn.full_path(),
       'SYMJET_FIXTURES': fixtures.full_path(),
       'SYMJET_RECORD': record.full_path(),
       'SYMJET_CC': ' '.join(cc.cmd_array()),
+      'SYMJET_SANITIZERS': get_option('b_sanitize'),
       'SYMJET_DEMANGLES': iberty.found().to_int().to_string(),
     },
-    depends: [symjet, fixtures, record],
+    depends: [symjet, churn, fixtures, record],
     workdir: meson.current_source_dir(),
     timeout: 600,
   )

@@ -83,6 +83,9 @@ class Verbs(CommandTest):
             "info": "file", "resolve --input-format build-id": "--from objdump for",
             "report --input-format build-id": "--from offset for",
             "resolve --format binary --inlines": "neither lines nor inlined",
+            "resolve --memory-budget 1T": "1T", "resolve --memory-budget G": "512M",
+            "resolve --memory-budget 99999999999G": "512M",
+            "resolve --format binary --memory-budget 1G": "keeps all names",
             "report --inlines": "top counts by symbol", "info --inlines a": "--inlines",
         }.items():
             with self.subTest(arguments):
