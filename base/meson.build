@@ -1,6 +1,7 @@
 library_sources += files(
   'arena.c',
   'build_id.c',
+  'escape.c',
   'hash.c',
   'large.c',
   'line_draft.c',
@@ -12,4 +13,5 @@ library_sources += files(
   'twins.c',
   'unwind_rule.c',
   'vec.c',
+  'wire.c',
 )

@@ -127,4 +127,4 @@ static enum symjet_result finish(struct job *job)
 }
 
 const struct sink binary_sink = {
-	.style = ESCAPE_TEXT, .work = work, .start = start, .finish = finish};
+	.style = SJ_ESCAPE_TEXT, .work = work, .start = start, .finish = finish};

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/escape.h"
 #include "base/limits.h"
-#include "cli/escape.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/sources.h"
@@ -21,14 +21,14 @@ static void put_difference(void *context, const struct symjet_difference *differ
 					    [SYMJET_MISSING] = "missing"};
 	struct findings *findings = context;
 	sj_bytes *out = &findings->text;
-	bool ok = append_format(out, "%s\t", kinds[difference->kind]) &&
-		  append_escaped(out, difference->name, ESCAPE_TEXT) &&
-		  append_format(out, "\t0x%" PRIx64 "\t", difference->expected_addr);
+	bool ok = sj_append_format(out, "%s\t", kinds[difference->kind]) &&
+		  sj_append_escaped(out, difference->name, SJ_ESCAPE_TEXT) &&
+		  sj_append_format(out, "\t0x%" PRIx64 "\t", difference->expected_addr);
 	if (difference->found_name)
-		ok = ok && append_escaped(out, difference->found_name, ESCAPE_TEXT) &&
-		     append_format(out, "\t0x%" PRIx64 "\n", difference->found_addr);
+		ok = ok && sj_append_escaped(out, difference->found_name, SJ_ESCAPE_TEXT) &&
+		     sj_append_format(out, "\t0x%" PRIx64 "\n", difference->found_addr);
 	else
-		ok = ok && append_format(out, "-\t-\n");
+		ok = ok && sj_append_format(out, "-\t-\n");
 	findings->failed |= !ok;
 	findings->count++;
 	output_flush(out, 64 * SJ_KIB);

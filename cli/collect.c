@@ -89,7 +89,7 @@ static enum symjet_result collect_sources(const struct options *options)
 
 int run_collect(struct options *options)
 {
-	static const struct sink sink = {.style = ESCAPE_TEXT, .work = work, .finish = finish};
+	static const struct sink sink = {.style = SJ_ESCAPE_TEXT, .work = work, .finish = finish};
 	if (options->input || !(options->pids.count || options->maps.count || options->elf))
 		return run_job(options, &sink);
 	return succeeds(collect_sources(options)) ? EXIT_OK : EXIT_FAULT;

@@ -26,4 +26,4 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 	return worker_count_locations(worker, chunk, locations);
 }
 
-const struct sink convert_sink = {.style = ESCAPE_TEXT, .work = work, .start = start};
+const struct sink convert_sink = {.style = SJ_ESCAPE_TEXT, .work = work, .start = start};

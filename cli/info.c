@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/build_id.h"
-#include "cli/escape.h"
+#include "base/escape.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/sources.h"
@@ -27,8 +27,9 @@ static const char *machine_name(uint16_t machine)
 
 static bool put_problem(sj_bytes *out, const char *problem)
 {
-	return !*problem || (append_format(out, "problem     ") &&
-			     append_escaped(out, problem, ESCAPE_TEXT) && append_format(out, "\n"));
+	return !*problem ||
+	       (sj_append_format(out, "problem     ") &&
+		sj_append_escaped(out, problem, SJ_ESCAPE_TEXT) && sj_append_format(out, "\n"));
 }
 
 static bool put_lines(sj_bytes *out, const struct symjet_line_info *lines)
@@ -38,55 +39,57 @@ static bool put_lines(sj_bytes *out, const struct symjet_line_info *lines)
 					      [SYMJET_LINES_JITDUMP] = "a jitdump",
 					      [SYMJET_LINES_INDEX] = "an index"};
 	if (lines->source == SYMJET_NO_LINES)
-		return append_format(out, "lines       none\n");
-	return append_format(out, "lines       %s in ", sources[lines->source]) &&
-	       append_escaped(out, lines->path, ESCAPE_TEXT) &&
-	       append_format(out, " (%" PRIu32 " unit%s)\n", lines->units,
-			     lines->units == 1 ? "" : "s");
+		return sj_append_format(out, "lines       none\n");
+	return sj_append_format(out, "lines       %s in ", sources[lines->source]) &&
+	       sj_append_escaped(out, lines->path, SJ_ESCAPE_TEXT) &&
+	       sj_append_format(out, " (%" PRIu32 " unit%s)\n", lines->units,
+				lines->units == 1 ? "" : "s");
 }
 
 static bool put_headers(sj_bytes *out, const struct symjet_dso_info *info,
 			const struct symjet_line_info *lines)
 {
 	char hex[SJ_BUILD_ID_HEX];
-	bool ok =
-		append_format(out, "file        ") &&
-		append_escaped(out, info->name, ESCAPE_TEXT) &&
-		append_format(out,
-			      "\nclass       ELF%d\nbyte order  %s-endian\nmachine     %s "
-			      "(%u)\nbuild-id    %s\n",
-			      info->elf_class == ELFCLASS64 ? 64 : 32,
-			      info->byte_order == ELFDATA2MSB ? "big" : "little",
-			      machine_name(info->machine), info->machine,
-			      info->build_id.length ? symjet_build_id_format(&info->build_id, hex)
-						    : "none") &&
-		append_format(out, "symbols     %zu%s\n", info->symbol_count,
-			      info->stripped ? " (stripped: no full symbol table was found)" : "");
+	bool ok = sj_append_format(out, "file        ") &&
+		  sj_append_escaped(out, info->name, SJ_ESCAPE_TEXT) &&
+		  sj_append_format(out,
+				   "\nclass       ELF%d\nbyte order  %s-endian\nmachine     %s "
+				   "(%u)\nbuild-id    %s\n",
+				   info->elf_class == ELFCLASS64 ? 64 : 32,
+				   info->byte_order == ELFDATA2MSB ? "big" : "little",
+				   machine_name(info->machine), info->machine,
+				   info->build_id.length
+					   ? symjet_build_id_format(&info->build_id, hex)
+					   : "none") &&
+		  sj_append_format(out, "symbols     %zu%s\n", info->symbol_count,
+				   info->stripped ? " (stripped: no full symbol table was found)"
+						  : "");
 	ok = ok && put_problem(out, info->problem) && put_lines(out, lines) &&
 	     put_problem(out, lines->problem) &&
-	     append_format(out, "\nsegments%s\n  %-12s %-12s %-18s %-12s\n",
-			   info->has_offsets ? "" : " (a debug file: its file offsets are lost)",
-			   "offset", "file size", "objdump", "memory size");
+	     sj_append_format(out, "\nsegments%s\n  %-12s %-12s %-18s %-12s\n",
+			      info->has_offsets ? "" : " (a debug file: its file offsets are lost)",
+			      "offset", "file size", "objdump", "memory size");
 	for (size_t i = 0; ok && i < info->segment_count; i++) {
 		const struct symjet_segment *at = &info->segments[i];
-		ok = append_format(out,
-				   "  0x%-10" PRIx64 " 0x%-10" PRIx64 " 0x%-16" PRIx64
-				   " 0x%-10" PRIx64 " %c%c%c\n",
-				   at->file_offset, at->file_size, at->objdump_addr,
-				   at->memory_size, at->flags & PF_R ? 'r' : '-',
-				   at->flags & PF_W ? 'w' : '-', at->flags & PF_X ? 'x' : '-');
+		ok = sj_append_format(out,
+				      "  0x%-10" PRIx64 " 0x%-10" PRIx64 " 0x%-16" PRIx64
+				      " 0x%-10" PRIx64 " %c%c%c\n",
+				      at->file_offset, at->file_size, at->objdump_addr,
+				      at->memory_size, at->flags & PF_R ? 'r' : '-',
+				      at->flags & PF_W ? 'w' : '-', at->flags & PF_X ? 'x' : '-');
 	}
-	return ok && append_format(out, "\nsearched\n");
+	return ok && sj_append_format(out, "\nsearched\n");
 }
 
 static void put_place(void *context, const struct symjet_place *place)
 {
 	struct page *page = context;
 	sj_bytes *out = &page->text;
-	page->failed |=
-		!(append_format(out, "  %c ", place->status ? '-' : '+') &&
-		  append_escaped(out, place->path, ESCAPE_TEXT) && append_format(out, ": ") &&
-		  append_escaped(out, place->finding, ESCAPE_TEXT) && append_format(out, "\n"));
+	page->failed |= !(sj_append_format(out, "  %c ", place->status ? '-' : '+') &&
+			  sj_append_escaped(out, place->path, SJ_ESCAPE_TEXT) &&
+			  sj_append_format(out, ": ") &&
+			  sj_append_escaped(out, place->finding, SJ_ESCAPE_TEXT) &&
+			  sj_append_format(out, "\n"));
 }
 
 static enum symjet_result describe(struct symjet_engine *engine, const char *path)

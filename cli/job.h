@@ -10,7 +10,7 @@ struct job;
 
 // What a verb, in one of its formats, does with the chunks.
 struct sink {
-	enum escape style;
+	enum sj_escape style;
 	bool is_streaming; // nothing that it writes needs a name of an earlier chunk
 	// Appends to `out`, which is then written in input order.
 	enum symjet_result (*work)(struct worker *worker, const struct chunk *chunk, sj_bytes *out);

@@ -6,12 +6,12 @@ enum symjet_result labels_render_in(const struct labels *labels, struct sj_arena
 				    const char *text, size_t length, const struct label **out)
 {
 	// Room for the worst case, of which all but the aligned rest goes back to the arena.
-	size_t most =
-		sizeof(struct label) + _Alignof(struct label) + ESCAPED_MAX(length) + DIGITS_SLACK;
+	size_t most = sizeof(struct label) + _Alignof(struct label) + SJ_ESCAPED_MAX(length) +
+		      DIGITS_SLACK;
 	char *memory = sj_arena_alloc(arena, most);
 	SJ_TRY_ALLOC(memory);
 	struct label *label = (void *)(memory + -(uintptr_t)memory % _Alignof(struct label));
-	char *end = escape(label->text, text, length, labels->style);
+	char *end = sj_escape(label->text, text, length, labels->style);
 	label->length = (uint32_t)(end - label->text);
 	sj_arena_give_back(arena, (size_t)(memory + most - end));
 	*out = label;
@@ -75,7 +75,7 @@ void labels_start_period(struct labels *labels)
 }
 
 enum symjet_result labels_init(struct labels *labels, struct symjet_engine *engine,
-			       enum escape style, bool demangle)
+			       enum sj_escape style, bool demangle)
 {
 	struct dso_labels *none;
 	*labels = (struct labels){.engine = engine, .style = style, .demangle = demangle};

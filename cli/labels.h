@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/digits.h"
+#include "base/escape.h"
 #include "base/hash.h"
-#include "cli/digits.h"
-#include "cli/escape.h"
 
 #define UNKNOWN_NAME "[unknown]"
 
@@ -36,7 +36,7 @@ struct dso_labels {
 
 struct labels {
 	struct symjet_engine *engine;
-	enum escape style;
+	enum sj_escape style;
 	bool demangle;
 	bool without_names;                     // so no table is to be loaded
 	struct dso_labels *recent[RECENT_DSOS]; // by id modulo their number; never NULL
@@ -48,7 +48,7 @@ struct labels {
 
 // Needs deinit even if it fails.
 enum symjet_result labels_init(struct labels *labels, struct symjet_engine *engine,
-			       enum escape style, bool demangle);
+			       enum sj_escape style, bool demangle);
 void labels_deinit(struct labels *labels);
 
 enum symjet_result labels_render_in(const struct labels *labels, struct sj_arena *arena,

@@ -13,7 +13,7 @@ pprof = custom_target(
 )
 
 # Apart, for the tests and fuzzers to link.
-cli_text_sources = files('address_text.c', 'escape.c')
+cli_text_sources = files('address_text.c')
 cli_profile_sources = files(
   'labels.c',
   'pprof/compose.c',
@@ -23,7 +23,6 @@ cli_profile_sources = files(
   'pprof/legacy.c',
   'pprof/naming.c',
   'pprof/placing.c',
-  'pprof/wire.c',
   'tally.c',
 )
 libm = cc.find_library('m', required: false)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "cli/escape.h"
+#include "base/escape.h"
 
 enum {
 	FIRST_UPDATE_MS = 500,
@@ -35,12 +35,12 @@ static void erase_progress(void)
 
 void say(const char *format, ...)
 {
-	char text[2 * SJ_MESSAGE_MAX], escaped[ESCAPED_MAX(sizeof text)];
+	char text[2 * SJ_MESSAGE_MAX], escaped[SJ_ESCAPED_MAX(sizeof text)];
 	va_list args;
 	va_start(args, format);
 	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
-	*escape(escaped, text, strlen(text), ESCAPE_TEXT) = '\0';
+	*sj_escape(escaped, text, strlen(text), SJ_ESCAPE_TEXT) = '\0';
 	flockfile(stderr);
 	erase_progress();
 	fprintf(stderr, "symjet: %s\n", escaped);
@@ -122,10 +122,10 @@ void progress_update_download(const char *name, uint64_t bytes, uint64_t total)
 	enum {
 		MOST_SHOWN = 32
 	};
-	char escaped[ESCAPED_MAX(MOST_SHOWN) + 1];
+	char escaped[SJ_ESCAPED_MAX(MOST_SHOWN) + 1];
 	const char *slash = strrchr(name, '/');
 	name = slash ? slash + 1 : name;
-	*escape(escaped, name, strnlen(name, MOST_SHOWN), ESCAPE_TEXT) = '\0';
+	*sj_escape(escaped, name, strnlen(name, MOST_SHOWN), SJ_ESCAPE_TEXT) = '\0';
 	flockfile(stderr);
 	if (now_ms() >= progress.next_download_ms && isatty(STDERR_FILENO)) {
 		progress.next_download_ms = now_ms() + UPDATE_MS;

@@ -92,7 +92,7 @@ static char *put_heading(char *out, const struct symjet_sample *sample,
 	if (!event_type->info.has_stacks)
 		out = (char *)memset(out, ' ', sizeof sample->comm) + sizeof sample->comm - length;
 	char *comm = out;
-	out = escape(out, sample->comm, length, ESCAPE_TEXT);
+	out = sj_escape(out, sample->comm, length, SJ_ESCAPE_TEXT);
 	// Readers take a line that starts with either for a frame or a comment.
 	if (!length || *comm == ' ' || *comm == '#') {
 		*comm = '_';
@@ -232,5 +232,8 @@ static void deinit(struct job *job)
 	}
 }
 
-const struct sink perf_script_sink = {
-	.style = ESCAPE_TEXT, .is_streaming = true, .work = work, .start = start, .deinit = deinit};
+const struct sink perf_script_sink = {.style = SJ_ESCAPE_TEXT,
+				      .is_streaming = true,
+				      .work = work,
+				      .start = start,
+				      .deinit = deinit};

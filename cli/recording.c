@@ -102,7 +102,8 @@ static enum symjet_result check_event_type_exists(struct job *job)
 	for (uint32_t i = 0; !worker_event_type(job->workers, i, &event_type); i++) {
 		if (event_type->is_chosen)
 			return SYMJET_OK;
-		SJ_TRY_ALLOC(append_format(&names, "%s%s", i ? ", " : "", event_type->info.name));
+		SJ_TRY_ALLOC(
+			sj_append_format(&names, "%s%s", i ? ", " : "", event_type->info.name));
 	}
 	return sj_fail(SYMJET_INVALID, "%s has no event %s; it has %.*s", job->input.name,
 		       job->options->event_type, (int)names.count, names.count ? names.at : "");

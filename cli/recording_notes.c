@@ -178,8 +178,8 @@ static enum symjet_result print_omissions(uint64_t omissions)
 	SJ_AUTO_FREE sj_bytes list = {0};
 	for (size_t i = 0; i < SJ_COUNT(kinds); i++)
 		if (omissions & kinds[i].kind)
-			SJ_TRY_ALLOC(append_format(&list, "%s%s", list.count ? ", " : "",
-						   kinds[i].name));
+			SJ_TRY_ALLOC(sj_append_format(&list, "%s%s", list.count ? ", " : "",
+						      kinds[i].name));
 	if (list.count)
 		say("the output leaves out the recording's %.*s; perf script can show them",
 		    (int)list.count, list.at);

@@ -200,4 +200,4 @@ static void deinit(struct job *job)
 }
 
 const struct sink report_sink = {
-	.style = ESCAPE_TEXT, .work = work, .start = start, .finish = finish, .deinit = deinit};
+	.style = SJ_ESCAPE_TEXT, .work = work, .start = start, .finish = finish, .deinit = deinit};

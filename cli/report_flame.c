@@ -174,9 +174,9 @@ static bool lay_out(struct graph *graph)
 static bool put_fill(sj_bytes *out, enum colour colour, const char *name)
 {
 	uint64_t hash = tally_hash(name, strlen(name));
-	return append_format(out, " fill=\"hsl(%d,%d%%,%d%%)\"/>",
-			     palette[colour].hue + (int)(hash % 28), palette[colour].saturation,
-			     (colour == PLAIN ? 76 : 62) + (int)(hash / 28 % 10));
+	return sj_append_format(out, " fill=\"hsl(%d,%d%%,%d%%)\"/>",
+				palette[colour].hue + (int)(hash % 28), palette[colour].saturation,
+				(colour == PLAIN ? 76 : 62) + (int)(hash / 28 % 10));
 }
 
 // As much of the name as fits, cut between characters.
@@ -189,10 +189,11 @@ static bool put_caption(sj_bytes *out, const char *name, double width)
 		return true;
 	for (length = cut ? fit - 1 : length; length && (name[length] & 0xc0) == 0x80;)
 		length--;
-	if (!sj_vec_reserve(out, ESCAPED_MAX(length)))
+	if (!sj_vec_reserve(out, SJ_ESCAPED_MAX(length)))
 		return false;
-	out->count = (size_t)(escape(out->at + out->count, name, length, ESCAPE_XML) - out->at);
-	return !cut || append_format(out, "&#8230;");
+	out->count =
+		(size_t)(sj_escape(out->at + out->count, name, length, SJ_ESCAPE_XML) - out->at);
+	return !cut || sj_append_format(out, "&#8230;");
 }
 
 static bool put_box(const struct graph *graph, const struct box *box, sj_bytes *out)
@@ -202,22 +203,22 @@ static bool put_box(const struct graph *graph, const struct box *box, sj_bytes *
 	       x = FLAME_MARGIN + SPAN * (double)box->start / whole,
 	       width = SPAN * (double)box->weight / whole;
 	size_t y = TOP_SPACE + (graph->rows - 1 - box->row) * FLAME_ROW;
-	return append_format(out,
-			     "<g class=\"%s\" data-start=\"%" PRIu64 "\" data-weight=\"%" PRIu64
-			     "\"><title>",
-			     palette[box->colour].name, box->start, box->weight) &&
-	       append_escaped(out, box->name, ESCAPE_XML) &&
-	       append_format(out, "\n%" PRIu64 " %s, %.2f%%\n", box->weight,
-			     profile->options->by_period ? "in period" : "samples",
-			     100 * (double)box->weight / whole) &&
-	       append_escaped(out, box->file, ESCAPE_XML) &&
-	       append_format(
+	return sj_append_format(out,
+				"<g class=\"%s\" data-start=\"%" PRIu64 "\" data-weight=\"%" PRIu64
+				"\"><title>",
+				palette[box->colour].name, box->start, box->weight) &&
+	       sj_append_escaped(out, box->name, SJ_ESCAPE_XML) &&
+	       sj_append_format(out, "\n%" PRIu64 " %s, %.2f%%\n", box->weight,
+				profile->options->by_period ? "in period" : "samples",
+				100 * (double)box->weight / whole) &&
+	       sj_append_escaped(out, box->file, SJ_ESCAPE_XML) &&
+	       sj_append_format(
 		       out,
 		       "</title><rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" rx=\"2\"",
 		       x, y, width, FLAME_ROW - 1) &&
 	       put_fill(out, box->colour, box->name) &&
-	       append_format(out, "<text x=\"%.2f\" y=\"%zu\">", x + 3, y + 12) &&
-	       put_caption(out, box->name, width) && append_format(out, "</text></g>\n");
+	       sj_append_format(out, "<text x=\"%.2f\" y=\"%zu\">", x + 3, y + 12) &&
+	       put_caption(out, box->name, width) && sj_append_format(out, "</text></g>\n");
 }
 
 static size_t height_of(const struct graph *graph)
@@ -227,36 +228,38 @@ static size_t height_of(const struct graph *graph)
 
 static bool put_start(const struct graph *graph, sj_bytes *out)
 {
-	return append_format(out,
-			     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-			     "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
-			     "height=\"%zu\" viewBox=\"0 0 %d %zu\">\n<style>\n%s</style>\n"
-			     "<rect fill=\"#fff\" width=\"100%%\" height=\"100%%\"/>\n"
-			     "<g id=\"frames\">\n",
-			     FLAME_WIDTH, height_of(graph), FLAME_WIDTH, height_of(graph),
-			     flame_style);
+	return sj_append_format(out,
+				"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+				"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
+				"height=\"%zu\" viewBox=\"0 0 %d %zu\">\n<style>\n%s</style>\n"
+				"<rect fill=\"#fff\" width=\"100%%\" height=\"100%%\"/>\n"
+				"<g id=\"frames\">\n",
+				FLAME_WIDTH, height_of(graph), FLAME_WIDTH, height_of(graph),
+				flame_style);
 }
 
 // The header and footer come after the frames, to cover those that scroll beneath them.
 static bool put_header(const struct profile *profile, sj_bytes *out)
 {
-	bool ok = append_format(out,
-				"</g>\n<g id=\"header\">\n"
-				"<rect fill=\"#fff\" width=\"100%%\" height=\"%d\"/>\n"
-				"<text id=\"heading\" x=\"%d\" y=\"24\">%" PRIu64 " samples%s",
-				TOP_SPACE - 2, FLAME_MARGIN, profile->samples,
-				profile->event_type ? " of " : "") &&
-		  append_escaped(out, profile->event_type ? profile->event_type : "", ESCAPE_XML) &&
-		  append_format(out, "</text>\n");
+	bool ok = sj_append_format(out,
+				   "</g>\n<g id=\"header\">\n"
+				   "<rect fill=\"#fff\" width=\"100%%\" height=\"%d\"/>\n"
+				   "<text id=\"heading\" x=\"%d\" y=\"24\">%" PRIu64 " samples%s",
+				   TOP_SPACE - 2, FLAME_MARGIN, profile->samples,
+				   profile->event_type ? " of " : "") &&
+		  sj_append_escaped(out, profile->event_type ? profile->event_type : "",
+				    SJ_ESCAPE_XML) &&
+		  sj_append_format(out, "</text>\n");
 	for (enum colour colour = USER; ok && colour <= PLAIN; colour++) {
 		int x = FLAME_MARGIN + 80 * (int)colour;
-		ok = append_format(out, "<rect x=\"%d\" y=\"35\" width=\"12\" height=\"12\"", x) &&
+		ok = sj_append_format(out, "<rect x=\"%d\" y=\"35\" width=\"12\" height=\"12\"",
+				      x) &&
 		     put_fill(out, colour, "") &&
-		     append_format(out, "<text x=\"%d\" y=\"45\">%s</text>\n", x + 17,
-				   palette[colour].name);
+		     sj_append_format(out, "<text x=\"%d\" y=\"45\">%s</text>\n", x + 17,
+				      palette[colour].name);
 	}
 	return ok &&
-	       append_format(
+	       sj_append_format(
 		       out,
 		       "<text id=\"reset\" class=\"hidden\" x=\"400\" y=\"45\">reset zoom</text>\n"
 		       "<foreignObject x=\"%d\" y=\"8\" width=\"260\" height=\"26\"><input "
@@ -268,13 +271,13 @@ static bool put_header(const struct profile *profile, sj_bytes *out)
 
 static bool put_footer(const struct graph *graph, sj_bytes *out)
 {
-	return append_format(out,
-			     "<g id=\"footer\">\n"
-			     "<rect fill=\"#fff\" y=\"%zu\" width=\"100%%\" height=\"%d\"/>\n"
-			     "<text id=\"details\" x=\"%d\" y=\"%zu\"></text>\n</g>\n"
-			     "<script><![CDATA[\n%s]]></script>\n</svg>\n",
-			     height_of(graph) - BOTTOM_SPACE, BOTTOM_SPACE, FLAME_MARGIN,
-			     height_of(graph) - 10, flame_script);
+	return sj_append_format(out,
+				"<g id=\"footer\">\n"
+				"<rect fill=\"#fff\" y=\"%zu\" width=\"100%%\" height=\"%d\"/>\n"
+				"<text id=\"details\" x=\"%d\" y=\"%zu\"></text>\n</g>\n"
+				"<script><![CDATA[\n%s]]></script>\n</svg>\n",
+				height_of(graph) - BOTTOM_SPACE, BOTTOM_SPACE, FLAME_MARGIN,
+				height_of(graph) - 10, flame_script);
 }
 
 enum symjet_result write_flame_graph(const struct profile *profile)

@@ -8,13 +8,13 @@ static enum symjet_result put_stack(const struct profile *profile, const struct 
 {
 	const struct profile_stack *stack = stack_of(tally);
 	size_t depth = stack_depth(tally),
-	       room = ESCAPED_MAX(sizeof stack->comm) + 2 * (size_t)DIGITS_SLACK;
+	       room = SJ_ESCAPED_MAX(sizeof stack->comm) + 2 * (size_t)DIGITS_SLACK;
 	for (size_t i = 0; i < depth; i++)
 		room += names[stack->frames[i]]->length + 1;
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, room));
 	char *out = bytes->at + bytes->count;
 	if (*stack->comm) {
-		out = escape(out, stack->comm, strlen(stack->comm), ESCAPE_FOLDED);
+		out = sj_escape(out, stack->comm, strlen(stack->comm), SJ_ESCAPE_FOLDED);
 		*out++ = ';';
 	}
 	while (depth--) {
@@ -84,7 +84,7 @@ static enum symjet_result write_slice(void *context, unsigned slot)
 enum symjet_result write_folded(const struct profile *profile)
 {
 	unsigned threads = profile->options->threads;
-	SJ_AUTO(labels_deinit) struct labels labels = {.style = ESCAPE_FOLDED};
+	SJ_AUTO(labels_deinit) struct labels labels = {.style = SJ_ESCAPE_FOLDED};
 	SJ_AUTO(writing_deinit)
 	struct writing writing = {
 		.profile = profile,

@@ -90,7 +90,7 @@ static enum symjet_result put_string(struct writer *writer, const char *string, 
 	if (tally->number < known)
 		return SYMJET_OK;
 	writer->text.count = 0;
-	SJ_TRY_ALLOC(append_escaped(&writer->text, string, ESCAPE_TEXT) &&
+	SJ_TRY_ALLOC(sj_append_escaped(&writer->text, string, SJ_ESCAPE_TEXT) &&
 		     sj_bytes_append(&writer->text, "", 1));
 	return PUT_ITEM(writer, strings, writer->text.at);
 }

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/escape.h"
 #include "base/limits.h"
-#include "cli/escape.h"
 #include "cli/output.h"
 
 enum {
@@ -76,30 +76,31 @@ static bool put_heading(const struct profile *profile, int digits, int dso_width
 {
 	static const char *const keys[] = {
 		[BY_SYMBOL] = "symbol", [BY_DSO] = "dso", [BY_COMM] = "command"};
-	return append_format(out, "# %" PRIu64 " samples%s", profile->samples,
-			     profile->event_type ? " of " : "") &&
-	       append_escaped(out, profile->event_type ? profile->event_type : "", ESCAPE_TEXT) &&
+	return sj_append_format(out, "# %" PRIu64 " samples%s", profile->samples,
+				profile->event_type ? " of " : "") &&
+	       sj_append_escaped(out, profile->event_type ? profile->event_type : "",
+				 SJ_ESCAPE_TEXT) &&
 	       (!profile->options->by_period ||
-		append_format(out, ", with a total period of %" PRIu64, profile->weight)) &&
-	       append_format(out, "\n# self%%  total%%  %*s  %*s  %-*s%s\n", digits, "self", digits,
-			     "total", dso_width, dso_width ? "dso" : "",
-			     keys[profile->options->grouping]);
+		sj_append_format(out, ", with a total period of %" PRIu64, profile->weight)) &&
+	       sj_append_format(out, "\n# self%%  total%%  %*s  %*s  %-*s%s\n", digits, "self",
+				digits, "total", dso_width, dso_width ? "dso" : "",
+				keys[profile->options->grouping]);
 }
 
 static bool put_row(const struct profile *profile, const struct row *row, int digits, int dso_width,
 		    sj_bytes *out)
 {
 	double scale = profile->weight ? 100 / (double)profile->weight : 0;
-	if (!append_format(out, "%6.2f%% %6.2f%%  %*" PRIu64 "  %*" PRIu64 "  ",
-			   (double)row->self * scale, (double)row->total * scale, digits, row->self,
-			   digits, row->total))
+	if (!sj_append_format(out, "%6.2f%% %6.2f%%  %*" PRIu64 "  %*" PRIu64 "  ",
+			      (double)row->self * scale, (double)row->total * scale, digits,
+			      row->self, digits, row->total))
 		return false;
 	size_t column = out->count;
 	if (dso_width &&
-	    !(append_escaped(out, row->dso, ESCAPE_TEXT) &&
-	      append_format(out, "%*s", SJ_MAX(dso_width - (int)(out->count - column), 2), "")))
+	    !(sj_append_escaped(out, row->dso, SJ_ESCAPE_TEXT) &&
+	      sj_append_format(out, "%*s", SJ_MAX(dso_width - (int)(out->count - column), 2), "")))
 		return false;
-	return append_escaped(out, row->name, ESCAPE_TEXT) && append_format(out, "\n");
+	return sj_append_escaped(out, row->name, SJ_ESCAPE_TEXT) && sj_append_format(out, "\n");
 }
 
 enum symjet_result write_top(const struct profile *profile)
@@ -129,9 +130,9 @@ enum symjet_result write_top(const struct profile *profile)
 		SJ_TRY_ALLOC(put_row(profile, &rows.at[i], digits, dso_width, &out));
 		output_flush(&out, 64 * SJ_KIB);
 	}
-	SJ_TRY_ALLOC(
-		count == rows.count ||
-		append_format(&out, "# %zu more rows; --limit 0 shows all\n", rows.count - count));
+	SJ_TRY_ALLOC(count == rows.count ||
+		     sj_append_format(&out, "# %zu more rows; --limit 0 shows all\n",
+				      rows.count - count));
 	output_flush(&out, 0);
 	return SYMJET_OK;
 }

@@ -111,20 +111,21 @@ INLINE char *put_field(char *out, enum field field, const struct row *row, bool 
 	case FIELD_OFFSET:
 		return put_address(out, !status, row->frame.offset, json);
 	default:
-		return escape(out, symjet_status_name(status), strlen(symjet_status_name(status)),
-			      json ? ESCAPE_JSON : ESCAPE_TEXT);
+		return sj_escape(out, symjet_status_name(status),
+				 strlen(symjet_status_name(status)),
+				 json ? SJ_ESCAPE_JSON : SJ_ESCAPE_TEXT);
 	}
 }
 
 INLINE char *put_level_field(char *out, enum field field, const struct row *row, bool json)
 {
 	const struct symjet_level *level = row->level;
-	enum escape style = json ? ESCAPE_JSON : ESCAPE_TEXT;
+	enum sj_escape style = json ? SJ_ESCAPE_JSON : SJ_ESCAPE_TEXT;
 	switch (field) {
 	case FIELD_FUNCTION:
-		return escape(out, function_name(level), function_length(level), style);
+		return sj_escape(out, function_name(level), function_length(level), style);
 	case FIELD_FILE:
-		return level->file ? escape(out, level->file, level->file_length, style)
+		return level->file ? sj_escape(out, level->file, level->file_length, style)
 				   : put_missing(out, json);
 	case FIELD_LINE:
 		return put_position(out, level->line, json);
@@ -142,7 +143,7 @@ INLINE enum symjet_result put_row(const enum field *fields, size_t count, const 
 	size_t longest = FIELD_ROOM + row->symbol->length + row->dso->name->length +
 			 (row->sample ? row->event_type->name->length : 0);
 	if (row->level)
-		longest += ESCAPED_MAX(function_length(row->level) + row->level->file_length);
+		longest += SJ_ESCAPED_MAX(function_length(row->level) + row->level->file_length);
 	SJ_TRY_ALLOC(sj_vec_reserve(bytes, count * longest + DIGITS_SLACK));
 	char *out = bytes->at + bytes->count;
 #pragma GCC unroll 4

@@ -59,8 +59,8 @@ static enum symjet_result start(struct job *job)
 		return SYMJET_OK;
 	SJ_AUTO_FREE sj_bytes header = {0};
 	for (size_t i = 0; i < options->field_count; i++)
-		SJ_TRY_ALLOC(append_format(&header, "%s%c", field_names[options->fields[i]],
-					   i + 1 < options->field_count ? '\t' : '\n'));
+		SJ_TRY_ALLOC(sj_append_format(&header, "%s%c", field_names[options->fields[i]],
+					      i + 1 < options->field_count ? '\t' : '\n'));
 	output_flush(&header, 0);
 	return SYMJET_OK;
 }
@@ -147,7 +147,7 @@ INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *ch
 	SJ_TRY(worker_label_frames(worker, worker->frames.at, chunk->batch.count));
 	const struct options *options = worker->options;
 	const struct symjet_sample *next = layout == PLAIN ? NULL : chunk->samples;
-	char comm[ESCAPED_MAX(sizeof next->comm) + DIGITS_SLACK];
+	char comm[SJ_ESCAPED_MAX(sizeof next->comm) + DIGITS_SLACK];
 	struct row row = {.comm = comm};
 	for (size_t i = 0; i < chunk->batch.count; i++) {
 		if (!next) {
@@ -159,8 +159,8 @@ INLINE enum symjet_result put_rows(struct worker *worker, const struct chunk *ch
 			row.number = row.sample->number;
 			row.pid = row.sample->pid;
 			row.comm_length =
-				(size_t)(escape(comm, row.sample->comm, strlen(row.sample->comm),
-						worker->labels.style) -
+				(size_t)(sj_escape(comm, row.sample->comm, strlen(row.sample->comm),
+						   worker->labels.style) -
 					 comm);
 			SJ_TRY(worker_event_type(worker, row.sample->event, &row.event_type));
 		}
@@ -201,6 +201,6 @@ static enum symjet_result put_jsonl(struct worker *worker, const struct chunk *c
 }
 
 const struct sink tsv_sink = {
-	.style = ESCAPE_TEXT, .is_streaming = true, .work = put_tsv, .start = start};
+	.style = SJ_ESCAPE_TEXT, .is_streaming = true, .work = put_tsv, .start = start};
 const struct sink jsonl_sink = {
-	.style = ESCAPE_JSON, .is_streaming = true, .work = put_jsonl, .start = start};
+	.style = SJ_ESCAPE_JSON, .is_streaming = true, .work = put_jsonl, .start = start};

@@ -14,9 +14,9 @@
 // The profile at each step. A step that does not apply leaves its bytes empty.
 struct forms {
 	sj_bytes given, inflated;
-	struct wire_out converted;
+	struct sj_wire_out converted;
 	struct pprof decoded;
-	struct wire_out named;
+	struct sj_wire_out named;
 	sj_bytes deflated;
 };
 
@@ -24,9 +24,9 @@ static void forms_deinit(struct forms *forms)
 {
 	free(forms->given.at);
 	free(forms->inflated.at);
-	wire_out_deinit(&forms->converted);
+	sj_wire_out_deinit(&forms->converted);
 	pprof_deinit(&forms->decoded);
-	wire_out_deinit(&forms->named);
+	sj_wire_out_deinit(&forms->named);
 	free(forms->deflated.at);
 }
 
@@ -53,14 +53,14 @@ static uint64_t time_written(const struct input *input)
 
 static enum symjet_result decode(const struct input *input, struct forms *forms)
 {
-	struct sj_text data = text_of_bytes(&forms->given);
+	struct sj_text data = sj_text_of_bytes(&forms->given);
 	if (is_gzip(data)) {
 		SJ_TRY(gzip_inflate(data, SJ_MAX_PROFILE_BYTES, &forms->inflated));
-		data = text_of_bytes(&forms->inflated);
+		data = sj_text_of_bytes(&forms->inflated);
 	}
 	SJ_TRY(legacy_convert(data, time_written(input), &forms->converted));
 	if (forms->converted.bytes.count)
-		data = text_of_bytes(&forms->converted.bytes);
+		data = sj_text_of_bytes(&forms->converted.bytes);
 	SJ_TRY(pprof_decode(&forms->decoded, data));
 	if (!forms->decoded.time) // to tell which files have been rebuilt since
 		forms->decoded.time = time_written(input);
@@ -74,7 +74,7 @@ static enum symjet_result write_profile(const char *path, struct forms *forms)
 		result = &forms->given;
 	} else if (inflated->count || forms->converted.bytes.count ||
 		   (path && sj_ends_with(path, ".gz"))) {
-		SJ_TRY(gzip_deflate(text_of_bytes(named), &forms->deflated));
+		SJ_TRY(gzip_deflate(sj_text_of_bytes(named), &forms->deflated));
 		result = &forms->deflated;
 	}
 	output_write(result->at, result->count);
@@ -112,9 +112,9 @@ static enum symjet_result summarize(struct job *job, const struct naming_totals 
 	for (enum obstacle i = NO_MAPPING; i < OBSTACLE_COUNT; i++) {
 		none->misses[SYMJET_NO_MAP] += totals->obstacles[i];
 		if (totals->obstacles[i])
-			SJ_TRY_ALLOC(append_format(&note, "%s%" PRIu64 " %s",
-						   note.count ? "; " : "", totals->obstacles[i],
-						   reasons[i]));
+			SJ_TRY_ALLOC(sj_append_format(&note, "%s%" PRIu64 " %s",
+						      note.count ? "; " : "", totals->obstacles[i],
+						      reasons[i]));
 	}
 	SJ_TRY_ALLOC(sj_bytes_append(&note, "", 1));
 	job->no_map_note = *note.at ? note.at : NULL;
@@ -132,7 +132,7 @@ static enum symjet_result summarize(struct job *job, const struct naming_totals 
 
 int run_symbolize(struct options *options)
 {
-	static const struct sink sink = {.style = ESCAPE_TEXT};
+	static const struct sink sink = {.style = SJ_ESCAPE_TEXT};
 	struct naming_totals totals = {0};
 	SJ_AUTO(job_deinit) struct job job;
 	bool whole = succeeds(job_init(&job, options, &sink)) && succeeds(symbolize(&job, &totals));

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "cli/digits.h"
+#include "base/digits.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 
@@ -81,8 +81,8 @@ static enum symjet_result say_values(const char *option, const struct tallies *v
 		SJ_TRY_ALLOC(sj_vec_push(&sorted, *tally));
 	sj_vec_sort(&sorted, compare_tallies);
 	for (size_t i = 0; i < SJ_MIN(sorted.count, MAX_SHOWN); i++)
-		SJ_TRY_ALLOC(append_format(&text, "%s%s (%" PRIu64 ")", i ? ", " : "",
-					   sorted.at[i]->key, sorted.at[i]->samples));
+		SJ_TRY_ALLOC(sj_append_format(&text, "%s%s (%" PRIu64 ")", i ? ", " : "",
+					      sorted.at[i]->key, sorted.at[i]->samples));
 	if (text.count)
 		say("  %s: %.*s%s", option, (int)text.count, text.at,
 		    sorted.count > MAX_SHOWN ? ", and more" : "");

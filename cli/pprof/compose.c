@@ -1,7 +1,7 @@
 #include "cli/pprof/compose.h"
 
 #include "base/limits.h"
-#include "cli/pprof/fields.h"
+#include "base/pprof_fields.h"
 #include "cli/pprof/salt.h"
 
 struct code_map {
@@ -11,7 +11,7 @@ struct code_map {
 
 typedef SJ_VEC(struct code_map) code_maps;
 
-void composer_init(struct composer *composer, struct wire_out *out)
+void composer_init(struct composer *composer, struct sj_wire_out *out)
 {
 	*composer = (struct composer){.out = out, .salt = hash_salt()};
 	compose_string(composer, sj_text_of(""));
@@ -19,26 +19,26 @@ void composer_init(struct composer *composer, struct wire_out *out)
 
 void composer_deinit(struct composer *composer)
 {
-	wire_out_deinit(&composer->stack);
-	wire_out_deinit(&composer->message);
-	wire_out_deinit(&composer->inner);
+	sj_wire_out_deinit(&composer->stack);
+	sj_wire_out_deinit(&composer->message);
+	sj_wire_out_deinit(&composer->inner);
 	free(composer->addrs.at);
 	sj_map_deinit(&composer->location_ids);
 }
 
 uint64_t compose_string(struct composer *composer, struct sj_text text)
 {
-	wire_put_bytes(composer->out, PROFILE_STRING, text);
+	sj_wire_put_bytes(composer->out, PROFILE_STRING, text);
 	return composer->string_count++;
 }
 
 void compose_value_type(struct composer *composer, uint32_t field, const char *name,
 			const char *unit)
 {
-	struct wire_out *type = &composer->message;
-	wire_put_number(type, VALUE_TYPE_NAME, compose_string(composer, sj_text_of(name)));
-	wire_put_number(type, VALUE_TYPE_UNIT, compose_string(composer, sj_text_of(unit)));
-	wire_put_message(composer->out, field, type);
+	struct sj_wire_out *type = &composer->message;
+	sj_wire_put_number(type, VALUE_TYPE_NAME, compose_string(composer, sj_text_of(name)));
+	sj_wire_put_number(type, VALUE_TYPE_UNIT, compose_string(composer, sj_text_of(unit)));
+	sj_wire_put_message(composer->out, field, type);
 }
 
 enum symjet_result compose_frame(struct composer *composer, uint64_t addr)
@@ -51,24 +51,24 @@ enum symjet_result compose_frame(struct composer *composer, uint64_t addr)
 		SJ_TRY_ALLOC(sj_vec_push(&composer->addrs, addr) &&
 			     sj_map_set(&composer->location_ids, key, id));
 	}
-	wire_put_varint(&composer->stack, id);
+	sj_wire_put_varint(&composer->stack, id);
 	return SYMJET_OK;
 }
 
 void compose_sample(struct composer *composer, const uint64_t *values, size_t count,
 		    uint64_t label_key, uint64_t label)
 {
-	struct wire_out *sample = &composer->message, *inner = &composer->inner;
-	wire_put_message(sample, SAMPLE_LOCATIONS, &composer->stack);
+	struct sj_wire_out *sample = &composer->message, *inner = &composer->inner;
+	sj_wire_put_message(sample, SAMPLE_LOCATIONS, &composer->stack);
 	for (size_t i = 0; i < count; i++)
-		wire_put_varint(inner, values[i]);
-	wire_put_message(sample, SAMPLE_VALUES, inner);
+		sj_wire_put_varint(inner, values[i]);
+	sj_wire_put_message(sample, SAMPLE_VALUES, inner);
 	if (label_key) {
-		wire_put_number(inner, LABEL_KEY, label_key);
-		wire_put_number(inner, LABEL_NUMBER, label);
-		wire_put_message(sample, SAMPLE_LABEL, inner);
+		sj_wire_put_number(inner, LABEL_KEY, label_key);
+		sj_wire_put_number(inner, LABEL_NUMBER, label);
+		sj_wire_put_message(sample, SAMPLE_LABEL, inner);
 	}
-	wire_put_message(composer->out, PROFILE_SAMPLE, sample);
+	sj_wire_put_message(composer->out, PROFILE_SAMPLE, sample);
 }
 
 struct sj_text take_line(struct sj_text *text)
@@ -118,25 +118,26 @@ static bool may_be_program(struct sj_text path)
 static void put_mapping(struct composer *composer, const code_maps *maps, size_t index)
 {
 	const struct code_map *map = &maps->at[index];
-	struct wire_out *mapping = &composer->message;
-	wire_put_number(mapping, MAPPING_ID, index + 1);
-	wire_put_number(mapping, MAPPING_START, map->start);
-	wire_put_number(mapping, MAPPING_LIMIT, map->limit);
-	wire_put_number(mapping, MAPPING_OFFSET, map->offset);
-	wire_put_number(mapping, MAPPING_FILE, compose_string(composer, map->path));
-	wire_put_number(mapping, MAPPING_INODE, map->inode);
-	wire_put_message(composer->out, PROFILE_MAPPING, mapping);
+	struct sj_wire_out *mapping = &composer->message;
+	sj_wire_put_number(mapping, MAPPING_ID, index + 1);
+	sj_wire_put_number(mapping, MAPPING_START, map->start);
+	sj_wire_put_number(mapping, MAPPING_LIMIT, map->limit);
+	sj_wire_put_number(mapping, MAPPING_OFFSET, map->offset);
+	sj_wire_put_number(mapping, MAPPING_FILE, compose_string(composer, map->path));
+	sj_wire_put_number(mapping, MAPPING_INODE, map->inode);
+	sj_wire_put_message(composer->out, PROFILE_MAPPING, mapping);
 }
 
 static void put_location(struct composer *composer, const code_maps *maps, size_t index)
 {
 	uint64_t addr = composer->addrs.at[index];
 	size_t id = SJ_RANK(maps->at, maps->count, start, addr);
-	struct wire_out *location = &composer->message;
-	wire_put_number(location, LOCATION_ID, index + 1);
-	wire_put_number(location, LOCATION_MAPPING, id && addr < maps->at[id - 1].limit ? id : 0);
-	wire_put_number(location, LOCATION_ADDRESS, addr);
-	wire_put_message(composer->out, PROFILE_LOCATION, location);
+	struct sj_wire_out *location = &composer->message;
+	sj_wire_put_number(location, LOCATION_ID, index + 1);
+	sj_wire_put_number(location, LOCATION_MAPPING,
+			   id && addr < maps->at[id - 1].limit ? id : 0);
+	sj_wire_put_number(location, LOCATION_ADDRESS, addr);
+	sj_wire_put_message(composer->out, PROFILE_LOCATION, location);
 }
 
 enum symjet_result compose_maps(struct composer *composer, struct sj_text text)

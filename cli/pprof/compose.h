@@ -2,17 +2,17 @@
 #pragma once
 
 #include "base/hash.h"
-#include "cli/pprof/wire.h"
+#include "base/wire.h"
 
 struct composer {
-	struct wire_out *out;
-	struct wire_out stack, message, inner;
+	struct sj_wire_out *out;
+	struct sj_wire_out stack, message, inner;
 	uint64_t string_count, salt;
 	SJ_VEC(uint64_t) addrs;     // of the locations, whose ids count from 1
 	struct sj_map location_ids; // by salted address
 };
 
-void composer_init(struct composer *composer, struct wire_out *out);
+void composer_init(struct composer *composer, struct sj_wire_out *out);
 void composer_deinit(struct composer *composer);
 
 // Appends a string, and gives its index.

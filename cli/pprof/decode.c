@@ -3,10 +3,10 @@
 #include "cli/pprof/decode.h"
 
 #include "base/limits.h"
-#include "cli/pprof/fields.h"
+#include "base/pprof_fields.h"
 #include "cli/pprof/salt.h"
 
-typedef enum symjet_result read_fn(struct pprof *profile, const struct wire_field *field);
+typedef enum symjet_result read_fn(struct pprof *profile, const struct sj_wire_field *field);
 
 void pprof_deinit(struct pprof *profile)
 {
@@ -29,8 +29,8 @@ static enum symjet_result check_end(const struct pprof *profile, struct sj_text 
 	return rest.at == rest.end ? SYMJET_OK : damaged(profile, rest.at, "a bad or cut field");
 }
 
-static enum symjet_result check_type(const struct pprof *profile, const struct wire_field *field,
-				     enum wire_type type)
+static enum symjet_result check_type(const struct pprof *profile, const struct sj_wire_field *field,
+				     enum sj_wire_type type)
 {
 	return field->type == type ? SYMJET_OK
 				   : damaged(profile, field->raw.at, "a field of the wrong type");
@@ -44,28 +44,28 @@ static enum symjet_result check_count(size_t count, size_t limit, const char *it
 
 // Fills `numbers` from a message whose fields 1 to `last` are all numbers.
 static enum symjet_result read_numbers(const struct pprof *profile,
-				       const struct wire_field *message, uint32_t last,
+				       const struct sj_wire_field *message, uint32_t last,
 				       uint64_t *numbers)
 {
-	SJ_TRY(check_type(profile, message, WIRE_BYTES));
+	SJ_TRY(check_type(profile, message, SJ_WIRE_BYTES));
 	struct sj_text rest = message->content;
-	for (struct wire_field field; wire_take(&rest, &field);)
+	for (struct sj_wire_field field; sj_wire_take(&rest, &field);)
 		if (field.number <= last) {
-			SJ_TRY(check_type(profile, &field, WIRE_VARINT));
+			SJ_TRY(check_type(profile, &field, SJ_WIRE_VARINT));
 			numbers[field.number] = field.value;
 		}
 	return check_end(profile, rest);
 }
 
-static enum symjet_result check_string(const struct pprof *profile, const struct wire_field *field,
-				       uint64_t index)
+static enum symjet_result check_string(const struct pprof *profile,
+				       const struct sj_wire_field *field, uint64_t index)
 {
 	return index < profile->strings.count
 		       ? SYMJET_OK
 		       : damaged(profile, field->raw.at, "a reference to a missing string");
 }
 
-static enum symjet_result add_id(const struct pprof *profile, const struct wire_field *field,
+static enum symjet_result add_id(const struct pprof *profile, const struct sj_wire_field *field,
 				 uint64_t id, struct sj_map *numbers)
 {
 	if (!id || sj_map_get(numbers, id ^ profile->salt))
@@ -74,7 +74,8 @@ static enum symjet_result add_id(const struct pprof *profile, const struct wire_
 	return SYMJET_OK;
 }
 
-static enum symjet_result read_string_or_time(struct pprof *profile, const struct wire_field *field)
+static enum symjet_result read_string_or_time(struct pprof *profile,
+					      const struct sj_wire_field *field)
 {
 	if (field->number == PROFILE_TIME)
 		profile->time = field->value;
@@ -82,13 +83,13 @@ static enum symjet_result read_string_or_time(struct pprof *profile, const struc
 		profile->duration = field->value;
 	if (field->number != PROFILE_STRING)
 		return SYMJET_OK;
-	SJ_TRY(check_type(profile, field, WIRE_BYTES));
+	SJ_TRY(check_type(profile, field, SJ_WIRE_BYTES));
 	SJ_TRY(check_count(profile->strings.count, SJ_MAX_PROFILE_ITEMS, "strings"));
 	SJ_TRY_ALLOC(sj_vec_push(&profile->strings, field->content));
 	return SYMJET_OK;
 }
 
-static enum symjet_result read_mapping(struct pprof *profile, const struct wire_field *message)
+static enum symjet_result read_mapping(struct pprof *profile, const struct sj_wire_field *message)
 {
 	uint64_t numbers[MAPPING_HAS_INLINE_FRAMES + 1] = {0};
 	SJ_TRY(check_count(profile->mappings.count, SJ_MAX_PROFILE_MAPPINGS, "mappings"));
@@ -104,14 +105,14 @@ static enum symjet_result read_mapping(struct pprof *profile, const struct wire_
 	for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINE_FRAMES; flag++)
 		mapping.details |= numbers[flag] ? 1U << (flag - MAPPING_HAS_FUNCTIONS) : 0;
 	struct sj_text rest = message->content;
-	for (struct wire_field field; wire_take(&rest, &field);)
+	for (struct sj_wire_field field; sj_wire_take(&rest, &field);)
 		if (field.number == MAPPING_INODE)
 			mapping.inode = field.value;
 	SJ_TRY_ALLOC(sj_vec_push(&profile->mappings, mapping));
 	return SYMJET_OK;
 }
 
-static enum symjet_result read_function(struct pprof *profile, const struct wire_field *message)
+static enum symjet_result read_function(struct pprof *profile, const struct sj_wire_field *message)
 {
 	uint64_t numbers[FUNCTION_FILE + 1] = {0};
 	SJ_TRY(check_count(profile->functions.count, SJ_MAX_PROFILE_ITEMS, "functions"));
@@ -127,7 +128,7 @@ static enum symjet_result read_function(struct pprof *profile, const struct wire
 }
 
 static enum symjet_result read_mapping_or_function(struct pprof *profile,
-						   const struct wire_field *field)
+						   const struct sj_wire_field *field)
 {
 	if (field->number == PROFILE_MAPPING)
 		return read_mapping(profile, field);
@@ -140,7 +141,8 @@ static bool has_text(const struct pprof *profile, uint32_t string)
 }
 
 // Go gives an address that it cannot name a line too, whose function has no name.
-static enum symjet_result read_line(const struct pprof *profile, const struct wire_field *message,
+static enum symjet_result read_line(const struct pprof *profile,
+				    const struct sj_wire_field *message,
 				    struct pprof_location *location)
 {
 	uint64_t numbers[LINE_NUMBER + 1] = {0};
@@ -158,7 +160,7 @@ static enum symjet_result read_line(const struct pprof *profile, const struct wi
 	return SYMJET_OK;
 }
 
-static enum symjet_result read_location(struct pprof *profile, const struct wire_field *message)
+static enum symjet_result read_location(struct pprof *profile, const struct sj_wire_field *message)
 {
 	if (message->number != PROFILE_LOCATION)
 		return SYMJET_OK;
@@ -171,7 +173,7 @@ static enum symjet_result read_location(struct pprof *profile, const struct wire
 						numbers[LOCATION_MAPPING] ^ profile->salt)};
 	size_t lines = 0;
 	struct sj_text rest = message->content;
-	for (struct wire_field field; wire_take(&rest, &field);)
+	for (struct sj_wire_field field; sj_wire_take(&rest, &field);)
 		if (field.number == LOCATION_LINE) {
 			SJ_TRY(read_line(profile, &field, &location));
 			lines++;
@@ -184,7 +186,7 @@ static enum symjet_result read_location(struct pprof *profile, const struct wire
 static enum symjet_result read_fields(struct pprof *profile, read_fn *read_field)
 {
 	struct sj_text rest = profile->bytes;
-	for (struct wire_field field; wire_take(&rest, &field);)
+	for (struct sj_wire_field field; sj_wire_take(&rest, &field);)
 		SJ_TRY(read_field(profile, &field));
 	return check_end(profile, rest);
 }

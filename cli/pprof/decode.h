@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "cli/pprof/wire.h"
+#include "base/wire.h"
 
 // What a location's lines tell, or a mapping's flags claim. In the order of those flags.
 enum pprof_detail {

@@ -1,7 +1,7 @@
 #include "cli/pprof/edit.h"
 
 #include "base/limits.h"
-#include "cli/pprof/fields.h"
+#include "base/pprof_fields.h"
 
 #define NEW UINT64_MAX // the `first` of a tally that has just been added
 
@@ -9,9 +9,9 @@ void pprof_edit_deinit(struct pprof_edit *edit)
 {
 	free(edit->mapping_details);
 	free(edit->by_location);
-	wire_out_deinit(&edit->lines);
-	wire_out_deinit(&edit->appended);
-	wire_out_deinit(&edit->scratch);
+	sj_wire_out_deinit(&edit->lines);
+	sj_wire_out_deinit(&edit->appended);
+	sj_wire_out_deinit(&edit->scratch);
 	tallies_deinit(&edit->strings);
 	tallies_deinit(&edit->functions);
 }
@@ -64,7 +64,7 @@ enum symjet_result pprof_edit_string(struct pprof_edit *edit, struct sj_text tex
 	SJ_TRY_ALLOC(string);
 	if (string->first == NEW) {
 		string->first = edit->string_count++;
-		wire_put_bytes(&edit->appended, PROFILE_STRING, text);
+		sj_wire_put_bytes(&edit->appended, PROFILE_STRING, text);
 	}
 	*index = (uint32_t)string->first;
 	return SYMJET_OK;
@@ -75,11 +75,11 @@ static uint64_t append_function(struct pprof_edit *edit, struct pprof_function f
 {
 	while (pprof_function_number(edit->profile, ++edit->last_function_id))
 		continue;
-	wire_put_number(&edit->scratch, FUNCTION_ID, edit->last_function_id);
-	wire_put_number(&edit->scratch, FUNCTION_NAME, function.name);
-	wire_put_number(&edit->scratch, FUNCTION_SYSTEM_NAME, function.system_name);
-	wire_put_number(&edit->scratch, FUNCTION_FILE, function.file);
-	wire_put_message(&edit->appended, PROFILE_FUNCTION, &edit->scratch);
+	sj_wire_put_number(&edit->scratch, FUNCTION_ID, edit->last_function_id);
+	sj_wire_put_number(&edit->scratch, FUNCTION_NAME, function.name);
+	sj_wire_put_number(&edit->scratch, FUNCTION_SYSTEM_NAME, function.system_name);
+	sj_wire_put_number(&edit->scratch, FUNCTION_FILE, function.file);
+	sj_wire_put_message(&edit->appended, PROFILE_FUNCTION, &edit->scratch);
 	return edit->last_function_id;
 }
 
@@ -94,10 +94,10 @@ enum symjet_result pprof_edit_add_line(struct pprof_edit *edit, size_t location,
 	struct new_lines *lines = &edit->by_location[location];
 	if (!lines->end)
 		lines->start = (uint32_t)edit->lines.bytes.count;
-	wire_put_number(&edit->scratch, LINE_FUNCTION, known->first);
-	wire_put_number(&edit->scratch, LINE_NUMBER, line);
-	wire_put_number(&edit->scratch, LINE_COLUMN, column);
-	wire_put_message(&edit->lines, LOCATION_LINE, &edit->scratch);
+	sj_wire_put_number(&edit->scratch, LINE_FUNCTION, known->first);
+	sj_wire_put_number(&edit->scratch, LINE_NUMBER, line);
+	sj_wire_put_number(&edit->scratch, LINE_COLUMN, column);
+	sj_wire_put_message(&edit->lines, LOCATION_LINE, &edit->scratch);
 	lines->end = (uint32_t)edit->lines.bytes.count;
 	SJ_TRY_ALLOC(!edit->lines.failed && !edit->appended.failed);
 	if (edit->lines.bytes.count + edit->appended.bytes.count > SJ_MAX_PROFILE_BYTES)
@@ -106,56 +106,56 @@ enum symjet_result pprof_edit_add_line(struct pprof_edit *edit, size_t location,
 	return SYMJET_OK;
 }
 
-static void copy_all_but(struct wire_out *out, struct sj_text message, uint32_t first,
+static void copy_all_but(struct sj_wire_out *out, struct sj_text message, uint32_t first,
 			 uint32_t last)
 {
-	for (struct wire_field field; wire_take(&message, &field);)
+	for (struct sj_wire_field field; sj_wire_take(&message, &field);)
 		if (field.number < first || field.number > last)
-			wire_put_raw(out, field.raw);
+			sj_wire_put_raw(out, field.raw);
 }
 
-static void write_mapping(struct pprof_edit *edit, size_t index, const struct wire_field *old,
-			  struct wire_out *out)
+static void write_mapping(struct pprof_edit *edit, size_t index, const struct sj_wire_field *old,
+			  struct sj_wire_out *out)
 {
 	unsigned details = edit->mapping_details[index];
 	if (details == edit->profile->mappings.at[index].details) {
-		wire_put_raw(out, old->raw);
+		sj_wire_put_raw(out, old->raw);
 		return;
 	}
 	copy_all_but(&edit->scratch, old->content, MAPPING_HAS_FUNCTIONS,
 		     MAPPING_HAS_INLINE_FRAMES);
 	for (uint32_t flag = MAPPING_HAS_FUNCTIONS; details; flag++, details >>= 1)
-		wire_put_number(&edit->scratch, flag, details & 1);
-	wire_put_message(out, PROFILE_MAPPING, &edit->scratch);
+		sj_wire_put_number(&edit->scratch, flag, details & 1);
+	sj_wire_put_message(out, PROFILE_MAPPING, &edit->scratch);
 }
 
 // is_folded tells of the old lines, and goes with them.
-static void write_location(struct pprof_edit *edit, size_t index, const struct wire_field *old,
-			   struct wire_out *out)
+static void write_location(struct pprof_edit *edit, size_t index, const struct sj_wire_field *old,
+			   struct sj_wire_out *out)
 {
 	struct new_lines lines = edit->by_location[index];
 	if (!lines.end) {
-		wire_put_raw(out, old->raw);
+		sj_wire_put_raw(out, old->raw);
 		return;
 	}
 	const char *all = edit->lines.bytes.at;
 	copy_all_but(&edit->scratch, old->content, LOCATION_LINE, LOCATION_IS_FOLDED);
-	wire_put_raw(&edit->scratch, (struct sj_text){all + lines.start, all + lines.end});
-	wire_put_message(out, PROFILE_LOCATION, &edit->scratch);
+	sj_wire_put_raw(&edit->scratch, (struct sj_text){all + lines.start, all + lines.end});
+	sj_wire_put_message(out, PROFILE_LOCATION, &edit->scratch);
 }
 
-enum symjet_result pprof_edit_write(struct pprof_edit *edit, struct wire_out *out)
+enum symjet_result pprof_edit_write(struct pprof_edit *edit, struct sj_wire_out *out)
 {
 	struct sj_text rest = edit->profile->bytes;
 	size_t mappings = 0, locations = 0;
-	for (struct wire_field field; wire_take(&rest, &field);)
+	for (struct sj_wire_field field; sj_wire_take(&rest, &field);)
 		if (field.number == PROFILE_MAPPING)
 			write_mapping(edit, mappings++, &field, out);
 		else if (field.number == PROFILE_LOCATION)
 			write_location(edit, locations++, &field, out);
 		else
-			wire_put_raw(out, field.raw);
-	wire_put_raw(out, text_of_bytes(&edit->appended.bytes));
+			sj_wire_put_raw(out, field.raw);
+	sj_wire_put_raw(out, sj_text_of_bytes(&edit->appended.bytes));
 	SJ_TRY_ALLOC(!out->failed && !edit->appended.failed);
 	return SYMJET_OK;
 }

@@ -14,7 +14,7 @@ struct pprof_edit {
 	const struct pprof *profile;
 	unsigned *mapping_details; // for each mapping; the caller may change them
 	struct new_lines *by_location;
-	struct wire_out lines, appended, scratch;
+	struct sj_wire_out lines, appended, scratch;
 
 	struct tallies strings, functions; // the `first` of each is its index, or its id
 	uint64_t string_count, last_function_id;
@@ -34,4 +34,4 @@ enum symjet_result pprof_edit_add_line(struct pprof_edit *edit, size_t location,
 				       uint32_t column);
 
 // Writes the changed profile. Every other field keeps its bytes and its place.
-enum symjet_result pprof_edit_write(struct pprof_edit *edit, struct wire_out *out);
+enum symjet_result pprof_edit_write(struct pprof_edit *edit, struct sj_wire_out *out);

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
+#include "base/pprof_fields.h"
 #include "cli/pprof/compose.h"
-#include "cli/pprof/fields.h"
 
 // pprof charges an allocation to the first caller that does not match this.
 #define ALLOCATORS \
@@ -58,7 +58,7 @@ static enum symjet_result convert_cpu(struct composer *composer, struct words wo
 	compose_value_type(composer, PROFILE_SAMPLE_TYPE, "samples", "count");
 	compose_value_type(composer, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
 	compose_value_type(composer, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
-	wire_put_number(composer->out, PROFILE_PERIOD, period);
+	sj_wire_put_number(composer->out, PROFILE_PERIOD, period);
 	while (words_left(&words) >= 3) {
 		uint64_t count = take_word(&words), depth = take_word(&words);
 		if (!depth || depth > words_left(&words))
@@ -167,9 +167,9 @@ static enum symjet_result convert_heap(struct composer *composer, struct heap he
 		compose_value_type(composer, PROFILE_SAMPLE_TYPE, type[1], "bytes");
 	}
 	compose_value_type(composer, PROFILE_PERIOD_TYPE, "space", "bytes");
-	wire_put_number(composer->out, PROFILE_PERIOD, heap.period);
-	wire_put_number(composer->out, PROFILE_DROP_FRAMES,
-			compose_string(composer, sj_text_of(ALLOCATORS)));
+	sj_wire_put_number(composer->out, PROFILE_PERIOD, heap.period);
+	sj_wire_put_number(composer->out, PROFILE_DROP_FRAMES,
+			   compose_string(composer, sj_text_of(ALLOCATORS)));
 	heap.size_key = compose_string(composer, sj_text_of("bytes"));
 	for (size_t number = 2; rest.at < rest.end; number++) {
 		struct sj_text line = take_line(&rest);
@@ -204,7 +204,7 @@ static enum symjet_result refuse_other_formats(struct sj_text data)
 	return SYMJET_OK;
 }
 
-enum symjet_result legacy_convert(struct sj_text data, uint64_t time, struct wire_out *out)
+enum symjet_result legacy_convert(struct sj_text data, uint64_t time, struct sj_wire_out *out)
 {
 	struct words words;
 	struct heap heap = {0};
@@ -214,7 +214,7 @@ enum symjet_result legacy_convert(struct sj_text data, uint64_t time, struct wir
 		return refuse_other_formats(data);
 	SJ_AUTO(composer_deinit) struct composer composer;
 	composer_init(&composer, out);
-	wire_put_number(out, PROFILE_TIME, time);
+	sj_wire_put_number(out, PROFILE_TIME, time);
 	return cpu_period ? convert_cpu(&composer, words, cpu_period)
 			  : convert_heap(&composer, heap, rest);
 }

@@ -72,8 +72,8 @@ static enum symjet_result escape_text(struct namer *namer, const char *text,
 				      struct sj_text *escaped)
 {
 	namer->escaped.count = 0;
-	SJ_TRY_ALLOC(append_escaped(&namer->escaped, text, ESCAPE_TEXT));
-	*escaped = text_of_bytes(&namer->escaped);
+	SJ_TRY_ALLOC(sj_append_escaped(&namer->escaped, text, SJ_ESCAPE_TEXT));
+	*escaped = sj_text_of_bytes(&namer->escaped);
 	return SYMJET_OK;
 }
 
@@ -261,7 +261,7 @@ static enum symjet_result set_flags(struct namer *namer)
 
 enum symjet_result name_profile(const struct pprof *profile, const struct options *options,
 				uint32_t elf, struct labels *labels, struct naming_totals *totals,
-				struct wire_out *out)
+				struct sj_wire_out *out)
 {
 	SJ_AUTO(namer_deinit)
 	struct namer namer = {

@@ -14,4 +14,4 @@ struct naming_totals {
 // Writes the named profile into `out`. `elf` is the DSO of --elf, or 0.
 enum symjet_result name_profile(const struct pprof *profile, const struct options *options,
 				uint32_t elf, struct labels *labels, struct naming_totals *totals,
-				struct wire_out *out);
+				struct sj_wire_out *out);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cli/digits.h"
+#include "base/digits.h"
 #include "fuzz/escaped.h"
 #include "support/rng.h"
 

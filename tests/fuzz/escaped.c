@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <wchar.h>
 
-#include "cli/escape.h"
+#include "base/escape.h"
 #include "fuzz/target.h"
 
 // Consumes a character. False, consuming a byte, if there is none.
@@ -18,15 +18,15 @@ static bool take_character(struct sj_text *text, wchar_t *code)
 	return valid;
 }
 
-static void check_safe(struct sj_text text, enum escape style)
+static void check_safe(struct sj_text text, enum sj_escape style)
 {
 	for (wchar_t code; text.at < text.end;) {
 		REQUIRE(take_character(&text, &code));
 		REQUIRE(code >= ' ' && (code < 0x7f || code > 0x9f));
 		REQUIRE((code < 0x2028 || code > 0x202e) && (code < 0x2066 || code > 0x2069));
 		REQUIRE(code != 0xfffe && code != 0xffff);
-		REQUIRE(style != ESCAPE_FOLDED || code != ';');
-		REQUIRE(style != ESCAPE_XML || !wcschr(L"<>\"'", code));
+		REQUIRE(style != SJ_ESCAPE_FOLDED || code != ';');
+		REQUIRE(style != SJ_ESCAPE_XML || !wcschr(L"<>\"'", code));
 	}
 }
 
@@ -41,10 +41,10 @@ static wchar_t take_digits(struct sj_text *text, size_t count)
 }
 
 // Consumes what stands for one character in JSON, or for one byte in the other styles.
-static wchar_t take_unit(struct sj_text *text, enum escape style)
+static wchar_t take_unit(struct sj_text *text, enum sj_escape style)
 {
 	static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-	bool is_json = style == ESCAPE_JSON;
+	bool is_json = style == SJ_ESCAPE_JSON;
 	REQUIRE(text->at < text->end);
 	if (*text->at == '\\') {
 		if (sj_text_take(text, is_json ? "\\u" : "\\x"))
@@ -55,7 +55,7 @@ static wchar_t take_unit(struct sj_text *text, enum escape style)
 		text->at += 2;
 		return "\\\t\n\r\""[found - letters];
 	}
-	for (size_t i = 0; style == ESCAPE_XML && *text->at == '&'; i++) {
+	for (size_t i = 0; style == SJ_ESCAPE_XML && *text->at == '&'; i++) {
 		REQUIRE(i < SJ_COUNT(entities));
 		if (sj_text_take(text, entities[i]))
 			return "&<>\"'"[i];
@@ -67,16 +67,17 @@ static wchar_t take_unit(struct sj_text *text, enum escape style)
 	return code;
 }
 
-static void check_faithful(struct sj_text text, struct sj_text name, enum escape style)
+static void check_faithful(struct sj_text text, struct sj_text name, enum sj_escape style)
 {
-	REQUIRE(style != ESCAPE_JSON || (sj_text_take(&text, "\"") && sj_text_drop(&text, "\"")));
+	REQUIRE(style != SJ_ESCAPE_JSON ||
+		(sj_text_take(&text, "\"") && sj_text_drop(&text, "\"")));
 	while (name.at < name.end) {
 		wchar_t expected;
-		if (style != ESCAPE_JSON)
+		if (style != SJ_ESCAPE_JSON)
 			expected = (uint8_t)*name.at++;
 		else if (!take_character(&name, &expected))
 			expected = 0xfffd;
-		if (style == ESCAPE_FOLDED && expected == ';')
+		if (style == SJ_ESCAPE_FOLDED && expected == ';')
 			expected = ':';
 		REQUIRE(take_unit(&text, style) == expected);
 	}
@@ -86,10 +87,10 @@ static void check_faithful(struct sj_text text, struct sj_text name, enum escape
 void check_escapes(const char *name, size_t length)
 {
 	REQUIRE(MB_CUR_MAX > 1 || setlocale(LC_CTYPE, "C.UTF-8"));
-	SJ_AUTO_FREE char *out = malloc(ESCAPED_MAX(length));
+	SJ_AUTO_FREE char *out = malloc(SJ_ESCAPED_MAX(length));
 	REQUIRE(out);
-	for (enum escape style = ESCAPE_TEXT; style <= ESCAPE_JSON; style++) {
-		struct sj_text text = {out, escape(out, name, length, style)};
+	for (enum sj_escape style = SJ_ESCAPE_TEXT; style <= SJ_ESCAPE_JSON; style++) {
+		struct sj_text text = {out, sj_escape(out, name, length, style)};
 		check_safe(text, style);
 		check_faithful(text, (struct sj_text){name, name + length}, style);
 	}

@@ -1,4 +1,4 @@
-// Judges cli/escape.c by undoing it, with the C library's UTF-8 rather than its own.
+// Judges base/escape.c by undoing it, with the C library's UTF-8 rather than its own.
 #pragma once
 
 #include <stddef.h>

@@ -25,7 +25,7 @@ static void write_files_once(void)
 		   strlen(kallsyms));
 }
 
-static enum symjet_result name(const struct pprof *profile, bool force, struct wire_out *out)
+static enum symjet_result name(const struct pprof *profile, bool force, struct sj_wire_out *out)
 {
 	const struct options options = {.kernel.size = sizeof options.kernel,
 					.symfs = scratch_root(),
@@ -35,7 +35,7 @@ static enum symjet_result name(const struct pprof *profile, bool force, struct w
 	struct naming_totals totals = {0};
 	ENGINE(engine, .threads = 1);
 	SJ_AUTO(labels_deinit) struct labels labels;
-	OK(labels_init(&labels, engine, ESCAPE_TEXT, true));
+	OK(labels_init(&labels, engine, SJ_ESCAPE_TEXT, true));
 	SJ_TRY(name_profile(profile, &options, 0, &labels, &totals, out));
 	REQUIRE(totals.asked + totals.kept == profile->locations.count);
 	return SYMJET_OK;
@@ -43,12 +43,12 @@ static enum symjet_result name(const struct pprof *profile, bool force, struct w
 
 static void check_naming(const struct pprof *given, bool force)
 {
-	SJ_AUTO(wire_out_deinit) struct wire_out once = {0};
-	SJ_AUTO(wire_out_deinit) struct wire_out twice = {0};
+	SJ_AUTO(sj_wire_out_deinit) struct sj_wire_out once = {0};
+	SJ_AUTO(sj_wire_out_deinit) struct sj_wire_out twice = {0};
 	SJ_AUTO(pprof_deinit) struct pprof named = {0};
 	if (!accepted(name(given, force, &once)))
 		return;
-	OK(pprof_decode(&named, text_of_bytes(&once.bytes)));
+	OK(pprof_decode(&named, sj_text_of_bytes(&once.bytes)));
 	REQUIRE(named.locations.count == given->locations.count);
 	for (size_t i = 0; i < named.locations.count; i++)
 		REQUIRE(named.locations.at[i].addr == given->locations.at[i].addr &&
@@ -65,17 +65,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		size ? (struct sj_text){(const char *)data, (const char *)data + size}
 		     : sj_text_of("");
 	SJ_AUTO_FREE sj_bytes inflated = {0};
-	SJ_AUTO(wire_out_deinit) struct wire_out converted = {0};
+	SJ_AUTO(sj_wire_out_deinit) struct sj_wire_out converted = {0};
 	SJ_AUTO(pprof_deinit) struct pprof profile = {0};
 	if (is_gzip(bytes)) {
 		if (!accepted(gzip_inflate(bytes, SJ_MIB, &inflated)))
 			return 0;
-		bytes = text_of_bytes(&inflated);
+		bytes = sj_text_of_bytes(&inflated);
 	}
 	if (!accepted(legacy_convert(bytes, 0, &converted)))
 		return 0;
 	if (converted.bytes.count)
-		OK(pprof_decode(&profile, text_of_bytes(&converted.bytes)));
+		OK(pprof_decode(&profile, sj_text_of_bytes(&converted.bytes)));
 	else if (!accepted(pprof_decode(&profile, bytes)))
 		return 0;
 	check_naming(&profile, false);

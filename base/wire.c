@@ -1,4 +1,4 @@
-#include "cli/pprof/wire.h"
+#include "base/wire.h"
 
 enum {
 	LONGEST_VARINT = 10,
@@ -17,38 +17,38 @@ static bool take_varint(struct sj_text *text, uint64_t *value)
 	return false;
 }
 
-bool wire_take(struct sj_text *message, struct wire_field *field)
+bool sj_wire_take(struct sj_text *message, struct sj_wire_field *field)
 {
 	struct sj_text rest = *message;
 	uint64_t tag, value = 0, size = 0;
 	if (!take_varint(&rest, &tag) || !(tag >> 3) || tag >> 3 > LAST_FIELD)
 		return false;
-	enum wire_type type = tag & 7;
-	if (type == WIRE_FIXED64 || type == WIRE_FIXED32)
-		size = type == WIRE_FIXED64 ? 8 : 4;
-	else if ((type != WIRE_VARINT && type != WIRE_BYTES) ||
-		 !take_varint(&rest, type == WIRE_VARINT ? &value : &size))
+	enum sj_wire_type type = tag & 7;
+	if (type == SJ_WIRE_FIXED64 || type == SJ_WIRE_FIXED32)
+		size = type == SJ_WIRE_FIXED64 ? 8 : 4;
+	else if ((type != SJ_WIRE_VARINT && type != SJ_WIRE_BYTES) ||
+		 !take_varint(&rest, type == SJ_WIRE_VARINT ? &value : &size))
 		return false;
 	if (size > sj_text_length(rest))
 		return false;
 	const char *end = rest.at + size;
-	*field = (struct wire_field){
+	*field = (struct sj_wire_field){
 		(uint32_t)(tag >> 3), type, value, {rest.at, end}, {message->at, end}};
 	message->at = end;
 	return true;
 }
 
-void wire_out_deinit(struct wire_out *out)
+void sj_wire_out_deinit(struct sj_wire_out *out)
 {
 	free(out->bytes.at);
 }
 
-void wire_put_raw(struct wire_out *out, struct sj_text raw)
+void sj_wire_put_raw(struct sj_wire_out *out, struct sj_text raw)
 {
 	out->failed = out->failed || !sj_bytes_append(&out->bytes, raw.at, sj_text_length(raw));
 }
 
-void wire_put_varint(struct wire_out *out, uint64_t value)
+void sj_wire_put_varint(struct sj_wire_out *out, uint64_t value)
 {
 	sj_bytes *bytes = &out->bytes;
 	if ((out->failed = out->failed || !sj_vec_reserve(bytes, LONGEST_VARINT)))
@@ -58,24 +58,24 @@ void wire_put_varint(struct wire_out *out, uint64_t value)
 	bytes->at[bytes->count++] = (char)value;
 }
 
-void wire_put_number(struct wire_out *out, uint32_t field, uint64_t value)
+void sj_wire_put_number(struct sj_wire_out *out, uint32_t field, uint64_t value)
 {
 	if (!value)
 		return;
-	wire_put_varint(out, field << 3 | WIRE_VARINT);
-	wire_put_varint(out, value);
+	sj_wire_put_varint(out, field << 3 | SJ_WIRE_VARINT);
+	sj_wire_put_varint(out, value);
 }
 
-void wire_put_bytes(struct wire_out *out, uint32_t field, struct sj_text content)
+void sj_wire_put_bytes(struct sj_wire_out *out, uint32_t field, struct sj_text content)
 {
-	wire_put_varint(out, field << 3 | WIRE_BYTES);
-	wire_put_varint(out, sj_text_length(content));
-	wire_put_raw(out, content);
+	sj_wire_put_varint(out, field << 3 | SJ_WIRE_BYTES);
+	sj_wire_put_varint(out, sj_text_length(content));
+	sj_wire_put_raw(out, content);
 }
 
-void wire_put_message(struct wire_out *out, uint32_t field, struct wire_out *inner)
+void sj_wire_put_message(struct sj_wire_out *out, uint32_t field, struct sj_wire_out *inner)
 {
 	out->failed |= inner->failed;
-	wire_put_bytes(out, field, text_of_bytes(&inner->bytes));
+	sj_wire_put_bytes(out, field, sj_text_of_bytes(&inner->bytes));
 	inner->bytes.count = 0;
 }

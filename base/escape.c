@@ -1,4 +1,4 @@
-#include "cli/escape.h"
+#include "base/escape.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -36,7 +36,7 @@ static bool is_unsafe(uint32_t code)
 	       code == 0xfffe || code == 0xffff || code == INVALID;
 }
 
-static const char *replacement(uint32_t code, enum escape style)
+static const char *replacement(uint32_t code, enum sj_escape style)
 {
 	switch (code) {
 	case '\\':
@@ -48,17 +48,17 @@ static const char *replacement(uint32_t code, enum escape style)
 	case '\r':
 		return "\\r";
 	case ';':
-		return style == ESCAPE_FOLDED ? ":" : NULL;
+		return style == SJ_ESCAPE_FOLDED ? ":" : NULL;
 	case '"':
-		return style == ESCAPE_JSON ? "\\\"" : style == ESCAPE_XML ? "&quot;" : NULL;
+		return style == SJ_ESCAPE_JSON ? "\\\"" : style == SJ_ESCAPE_XML ? "&quot;" : NULL;
 	case '\'':
-		return style == ESCAPE_XML ? "&#39;" : NULL;
+		return style == SJ_ESCAPE_XML ? "&#39;" : NULL;
 	case '&':
-		return style == ESCAPE_XML ? "&amp;" : NULL;
+		return style == SJ_ESCAPE_XML ? "&amp;" : NULL;
 	case '<':
-		return style == ESCAPE_XML ? "&lt;" : NULL;
+		return style == SJ_ESCAPE_XML ? "&lt;" : NULL;
 	case '>':
-		return style == ESCAPE_XML ? "&gt;" : NULL;
+		return style == SJ_ESCAPE_XML ? "&gt;" : NULL;
 	default:
 		return NULL;
 	}
@@ -75,7 +75,8 @@ static char *put_code(char *out, const char *prefix, uint32_t code, int digits)
 typedef signed char block __attribute__((vector_size(16)));
 typedef uint64_t block_halves __attribute__((vector_size(16)));
 
-// Marks the bytes that ESCAPE_TEXT or ESCAPE_JSON may change. Those beyond ASCII are negative.
+// Marks the bytes that SJ_ESCAPE_TEXT or SJ_ESCAPE_JSON may change. Those beyond ASCII are
+// negative.
 static inline block find_special(block bytes)
 {
 	return (bytes < ' ') | (bytes == 0x7f) | (bytes == '\\') | (bytes == '"');
@@ -122,7 +123,7 @@ static inline bool copy_plain(char *out, const char *text, size_t length)
 }
 
 static __attribute__((noinline)) char *escape_characters(char *out, const char *text, size_t length,
-							 enum escape style)
+							 enum sj_escape style)
 {
 	const uint8_t *bytes = (const uint8_t *)text;
 	for (size_t at = 0, size; at < length; at += size) {
@@ -130,7 +131,7 @@ static __attribute__((noinline)) char *escape_characters(char *out, const char *
 		const char *other = replacement(code, style);
 		if (other)
 			out = mempcpy(out, other, strlen(other));
-		else if (style == ESCAPE_JSON && is_unsafe(code))
+		else if (style == SJ_ESCAPE_JSON && is_unsafe(code))
 			out = put_code(out, "\\u", code == INVALID ? 0xfffd : code, 4);
 		else
 			for (size_t i = at; i < at + size; i++)
@@ -142,28 +143,28 @@ static __attribute__((noinline)) char *escape_characters(char *out, const char *
 	return out;
 }
 
-char *escape(char *out, const char *text, size_t length, enum escape style)
+char *sj_escape(char *out, const char *text, size_t length, enum sj_escape style)
 {
-	if (style == ESCAPE_JSON)
+	if (style == SJ_ESCAPE_JSON)
 		*out++ = '"';
-	bool is_copied =
-		(style == ESCAPE_TEXT || style == ESCAPE_JSON) && copy_plain(out, text, length);
+	bool is_copied = (style == SJ_ESCAPE_TEXT || style == SJ_ESCAPE_JSON) &&
+			 copy_plain(out, text, length);
 	out = is_copied ? out + length : escape_characters(out, text, length, style);
-	if (style == ESCAPE_JSON)
+	if (style == SJ_ESCAPE_JSON)
 		*out++ = '"';
 	return out;
 }
 
-bool append_escaped(sj_bytes *out, const char *string, enum escape style)
+bool sj_append_escaped(sj_bytes *out, const char *string, enum sj_escape style)
 {
 	size_t length = strlen(string);
-	if (!sj_vec_reserve(out, ESCAPED_MAX(length)))
+	if (!sj_vec_reserve(out, SJ_ESCAPED_MAX(length)))
 		return false;
-	out->count = (size_t)(escape(out->at + out->count, string, length, style) - out->at);
+	out->count = (size_t)(sj_escape(out->at + out->count, string, length, style) - out->at);
 	return true;
 }
 
-bool append_format(sj_bytes *out, const char *format, ...)
+bool sj_append_format(sj_bytes *out, const char *format, ...)
 {
 	for (size_t room = 128;;) {
 		if (!sj_vec_reserve(out, room))
