@@ -106,9 +106,19 @@ enum symjet_result symjet_recording_event(struct symjet_recording *recording, ui
 		.has_period = type->fields & (SJ_PERF_PERIOD | SJ_PERF_READ) || type->is_off_cpu,
 		.has_stacks = has_stacks(type),
 		.stack_size = type->fields & SJ_PERF_STACK_USER ? type->stack_size : 0,
+		.period = type->frequency ? 0 : type->fixed_period,
+		.frequency = type->frequency,
 	};
 	snprintf(described.name, sizeof described.name, "%s", type->name);
 	return sj_copy_out(out, &described, sizeof described);
+}
+
+static uint64_t clock_origin(const struct sj_perf_meta *meta, uint64_t last_time)
+{
+	uint64_t wall = meta->clock.is_known ? meta->clock.wall_ns : meta->written,
+		 time = meta->clock.is_known ? meta->clock.clock_ns : last_time;
+	// With CLOCK_REALTIME itself it is 0, which must not read as unknown.
+	return wall > time ? wall - time : meta->clock.is_known;
 }
 
 static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
@@ -129,6 +139,7 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 	info->bytes_read = sj_perf_reader_progress(reader);
 	sj_perf_omissions_tell(&reader->omissions, info);
 	info->late_samples = intake->timeline.late_samples;
+	info->clock_origin = clock_origin(&reader->meta, intake->timeline.last_time);
 	return *end && reader->fault ? sj_fail(reader->fault, "%s", reader->message) : SYMJET_OK;
 }
 

@@ -74,12 +74,16 @@ struct symjet_sample {
 	uint32_t end_dso;   /* where unwinding stopped, or 0 */
 };
 
-/** Consecutive samples. Valid until the callback that gets them returns. */
+/** Consecutive samples. Those of a replay are valid until the callback that gets them returns. */
 struct symjet_samples {
 	size_t count;
 	const struct symjet_sample *at;
-	/** Their stacks, ready for symjet_resolve() or symjet_convert(). */
+	/** Their stacks, ready for symjet_resolve(). A stack's rows have one process and one time.
+	 */
 	struct symjet_batch batch;
+	/** A caller may leave `at` NULL. Each row is then a sample of period 1, numbered from this.
+	 */
+	uint64_t first_number;
 };
 
 /** The last two stages of a struct symjet_pool, whose first reads the recording. */
@@ -134,6 +138,11 @@ struct symjet_recording_info {
 	uint64_t stack_ends[16];   /* the samples written so far, by enum symjet_stack_end */
 	uint64_t filtered_samples; /* dropped on purpose, by `perf record --filter` */
 	uint64_t omissions;        /* of enum symjet_omission */
+	/**
+	 * When the samples' clock read 0, in nanoseconds since 1970, or 0 if nothing tells. Without
+	 * `perf record -k` it is worked out from the file's mtime, and holds only after the replay.
+	 */
+	uint64_t clock_origin;
 };
 
 struct symjet_event_type {
@@ -141,6 +150,8 @@ struct symjet_event_type {
 	char name[256];
 	bool has_time, has_cpu, has_period, has_stacks;
 	uint32_t stack_size; /* the most bytes of user stack that a sample saves */
+	uint64_t period,
+		frequency; /* as asked for: events a sample, or samples a second. One is 0 */
 };
 
 /** Both tell what has been read so far, and may be called during a replay. */

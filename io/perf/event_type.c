@@ -86,7 +86,8 @@ bool sj_perf_event_type_parse(struct sj_cursor *attr, bool big_endian,
 	uint64_t config = sj_take_u64(&fields), period = sj_take_u64(&fields);
 	*type = (struct sj_perf_event_type){.fields = sj_take_u64(&fields)};
 	type->read_format = sj_take_u64(&fields);
-	type->fixed_period = flag(fields.at, USES_FREQUENCY, big_endian) || !period ? 1 : period;
+	type->frequency = flag(fields.at, USES_FREQUENCY, big_endian) ? period : 0;
+	type->fixed_period = type->frequency || !period ? 1 : period;
 	type->has_trailer = flag(fields.at, SAMPLE_ID_ALL, big_endian);
 	type->sees_kernel = !flag(fields.at, EXCLUDE_KERNEL, big_endian);
 	type->is_inherited = flag(fields.at, INHERIT, big_endian);

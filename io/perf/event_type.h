@@ -8,6 +8,7 @@
 struct sj_perf_event_type {
 	uint64_t fields; // of enum sj_perf_field
 	uint64_t read_format, fixed_period;
+	uint64_t frequency;      // 0 unless the kernel varies the period to keep it
 	uint64_t branch_format;  // of enum sj_perf_branch_format
 	uint64_t user_registers; // a bit for each that is saved, by perf's numbers
 	uint32_t stack_size;

@@ -207,7 +207,7 @@ class RecordingInfo(Structure):
         *_fields(c_uint64, RECORDING_COUNTERS),
         *_fields(c_uint32, "event_count reserved"),
         ("stack_ends", c_uint64 * 16),
-        *_fields(c_uint64, "filtered_samples omissions"),
+        *_fields(c_uint64, "filtered_samples omissions clock_origin"),
     ]
 
 
@@ -217,6 +217,7 @@ class EventType(Structure):
         ("name", c_char * 256),
         *_fields(c_bool, "has_time has_cpu has_period has_stacks"),
         ("stack_size", c_uint32),
+        *_fields(c_uint64, "period frequency"),
     ]
 
 
