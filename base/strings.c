@@ -27,7 +27,7 @@ static const struct sj_string *find(const struct sj_strings *strings, uint64_t h
 const struct sj_string *sj_strings_find(const struct sj_strings *strings, const void *text,
 					size_t length)
 {
-	return find(strings, sj_hash_bytes(0, text, length), text, length);
+	return find(strings, sj_hash_bytes(strings->seed, text, length), text, length);
 }
 
 static const struct sj_string *intern(struct sj_strings *strings, uint64_t hash, const void *text,
@@ -49,7 +49,7 @@ static const struct sj_string *intern(struct sj_strings *strings, uint64_t hash,
 const struct sj_string *sj_strings_intern(struct sj_strings *strings, const void *text,
 					  size_t length)
 {
-	return intern(strings, sj_hash_bytes(0, text, length), text, length);
+	return intern(strings, sj_hash_bytes(strings->seed, text, length), text, length);
 }
 
 const struct sj_string *sj_strings_adopt(struct sj_strings *strings, const struct sj_string *string)

@@ -18,6 +18,7 @@ struct sj_strings {
 	SJ_VEC(const struct sj_string *) list;
 	struct sj_set set;
 	struct sj_arena arena;
+	uint64_t seed; // set at random while it is empty, it keeps input from choosing collisions
 };
 
 void sj_strings_deinit(struct sj_strings *strings);
@@ -30,8 +31,8 @@ const struct sj_string *sj_strings_find(const struct sj_strings *strings, const 
 const struct sj_string *sj_strings_intern(struct sj_strings *strings, const void *text,
 					  size_t length);
 
-// The same for a string of another interner. Before many of these, prefetching overlaps their cache
-// misses.
+// The same for a string of another interner with the same seed. Before many of these, prefetching
+// overlaps their cache misses.
 const struct sj_string *sj_strings_adopt(struct sj_strings *strings,
 					 const struct sj_string *string);
 void sj_strings_prefetch(const struct sj_strings *strings, const struct sj_strings *other);

@@ -3,7 +3,11 @@
 #include "base/limits.h"
 #include "base/pprof_fields.h"
 
-#define NEW UINT64_MAX // the `first` of a tally that has just been added
+static void ids_deinit(struct pprof_ids *ids)
+{
+	sj_strings_deinit(&ids->keys);
+	free(ids->ids.at);
+}
 
 void pprof_edit_deinit(struct pprof_edit *edit)
 {
@@ -12,37 +16,47 @@ void pprof_edit_deinit(struct pprof_edit *edit)
 	sj_wire_out_deinit(&edit->lines);
 	sj_wire_out_deinit(&edit->appended);
 	sj_wire_out_deinit(&edit->scratch);
-	tallies_deinit(&edit->strings);
-	tallies_deinit(&edit->functions);
+	ids_deinit(&edit->strings);
+	ids_deinit(&edit->functions);
 }
 
-static struct tally *get_string(struct pprof_edit *edit, struct sj_text text)
+// NULL when memory runs out. The caller sets a new one.
+static uint64_t *get_id(struct pprof_ids *ids, const void *key, size_t size, bool *is_new)
 {
-	size_t size = sj_text_length(text);
-	return tallies_get(&edit->strings, sj_hash_bytes(edit->profile->salt, text.at, size),
-			   text.at, size);
+	const struct sj_string *known = sj_strings_intern(&ids->keys, key, size);
+	if (!known)
+		return NULL;
+	*is_new = known->number == ids->ids.count;
+	return !*is_new || sj_vec_push(&ids->ids, 0) ? &ids->ids.at[known->number] : NULL;
 }
 
-static struct tally *get_function(struct pprof_edit *edit, struct pprof_function function)
+static uint64_t *get_string(struct pprof_edit *edit, struct sj_text text, bool *is_new)
+{
+	return get_id(&edit->strings, text.at, sj_text_length(text), is_new);
+}
+
+static uint64_t *get_function(struct pprof_edit *edit, struct pprof_function function, bool *is_new)
 {
 	const uint32_t key[] = {function.name, function.system_name, function.file};
-	return tallies_get(&edit->functions, sj_hash_bytes(edit->profile->salt, key, sizeof key),
-			   key, sizeof key);
+	return get_id(&edit->functions, key, sizeof key, is_new);
 }
 
 // What the profile has is used again, so that repeating an edit adds nothing.
 static enum symjet_result learn_profile(struct pprof_edit *edit)
 {
+	bool is_new;
 	SJ_EACH (text, &edit->profile->strings) {
-		struct tally *string = get_string(edit, *text);
-		SJ_TRY_ALLOC(string);
-		string->first = SJ_MIN(string->first, edit->string_count);
+		uint64_t *index = get_string(edit, *text, &is_new);
+		SJ_TRY_ALLOC(index);
+		if (is_new)
+			*index = edit->string_count;
 		edit->string_count++;
 	}
 	SJ_EACH (known, &edit->profile->functions) {
-		struct tally *function = get_function(edit, *known);
-		SJ_TRY_ALLOC(function);
-		function->first = SJ_MIN(function->first, known->id);
+		uint64_t *id = get_function(edit, *known, &is_new);
+		SJ_TRY_ALLOC(id);
+		if (is_new || known->id < *id)
+			*id = known->id;
 	}
 	return SYMJET_OK;
 }
@@ -50,6 +64,7 @@ static enum symjet_result learn_profile(struct pprof_edit *edit)
 enum symjet_result pprof_edit_init(struct pprof_edit *edit, const struct pprof *profile)
 {
 	edit->profile = profile;
+	edit->strings.keys.seed = edit->functions.keys.seed = profile->salt;
 	edit->mapping_details = calloc(profile->mappings.count + 1, sizeof *edit->mapping_details);
 	edit->by_location = calloc(profile->locations.count + 1, sizeof *edit->by_location);
 	SJ_TRY_ALLOC(edit->mapping_details && edit->by_location);
@@ -60,13 +75,14 @@ enum symjet_result pprof_edit_init(struct pprof_edit *edit, const struct pprof *
 
 enum symjet_result pprof_edit_string(struct pprof_edit *edit, struct sj_text text, uint32_t *index)
 {
-	struct tally *string = get_string(edit, text);
-	SJ_TRY_ALLOC(string);
-	if (string->first == NEW) {
-		string->first = edit->string_count++;
+	bool is_new;
+	uint64_t *known = get_string(edit, text, &is_new);
+	SJ_TRY_ALLOC(known);
+	if (is_new) {
+		*known = edit->string_count++;
 		sj_wire_put_bytes(&edit->appended, PROFILE_STRING, text);
 	}
-	*index = (uint32_t)string->first;
+	*index = (uint32_t)*known;
 	return SYMJET_OK;
 }
 
@@ -87,14 +103,15 @@ enum symjet_result pprof_edit_add_line(struct pprof_edit *edit, size_t location,
 				       struct pprof_function function, uint32_t line,
 				       uint32_t column)
 {
-	struct tally *known = get_function(edit, function);
-	SJ_TRY_ALLOC(known);
-	if (known->first == NEW)
-		known->first = append_function(edit, function);
+	bool is_new;
+	uint64_t *id = get_function(edit, function, &is_new);
+	SJ_TRY_ALLOC(id);
+	if (is_new)
+		*id = append_function(edit, function);
 	struct new_lines *lines = &edit->by_location[location];
 	if (!lines->end)
 		lines->start = (uint32_t)edit->lines.bytes.count;
-	sj_wire_put_number(&edit->scratch, LINE_FUNCTION, known->first);
+	sj_wire_put_number(&edit->scratch, LINE_FUNCTION, *id);
 	sj_wire_put_number(&edit->scratch, LINE_NUMBER, line);
 	sj_wire_put_number(&edit->scratch, LINE_COLUMN, column);
 	sj_wire_put_message(&edit->lines, LOCATION_LINE, &edit->scratch);

@@ -2,12 +2,18 @@
 // Strings and functions are only ever appended, so that whatever refers to one stays right.
 #pragma once
 
+#include "base/strings.h"
 #include "cli/pprof/decode.h"
-#include "cli/tally.h"
 
 // Part of `lines`. Empty for a location that keeps its own.
 struct new_lines {
 	uint32_t start, end;
+};
+
+// From keys of any bytes to what the profile calls them.
+struct pprof_ids {
+	struct sj_strings keys;
+	SJ_VEC(uint64_t) ids; // by the key's number
 };
 
 struct pprof_edit {
@@ -16,7 +22,7 @@ struct pprof_edit {
 	struct new_lines *by_location;
 	struct sj_wire_out lines, appended, scratch;
 
-	struct tallies strings, functions; // the `first` of each is its index, or its id
+	struct pprof_ids strings, functions;
 	uint64_t string_count, last_function_id;
 };
 
