@@ -48,4 +48,5 @@
 #define SJ_MAX_PROFILE_ITEMS ((size_t)1 << 23) // locations, functions or strings
 #define SJ_MAX_PROFILE_MAPPINGS ((size_t)1 << 17)
 #define SJ_MAX_PROFILE_KERNELS 64
+#define SJ_MAX_CENSUS_VALUES 65536 // commands, threads and so on, that the command counts apart
 #define SJ_MAX_THREADS 1024

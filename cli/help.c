@@ -119,6 +119,7 @@ static const struct {
 "  --id ID                 the indexed files are one build, found by this: HEX, hash:HEX or Go's\n"},
 {NAMES,
 "  --pid PID, --comm NAME  of a recording, keep only these processes; repeatable\n"
+"  --tid TID               keep only these threads; repeatable, and like --pid takes 1,2,3\n"
 "  --time START,END        keep only these seconds; either may be left out\n"
 "  --event NAME            keep only this event (report's default: the first with samples)\n"},
 {ALL,

@@ -23,7 +23,6 @@ cli_profile_sources = files(
   'pprof/legacy.c',
   'pprof/naming.c',
   'pprof/placing.c',
-  'tally.c',
 )
 libm = cc.find_library('m', required: false)
 
@@ -34,6 +33,7 @@ symjet = executable(
   pprof,
   'addresses.c',
   'binary.c',
+  'census.c',
   'check_kernel.c',
   'collect.c',
   'convert.c',
@@ -68,6 +68,7 @@ symjet = executable(
   'sources.c',
   'summary.c',
   'symbolize.c',
+  'tally.c',
   'trim.c',
   'unmatched.c',
   'usage.c',

@@ -38,6 +38,7 @@ enum key {
 	KEY_FROM,
 	KEY_TO,
 	KEY_COMM,
+	KEY_TID,
 	KEY_EVENT,
 	KEY_TIME,
 	KEY_FORMAT,
@@ -79,6 +80,7 @@ static const struct {
 	{"from", 1, KEY_FROM, READERS},
 	{"to", 1, KEY_TO, 1 << CONVERT},
 	{"comm", 1, KEY_COMM, NAMES},
+	{"tid", 1, KEY_TID, NAMES},
 	{"event", 1, KEY_EVENT, NAMES},
 	{"time", 1, KEY_TIME, NAMES},
 	{"format", 1, KEY_FORMAT, NAMES},
@@ -142,6 +144,12 @@ static void parse_maps(struct options *options, const char *value)
 	require_memory(sj_vec_push(&options->maps, maps));
 }
 
+static void parse_ids(const char *option, char *list, id_list *ids)
+{
+	for (const char *id; (id = strsep(&list, ","));)
+		require_memory(sj_vec_push(ids, (uint32_t)parse_number(option, id, 0, INT32_MAX)));
+}
+
 static void parse_source(struct options *options, int key, char *value)
 {
 	switch (key) {
@@ -169,10 +177,7 @@ static void parse_source(struct options *options, int key, char *value)
 		parse_maps(options, value);
 		break;
 	case KEY_PID:
-		for (const char *pid; (pid = strsep(&value, ","));)
-			require_memory(
-				sj_vec_push(&options->pids,
-					    (uint32_t)parse_number("--pid", pid, 0, INT32_MAX)));
+		parse_ids("--pid", value, &options->pids);
 		break;
 	case KEY_VDSO:
 		require_memory(sj_vec_push(&options->vdsos, value));
@@ -216,6 +221,9 @@ static void parse_option(struct options *options, int key, char *value)
 		break;
 	case KEY_COMM:
 		require_memory(sj_vec_push(&options->comms, value));
+		break;
+	case KEY_TID:
+		parse_ids("--tid", value, &options->tids);
 		break;
 	case KEY_EVENT:
 		options->event_type = value;
@@ -304,8 +312,8 @@ bool options_name_a_kernel(const struct options *options)
 
 bool options_filter_samples(const struct options *options)
 {
-	return options->comms.count || options->event_type || options->first_time ||
-	       options->last_time != UINT64_MAX;
+	return options->comms.count || options->tids.count || options->event_type ||
+	       options->first_time || options->last_time != UINT64_MAX;
 }
 
 static void parse_arguments(struct options *options, int argc, char **argv)
@@ -365,4 +373,5 @@ void options_deinit(struct options *options)
 	free(options->vdsos.at);
 	free(options->debug_dirs.at);
 	free(options->comms.at);
+	free(options->tids.at);
 }

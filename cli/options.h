@@ -74,6 +74,8 @@ struct maps_option {
 	const char *path;
 };
 
+typedef SJ_VEC(uint32_t) id_list;
+
 // Strings point into argv.
 struct options {
 	enum verb verb;
@@ -85,7 +87,7 @@ struct options {
 	const char *elf; // also --dso
 	struct symjet_kernel kernel;
 	SJ_VEC(struct maps_option) maps;
-	SJ_VEC(uint32_t) pids;
+	id_list pids;
 	SJ_VEC(const char *) vdsos, debug_dirs; // each ends with NULL
 	const char *symfs, *buildid_dir;
 	bool no_debuginfod;
@@ -96,6 +98,7 @@ struct options {
 	enum symjet_space from, to;
 
 	SJ_VEC(const char *) comms;
+	id_list tids;
 	const char *event_type;
 	uint64_t first_time, last_time;
 

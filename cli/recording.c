@@ -28,17 +28,24 @@ static void replay_deinit(struct replay *replay)
 	free(replay->kept);
 }
 
+static bool admits(const id_list *ids, uint32_t id)
+{
+	SJ_EACH (listed, ids)
+		if (*listed == id)
+			return true;
+	return !ids->count;
+}
+
 static enum symjet_result passes(struct worker *worker, const struct symjet_sample *sample,
 				 bool *pass)
 {
 	const struct options *options = worker->options;
-	bool pid_matches = !options->pids.count, comm_matches = !options->comms.count;
-	SJ_EACH (pid, &options->pids)
-		pid_matches |= *pid == sample->pid;
+	bool comm_matches = !options->comms.count;
 	// The kernel cuts names to fit.
 	SJ_EACH (comm, &options->comms)
 		comm_matches |= !strncmp(*comm, sample->comm, sizeof sample->comm - 1);
-	*pass = pid_matches && comm_matches && sample->time >= options->first_time &&
+	*pass = admits(&options->pids, sample->pid) && admits(&options->tids, sample->tid) &&
+		comm_matches && sample->time >= options->first_time &&
 		sample->time <= options->last_time;
 	if (!*pass || !options->event_type)
 		return SYMJET_OK;

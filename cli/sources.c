@@ -152,10 +152,11 @@ enum symjet_result sources_add(struct sources *sources, const struct options *op
 				    : SYMJET_OK;
 	if (options_filter_samples(options) || options->format == PERF_SCRIPT ||
 	    options->grouping == BY_COMM)
-		return sj_fail(SYMJET_INVALID,
-			       "%s is no perf.data recording, which --comm, --event, --time, --by "
-			       "comm and --format perf-script need",
-			       input->name);
+		return sj_fail(
+			SYMJET_INVALID,
+			"%s is no perf.data recording, which --comm, --tid, --event, --time, "
+			"--by comm and --format perf-script need",
+			input->name);
 	SJ_TRY(add_processes(sources, options));
 	SJ_TRY(add_kernel(sources, options));
 	// A regular file was written before the run, so later maps would suit it no better.

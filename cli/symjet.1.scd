@@ -101,9 +101,10 @@ the running kernel's.
 *--radix* 10
 	Text addresses are decimal.
 
-*--pid* _pid_, *--comm* _name_, *--time* _start_,_end_, *--event* _name_
+*--pid* _pid_, *--tid* _tid_, *--comm* _name_, *--time* _start_,_end_, *--event* _name_
 	Keep only these samples of a recording. Times are in seconds, and either may be
 	left out. *report* never sums events, and by default shows the first with samples.
+	The first three are repeatable, and the first two also take a list with commas.
 	If none matches, the summary says what there is.
 
 # OUTPUT

@@ -102,6 +102,7 @@ class Filters(CommandTest):
         comms, pids = "--comm: Web Content (3), app (2), :101 (1)", "--pid: 100 (3), 200 (3)"
         for filters, expected in {
             "--comm ap": [comms], "--pid 1": [pids], "--comm app --pid 200": [comms, pids],
+            "--tid 7": ["--tid: 200 (3), 100 (2), 101 (1)"],
             "--time 7,": ["--time: 1.000001234,6.000000000"],
             "--event dummy": ["--event: cycles:P (5), faults (1)"],
         }.items():

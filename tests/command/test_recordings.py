@@ -62,6 +62,7 @@ class Resolve(CommandTest):
         for filters, expected in {
             "--pid 200": "345", "--pid 100 --pid 200": "012345", "--pid 1,100": "012",
             "--comm app": "12", "--comm ap": "", "--time 2,4": "123", "--time ,1.000001234": "0",
+            "--tid 101": "0", "--tid 100 --tid 1,200": "12345", "--tid 101 --pid 200": "",
             "--time 4.5,": "45", "--event faults": "3", "--event cycles --pid 200": "45",
         }.items():
             with self.subTest(filters):
@@ -70,7 +71,8 @@ class Resolve(CommandTest):
 
     def test_options_that_need_or_refuse_a_recording(self):
         for arguments in ("resolve --comm a maps", "resolve --format perf-script maps",
-                          "report --by comm maps", "resolve --maps maps small.data"):
+                          "report --by comm maps", "resolve --maps maps small.data",
+                          "resolve --tid 1 maps", "report --tid 1 maps"):
             self.assertEqual(self.lines(arguments, status=1), [])
             self.assert_said("recording")
 
