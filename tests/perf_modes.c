@@ -67,7 +67,7 @@ Test(perf_modes, chain_from_before_an_exec_is_not_named_in_the_new_program)
 	MMAP(.path = "[vdso]", .start = BASE + 0x1000);
 	SAMPLE(.mode = PERF_RECORD_MISC_KERNEL, .chain = CHAIN(KERNEL, K, USER, BASE));
 	EXPECT_TEXT(REPLAY(KALLSYMS), "_text<(no-map) _text<f");
-	cr_expect(!replayed.samples[1].shared && !replayed.info.late_samples);
+	cr_expect(!replayed.info.late_samples);
 }
 
 static uint64_t pair(uint64_t first, uint64_t second)

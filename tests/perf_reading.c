@@ -105,21 +105,6 @@ Test(perf_reading, event_types_have_layouts_of_their_own)
 	}
 }
 
-Test(perf_reading, rows_are_shared_only_while_the_maps_stay_the_same)
-{
-	map_two_functions();
-	SAMPLE(.chain = CHAIN(USER, BASE, BASE + 0x101, BASE + 0x102));
-	SAMPLE(.chain = CHAIN(USER, BASE + 1, BASE + 0x101, BASE + 0x102));
-	SAMPLE(.chain = CHAIN(USER, BASE + 0x102));
-	MMAP(.path = put_library("later", "later", NULL));
-	SAMPLE(.chain = CHAIN(USER, BASE + 0x102));
-	REPLAY(0);
-	const struct symjet_sample *at = replayed.samples;
-	cr_expect(!at[0].shared && at[1].shared == 2 && at[1].like == 0);
-	cr_expect(!at[2].shared, "a sampled address is no return address");
-	cr_expect(!at[3].shared);
-}
-
 Test(perf_reading, event_type_without_a_name_is_named_by_its_number)
 {
 	SAMPLE(.ip = BASE);

@@ -259,19 +259,15 @@ static bool find_milestones(const struct jit_object *jit, const struct sj_code_q
 }
 
 static enum symjet_result note_samples(struct sj_object *object,
-				       const struct sj_code_query *samples, size_t count,
-				       sj_turns *turns)
+				       const struct sj_code_query *samples, size_t count)
 {
 	struct jit_object *jit = jit_of(object);
 	struct sj_jit_table *table = &jit->table;
 	SJ_AUTO_FREE milestones found = {0};
 	enter(object);
 	uint64_t rewrites = table->map_rewrites;
-	bool done = find_milestones(jit, samples, count, &found) &&
-		    sj_vec_push(turns, table->map_whole.first - 1);
+	bool done = find_milestones(jit, samples, count, &found);
 	leave(object);
-	SJ_EACH (milestone, &found)
-		done = done && sj_vec_push(turns, milestone->time);
 	SJ_TRY_ALLOC(done);
 	if (!found.count)
 		return SYMJET_OK;

@@ -56,8 +56,6 @@ struct sj_code_query {
 	uint32_t mapper; // the pid that mapped the memory: an ancestor's, if it was inherited
 };
 
-typedef SJ_VEC(uint64_t) sj_turns;
-
 // All are called outside read-side sections with no lock held, but for `rescan`. All but
 // `collect` and `destroy` may be NULL, and then there is nothing to do.
 struct sj_object_type {
@@ -107,12 +105,10 @@ struct sj_growing_type {
 	// Sets the file, line and column of a chain's one level. The file lasts as the object does.
 	bool (*get_line)(struct sj_object *object, uint64_t chain, struct symjet_level *level);
 	void (*describe_lines)(struct sj_object *object, struct symjet_line_info *info);
-	// Samples, in time order, can show what had been announced by then. `turns` gains the times
-	// after which the same address may get another answer.
+	// Samples, in time order, can show what had been announced by then.
 	bool (*wants_samples)(const struct sj_object *object);
 	enum symjet_result (*note_samples)(struct sj_object *object,
-					   const struct sj_code_query *samples, size_t count,
-					   sj_turns *turns);
+					   const struct sj_code_query *samples, size_t count);
 };
 
 struct sj_object {

@@ -334,8 +334,6 @@ enum symjet_result sj_update(struct symjet_engine *engine, const struct sj_updat
 		return SYMJET_OK;
 	SJ_AUTO(updating_deinit) struct updating updating = {.engine = engine, .update = update};
 	SJ_TRY(prepare(&updating));
-	if (update->maps_jitdump && updating.jitdump)
-		*update->maps_jitdump = true;
 	enum symjet_result result = apply(&updating);
 	sj_rcu_reclaim(&engine->writers.reclaimer, SJ_RECLAIM_IF_IDLE);
 	return result;

@@ -26,7 +26,6 @@ struct sj_update {
 	uint64_t start_ticks;
 	uint32_t thread;
 	const struct sj_heritage *heritage; // may be NULL
-	bool *maps_jitdump;                 // set if one does; may be NULL
 };
 
 // As symjet_update().

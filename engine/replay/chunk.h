@@ -7,8 +7,7 @@
 struct sj_raw_sample {
 	const char *record; // held. The members of a group have the same
 	const struct sj_perf_event_type *type;
-	uint64_t time; // the engine's
-	uint64_t epoch;
+	uint64_t time;            // the engine's
 	uint8_t arch;             // an enum sj_perf_arch
 	uint8_t stage;            // an enum sj_exec_stage
 	bool is_off_cpu, is_kept; // as its entry says

@@ -38,8 +38,6 @@ static void place_in_exec(struct sj_timeline *timeline, struct sj_task *task,
 		return;
 	raw->time = task->staged;
 	raw->is_misplaced = true;
-	raw->epoch = ++timeline->epoch;
-	timeline->epoch++;
 }
 
 // A period of 0 stands for the record's own.
@@ -63,7 +61,6 @@ static enum symjet_result add_sample(struct sj_intake *intake, struct sj_replay_
 	*raw = (struct sj_raw_sample){.record = entry->record,
 				      .type = type,
 				      .time = time,
-				      .epoch = timeline->epoch,
 				      .arch = (uint8_t)meta->arch,
 				      .is_off_cpu = entry->is_off_cpu,
 				      .is_kept = entry->is_kept,
@@ -130,13 +127,7 @@ static enum symjet_result add_change(struct sj_intake *intake, const struct sj_p
 	return SYMJET_OK;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return SJ_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-// JIT code changes without a record. The samples tell the engine what they show of that, and
-// those on either side of a change get different epochs.
+// JIT code changes without a record. The samples tell the engine what they show of that.
 static enum symjet_result date_jit_code(struct sj_intake *intake, struct sj_replay_chunk *chunk)
 {
 	const struct sj_timeline *timeline = &intake->timeline;
@@ -150,15 +141,7 @@ static enum symjet_result date_jit_code(struct sj_intake *intake, struct sj_repl
 			intake->sampled.at[count++] = (struct sj_sampled){
 				sj_take_u64(&ip), raw->time, chunk->samples.at[i].pid};
 	}
-	SJ_AUTO_FREE sj_turns turns = {0};
-	SJ_TRY(sj_note_samples(timeline->engine, intake->sampled.at, count, &turns));
-	sj_vec_sort(&turns, compare_times);
-	for (size_t i = 0, passed = 0; i < chunk->raw.count; i++) {
-		while (passed < turns.count && turns.at[passed] < chunk->raw.at[i].time)
-			passed++;
-		chunk->raw.at[i].epoch += timeline->has_jitdump ? i : passed;
-	}
-	return SYMJET_OK;
+	return sj_note_samples(timeline->engine, intake->sampled.at, count);
 }
 
 enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chunk *chunk,

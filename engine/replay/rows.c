@@ -7,31 +7,9 @@ void sj_rows_deinit(struct sj_rows *rows)
 	free(rows->pids.at);
 }
 
-// A thread's stack changes mostly at its top from one sample to the next.
-static void find_shared_rows(const struct sj_replay_chunk *chunk, const struct sj_stacks *stacks,
-			     uint32_t index, uint32_t like)
-{
-	struct symjet_sample *sample = &chunk->samples.at[index];
-	const struct symjet_sample *earlier = &chunk->samples.at[like];
-	if (like == index || earlier->pid != sample->pid ||
-	    chunk->raw.at[like].epoch != chunk->raw.at[index].epoch)
-		return;
-	const uint64_t *addrs = stacks->addrs.at;
-	const uint32_t *flags = stacks->flags.at;
-	size_t end = sample->first + sample->depth, other_end = earlier->first + earlier->depth,
-	       shared = 0;
-	for (size_t most = SJ_MIN(sample->depth, earlier->depth); shared < most; shared++)
-		if ((addrs[end - 1 - shared] ^ addrs[other_end - 1 - shared]) |
-		    (flags[end - 1 - shared] ^ flags[other_end - 1 - shared]))
-			break;
-	sample->shared = (uint32_t)shared;
-	sample->like = like;
-}
-
 static enum symjet_result add_stacks(struct sj_stacks *stacks, struct sj_replay_chunk *chunk)
 {
 	const size_t count = chunk->raw.count;
-	uint32_t latest[256] = {0}; // each thread's sample, by a hash of its id
 	stacks->addrs.count = stacks->flags.count = 0;
 	SJ_TRY_ALLOC(sj_vec_reserve(&stacks->addrs, chunk->rows) &&
 		     sj_vec_reserve(&stacks->flags, chunk->rows));
@@ -43,9 +21,6 @@ static enum symjet_result add_stacks(struct sj_stacks *stacks, struct sj_replay_
 			__builtin_prefetch(later + 64 * line);
 		SJ_TRY(sj_stacks_add(stacks, chunk, i));
 		chunk->stack_ends[sample->stack_end]++;
-		uint32_t *of_thread = &latest[sample->tid % SJ_COUNT(latest)];
-		find_shared_rows(chunk, stacks, (uint32_t)i, *of_thread);
-		*of_thread = (uint32_t)i;
 	}
 	return SYMJET_OK;
 }

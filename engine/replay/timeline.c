@@ -44,10 +44,8 @@ uint64_t sj_timeline_sample(struct sj_timeline *timeline, uint64_t time)
 	time = SJ_MIN(time, LAST_TIME);
 	note_time(timeline, time);
 	timeline->sampled = true;
-	timeline->epoch += timeline->was_late;
 	timeline->was_late = time && time < timeline->last_sample;
 	if (timeline->was_late) {
-		timeline->epoch++;
 		timeline->late_samples++;
 		return SJ_MAX(time, timeline->clock - SJ_MIN(timeline->clock, SJ_HISTORY));
 	}
@@ -76,7 +74,6 @@ static enum symjet_result add_with(struct sj_timeline *timeline, struct symjet_e
 {
 	struct sj_arena *strings = &timeline->strings;
 	event.time = timeline->clock;
-	timeline->epoch++;
 	SJ_TRY_ALLOC(!event.path ||
 		     (event.path = sj_arena_copy(strings, event.path, strlen(event.path))));
 	if (event.build_id) {
@@ -140,13 +137,11 @@ enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 		detail->mapped_by = detail->mapped_by ? detail->mapped_by : timeline->first_time;
 		timeline->may_have_jit |= !event->build_id && !detail->listed_id;
 	}
-	SJ_TRY(sj_update(timeline->engine,
-			 &(struct sj_update){.events = timeline->events.at,
-					     .details = timeline->details.at,
-					     .count = timeline->events.count,
-					     .source = &timeline->source,
-					     .learns_machine = true,
-					     .maps_jitdump = &timeline->has_jitdump}));
+	SJ_TRY(sj_update(timeline->engine, &(struct sj_update){.events = timeline->events.at,
+							       .details = timeline->details.at,
+							       .count = timeline->events.count,
+							       .source = &timeline->source,
+							       .learns_machine = true}));
 	timeline->events.count = timeline->details.count = 0;
 	sj_arena_deinit(&timeline->strings);
 	return SYMJET_OK;
@@ -193,7 +188,6 @@ static enum symjet_result add_program(struct sj_timeline *timeline, enum symjet_
 				     length, .path = name};
 	if (!timeline->may_postpone)
 		return add(timeline, event);
-	timeline->epoch++;
 	SJ_TRY_ALLOC((event.path = sj_arena_copy(&timeline->program_names, name, strlen(name))) &&
 		     sj_vec_push(&timeline->programs, event));
 	return SYMJET_OK;
@@ -220,7 +214,6 @@ static enum symjet_result on_kernel_map(struct sj_timeline *timeline,
 	if (kernel->state == before)
 		return SYMJET_OK;
 	timeline->kernel_since = timeline->clock;
-	timeline->epoch++;
 	SJ_EACH (program, &kernel->programs.list)
 		SJ_TRY(add_program(timeline, SYMJET_EVENT_SYMBOL, program->start, program->length,
 				   program->name));

@@ -33,13 +33,10 @@ struct sj_timeline {
 	uint64_t clock;
 	bool sampled; // at `clock`
 	uint64_t last_sample, late_samples;
-	// Samples of one process in one epoch see the same maps.
-	uint64_t epoch;
 	bool was_late;
 	bool shows_vdsos; // some process has mapped one
-	// As of the last flush: whether any code has had no build-id, as JIT code has none; and
-	// whether any had a jitdump, whose code changes unannounced.
-	bool may_have_jit, has_jitdump;
+	// As of the last flush: whether any code has had no build-id, as JIT code has none.
+	bool may_have_jit;
 
 	// Not yet applied. Each event's path and build-id are in `strings`.
 	SJ_VEC(struct symjet_event) events;

@@ -42,19 +42,19 @@ static enum symjet_result find_in_jits(struct symjet_engine *engine,
 }
 
 static enum symjet_result note(struct symjet_engine *engine, uint32_t dso,
-			       const struct sj_code_query *queries, size_t count, sj_turns *turns)
+			       const struct sj_code_query *queries, size_t count)
 {
 	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
 	if (sj_registry_acquire(&engine->registry, dso, &object) != SYMJET_OK)
 		return SYMJET_OK;
 	const struct sj_growing_type *growing = object->type->growing;
 	SJ_TRY(object->type->load_symbols(object));
-	return growing->wants_samples(object) ? growing->note_samples(object, queries, count, turns)
+	return growing->wants_samples(object) ? growing->note_samples(object, queries, count)
 					      : SYMJET_OK;
 }
 
 enum symjet_result sj_note_samples(struct symjet_engine *engine, const struct sj_sampled *samples,
-				   size_t count, sj_turns *turns)
+				   size_t count)
 {
 	SJ_AUTO_FREE in_jits found = {0};
 	SJ_TRY(find_in_jits(engine, samples, count, &found));
@@ -68,7 +68,7 @@ enum symjet_result sj_note_samples(struct symjet_engine *engine, const struct sj
 		queries[i] = found.at[order[i]].query;
 		if (i + 1 < found.count && found.at[order[i + 1]].dso == dso)
 			continue;
-		SJ_TRY(note(engine, (uint32_t)dso, queries + first, i + 1 - first, turns));
+		SJ_TRY(note(engine, (uint32_t)dso, queries + first, i + 1 - first));
 		first = i + 1;
 	}
 	return SYMJET_OK;

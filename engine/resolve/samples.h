@@ -11,7 +11,6 @@ struct sj_sampled {
 };
 
 // Takes them in time order, once their maps are published, and before they or any later sample
-// are resolved. One thread at a time. Appends, in no order, the times after which an address of
-// theirs may get another answer.
+// are resolved. One thread at a time.
 enum symjet_result sj_note_samples(struct symjet_engine *engine, const struct sj_sampled *samples,
-				   size_t count, sj_turns *turns);
+				   size_t count);

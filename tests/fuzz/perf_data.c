@@ -28,20 +28,6 @@ struct run {
 	struct outcome outcome;
 };
 
-static void check_shared_rows(const struct symjet_samples *samples, size_t index,
-			      const struct symjet_frame *frames)
-{
-	const struct symjet_sample *sample = &samples->at[index];
-	if (!sample->shared)
-		return;
-	REQUIRE(sample->like < index);
-	const struct symjet_sample *like = &samples->at[sample->like];
-	REQUIRE(sample->shared <= sample->depth && sample->shared <= like->depth);
-	for (uint32_t back = 1; back <= sample->shared; back++)
-		REQUIRE(same_frame(frames[sample->first + sample->depth - back],
-				   frames[like->first + like->depth - back]));
-}
-
 static enum symjet_result work(void *context, const struct symjet_samples *samples, unsigned slot,
 			       unsigned worker)
 {
@@ -61,7 +47,6 @@ static enum symjet_result work(void *context, const struct symjet_samples *sampl
 		REQUIRE(sample->depth && sample->stack_end < SYMJET_STACK_END_COUNT);
 		rows += sample->depth;
 		REQUIRE(rows <= samples->batch.count);
-		check_shared_rows(samples, i, frames);
 		outcome->digest = sj_hash_bytes(outcome->digest ^ sample->time,
 						samples->batch.addrs + sample->first,
 						sample->depth * sizeof *samples->batch.addrs);
