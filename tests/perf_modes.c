@@ -29,6 +29,18 @@ Test(perf_modes, call_stack_of_branches_replaces_the_chains_callers)
 	}
 }
 
+Test(perf_modes, without_maps_the_samples_come_and_nothing_is_loaded)
+{
+	COMM(.comm = "app", .is_exec = true);
+	map_two_functions();
+	SAMPLE(.mode = PERF_RECORD_MISC_KERNEL, .chain = CHAIN(KERNEL, K, USER, BASE + 1));
+	EXPECT_TEXT(REPLAY(KALLSYMS, .without_maps = true), "(no-map)<(no-map)");
+	cr_expect_str_eq(replayed.samples[0].comm, "app");
+	struct symjet_stats stats = {.size = sizeof stats};
+	cr_assert_eq(symjet_engine_stats(engine, &stats), SYMJET_OK);
+	cr_expect_eq(stats.loads + stats.dsos, 0);
+}
+
 Test(perf_modes, other_branches_are_no_callers)
 {
 	writer.events[0] =

@@ -52,6 +52,8 @@ static enum symjet_result start(struct symjet_recording *recording, struct symje
 			     strdup(options->name ? options->name : "the recording"));
 	SJ_TRY(sj_perf_reader_init(&recording->intake.reader, options));
 	sj_timeline_init(&recording->intake.timeline, engine, &recording->intake.reader);
+	if (options->without_maps)
+		sj_timeline_drop_maps(&recording->intake.timeline);
 	recording->intake.reader.guard = guard;
 	recording->intake.reader.guard_context = &recording->lock;
 	return sj_kernel_files_read(&files, &recording->intake.timeline.kernel.files);
@@ -63,8 +65,8 @@ enum symjet_result symjet_recording_open(struct symjet_engine *engine,
 {
 	struct symjet_recording_options options;
 	SJ_TRY(sj_copy_in(&options, sizeof options, given));
-	if (options.reserved)
-		return sj_fail(SYMJET_INVALID, "a reserved field is set");
+	if (options.without_maps > 1)
+		return sj_fail(SYMJET_INVALID, "without_maps is 0 or 1");
 	struct symjet_recording *recording = calloc(1, sizeof *recording);
 	SJ_TRY_ALLOC(recording);
 	pthread_mutex_init(&recording->lock, NULL);
@@ -85,11 +87,17 @@ enum symjet_result symjet_recording_info(struct symjet_recording *recording,
 	return sj_copy_out(info, &recording->info, sizeof recording->info);
 }
 
-static bool has_stacks(const struct sj_perf_event_type *type)
+static enum symjet_stack_source stack_source(const struct sj_perf_event_type *type)
 {
-	return type->fields & SJ_PERF_CALLCHAIN || type->is_off_cpu ||
-	       sj_perf_has_call_stack(type) ||
-	       (type->fields & SJ_PERF_STACK_USER && type->fields & SJ_PERF_REGS_USER);
+	if (type->is_off_cpu)
+		return SYMJET_SOURCE_OFF_CPU;
+	if (sj_perf_has_call_stack(type))
+		return SYMJET_SOURCE_BRANCHES;
+	if (type->fields & SJ_PERF_STACK_USER && type->fields & SJ_PERF_REGS_USER)
+		return SYMJET_SOURCE_SAVED;
+	if (type->fields & SJ_PERF_CALLCHAIN)
+		return type->defers ? SYMJET_SOURCE_DEFERRED : SYMJET_SOURCE_CHAIN;
+	return SYMJET_SOURCE_NONE;
 }
 
 enum symjet_result symjet_recording_event(struct symjet_recording *recording, uint32_t number,
@@ -104,10 +112,11 @@ enum symjet_result symjet_recording_event(struct symjet_recording *recording, ui
 		.has_time = type->fields & SJ_PERF_TIME,
 		.has_cpu = type->fields & SJ_PERF_CPU,
 		.has_period = type->fields & (SJ_PERF_PERIOD | SJ_PERF_READ) || type->is_off_cpu,
-		.has_stacks = has_stacks(type),
+		.has_stacks = stack_source(type) != SYMJET_SOURCE_NONE,
 		.stack_size = type->fields & SJ_PERF_STACK_USER ? type->stack_size : 0,
 		.period = type->frequency ? 0 : type->fixed_period,
 		.frequency = type->frequency,
+		.stack_source = stack_source(type),
 	};
 	snprintf(described.name, sizeof described.name, "%s", type->name);
 	return sj_copy_out(out, &described, sizeof described);
@@ -139,6 +148,7 @@ static enum symjet_result read_chunk(void *context, unsigned slot, bool *end)
 	info->bytes_read = sj_perf_reader_progress(reader);
 	sj_perf_omissions_tell(&reader->omissions, info);
 	info->late_samples = intake->timeline.late_samples;
+	info->has_clock_data = reader->meta.clock.is_known;
 	info->clock_origin = clock_origin(&reader->meta, intake->timeline.last_time);
 	return *end && reader->fault ? sj_fail(reader->fault, "%s", reader->message) : SYMJET_OK;
 }

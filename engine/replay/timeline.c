@@ -33,6 +33,12 @@ void sj_timeline_deinit(struct sj_timeline *timeline)
 	free(timeline->details.at);
 }
 
+void sj_timeline_drop_maps(struct sj_timeline *timeline)
+{
+	timeline->without_maps = true;
+	timeline->kernel.state = SJ_KERNEL_FINAL;
+}
+
 static void note_time(struct sj_timeline *timeline, uint64_t time)
 {
 	timeline->first_time = timeline->first_time ? timeline->first_time : time;
@@ -112,7 +118,7 @@ static enum symjet_result plan_kernel(struct sj_timeline *timeline)
 	return install_kernel(timeline, &prepared);
 }
 
-enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
+static enum symjet_result apply(struct sj_timeline *timeline)
 {
 	const struct sj_perf_meta *meta = timeline->meta;
 	const struct sj_site *site = &timeline->engine->site;
@@ -142,6 +148,13 @@ enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
 							       .count = timeline->events.count,
 							       .source = &timeline->source,
 							       .learns_machine = true}));
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_timeline_flush(struct sj_timeline *timeline)
+{
+	if (!timeline->without_maps)
+		SJ_TRY(apply(timeline));
 	timeline->events.count = timeline->details.count = 0;
 	sj_arena_deinit(&timeline->strings);
 	return SYMJET_OK;

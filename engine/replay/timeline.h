@@ -17,6 +17,7 @@
 struct sj_timeline {
 	struct symjet_engine *engine;
 	const struct sj_perf_meta *meta;
+	bool without_maps;
 	struct sj_survey survey;
 	size_t epilogue_applied; // how many of its changes
 	uint64_t epilogue_due;   // the time of the next
@@ -49,6 +50,9 @@ struct sj_timeline {
 void sj_timeline_init(struct sj_timeline *timeline, struct symjet_engine *engine,
 		      const struct sj_perf_reader *reader);
 void sj_timeline_deinit(struct sj_timeline *timeline);
+
+// Before the first change. The timeline then follows threads, and tells the engine nothing.
+void sj_timeline_drop_maps(struct sj_timeline *timeline);
 
 // Applies those changes of the epilogue that held before `time`. Call it before each sample
 // and change that is later than `epilogue_due`.

@@ -25,7 +25,11 @@ struct symjet_recording_options {
 	/** A file, a pipe, or the directory of `perf record --threads`. It stays the caller's, and
 	 * open until the recording is closed. */
 	int fd;
-	uint32_t reserved;
+	/**
+	 * 1 is for a look at the samples alone. The engine then gets no maps and no kernel, and
+	 * opens no other file, so no address has a name and no saved stack is unwound.
+	 */
+	uint32_t without_maps;
 };
 
 /** Reads the header. */
@@ -134,7 +138,7 @@ struct symjet_recording_info {
 	uint64_t raw_stacks;   /* saved user stacks of another CPU, or without registers */
 	uint64_t late_samples; /* recorded too late to be put in time order */
 	uint32_t event_count;
-	uint32_t reserved;
+	uint32_t has_clock_data;   /* `clock_origin` was recorded, and is no estimate */
 	uint64_t stack_ends[16];   /* the samples written so far, by enum symjet_stack_end */
 	uint64_t filtered_samples; /* dropped on purpose, by `perf record --filter` */
 	uint64_t omissions;        /* of enum symjet_omission */
@@ -145,6 +149,16 @@ struct symjet_recording_info {
 	uint64_t clock_origin;
 };
 
+/** Where an event's user frames come from. */
+enum symjet_stack_source {
+	SYMJET_SOURCE_NONE = 0,
+	SYMJET_SOURCE_CHAIN = 1,    /* the kernel's call chain: --call-graph fp */
+	SYMJET_SOURCE_DEFERRED = 2, /* the same, in a later record */
+	SYMJET_SOURCE_SAVED = 3,    /* a copy of the stack: --call-graph dwarf */
+	SYMJET_SOURCE_BRANCHES = 4, /* the CPU's branch records: --call-graph lbr */
+	SYMJET_SOURCE_OFF_CPU = 5,  /* a BPF program: --off-cpu */
+};
+
 struct symjet_event_type {
 	size_t size;
 	char name[256];
@@ -152,6 +166,7 @@ struct symjet_event_type {
 	uint32_t stack_size; /* the most bytes of user stack that a sample saves */
 	uint64_t period,
 		frequency; /* as asked for: events a sample, or samples a second. One is 0 */
+	enum symjet_stack_source stack_source;
 };
 
 /** Both tell what has been read so far, and may be called during a replay. */

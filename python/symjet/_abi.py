@@ -185,7 +185,7 @@ class RecordingOptions(Structure):
         ("kernel", POINTER(Kernel)),
         ("reorder_limit", c_size_t),
         ("fd", c_int),
-        ("reserved", c_uint32),
+        ("without_maps", c_uint32),
     ]
 
 
@@ -205,7 +205,7 @@ class RecordingInfo(Structure):
     _fields_ = [
         ("size", c_size_t),
         *_fields(c_uint64, RECORDING_COUNTERS),
-        *_fields(c_uint32, "event_count reserved"),
+        *_fields(c_uint32, "event_count has_clock_data"),
         ("stack_ends", c_uint64 * 16),
         *_fields(c_uint64, "filtered_samples omissions clock_origin"),
     ]
@@ -218,6 +218,7 @@ class EventType(Structure):
         *_fields(c_bool, "has_time has_cpu has_period has_stacks"),
         ("stack_size", c_uint32),
         *_fields(c_uint64, "period frequency"),
+        ("stack_source", c_int),
     ]
 
 

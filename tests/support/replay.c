@@ -122,7 +122,8 @@ static enum symjet_result run(struct replay_options *options, int fd, struct tra
 						    .name = "perf.data",
 						    .kernel = &options->kernel,
 						    .reorder_limit = options->reorder_limit,
-						    .fd = fd};
+						    .fd = fd,
+						    .without_maps = options->without_maps};
 	SJ_TRY(symjet_recording_open(engine, &settings, &recording));
 	struct symjet_replay stages = {.size = sizeof stages,
 				       .context = transcript,

@@ -29,7 +29,7 @@ struct replay_options {
 	const struct blob *bytes; // NULL builds `writer`'s
 	const char *directory;    // to read instead
 	bool through_pipe;
-	bool may_fail;
+	bool may_fail, without_maps;
 	time_t age;       // of the file, in seconds
 	unsigned threads; // 0 is 1
 	size_t reorder_limit;
