@@ -34,7 +34,7 @@ static bool may_want_recording(const struct options *options)
 	if (options->verb == COLLECT)
 		return !options->pids.count;
 	if (options->verb != RESOLVE)
-		return options->verb == REPORT;
+		return options->verb == REPORT || options->verb == INFO;
 	return options->input_format == INPUT_PERF || options->format == PERF_SCRIPT ||
 	       options_filter_samples(options) ||
 	       (!options->pids.count && !options_name_a_kernel(options));
@@ -45,7 +45,7 @@ static const char *default_input(const struct options *options)
 	if (!isatty(STDIN_FILENO) || !may_want_recording(options))
 		return NULL;
 	bool is_there = !access("perf.data", F_OK);
-	if (!options->quiet)
+	if (!options->quiet && (is_there || options->verb != INFO))
 		say(is_there ? "reading ./perf.data"
 			     : "there is no ./perf.data, so addresses are read from the terminal");
 	return is_there ? "perf.data" : NULL;

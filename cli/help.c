@@ -41,7 +41,8 @@ static const struct {
 "  symjet check-kernel --vmlinux FILE --kallsyms FILE\n"
 "                                      do the two describe the same kernel?\n"},
 {1 << INFO,
-"  symjet info FILE                    an ELF file's headers, and where its symbols and lines are\n"},
+"  symjet info [FILE]                  a recording's events, commands and time range; or an\n"
+"                                      ELF file's headers, and where its symbols and lines are\n"},
 {OVERVIEW,
 "  symjet VERB --help                  that verb alone\n"},
 {PROCESSES,
@@ -76,6 +77,7 @@ static const struct {
 {1 << CHECK_KERNEL,
 "  symjet check-kernel --vmlinux vmlinux --kallsyms /proc/kallsyms\n"},
 {1 << INFO,
+"  symjet info perf.data\n"
 "  symjet info --debug-dir store ./a.out\n"},
 {ALL,
 "\n"

@@ -5,6 +5,7 @@
 
 #include "base/build_id.h"
 #include "base/escape.h"
+#include "cli/info_recording.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/sources.h"
@@ -92,7 +93,7 @@ static void put_place(void *context, const struct symjet_place *place)
 			  sj_append_format(out, "\n"));
 }
 
-static enum symjet_result describe(struct symjet_engine *engine, const char *path)
+static enum symjet_result describe_file(struct symjet_engine *engine, const char *path)
 {
 	SJ_AUTO_FREE struct page page = {0};
 	struct symjet_dso_info info = {.size = sizeof info};
@@ -108,10 +109,25 @@ static enum symjet_result describe(struct symjet_engine *engine, const char *pat
 	return SYMJET_OK;
 }
 
+static enum symjet_result describe(struct symjet_engine *engine, const struct options *options)
+{
+	struct input input;
+	SJ_TRY(input_open(&input, options));
+	if (input.format != INPUT_PERF)
+		return options->input
+			       ? describe_file(engine, options->input)
+			       : sj_fail(SYMJET_BAD_DATA, "standard input is no recording; give an "
+							  "ELF file or an index by its path");
+	if (!options->quiet)
+		progress_start(input.size);
+	return describe_recording(engine, &input);
+}
+
 static enum symjet_result open_output(const struct options *options)
 {
 	struct stat input;
-	return !stat(options->input, &input) && output_would_replace(options->output, &input)
+	return options->input && !stat(options->input, &input) &&
+			       output_would_replace(options->output, &input)
 		       ? sj_fail(SYMJET_INVALID, "-o %s would replace %s", options->output,
 				 options->input)
 		       : output_open(options->output);
@@ -121,7 +137,7 @@ int run_info(const struct options *options)
 {
 	struct symjet_engine *engine = NULL;
 	bool whole = succeeds(sources_create_engine(options, &engine)) &&
-		     succeeds(open_output(options)) && succeeds(describe(engine, options->input));
+		     succeeds(open_output(options)) && succeeds(describe(engine, options));
 	symjet_engine_destroy(engine);
 	return succeeds(output_close(whole)) && whole ? EXIT_OK : EXIT_FAULT;
 }

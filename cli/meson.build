@@ -44,6 +44,7 @@ symjet = executable(
   'help.c',
   'index.c',
   'info.c',
+  'info_recording.c',
   'input.c',
   'job.c',
   'line_notes.c',

@@ -13,7 +13,7 @@ symjet - turn instruction addresses into symbols, in bulk
 *symjet index* *-o* _directory_ [*--id* _id_] [_options_] _file-or-folder_...++
 *symjet symbolize* [_options_] *-o* _output_ _profile_++
 *symjet check-kernel* *--vmlinux* _file_ *--kallsyms* _file_++
-*symjet info* _file_++
+*symjet info* [_file_]++
 *symjet* [_verb_] *--help*
 
 # DESCRIPTION
@@ -22,7 +22,8 @@ symjet - turn instruction addresses into symbols, in bulk
 moves addresses between the spaces _runtime_, _offset_ (in the file) and _objdump_
 (the ELF virtual address). *collect* copies what a recording or a process needs into
 a directory that then serves as *--symfs*. *check-kernel* lists the functions on
-which its two files differ. *info* shows a file's headers, where its lines come
+which its two files differ. *info* shows a recording's events, commands, time range
+and losses. Of an ELF file or an index it shows the headers, where its lines come
 from, and every place searched for its symbols.
 
 *index* stores each build's layout, symbols and lines as one file, in a directory that
@@ -82,7 +83,7 @@ the running kernel's.
 
 *-i* _input_
 	The same as _input_, where - is standard input. If none is given and standard
-	input is a terminal, *resolve*, *report* and *collect* read ./perf.data, unless it
+	input is a terminal, *resolve*, *report*, *collect* and *info* read ./perf.data, unless it
 	is missing or an option is meant for plain addresses.
 
 *--input-format* text|perf|u64|sample|build-id

@@ -29,17 +29,11 @@ static enum symjet_result count_number(struct census *values, uint32_t number)
 	return census_add(values, text, (size_t)(put_decimal(text, number, 1, ' ') - text), 1);
 }
 
-static void widen_times(struct unmatched *unmatched, uint64_t first, uint64_t last)
-{
-	unmatched->first_time = unmatched->samples ? SJ_MIN(unmatched->first_time, first) : first;
-	unmatched->last_time = SJ_MAX(unmatched->last_time, last);
-}
-
 enum symjet_result unmatched_add(struct unmatched *unmatched, struct worker *worker,
 				 const struct symjet_sample *sample)
 {
 	const struct options *options = worker->options;
-	widen_times(unmatched, sample->time, sample->time);
+	time_span_add(&unmatched->times, sample->time);
 	unmatched->samples++;
 	if (options->comms.count)
 		SJ_TRY(count_text(&unmatched->comms, sample->comm));
@@ -56,8 +50,8 @@ enum symjet_result unmatched_add(struct unmatched *unmatched, struct worker *wor
 
 enum symjet_result unmatched_merge(struct unmatched *unmatched, const struct unmatched *other)
 {
-	if (other->samples)
-		widen_times(unmatched, other->first_time, other->last_time);
+	time_span_add(&unmatched->times, other->times.first);
+	time_span_add(&unmatched->times, other->times.last);
 	unmatched->samples += other->samples;
 	SJ_TRY(census_merge(&unmatched->comms, &other->comms));
 	SJ_TRY(census_merge(&unmatched->pids, &other->pids));
@@ -81,7 +75,7 @@ static enum symjet_result say_values(const char *option, struct census *values)
 
 enum symjet_result unmatched_say(struct unmatched *unmatched, const struct options *options)
 {
-	const uint64_t second = 1000000000;
+	char text[TIME_SPAN_TEXT];
 	if (!unmatched->samples)
 		return SYMJET_OK;
 	say("the filters match none of the %" PRIu64 " samples, which have:", unmatched->samples);
@@ -90,8 +84,8 @@ enum symjet_result unmatched_say(struct unmatched *unmatched, const struct optio
 	SJ_TRY(say_values("--tid", &unmatched->tids));
 	SJ_TRY(say_values("--event", &unmatched->event_types));
 	if (options->first_time || options->last_time != UINT64_MAX)
-		say("  --time: %" PRIu64 ".%09" PRIu64 ",%" PRIu64 ".%09" PRIu64,
-		    unmatched->first_time / second, unmatched->first_time % second,
-		    unmatched->last_time / second, unmatched->last_time % second);
+		say("  --time: %s", unmatched->times.first
+					    ? time_span_format(unmatched->times, text)
+					    : "none, as they have no times");
 	return SYMJET_OK;
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/census.h"
+#include "cli/time_span.h"
 #include "cli/worker.h"
 
 // Of the samples that one worker has turned down.
 struct unmatched {
 	struct census comms, pids, tids, event_types; // by their text
-	uint64_t samples, first_time, last_time;
+	struct time_span times;
+	uint64_t samples;
 };
 
 void unmatched_deinit(struct unmatched *unmatched);

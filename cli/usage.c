@@ -17,7 +17,7 @@ void check_usage(const struct options *options)
 	if (verb == CHECK_KERNEL &&
 	    (!options->kernel.vmlinux || !options->kernel.kallsyms || options->input))
 		usage_error("check-kernel needs --vmlinux and --kallsyms, and nothing else");
-	if (verb == INFO && !options->input)
+	if (verb == INFO && !options->has_input && !options->input && isatty(STDIN_FILENO))
 		usage_error("info needs a file");
 	if (verb == COLLECT && !options->output)
 		usage_error("collect needs -o DIRECTORY");

@@ -194,6 +194,24 @@ static void put_threads(struct perf_writer *writer)
 	perf_write("threads.data/data", writer);
 }
 
+// An event for each further source of stacks, a date, and more commands than info shows.
+static void put_varied(struct perf_writer *writer)
+{
+	const uint64_t fields = PERF_USUAL_FIELDS | PERF_SAMPLE_ID;
+	writer->events[0] = (struct perf_type){"deferred", fields, .defers = true};
+	writer->events[1] = (struct perf_type){"calls", fields | PERF_SAMPLE_BRANCH_STACK,
+					       .branch_format = PERF_SAMPLE_BRANCH_CALL_STACK};
+	writer->events[2] = (struct perf_type){"offcpu-time", fields, .is_bpf_output = true};
+	writer->wall_ns = 1000000000 * SECOND;
+	writer->clock_ns = 3 * SECOND;
+	for (uint32_t pid = 1; pid <= 50; pid++) {
+		start(writer, pid, pid <= 6 ? "many" : (char[]){(char)('A' + pid), 0}, "/lib/app");
+		SAMPLE(pid, .time = SECOND + pid * SECOND / 10, .period = 1, .chain = CHAIN(BASE));
+	}
+	SAMPLE(5, .event = 2, .time = UINT64_MAX << 32, .period = 9, .chain = CHAIN(BASE));
+	perf_write("varied.data", writer);
+}
+
 int main(void)
 {
 	put_symbol_files();
@@ -208,6 +226,7 @@ int main(void)
 	put_letters(&(struct perf_writer){0});
 	put_long(&(struct perf_writer){0});
 	put_unwound();
+	put_varied(&(struct perf_writer){0});
 	put_threads(&(struct perf_writer){.has_parts = true, .compression = PERF_COMPRESSED});
 	return 0;
 }

@@ -22,6 +22,7 @@ foreach name : [
   'gperftools',
   'habits',
   'index',
+  'info',
   'lines',
   'live',
   'memory',

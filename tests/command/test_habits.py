@@ -67,6 +67,9 @@ class Defaults(CommandTest):
         kernel = "ffffffff83000100\n"
         self.assertEqual(self.at_terminal("resolve --fields symbol", kernel), b"schedule\n")
         self.assert_said("no ./perf.data")
+        with self.assertRaises(subprocess.CalledProcessError) as refusal:
+            self.at_terminal("info")
+        self.assertIn(b"info needs a file", refusal.exception.stderr)
         os.link("small.data", "perf.data")
         for arguments in ("resolve", "report", "report --pid 200", "report --vmlinux vmlinux",
                           "resolve --format perf-script --pid 200", "collect -o copied"):
@@ -74,6 +77,7 @@ class Defaults(CommandTest):
                 output = self.at_terminal(arguments)
                 self.assert_said("reading ./perf.data")
                 self.assertEqual(output, self.run_bytes(f"{arguments} {SMALL}"))
+        self.assertRegex(self.at_terminal("info"), b"^recording +perf.data\n")
         for options, typed, name in (
                 ("-", kernel, "schedule"), ("--kallsyms proc/kallsyms", kernel, "schedule"),
                 ("--input-format text", kernel, "schedule"), ("--elf lib/app", "11000\n", "main"),

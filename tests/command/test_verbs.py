@@ -80,7 +80,7 @@ class Verbs(CommandTest):
             "resolve --format binary --header": "--header", "report --weight heavy": "heavy",
             "report --format svg --limit 1": "--limit", "convert --from offset": "--to",
             "convert --from offset --to objdump": "--dso", "check-kernel": "--vmlinux",
-            "info": "file", "resolve --input-format build-id": "--from objdump for",
+            "resolve --input-format build-id": "--from objdump for",
             "report --input-format build-id": "--from offset for",
             "resolve --format binary --inlines": "neither lines nor inlined",
             "resolve --memory-budget 1T": "1T", "resolve --memory-budget G": "512M",
