@@ -58,8 +58,18 @@ bool sj_symbol_is_named(const struct sj_symbol *symbol, const char *name)
 	return symbol->length == strlen(name) && !memcmp(symbol->name, name, symbol->length);
 }
 
+static bool is_sorted(const sj_symbols *symbols)
+{
+	for (size_t i = 1; i < symbols->count; i++)
+		if (symbols->at[i].start < symbols->at[i - 1].start)
+			return false;
+	return true;
+}
+
 bool sj_symbols_sort(sj_symbols *symbols)
 {
+	if (symbols->at && is_sorted(symbols))
+		return true;
 	SJ_AUTO_FREE uint32_t *order =
 		sj_sorted_order(symbols->at, symbols->count, sizeof *symbols->at);
 	sj_symbols sorted = {0};

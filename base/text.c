@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/digits.h"
+
 const uint8_t sj_digit_values[256] = {
 	['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
 	12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
@@ -30,6 +32,8 @@ bool sj_text_hex(struct sj_text *text, uint64_t *value)
 		at += 2;
 	const char *first = at;
 	uint64_t sum = 0;
+	for (uint32_t eight; !(sum >> 32) && text->end - at >= 8 && take_eight(at, &eight); at += 8)
+		sum = sum << 32 | eight;
 	for (unsigned digit; at < text->end && (digit = sj_digit_values[(uint8_t)*at]); at++) {
 		if (sum >> 60)
 			return false;

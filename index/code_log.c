@@ -154,7 +154,7 @@ static bool place(struct sj_code_log *log, const struct sj_code_store *store, ui
 		.last = last_of(code->start, size), .bias = log->record_count, .id = number};
 	const struct sj_range *old = sj_tree_floor(log->ranges, range.last).value;
 	if (!old || old->last < code->start)
-		return sj_ranges_assign(&log->ranges, NULL, code->start, &range);
+		return sj_tree_put(&log->ranges, NULL, code->start, &range, sizeof range);
 	if (!keep_version(log, code->time))
 		return false;
 	struct sj_node *before = sj_tree_acquire(log->ranges);

@@ -53,9 +53,8 @@ void sj_tree_release(struct sj_node *root, const struct sj_value_type *type)
 static unsigned rank(const struct sj_node *node, uint64_t key)
 {
 	unsigned below = 0;
-	for (unsigned step = SJ_FANOUT / 2; step; step /= 2)
-		below += node->keys[below + step - 1] <= key ? step : 0;
-	below += node->keys[below] <= key;
+	for (unsigned i = 0; i < SJ_FANOUT; i++)
+		below += node->keys[i] <= key;
 	return below < node->count ? below : node->count;
 }
 
