@@ -94,7 +94,8 @@ static enum symjet_result look_at_path(struct inquiry *inquiry)
 	}
 	if (symfs && seen->inode && !seen->build_id)
 		SJ_TRY(is_marked_missing(inquiry, &is_marked));
-	SJ_TRY(sj_look_at(inquiry->site->looks, symfs, seen->path, &inquiry->look));
+	SJ_TRY(sj_look_once_at(inquiry->site->looks, inquiry->source->past_looks, symfs, seen->path,
+			       &inquiry->look));
 	inquiry->is_vouched_for = symfs != NULL;
 	*standing = judge(seen, &inquiry->look, inquiry->is_vouched_for);
 	if (is_marked || seen->flags & SYMJET_MAP_REPLACED)

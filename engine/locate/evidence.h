@@ -15,6 +15,7 @@ struct sj_source {
 	enum symjet_result (*is_last_file)(void *context, const struct sj_sighting *seen,
 					   bool *is_last);
 	void *context;
+	struct sj_past_looks *past_looks; // for a finished recording; else NULL
 };
 
 // One map, as its source tells it. Zero is unknown.

@@ -132,6 +132,30 @@ enum symjet_result sj_look_at(struct sj_looks *looks, const char *root, const ch
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
+void sj_past_looks_deinit(struct sj_past_looks *past)
+{
+	sj_strings_deinit(&past->paths);
+	free(past->looks.at);
+}
+
+enum symjet_result sj_look_once_at(struct sj_looks *looks, struct sj_past_looks *past,
+				   const char *root, const char *path, struct sj_look *look)
+{
+	const struct sj_string *known =
+		past ? sj_strings_find(&past->paths, path, strlen(path)) : NULL;
+	if (known) {
+		*look = past->looks.at[known->number];
+		return SYMJET_OK;
+	}
+	SJ_TRY(sj_look_at(looks, root, path, look));
+	if (!past || past->looks.count == MOST_KNOWN)
+		return SYMJET_OK;
+	SJ_TRY_ALLOC(sj_vec_reserve(&past->looks, 1) &&
+		     sj_strings_intern(&past->paths, path, strlen(path)));
+	past->looks.at[past->looks.count++] = *look;
+	return SYMJET_OK;
+}
+
 uint32_t sj_looks_way(struct sj_looks *looks, uint64_t key)
 {
 	SJ_LOCKED(&looks->lock);

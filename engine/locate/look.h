@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/hash.h"
+#include "base/strings.h"
 #include "io/elf/elf.h"
 
 // What tells a file from others, and from what it held before. Times are in nanoseconds.
@@ -47,6 +48,19 @@ void sj_looks_deinit(struct sj_looks *looks);
 // `root` is as for sj_open_regular(). Fails only on a passing fault.
 enum symjet_result sj_look_at(struct sj_looks *looks, const char *root, const char *path,
 			      struct sj_look *look);
+
+// Looks by path, for maps that were all made before the first look: then any look is as good as a
+// later one. For one thread and one root. A zeroed struct is empty.
+struct sj_past_looks {
+	struct sj_strings paths;
+	SJ_VEC(struct sj_look) looks; // numbered as `paths` is
+};
+
+void sj_past_looks_deinit(struct sj_past_looks *past);
+
+// As sj_look_at(), but without a stat() if `past`, which may be NULL, has the path.
+enum symjet_result sj_look_once_at(struct sj_looks *looks, struct sj_past_looks *past,
+				   const char *root, const char *path, struct sj_look *look);
 
 // The process through whose root a file was last reached, or 0. `key` is a hash of what is known
 // of the file, and what is found that way must be checked.

@@ -25,6 +25,7 @@ void sj_timeline_deinit(struct sj_timeline *timeline)
 {
 	sj_recorded_kernel_deinit(&timeline->kernel);
 	sj_survey_deinit(&timeline->survey);
+	sj_past_looks_deinit(&timeline->past_looks);
 	sj_tasks_deinit(&timeline->tasks);
 	sj_arena_deinit(&timeline->strings);
 	sj_arena_deinit(&timeline->program_names);
@@ -125,6 +126,8 @@ static enum symjet_result apply(struct sj_timeline *timeline)
 	if (timeline->kernel.state == SJ_KERNEL_UNPLANNED) {
 		timeline->source =
 			sj_recording_source(site, &timeline->survey, timeline->last_time);
+		if (timeline->survey.reader->file.stamp)
+			timeline->source.past_looks = &timeline->past_looks;
 		timeline->map_flags = sj_recording_map_flags(site, meta);
 	}
 	if (sj_recorded_kernel_needs_plan(&timeline->kernel))

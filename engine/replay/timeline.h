@@ -30,6 +30,7 @@ struct sj_timeline {
 	struct sj_tasks tasks;
 	uint32_t map_flags; // these two are known once the kernel is planned
 	struct sj_source source;
+	struct sj_past_looks past_looks;
 	uint64_t first_time, last_time; // as recorded; 0 until a record has one
 	uint64_t clock;
 	bool sampled; // at `clock`
