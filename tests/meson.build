@@ -63,6 +63,7 @@ library_tests = executable(
   'perf_processes.c',
   'perf_reading.c',
   'perf_saved_stacks.c',
+  'perf_shortcuts.c',
   'perf_survey.c',
   'perf_unwinding.c',
   'plt.c',

@@ -295,7 +295,8 @@ Test(perf_reading, clocks_are_read_from_a_file_and_a_pipe)
 		OK(sj_perf_reader_init(&reader,
 				       &(struct symjet_recording_options){.name = "", .fd = fd}));
 		const struct sj_perf_entry *entry;
-		OK(sj_perf_reader_next(&reader, true, &entry));
+		size_t count;
+		OK(sj_perf_reader_next(&reader, true, &entry, &count));
 		const struct sj_perf_event_type *type = reader.meta.event_types.at[0];
 		cr_expect(reader.meta.clock.is_known == has_clock &&
 			  type->uses_clock_id == has_clock && !type->is_monotonic);

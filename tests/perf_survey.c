@@ -227,7 +227,8 @@ Test(perf_survey, survey_waits_for_a_question_and_keeps_nothing_for_repeats)
 	SJ_AUTO(sj_perf_reader_deinit) struct sj_perf_reader reader = {0};
 	OK(sj_perf_reader_init(&reader, &(struct symjet_recording_options){.name = "", .fd = fd}));
 	const struct sj_perf_entry *entry;
-	OK(sj_perf_reader_next(&reader, true, &entry));
+	size_t count;
+	OK(sj_perf_reader_next(&reader, true, &entry, &count));
 	SJ_AUTO(sj_survey_deinit) struct sj_survey survey = {.reader = &reader};
 	const sj_dated_changes *epilogue;
 	OK(sj_survey_epilogue(&survey, &epilogue));

@@ -19,6 +19,7 @@ struct sj_replay_chunk {
 	SJ_VEC(struct symjet_sample) samples; // one for each, which the worker completes
 	size_t rows, bytes; // of call chains, and of records with their saved stacks
 	uint64_t clock;     // when it was begun
+	uint64_t jit_turn;  // from 1, or 0 while no process can have JIT code: see jit_dating.h
 	// If its stacks were made ahead, their rows, and `raw` then has no records. Else empty.
 	SJ_VEC(uint64_t) addrs;
 	SJ_VEC(uint32_t) flags;

@@ -15,7 +15,6 @@ void sj_intake_deinit(struct sj_intake *intake)
 	sj_timeline_deinit(&intake->timeline);
 	sj_perf_reader_deinit(&intake->reader);
 	sj_counters_deinit(&intake->counters);
-	free(intake->sampled.at);
 }
 
 void sj_intake_let_go(struct sj_intake *intake, struct sj_replay_chunk *chunk)
@@ -127,23 +126,6 @@ static enum symjet_result add_change(struct sj_intake *intake, const struct sj_p
 	return SYMJET_OK;
 }
 
-// JIT code changes without a record. The samples tell the engine what they show of that.
-static enum symjet_result date_jit_code(struct sj_intake *intake, struct sj_replay_chunk *chunk)
-{
-	const struct sj_timeline *timeline = &intake->timeline;
-	size_t count = 0;
-	SJ_TRY_ALLOC(sj_vec_reserve(&intake->sampled, chunk->raw.count));
-	for (size_t i = 0; i < chunk->raw.count; i++) {
-		const struct sj_raw_sample *raw = &chunk->raw.at[i];
-		struct sj_perf_record record = sj_perf_record_at(raw->record, timeline->meta->swap);
-		struct sj_cursor ip = sj_perf_word(record.body, raw->type->ip_at);
-		if ((record.misc & SJ_PERF_MODE) == SJ_PERF_MODE_USER && !raw->is_misplaced)
-			intake->sampled.at[count++] = (struct sj_sampled){
-				sj_take_u64(&ip), raw->time, chunk->samples.at[i].pid};
-	}
-	return sj_note_samples(timeline->engine, intake->sampled.at, count);
-}
-
 enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chunk *chunk,
 				  bool *end)
 {
@@ -155,10 +137,13 @@ enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chu
 	chunk->clock = intake->timeline.clock;
 	while (chunk->rows < CHUNK_ROWS && chunk->bytes < CHUNK_BYTES &&
 	       (changes < CHUNK_CHANGES || intake->timeline.kernel.state == SJ_KERNEL_UNPLANNED)) {
-		const struct sj_perf_entry *entry;
-		SJ_TRY(sj_perf_reader_next(&intake->reader, !chunk->raw.count, &entry));
-		if (!entry)
+		if (!intake->entry_count)
+			SJ_TRY(sj_perf_reader_next(&intake->reader, !chunk->raw.count,
+						   &intake->entries, &intake->entry_count));
+		if (!intake->entry_count)
 			break;
+		const struct sj_perf_entry *entry = intake->entries++;
+		intake->entry_count--;
 		if (SJ_UNLIKELY(entry->time > intake->timeline.epilogue_due))
 			SJ_TRY(sj_timeline_catch_up(&intake->timeline, entry->time));
 		changes += !entry->rows;
@@ -168,5 +153,6 @@ enum symjet_result sj_intake_fill(struct sj_intake *intake, struct sj_replay_chu
 	if (*end)
 		return SYMJET_OK;
 	SJ_TRY(sj_timeline_flush(&intake->timeline));
-	return intake->timeline.may_have_jit ? date_jit_code(intake, chunk) : SYMJET_OK;
+	chunk->jit_turn = intake->timeline.may_have_jit ? ++intake->jit_turns : 0;
+	return SYMJET_OK;
 }

@@ -5,15 +5,16 @@
 #include "engine/replay/chunk.h"
 #include "engine/replay/counters.h"
 #include "engine/replay/timeline.h"
-#include "engine/resolve/samples.h"
 
 // Zeroed at first; then the reader and the timeline need their init.
 struct sj_intake {
 	struct sj_perf_reader reader;
 	struct sj_timeline timeline;
 	struct sj_counters counters;
-	uint64_t samples;
-	SJ_VEC(struct sj_sampled) sampled; // of the chunk being read
+	// What is left of the entries that the reader gave last.
+	const struct sj_perf_entry *entries;
+	size_t entry_count;
+	uint64_t samples, jit_turns;
 };
 
 void sj_intake_deinit(struct sj_intake *intake);

@@ -3,6 +3,8 @@ library_sources += files(
   'epilogue.c',
   'head_start.c',
   'intake.c',
+  'jit_dating.c',
+  'plain_stacks.c',
   'preload.c',
   'programs.c',
   'provenance.c',

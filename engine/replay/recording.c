@@ -24,6 +24,7 @@ struct run {
 	struct sj_replay_chunk *chunks; // by slot
 	struct sj_rows *rows;           // by worker
 	struct sj_head_start head_start;
+	struct sj_jit_turns jit_turns;
 	// The write stage's release store pairs with the read stage's acquire load.
 	_Atomic uint64_t written_clock;
 };
@@ -158,7 +159,9 @@ static enum symjet_result work_on_chunk(void *context, unsigned slot, unsigned w
 	struct run *run = context;
 	struct symjet_samples samples;
 	SJ_TRY(sj_rows_fill(&run->rows[worker], &run->chunks[slot], &samples));
-	return run->replay.work(run->replay.context, &samples, slot, worker);
+	SJ_TRY(run->replay.work(run->replay.context, &samples, slot, worker));
+	sj_perf_ahead_help(&run->recording->intake.reader.ahead);
+	return SYMJET_OK;
 }
 
 static void count_stack_ends(struct symjet_recording *recording,
@@ -196,10 +199,13 @@ static enum symjet_result replay_on(struct symjet_engine *engine, struct run *ru
 {
 	SJ_TRY(sj_retire_all(engine));
 	run->recording->replayed = true;
-	const struct sj_perf_reader *reader = &run->recording->intake.reader;
+	struct sj_perf_reader *reader = &run->recording->intake.reader;
+	SJ_TRY(sj_perf_reader_share(reader, run->replay.threads));
 	for (unsigned i = 0; i < run->replay.threads; i++)
-		run->rows[i].stacks = (struct sj_stacks){
-			reader->meta.swap, .reads.file = &reader->file, .unwinder.engine = engine};
+		run->rows[i] = (struct sj_rows){
+			.stacks = {reader->meta.swap, .reads.file = &reader->file,
+				   .unwinder.engine = engine},
+			.dating = {engine, &run->jit_turns, .swap = reader->meta.swap}};
 	SJ_AUTO(sj_preloaded_deinit) struct sj_preloaded preloaded = {0};
 	if (run->replay.preload)
 		SJ_TRY(sj_preload_listed(engine, &reader->meta, &preloaded));
@@ -213,7 +219,9 @@ static enum symjet_result replay_on(struct symjet_engine *engine, struct run *ru
 enum symjet_result symjet_recording_replay(struct symjet_recording *recording,
 					   const struct symjet_replay *replay)
 {
-	SJ_AUTO(run_deinit) struct run run = {.recording = recording};
+	SJ_AUTO(run_deinit)
+	struct run run = {.recording = recording,
+			  .jit_turns = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0}};
 	SJ_TRY(sj_copy_in(&run.replay, sizeof run.replay, replay));
 	unsigned threads = run.replay.threads;
 	if (recording->replayed || !run.replay.work || !threads || threads > SJ_MAX_THREADS)

@@ -1,11 +1,13 @@
 // The work stage of a replay: a chunk's samples as a batch.
 #pragma once
 
+#include "engine/replay/jit_dating.h"
 #include "engine/replay/stacks.h"
 
-// One worker's. Zeroed at first, but for what `stacks` needs.
+// One worker's. Zeroed at first, but for what the first two need.
 struct sj_rows {
 	_Alignas(64) struct sj_stacks stacks;
+	struct sj_jit_dating dating;
 	SJ_VEC(uint64_t) times;
 	SJ_VEC(uint32_t) pids;
 };

@@ -32,6 +32,15 @@ struct sj_perf_event_type {
 bool sj_perf_event_type_parse(struct sj_cursor *attr, bool big_endian,
 			      struct sj_perf_event_type *type);
 
+// Whether its samples hold only fields of a fixed size and a call chain, which a replay delivers.
+static inline bool sj_perf_is_plain(const struct sj_perf_event_type *type)
+{
+	const uint64_t plain = SJ_PERF_IDENTIFIER | SJ_PERF_IP | SJ_PERF_TID | SJ_PERF_TIME |
+			       SJ_PERF_ID | SJ_PERF_STREAM_ID | SJ_PERF_CPU | SJ_PERF_PERIOD |
+			       SJ_PERF_CALLCHAIN;
+	return !(type->fields & ~plain);
+}
+
 // Whether its branch records are the calls under way, as with --call-graph lbr.
 static inline bool sj_perf_has_call_stack(const struct sj_perf_event_type *type)
 {

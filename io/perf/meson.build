@@ -1,4 +1,5 @@
 library_sources += files(
+  'ahead.c',
   'blocks.c',
   'deferred.c',
   'directory.c',

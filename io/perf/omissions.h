@@ -14,20 +14,9 @@ struct sj_perf_omissions {
 void sj_perf_omit_record(struct sj_perf_omissions *omissions, const struct sj_perf_meta *meta,
 			 struct sj_perf_record record);
 
+// For a sample that is not plain.
 void sj_perf_omit_fields(struct sj_perf_omissions *omissions, const struct sj_perf_meta *meta,
 			 const struct sj_perf_event_type *type, struct sj_cursor body);
-
-static inline void sj_perf_omit_of_sample(struct sj_perf_omissions *omissions,
-					  const struct sj_perf_meta *meta,
-					  const struct sj_perf_event_type *type,
-					  struct sj_cursor body)
-{
-	const uint64_t delivered = SJ_PERF_IDENTIFIER | SJ_PERF_IP | SJ_PERF_TID | SJ_PERF_TIME |
-				   SJ_PERF_ID | SJ_PERF_STREAM_ID | SJ_PERF_CPU | SJ_PERF_PERIOD |
-				   SJ_PERF_CALLCHAIN;
-	if (type->fields & ~delivered)
-		sj_perf_omit_fields(omissions, meta, type, body);
-}
 
 // Fills in those fields of `info`.
 void sj_perf_omissions_tell(const struct sj_perf_omissions *omissions,

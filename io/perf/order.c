@@ -8,6 +8,23 @@ void sj_perf_order_deinit(struct sj_perf_order *order)
 	free(order->spare.at);
 }
 
+bool sj_perf_order_add_all(struct sj_perf_order *order, const struct sj_perf_entry *entries,
+			   size_t count, uint64_t *latest)
+{
+	if (!sj_vec_reserve(&order->entries, count))
+		return false;
+	struct sj_perf_entry *copies = order->entries.at + order->entries.count;
+	uint64_t time = *latest;
+	for (size_t i = 0; i < count; i++) {
+		copies[i] = entries[i];
+		time = SJ_MAX(time, entries[i].time);
+	}
+	order->entries.count += count;
+	order->latest = SJ_MAX(order->latest, time);
+	*latest = time;
+	return true;
+}
+
 static size_t run_end(const struct sj_perf_entry *entries, size_t first, size_t count)
 {
 	size_t end = first + (first < count);

@@ -2,17 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
-
-struct sj_perf_entry {
-	uint64_t time; // 0 applies at once
-	const char *record;
-	// The rest are a sample's; `rows` is 0 for any other record.
-	uint32_t pid, tid;
-	uint16_t event_type;
-	uint16_t rows;   // the most that its call chain can give
-	bool is_off_cpu; // its thread, period and chain are in its raw data
-	bool is_kept;    // see kept.h
-};
+#include "io/perf/entry.h"
 
 // A zeroed struct is empty.
 struct sj_perf_order {
@@ -29,11 +19,19 @@ static inline bool sj_perf_order_add(struct sj_perf_order *order, struct sj_perf
 	return sj_vec_push(&order->entries, entry);
 }
 
+// The same for several. `*latest` rises to their times.
+bool sj_perf_order_add_all(struct sj_perf_order *order, const struct sj_perf_entry *entries,
+			   size_t count, uint64_t *latest);
+
 // Makes ready the entries up to time `safe`. Every ready entry must have been taken.
 bool sj_perf_order_release(struct sj_perf_order *order, uint64_t safe);
 
-// NULL if none is ready.
-static inline const struct sj_perf_entry *sj_perf_order_take(struct sj_perf_order *order)
+// Takes up to `most` of those that are ready, and returns how many. They last until more are added.
+static inline size_t sj_perf_order_take(struct sj_perf_order *order, size_t most,
+					const struct sj_perf_entry **entries)
 {
-	return order->taken < order->ready ? &order->entries.at[order->taken++] : NULL;
+	size_t count = SJ_MIN(most, order->ready - order->taken);
+	*entries = count ? order->entries.at + order->taken : NULL;
+	order->taken += count;
+	return count;
 }

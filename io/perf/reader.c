@@ -13,6 +13,7 @@
 enum {
 	UNTIMED_ROUND = 4096, // while no record has a time, there is nothing else to wait for
 	DIRECTORY_ROUND = 256,
+	WAITING_SIZE = 2 * sizeof(struct sj_perf_entry), // with its room for merging
 };
 
 static enum symjet_result open_files(struct sj_perf_reader *reader,
@@ -55,10 +56,18 @@ void sj_perf_reader_deinit(struct sj_perf_reader *reader)
 	SJ_EACH (source, &reader->sources)
 		sj_perf_stream_deinit(&source->stream);
 	free(reader->sources.at);
+	sj_perf_ahead_deinit(&reader->ahead);
 	sj_perf_blocks_deinit(&reader->blocks);
 	sj_perf_meta_deinit(&reader->meta);
 	sj_perf_file_deinit(&reader->file);
 	sj_arena_deinit(&reader->names);
+}
+
+enum symjet_result sj_perf_reader_share(struct sj_perf_reader *reader, unsigned threads)
+{
+	reader->sources.at->stream.ahead = &reader->ahead;
+	return sj_perf_ahead_init(&reader->ahead, &reader->file, &reader->meta, &reader->blocks,
+				  threads);
 }
 
 uint64_t sj_perf_reader_progress(const struct sj_perf_reader *reader)
@@ -74,29 +83,9 @@ static enum symjet_result damaged(const struct sj_perf_reader *reader, const cha
 	return sj_perf_stream_damaged(&reader->source->stream, what);
 }
 
-static bool parse_sample(const struct sj_perf_meta *meta, struct sj_cursor body,
-			 struct sj_perf_entry *entry)
+static bool is_counted(const struct sj_perf_reader *reader, const struct sj_perf_block *block)
 {
-	const struct sj_perf_event_type *type = sj_perf_event_type_of(meta, body);
-	if (!type)
-		return false;
-	struct sj_cursor chain = sj_perf_chain(type, body), task = sj_perf_word(body, type->tid_at);
-	entry->time = sj_perf_word_at(body, type->time_at);
-	entry->pid = sj_take_u32(&task);
-	entry->tid = sj_take_u32(&task);
-	entry->event_type = (uint16_t)type->number;
-	// Before 6.16, perf wrote these as it does any sample.
-	entry->is_off_cpu = type->is_off_cpu && type->fields & SJ_PERF_RAW;
-	if (entry->is_off_cpu) {
-		struct sj_perf_off_cpu off_cpu;
-		if (!sj_perf_off_cpu_parse(type, body, &off_cpu))
-			return false;
-		entry->pid = off_cpu.pid;
-		entry->tid = off_cpu.tid;
-		chain = off_cpu.chain;
-	}
-	entry->rows = (uint16_t)(sj_cursor_left(&chain) / sizeof(uint64_t) + 1);
-	return !chain.overrun;
+	return block == reader->last_blocks[0] || block == reader->last_blocks[1];
 }
 
 static enum symjet_result queue(struct sj_perf_reader *reader, struct sj_perf_entry entry)
@@ -110,13 +99,12 @@ static enum symjet_result queue(struct sj_perf_reader *reader, struct sj_perf_en
 		SJ_TRY(sj_perf_keep(&reader->copies, &reader->blocks, entry.record, meta->swap,
 				    source->stream.annex, source->stream.stack, &entry.record));
 	const char *bytes = entry.record;
-	bool new_block = sj_perf_block_of(bytes) != reader->last_blocks[0] &&
-			 sj_perf_block_of(bytes) != reader->last_blocks[1];
+	bool new_block = !is_counted(reader, sj_perf_block_of(bytes));
 	if (new_block) {
 		reader->last_blocks[1] = reader->last_blocks[0];
 		reader->last_blocks[0] = sj_perf_block_of(bytes);
 	}
-	reader->this_round += 2 * sizeof entry + (new_block ? SJ_PERF_BLOCK : 0);
+	reader->this_round += WAITING_SIZE + (new_block ? SJ_PERF_BLOCK : 0);
 	if (reader->this_round + reader->last_round > reader->limit)
 		return sj_fail(SYMJET_TOO_LARGE,
 			       "%s: at offset %" PRIu64
@@ -134,17 +122,41 @@ static enum symjet_result queue(struct sj_perf_reader *reader, struct sj_perf_en
 static enum symjet_result queue_sample(struct sj_perf_reader *reader, const char *bytes,
 				       const struct sj_perf_record *record)
 {
-	struct sj_perf_entry entry = {.record = bytes};
 	if (SJ_UNLIKELY(!reader->meta.event_types.count && !reader->file.is_seekable))
 		return damaged(reader, "a sample before any event (after --tail-synthesize "
 				       "or --overwrite, save the pipe in a file first),");
-	if (!parse_sample(&reader->meta, record->body, &entry))
+	struct sj_perf_entry entry;
+	const struct sj_perf_event_type *type =
+		sj_perf_entry_of_sample(&reader->meta, bytes, &entry);
+	if (!type)
 		return damaged(reader, "a sample that fits no event");
-	sj_perf_omit_of_sample(&reader->omissions, &reader->meta,
-			       reader->meta.event_types.at[entry.event_type], record->body);
+	if (!sj_perf_is_plain(type))
+		sj_perf_omit_fields(&reader->omissions, &reader->meta, type, record->body);
 	if (SJ_UNLIKELY(reader->layout == SJ_PERF_UNDECIDED))
 		sj_perf_layout_decide(&reader->layout, &reader->meta, record->type, 0);
 	return queue(reader, entry);
+}
+
+// The same for all whose entries were made ahead. A sample that could decide the layout, end a
+// round or pass the limit is left to take the long way.
+static enum symjet_result queue_samples(struct sj_perf_reader *reader)
+{
+	struct sj_perf_source *source = reader->source;
+	struct sj_perf_block *block = source->stream.plain.block;
+	size_t used = reader->this_round + reader->last_round;
+	if (reader->layout == SJ_PERF_UNDECIDED || !reader->order.latest ||
+	    !is_counted(reader, block) || used > reader->limit)
+		return SYMJET_OK;
+	const struct sj_perf_entry *entries;
+	size_t count = sj_perf_stream_samples(&source->stream,
+					      (reader->limit - used) / WAITING_SIZE, &entries);
+	if (!count)
+		return SYMJET_OK;
+	SJ_TRY_ALLOC(sj_perf_order_add_all(&reader->order, entries, count, &source->latest));
+	reader->this_round += count * WAITING_SIZE;
+	block->holds += count;
+	source->records += count;
+	return SYMJET_OK;
 }
 
 static enum symjet_result queue_change(struct sj_perf_reader *reader, const char *bytes,
@@ -195,6 +207,7 @@ static bool is_round_full(const struct sj_perf_reader *reader)
 
 static enum symjet_result describe(struct sj_perf_reader *reader, struct sj_perf_record record)
 {
+	sj_perf_ahead_interrupt(&reader->ahead);
 	if (reader->guard)
 		reader->guard(reader->guard_context, true);
 	enum symjet_result result = sj_perf_add_record(&reader->meta, record);
@@ -260,6 +273,7 @@ static enum symjet_result end_source(struct sj_perf_reader *reader, enum symjet_
 		reader->fault = change ? change : result;
 		snprintf(reader->message, sizeof reader->message, "%s", symjet_last_error());
 	}
+	sj_perf_ahead_interrupt(&reader->ahead);
 	sj_perf_stream_deinit(&reader->source->stream);
 	reader->source->ended = true;
 	reader->ended = result != SYMJET_OK && result != SYMJET_BAD_DATA;
@@ -272,6 +286,7 @@ static enum symjet_result advance(struct sj_perf_reader *reader, bool may_wait)
 	enum sj_perf_outcome outcome = SJ_PERF_GOT;
 	while (reader->order.taken == reader->order.ready && !reader->ended &&
 	       outcome != SJ_PERF_WOULD_WAIT) {
+		SJ_TRY(queue_samples(reader));
 		const char *record;
 		enum symjet_result result =
 			sj_perf_stream_next(&reader->source->stream, may_wait, &record, &outcome);
@@ -285,29 +300,31 @@ static enum symjet_result advance(struct sj_perf_reader *reader, bool may_wait)
 	return SYMJET_OK;
 }
 
-static inline enum symjet_result next_in_order(struct sj_perf_reader *reader, bool may_wait,
-					       const struct sj_perf_entry **entry)
-{
-	if (reader->order.taken == reader->order.ready)
-		SJ_TRY(advance(reader, may_wait));
-	*entry = sj_perf_order_take(&reader->order);
-	return SYMJET_OK;
-}
-
-enum symjet_result sj_perf_reader_next(struct sj_perf_reader *reader, bool may_wait,
-				       const struct sj_perf_entry **entry)
+static enum symjet_result next_undeferred(struct sj_perf_reader *reader, bool may_wait,
+					  const struct sj_perf_entry **entry)
 {
 	for (;;) {
-		if (reader->meta.defers) {
-			SJ_TRY(sj_perf_deferral_take(&reader->deferral, false, entry));
-			if (*entry)
-				return SYMJET_OK;
-		}
-		SJ_TRY(next_in_order(reader, may_wait, entry));
-		if (!reader->meta.defers)
+		SJ_TRY(sj_perf_deferral_take(&reader->deferral, false, entry));
+		if (*entry)
 			return SYMJET_OK;
-		if (!*entry)
+		SJ_TRY(advance(reader, may_wait));
+		if (!sj_perf_order_take(&reader->order, 1, entry))
 			return sj_perf_deferral_take(&reader->deferral, reader->ended, entry);
 		SJ_TRY(sj_perf_deferral_add(&reader->deferral, *entry));
 	}
+}
+
+enum symjet_result sj_perf_reader_next(struct sj_perf_reader *reader, bool may_wait,
+				       const struct sj_perf_entry **entries, size_t *count)
+{
+	// Reading may bring the first event type that defers.
+	if (!reader->meta.defers)
+		SJ_TRY(advance(reader, may_wait));
+	if (!reader->meta.defers) {
+		*count = sj_perf_order_take(&reader->order, SIZE_MAX, entries);
+		return SYMJET_OK;
+	}
+	SJ_TRY(next_undeferred(reader, may_wait, entries));
+	*count = *entries != NULL;
+	return SYMJET_OK;
 }

@@ -35,6 +35,7 @@ struct sj_perf_reader {
 	struct sj_perf_source *source;         // the one furthest behind
 	size_t rounds;                         // since entries were last made ready
 	struct sj_perf_blocks blocks;
+	struct sj_perf_ahead ahead;
 	struct sj_perf_window copies;
 	struct sj_perf_order order;
 	struct sj_perf_deferral deferral;
@@ -58,9 +59,12 @@ enum symjet_result sj_perf_reader_init(struct sj_perf_reader *reader,
 				       const struct symjet_recording_options *options);
 void sj_perf_reader_deinit(struct sj_perf_reader *reader);
 
-// Gives the next entry, which lasts until the next call. Its record is held: let it go. With NULL,
-// the input has ended, or has paused and the caller would not wait.
+// Before the first entry: lets so many threads help with `ahead`.
+enum symjet_result sj_perf_reader_share(struct sj_perf_reader *reader, unsigned threads);
+
+// Gives the next entries, which last until the next call. Their records are held: let them go. With
+// none, the input has ended, or has paused and the caller would not wait.
 enum symjet_result sj_perf_reader_next(struct sj_perf_reader *reader, bool may_wait,
-				       const struct sj_perf_entry **entry);
+				       const struct sj_perf_entry **entries, size_t *count);
 
 uint64_t sj_perf_reader_progress(const struct sj_perf_reader *reader); // in bytes

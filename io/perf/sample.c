@@ -1,15 +1,5 @@
 #include "io/perf/sample.h"
 
-#include "base/result.h"
-
-// Consumes `count` words; a count too great to multiply overruns.
-static inline struct sj_cursor take_words(struct sj_cursor *cursor, uint64_t count)
-{
-	const char *words = sj_take(cursor, SJ_MIN(count, UINT32_MAX) * 8);
-	return (struct sj_cursor){words ? words : cursor->end, cursor->at, cursor->swap,
-				  cursor->overrun};
-}
-
 // A group has its times before its counters. A lone counter has them after its value.
 static struct sj_perf_counters take_counters(struct sj_cursor *body, uint64_t format)
 {
@@ -18,18 +8,17 @@ static struct sj_perf_counters take_counters(struct sj_cursor *body, uint64_t fo
 	size_t times = (size_t)__builtin_popcountll(format & SJ_PERF_READ_TIMES),
 	       id_at = is_group ? 1 : 1 + times,
 	       words = id_at + !!(format & SJ_PERF_READ_ID) + !!(format & SJ_PERF_READ_LOST);
-	take_words(body, is_group ? times : 0);
-	return (struct sj_perf_counters){take_words(body, SJ_MIN(count, UINT32_MAX) * words),
-					 8 * id_at, 8 * words};
+	sj_perf_take_words(body, is_group ? times : 0);
+	return (struct sj_perf_counters){
+		sj_perf_take_words(body, SJ_MIN(count, UINT32_MAX) * words), 8 * id_at, 8 * words};
 }
 
-struct sj_cursor sj_perf_chain(const struct sj_perf_event_type *type, struct sj_cursor body)
+size_t sj_perf_counters_size(const struct sj_perf_event_type *type, const char *at, const char *end,
+			     bool swap)
 {
-	take_words(&body, (uint64_t)type->fixed_words);
-	if (type->fields & SJ_PERF_READ)
-		take_counters(&body, type->read_format);
-	uint64_t words = type->fields & SJ_PERF_CALLCHAIN ? sj_take_u64(&body) : 0;
-	return take_words(&body, words);
+	struct sj_cursor rest = {at, end, swap, false};
+	take_counters(&rest, type->read_format);
+	return rest.overrun ? SIZE_MAX : (size_t)(rest.at - at);
 }
 
 struct sj_perf_counters sj_perf_counters(const struct sj_perf_event_type *type,
@@ -37,7 +26,7 @@ struct sj_perf_counters sj_perf_counters(const struct sj_perf_event_type *type,
 {
 	if (!(type->fields & SJ_PERF_READ) || !(type->read_format & SJ_PERF_READ_ID))
 		return (struct sj_perf_counters){sj_cursor_of(body.at, 0, false), 0, 1};
-	take_words(&body, (uint64_t)type->fixed_words);
+	sj_perf_take_words(&body, (uint64_t)type->fixed_words);
 	return take_counters(&body, type->read_format);
 }
 
@@ -55,10 +44,10 @@ bool sj_perf_take_counter(struct sj_perf_counters *counters, uint64_t *id, uint6
 static struct sj_cursor take_branches(struct sj_cursor *body, uint64_t format)
 {
 	uint64_t count = sj_take_u64(body);
-	take_words(body, !!(format & SJ_PERF_BRANCH_INDEX));
+	sj_perf_take_words(body, !!(format & SJ_PERF_BRANCH_INDEX));
 	struct sj_cursor branches =
-		take_words(body, SJ_MIN(count, UINT32_MAX) * SJ_PERF_BRANCH_SIZE / 8);
-	take_words(body, format & SJ_PERF_BRANCH_COUNTERS ? count : 0);
+		sj_perf_take_words(body, SJ_MIN(count, UINT32_MAX) * SJ_PERF_BRANCH_SIZE / 8);
+	sj_perf_take_words(body, format & SJ_PERF_BRANCH_COUNTERS ? count : 0);
 	return branches;
 }
 
@@ -73,10 +62,10 @@ bool sj_perf_extras_parse(const struct sj_perf_event_type *type, struct sj_curso
 	extras->raw = (struct sj_cursor){raw ? raw : body.at, body.at, body.swap, false};
 	extras->branches = type->fields & SJ_PERF_BRANCH_STACK
 				   ? take_branches(&body, type->branch_format)
-				   : take_words(&body, 0);
+				   : sj_perf_take_words(&body, 0);
 	uint64_t abi = type->fields & SJ_PERF_REGS_USER ? sj_take_u64(&body) : SJ_PERF_NO_USER;
-	extras->registers =
-		take_words(&body, abi ? (uint64_t)__builtin_popcountll(type->user_registers) : 0);
+	extras->registers = sj_perf_take_words(
+		&body, abi ? (uint64_t)__builtin_popcountll(type->user_registers) : 0);
 	uint64_t room = type->fields & SJ_PERF_STACK_USER ? sj_take_u64(&body) : 0;
 	bool is_sound =
 		!chain.overrun && !body.overrun && abi <= SJ_PERF_ABI_64 && room <= UINT16_MAX;
@@ -95,6 +84,6 @@ bool sj_perf_off_cpu_parse(const struct sj_perf_event_type *type, struct sj_curs
 	off_cpu->tid = sj_take_u32(&extras.raw);
 	off_cpu->period = sj_take_u64(&extras.raw);
 	uint64_t words = sj_take_u64(&extras.raw);
-	off_cpu->chain = take_words(&extras.raw, words);
+	off_cpu->chain = sj_perf_take_words(&extras.raw, words);
 	return !extras.raw.overrun;
 }

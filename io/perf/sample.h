@@ -1,10 +1,32 @@
 // The fields of a sample that vary in size. Each function takes the sample's body.
 #pragma once
 
+#include "base/result.h"
 #include "io/perf/event_type.h"
 
-// The call chain, whose `overrun` is set if the sample is too short.
-struct sj_cursor sj_perf_chain(const struct sj_perf_event_type *type, struct sj_cursor body);
+// Consumes `count` words; a count too great to multiply overruns.
+static inline struct sj_cursor sj_perf_take_words(struct sj_cursor *cursor, uint64_t count)
+{
+	const char *words = sj_take(cursor, SJ_MIN(count, UINT32_MAX) * 8);
+	return (struct sj_cursor){words ? words : cursor->end, cursor->at, cursor->swap,
+				  cursor->overrun};
+}
+
+// Of the counters that start at `at`. SIZE_MAX if they go past `end`.
+size_t sj_perf_counters_size(const struct sj_perf_event_type *type, const char *at, const char *end,
+			     bool swap);
+
+// The call chain, whose `overrun` is set if the sample is too short. It is inline because a
+// cursor that is passed through memory costs more than all that is done with it.
+static inline struct sj_cursor sj_perf_chain(const struct sj_perf_event_type *type,
+					     struct sj_cursor body)
+{
+	sj_perf_take_words(&body, (uint64_t)type->fixed_words);
+	if (type->fields & SJ_PERF_READ)
+		sj_take(&body, sj_perf_counters_size(type, body.at, body.end, body.swap));
+	uint64_t words = type->fields & SJ_PERF_CALLCHAIN ? sj_take_u64(&body) : 0;
+	return sj_perf_take_words(&body, words);
+}
 
 // The counters that were read with a sample. There are none unless they have ids.
 struct sj_perf_counters {

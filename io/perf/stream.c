@@ -191,6 +191,11 @@ static enum symjet_result finish(struct sj_perf_stream *stream)
 static enum symjet_result read_more(struct sj_perf_stream *stream, size_t *count)
 {
 	struct sj_perf_file *file = stream->file;
+	if (stream->ahead) {
+		SJ_TRY(sj_perf_ahead_take(stream->ahead, &stream->plain, count));
+		if (*count)
+			return SYMJET_OK;
+	}
 	size_t room, size = stream->read_size;
 	SJ_TRY(make_room(stream, &stream->plain, &room));
 	SJ_TRY(sj_perf_file_read(file, stream->plain.end, size ? SJ_MIN(size, room) : room, count));

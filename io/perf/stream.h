@@ -5,14 +5,16 @@
 // and the start of the next.
 #pragma once
 
+#include "io/perf/ahead.h"
 #include "io/perf/file.h"
 #include "io/perf/kept.h"
 
-// Zeroed at first, but for the first three.
+// Zeroed at first, but for the first four.
 struct sj_perf_stream {
 	struct sj_perf_file *file;
 	const struct sj_perf_meta *meta;
 	struct sj_perf_blocks *blocks;
+	struct sj_perf_ahead *ahead; // may be NULL
 	struct sj_perf_window plain, inflated;
 	struct ZSTD_DCtx_s *zstd;
 	struct sj_cursor packed; // what is left of the last compressed record
@@ -41,6 +43,16 @@ enum sj_perf_outcome {
 // Gives the next whole record, which lasts until the next call unless it is held.
 enum symjet_result sj_perf_stream_next(struct sj_perf_stream *stream, bool may_wait,
 				       const char **record, enum sj_perf_outcome *outcome);
+
+// Consumes up to `most` plain samples whose entries were made ahead, if such come next. They lie in
+// the block of `plain`, and last as a record does.
+static inline size_t sj_perf_stream_samples(struct sj_perf_stream *stream, size_t most,
+					    const struct sj_perf_entry **entries)
+{
+	return stream->ahead && stream->ahead->guess && !stream->to_skip && !stream->zstd
+		       ? sj_perf_ahead_samples(stream->ahead, &stream->plain, most, entries)
+		       : 0;
+}
 
 // Has the last record, which had no stack cut off, come once more.
 void sj_perf_stream_put_back(struct sj_perf_stream *stream, const char *record);
