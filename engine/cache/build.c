@@ -14,8 +14,10 @@ bool sj_build_keys_equal(const struct sj_build_key *a, const struct sj_build_key
 
 static uint64_t hash_of(const struct sj_build_key *key)
 {
-	return sj_hash_bytes(sj_hash_mix(key->main, key->debug), key->section,
-			     strlen(key->section));
+	// Programs that differ only in their code have the same digests.
+	uint64_t hash =
+		sj_hash_bytes(sj_hash_mix(key->main, key->debug), key->id.bytes, key->id.length);
+	return sj_hash_bytes(hash, key->section, strlen(key->section));
 }
 
 static bool has_key(const void *build, const void *key)
