@@ -140,7 +140,9 @@ static enum symjet_result await_transfer(struct download *download)
 	sem_init(&download->has_news, 0, 0);
 	sem_init(&download->may_go_on, 0, 0);
 	SJ_TRY(sj_debuginfod_load());
-	SJ_TRY(sj_thread_start(&thread, run_transfer, download, false));
+	// This costs only the download, as a server that is down does.
+	if (sj_thread_start(&thread, run_transfer, download, false) != SYMJET_OK)
+		return SYMJET_IO_ERROR;
 	for (;;) {
 		TEMP_FAILURE_RETRY(sem_wait(&download->has_news));
 		if (download->is_over)

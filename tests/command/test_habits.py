@@ -37,6 +37,9 @@ class Surroundings(CommandTest):
                 self.assertEqual(
                     self.run_bytes(arguments, "7f0000000000\n", preexec_fn=ask_for_huge_stacks),
                     self.run_bytes(arguments, "7f0000000000\n"))
+        servers = {**os.environ, "DEBUGINFOD_URLS": Path("store").absolute().as_uri()}
+        self.assertEqual(self.run_bytes("resolve --elf lib/stripped --fields symbol", "11000\n",
+                                        env=servers, preexec_fn=ask_for_huge_stacks), b"exported\n")
         self.run_bytes("index -j4 -o indexes lib/app lib/stripped", preexec_fn=ask_for_huge_stacks)
         self.assertEqual(len(list(Path("indexes").rglob("*.symjet"))), 2)
 
