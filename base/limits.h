@@ -34,6 +34,7 @@
 #define SJ_MAX_PLT_WITH_RULES (16 * SJ_MIB)
 #define SJ_MAX_MAPS ((size_t)1 << 22)
 #define SJ_MAX_IDLE_DSOS 16384
+#define SJ_MAX_IDLE_REPLAYED_DSOS 1024 // under a memory budget
 #define SJ_MAX_PROCESSES 65536
 #define SJ_MAX_JIT_ANCESTORS 16
 #define SJ_MAX_JIT_LINE_RECORD (64 * SJ_MIB)

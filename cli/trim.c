@@ -142,7 +142,7 @@ enum symjet_result trim_worker(struct worker *worker)
 	    (labels->symbol_bytes != trimming->symbol_bytes || worker->lines))
 		SJ_TRY(release_cold(worker));
 	// A sweep visits every DSO, so it waits for a good share of new ones.
-	if (labels->dsos.count >= trimming->kept + SJ_MAX(trimming->kept / 2, (size_t)SWEEP_AFTER))
+	if (labels->dsos.count >= trimming->kept + SJ_MAX(trimming->kept / 8, (size_t)SWEEP_AFTER))
 		SJ_TRY(sweep_retired(worker));
 	trimming->symbol_bytes = labels->symbol_bytes;
 	return SYMJET_OK;

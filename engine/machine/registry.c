@@ -272,8 +272,8 @@ static size_t count_idle_files(struct sj_registry *registry)
 }
 
 // Sets `*has_orphaned` if a DSO that was kept only for its children may now go too.
-static enum symjet_result sweep(struct sj_registry *registry, bool *has_forgotten,
-				bool *has_orphaned)
+static enum symjet_result sweep(struct sj_registry *registry, size_t most_idle_files,
+				bool *has_forgotten, bool *has_orphaned)
 {
 	const struct sj_node *all = sj_published(&registry->dsos);
 	size_t idle_files = count_idle_files(registry);
@@ -285,7 +285,7 @@ static enum symjet_result sweep(struct sj_registry *registry, bool *has_forgotte
 	     at = sj_tree_after(all, at.key)) {
 		struct sj_dso *dso = dso_of(at);
 		if (!is_idle(dso) ||
-		    (sj_object_claim(dso->object) && idle_files-- <= SJ_MAX_IDLE_DSOS))
+		    (sj_object_claim(dso->object) && idle_files-- <= most_idle_files))
 			continue;
 		SJ_TRY_ALLOC(sj_vec_push(&doomed, dso) &&
 			     sj_tree_remove(&draft->root, NULL, dso->id));
@@ -301,13 +301,14 @@ static enum symjet_result sweep(struct sj_registry *registry, bool *has_forgotte
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_registry_sweep(struct sj_registry *registry, bool *has_forgotten)
+enum symjet_result sj_registry_sweep(struct sj_registry *registry, size_t most_idle_files,
+				     bool *has_forgotten)
 {
 	registry->closed = 0;
 	*has_forgotten = false;
 	for (bool has_orphaned = true; has_orphaned;) {
 		has_orphaned = false;
-		SJ_TRY(sweep(registry, has_forgotten, &has_orphaned));
+		SJ_TRY(sweep(registry, most_idle_files, has_forgotten, &has_orphaned));
 	}
 	return SYMJET_OK;
 }
@@ -364,7 +365,7 @@ void sj_registry_close(struct sj_registry *registry, uint32_t id)
 	bool has_forgotten;
 	if (is_idle(dso) && ++registry->closed > registry->count / 4 &&
 	    registry->count > SJ_MAX_IDLE_DSOS)
-		sj_registry_sweep(registry, &has_forgotten);
+		sj_registry_sweep(registry, SJ_MAX_IDLE_DSOS, &has_forgotten);
 }
 
 void sj_registry_deinit(struct sj_registry *registry)

@@ -91,5 +91,6 @@ static inline void sj_dso_count_use(struct sj_dso *dso, int change)
 // Makes later maps owe nothing to those so far.
 void sj_registry_start_afresh(struct sj_registry *registry);
 
-// Forgets what nothing uses: files only once there are many. Says whether there was any.
-enum symjet_result sj_registry_sweep(struct sj_registry *registry, bool *has_forgotten);
+// Forgets what nothing uses: files only beyond `most_idle_files`. Says whether there was any.
+enum symjet_result sj_registry_sweep(struct sj_registry *registry, size_t most_idle_files,
+				     bool *has_forgotten);

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/limits.h"
 #include "base/sort.h"
 #include "engine/machine/change.h"
 #include "engine/sync/threads.h"
@@ -148,13 +149,14 @@ static enum symjet_result retire_history(struct symjet_engine *engine, uint64_t 
 	return SYMJET_OK;
 }
 
-static enum symjet_result sweep(struct symjet_engine *engine)
+static enum symjet_result sweep(struct symjet_engine *engine, size_t most_idle_files)
 {
 	// Old roots count as uses of their DSOs until they are freed.
 	sj_rcu_reclaim(&engine->writers.reclaimer, SJ_RECLAIM_ALL);
 	bool has_forgotten;
 	pthread_mutex_lock(&engine->writers.lock);
-	enum symjet_result result = sj_registry_sweep(&engine->registry, &has_forgotten);
+	enum symjet_result result =
+		sj_registry_sweep(&engine->registry, most_idle_files, &has_forgotten);
 	pthread_mutex_unlock(&engine->writers.lock);
 	// Their tables count towards the budget until then.
 	if (has_forgotten)
@@ -163,12 +165,18 @@ static enum symjet_result sweep(struct symjet_engine *engine)
 	return result;
 }
 
-enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermark)
+enum symjet_result sj_retire(struct symjet_engine *engine, uint64_t watermark,
+			     size_t most_idle_files)
 {
 	SJ_AUTO_FREE pids gone = {0};
 	SJ_TRY(find_gone(engine, &gone));
 	SJ_TRY(retire_history(engine, watermark, &gone));
-	return sweep(engine);
+	return sweep(engine, most_idle_files);
+}
+
+enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermark)
+{
+	return sj_retire(engine, watermark, SJ_MAX_IDLE_DSOS);
 }
 
 static enum symjet_result drop_history(struct symjet_engine *engine)
@@ -190,5 +198,5 @@ static enum symjet_result drop_history(struct symjet_engine *engine)
 enum symjet_result sj_retire_all(struct symjet_engine *engine)
 {
 	SJ_TRY(drop_history(engine));
-	return sweep(engine);
+	return sweep(engine, SJ_MAX_IDLE_DSOS);
 }

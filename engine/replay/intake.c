@@ -7,7 +7,7 @@
 enum {
 	CHUNK_ROWS = 4096,
 	CHUNK_BYTES = 1 << 20,
-	CHUNK_CHANGES = 4096
+	CHUNK_CHANGES = 1024
 };
 
 void sj_intake_deinit(struct sj_intake *intake)

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "base/limits.h"
 #include "engine/machine/kernel.h"
+#include "engine/machine/retire.h"
 #include "engine/replay/provenance.h"
 
 enum {
 	MOST_UNAPPLIED = 65536,
-	RETIRE_AFTER = 8192
+	RETIRE_AFTER = 2048
 };
 
 // Leaves room for the clock to count on from a damaged time.
@@ -384,5 +386,8 @@ enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t old
 				     (struct symjet_event){.kind = SYMJET_EVENT_EXIT, .pid = *pid},
 				     (struct sj_event_detail){0}));
 	SJ_TRY(sj_timeline_flush(timeline));
-	return symjet_retire(timeline->engine, watermark);
+	// Or the tables of programs that ran once would fill the whole budget.
+	bool has_budget = timeline->engine->cache->budget.limit;
+	return sj_retire(timeline->engine, watermark,
+			 has_budget ? SJ_MAX_IDLE_REPLAYED_DSOS : SJ_MAX_IDLE_DSOS);
 }
