@@ -50,9 +50,12 @@ static enum symjet_result mark_used(struct labels *labels, const struct symjet_f
 			SJ_TRY(labels_make_room(labels, dso, frames[i].symbol, 1));
 		uint8_t *used = dso->by_symbol;
 		const size_t limit = dso->symbol_limit;
-		do
+#pragma GCC unroll 8
+		for (; i < count; i++) {
+			if (frames[i].dso != id || frames[i].symbol >= limit)
+				break;
 			used[frames[i].symbol] = 1;
-		while (++i < count && frames[i].dso == id && frames[i].symbol < limit);
+		}
 	}
 	return SYMJET_OK;
 }

@@ -103,7 +103,9 @@ static enum symjet_result resolve_chunk(struct worker *worker, const struct chun
 			chains[chunk->bad[i].row] = (struct symjet_chain){.depth = 1};
 	}
 	worker->addresses += chunk->batch.count;
-	for (size_t i = 0, count = worker->options->quiet ? 0 : chunk->batch.count; i < count; i++)
+	const size_t count = worker->options->quiet ? 0 : chunk->batch.count;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
 		if (SJ_UNLIKELY(frames[i].symbol < SYMJET_FIRST_SYMBOL))
 			SJ_TRY(count_miss(worker, chunk, i, frames[i].dso, frames[i].symbol));
 	return SYMJET_OK;

@@ -53,16 +53,26 @@ INLINE size_t in_window(struct sj_chunk *chunk, const struct window *window, uin
 		__builtin_prefetch(view.ranges + firsts[i] + SJ_WINDOW / 2);
 	}
 
+	// No branch: a wrong guess would throw away the loads of the rows after it.
+	uint8_t unsure[SJ_CHUNK];
+	size_t unsure_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (i % 8 == 0)
-			prefetch_next(addrs, i, sizeof *addrs);
 		uint32_t key = keys[i];
-		size_t range = finish_search(&view, firsts[i], key);
-		if (__builtin_expect(key < view.ranges[range].end, 1)) {
-			put_frame(&frames[i], key - view.ranges[range].start, ids + range);
-		} else if (!strays[i]) {
-			chunk->ranges[i] = window->range;
-			miss(chunk, i, &window->view, range, key);
+		size_t range = firsts[i] + rank_ranges(view.ranges + firsts[i], key) - 1;
+		put_frame(&frames[i], key - view.ranges[range].start, ids + range);
+		unsure[unsure_count] = (uint8_t)i;
+		unsure_count += key >= view.ranges[range].end;
+	}
+	for (size_t i = 0; i < count; i += 8)
+		prefetch_next(addrs, i, sizeof *addrs);
+	for (const uint8_t *row = unsure; row < unsure + unsure_count; row++) {
+		uint32_t key = keys[*row];
+		size_t range = finish_search(&view, firsts[*row], key);
+		if (key < view.ranges[range].end) {
+			put_frame(&frames[*row], key - view.ranges[range].start, ids + range);
+		} else if (!strays[*row]) {
+			chunk->ranges[*row] = window->range;
+			miss(chunk, *row, &window->view, range, key);
 		}
 	}
 	size_t listed = 0;
