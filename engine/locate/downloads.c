@@ -43,7 +43,7 @@ struct download {
 	uint64_t hash;
 	uint64_t answers_before;
 	uint64_t headway_ms, headway_bytes; // when it last made some, and how far it was then
-	bool has_stalled;
+	bool has_stalled, lacks_thread;
 
 	// The thread that transfers and the one that waits for it take turns with all of this.
 	sem_t has_news, may_go_on;
@@ -140,9 +140,9 @@ static enum symjet_result await_transfer(struct download *download)
 	sem_init(&download->has_news, 0, 0);
 	sem_init(&download->may_go_on, 0, 0);
 	SJ_TRY(sj_debuginfod_load());
-	// This costs only the download, as a server that is down does.
-	if (sj_thread_start(&thread, run_transfer, download, false) != SYMJET_OK)
-		return SYMJET_IO_ERROR;
+	enum symjet_result result = sj_thread_start(&thread, run_transfer, download, false);
+	download->lacks_thread = result != SYMJET_OK;
+	SJ_TRY(result);
 	for (;;) {
 		TEMP_FAILURE_RETRY(sem_wait(&download->has_news));
 		if (download->is_over)
@@ -192,18 +192,24 @@ static void note_outcome(const struct download *download, enum symjet_result res
 	}
 }
 
+// For when the servers cannot be asked. The last error says why.
+static enum symjet_result open_cached(struct download *download, int *fd)
+{
+	char refusal[SJ_PROBLEM_MAX];
+	snprintf(refusal, sizeof refusal, "%.200s", symjet_last_error());
+	enum symjet_result result = sj_debuginfod_open_cached(&download->transfer, fd);
+	return result == SYMJET_NOT_FOUND ? sj_fail(SYMJET_IO_ERROR, "%s", refusal) : result;
+}
+
 static enum symjet_result fetch(struct download *download, int *fd)
 {
-	if (begin(download) != SYMJET_OK) {
-		char refusal[SJ_PROBLEM_MAX];
-		snprintf(refusal, sizeof refusal, "%.200s", symjet_last_error());
-		enum symjet_result result = sj_debuginfod_open_cached(&download->transfer, fd);
-		return result == SYMJET_NOT_FOUND ? sj_fail(SYMJET_IO_ERROR, "%s", refusal)
-						  : result;
-	}
+	if (begin(download) != SYMJET_OK)
+		return open_cached(download, fd);
 	sj_errands_step_aside();
 	enum symjet_result result = await_transfer(download);
 	sj_errands_step_back();
+	if (download->lacks_thread)
+		return open_cached(download, fd);
 	if (result == SYMJET_IO_ERROR && download->has_stalled)
 		sj_set_error("the server stalled for %g s",
 			     (double)download->all->options.timeout_ms / 1000);
