@@ -9,14 +9,15 @@ from pathlib import Path
 from . import chart, machine, options, table
 from .bench import Bench
 from .result import Failed, Result, Skipped
-from .rows import ROWS
+from .rows import Row, all_rows
 
 
 def write_reports(bench: Bench, results: Mapping[str, Result], missing: Mapping[str, str]) -> None:
     out = bench.options.out
     host = machine.describe()
     document = {
-        "context": host | {"sizes": asdict(bench.sizes), "inputs": bench.options.inputs},
+        "context": host | {"sizes": asdict(bench.sizes), "inputs": bench.options.inputs,
+                           "recordings": bench.options.recordings},
         "rows": {name: asdict(result) | {"ratio": result.ratio(), "met": result.met()}
                  for name, result in results.items()},
         "missing": missing,
@@ -32,13 +33,13 @@ def write_reports(bench: Bench, results: Mapping[str, Result], missing: Mapping[
     print(f"wrote results.json, results.md and results.svg in {out}", file=sys.stderr)
 
 
-def run(bench: Bench, names: list[str]) -> int:
+def run(bench: Bench, rows: Mapping[str, Row]) -> int:
     results: dict[str, Result] = {}
     missing: dict[str, str] = {}
     failures = 0
-    for name in names:
+    for name, row in rows.items():
         try:
-            result = results[name] = ROWS[name](bench)
+            result = results[name] = row(bench)
             print(f"{name}: {table.with_ratio(result, result.subject)}", file=sys.stderr)
         except Skipped as reason:
             missing[name] = f"skipped, {reason}"
@@ -52,17 +53,18 @@ def run(bench: Bench, names: list[str]) -> int:
 
 def main() -> int:
     given = options.parse()
-    names = [name for name in ROWS if given.filter.search(name)]
-    if not names:
+    rows = {name: row for name, row in all_rows(len(given.recordings)).items()
+            if given.filter.search(name)}
+    if not rows:
         print(f"no row matches '{given.filter.pattern}'; try --list", file=sys.stderr)
         return 2
     if given.list_rows:
-        print("\n".join(names))
+        print("\n".join(rows))
         return 0
     try:
         given.out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="symjet-bench-") as scratch:
-            return run(Bench(given, Path(scratch)), names)
+            return run(Bench(given, Path(scratch)), rows)
     except OSError as error:
         print(error, file=sys.stderr)
         return 1

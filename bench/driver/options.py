@@ -63,6 +63,7 @@ class Options:
     quick: bool
     list_rows: bool
     peers: bool
+    recordings: list[Path]
     inputs: dict[str, Path] = field(default_factory=dict)
 
 
@@ -118,7 +119,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--kallsyms", type=existing, metavar="FILE", help="(/proc/kallsyms, if readable)")
     add("--elf", type=existing, metavar="FILE", help="a program or library of your own")
     add("--libraries", type=existing, metavar="DIR", help="(this machine's)")
-    add("--recording", type=existing, metavar="FILE", help="scripts/record-workload makes one")
+    add("--recording", type=existing, action="append", default=[], metavar="FILE",
+        help="scripts/record-workload makes one; may be repeated")
     add("--stacks", type=existing, metavar="FILE", help="scripts/record-stacks makes one")
     add("--other-library", type=existing, metavar="FILE", help="a libsymjet.so to compare with")
 
@@ -134,8 +136,7 @@ def parse() -> Options:
     sizes = {name: getattr(given, name) for name in SIZE_HELP if getattr(given, name)}
     inputs = {"vmlinux": given.vmlinux, "kallsyms": given.kallsyms or host_kallsyms(),
               "elf": given.elf, "libraries": given.libraries or host_libraries(),
-              "recording": given.recording, "stacks": given.stacks,
-              "other-library": given.other_library}
+              "stacks": given.stacks, "other-library": given.other_library}
     build = given.build.absolute()
     return Options(symjet=given.symjet or build / "cli/symjet",
                    harness=build / "bench/symjet-bench",
@@ -143,4 +144,5 @@ def parse() -> Options:
                    out=given.out or build / "bench/results",
                    filter=given.filter, sizes=replace(QUICK if given.quick else Sizes(), **sizes),
                    quick=given.quick, list_rows=given.list, peers=not given.no_peers,
+                   recordings=given.recording,
                    inputs={name: path for name, path in inputs.items() if path})

@@ -16,13 +16,19 @@ def each(name: str, row: Callable[[str, Bench], Result], cases: tuple[str, ...])
     return {f"{name}/{case}": partial(row, case) for case in cases}
 
 
+RECORDING_ROWS: dict[str, Callable[[int, Bench], Result]] = {
+    "perf/script": recording.script,
+    "perf/folded": recording.folded,
+    "perf/script-inlines": recording.script_inlines,
+    "perf/folded-inlines": recording.folded_inlines,
+}
+
 ROWS: dict[str, Row] = {
     **each("batch", library.uniform, SCENES),
     **each("skewed", library.skewed, SCENES),
     **each("binary", addresses.binary, FILES),
     **each("text", addresses.text, ("vmlinux", "elf")),
-    "perf/script": recording.script,
-    "perf/folded": recording.folded,
+    **{name: partial(row, 0) for name, row in RECORDING_ROWS.items()},
     "unwind/perf": unwinding.against_perf,
     "unwind/samply": unwinding.against_samply,
     "unwind/memory": unwinding.memory,
@@ -48,3 +54,13 @@ ROWS: dict[str, Row] = {
     "index/open": index.visit,
     "index/command": index.command,
 }
+
+
+def all_rows(recordings: int) -> dict[str, Row]:
+    """Each recording after the first has rows of its own, such as perf/script/2."""
+    rows: dict[str, Row] = {}
+    for name, row in ROWS.items():
+        rows[name] = row
+        for number in range(1, recordings if name in RECORDING_ROWS else 0):
+            rows[f"{name}/{number + 1}"] = partial(RECORDING_ROWS[name], number)
+    return rows

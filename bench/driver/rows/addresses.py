@@ -54,8 +54,10 @@ def binary(scene: str, bench: Bench) -> Result:
                for name, seconds in race(commands, bench.sizes.repetitions).items()}
     rows, harness = bench.measure(scene, f"resolve/{scene}/uniform/", "textbook")
     figures["textbook"] = rows["textbook"]["ns_per_item"]
+    # The target is for the routine that most servers run.
+    subject = "symjet-avx2" if "symjet-avx2" in figures else "symjet"
     return Result(f"Command, {count:,} addresses, u64 to binary, {title(scene, bench)}, -j1", "ns",
-                  figures, "textbook", kernel_target(scene, 12),
+                  figures, "textbook", kernel_target(scene, 14), subject,
                   commands=described(commands) | harness)
 
 
