@@ -39,10 +39,10 @@ static void place_in_exec(struct sj_timeline *timeline, struct sj_task *task,
 	raw->is_misplaced = true;
 }
 
-// A period of 0 stands for the record's own.
-static enum symjet_result add_sample(struct sj_intake *intake, struct sj_replay_chunk *chunk,
-				     const struct sj_perf_entry *entry, uint32_t event,
-				     uint64_t period)
+// The chunk takes over one hold on the record. A period of 0 stands for the record's own.
+static inline enum symjet_result add_sample(struct sj_intake *intake, struct sj_replay_chunk *chunk,
+					    const struct sj_perf_entry *entry, uint32_t event,
+					    uint64_t period)
 {
 	struct sj_timeline *timeline = &intake->timeline;
 	const struct sj_perf_meta *meta = &intake->reader.meta;
@@ -64,7 +64,6 @@ static enum symjet_result add_sample(struct sj_intake *intake, struct sj_replay_
 				      .is_off_cpu = entry->is_off_cpu,
 				      .is_kept = entry->is_kept,
 				      .is_misplaced = timeline->was_late || is_summed};
-	sj_perf_hold(entry->record);
 	struct symjet_sample *sample = &chunk->samples.at[chunk->samples.count++];
 	*sample = (struct symjet_sample){.number = intake->samples++,
 					 .time = entry->time,
@@ -99,20 +98,23 @@ static enum symjet_result add_counted(struct sj_intake *intake, struct sj_replay
 		has_any = true;
 		SJ_TRY(sj_counters_rise(&intake->counters, id,
 					leader->is_inherited ? entry->tid : 0, value, &rise));
-		if (rise)
-			SJ_TRY(add_sample(intake, chunk, entry, (uint32_t)number - 1, rise));
+		if (!rise)
+			continue;
+		sj_perf_hold(entry->record);
+		SJ_TRY(add_sample(intake, chunk, entry, (uint32_t)number - 1, rise));
 	}
-	return has_any ? SYMJET_OK : add_sample(intake, chunk, entry, entry->event_type, 0);
+	if (!has_any)
+		return add_sample(intake, chunk, entry, entry->event_type, 0);
+	sj_perf_let_go(&intake->reader.blocks, entry->record);
+	return SYMJET_OK;
 }
 
 static enum symjet_result add_samples(struct sj_intake *intake, struct sj_replay_chunk *chunk,
 				      const struct sj_perf_entry *entry)
 {
-	SJ_TRY(intake->reader.meta.event_types.at[entry->event_type]->fields & SJ_PERF_READ
+	return intake->reader.meta.event_types.at[entry->event_type]->fields & SJ_PERF_READ
 		       ? add_counted(intake, chunk, entry)
-		       : add_sample(intake, chunk, entry, entry->event_type, 0));
-	sj_perf_let_go(&intake->reader.blocks, entry->record);
-	return SYMJET_OK;
+		       : add_sample(intake, chunk, entry, entry->event_type, 0);
 }
 
 static enum symjet_result add_change(struct sj_intake *intake, const struct sj_perf_entry *entry)

@@ -5,6 +5,8 @@
 #include "engine/cache/file_object.h"
 #include "engine/cache/objects.h"
 #include "engine/replay/provenance.h"
+#include "engine/sync/threads.h"
+#include "io/linux/clocks.h"
 #include "io/linux/modules.h"
 
 // perf lists the files that samples hit. A longer list is of all files, by --buildid-all.
@@ -17,6 +19,8 @@ void sj_preloaded_deinit(struct sj_preloaded *preloaded)
 	SJ_EACH (object, &preloaded->objects)
 		sj_object_release(object);
 	free(preloaded->objects.at);
+	if (preloaded->has_clock_reader)
+		pthread_join(preloaded->clock_reader, NULL);
 }
 
 // The claim is that of a map of the file that is at the path now, as most maps will be.
@@ -53,4 +57,21 @@ enum symjet_result sj_preload_listed(struct symjet_engine *engine, const struct 
 		    !sj_is_module_file(listed->path))
 			SJ_TRY(preload(engine, listed, preloaded));
 	return SYMJET_OK;
+}
+
+// The answer is remembered for the next to ask.
+static void *read_clock(void *context)
+{
+	int64_t lead;
+	sj_perf_clock_lead(&lead);
+	return context;
+}
+
+void sj_preload_clock(const struct sj_site *site, struct sj_survey *survey,
+		      struct sj_preloaded *preloaded)
+{
+	if (survey->reader->meta.kernel_id.length &&
+	    sj_recording_source(site, survey, 0).calendar.can_measure)
+		preloaded->has_clock_reader =
+			!sj_thread_start(&preloaded->clock_reader, read_clock, NULL, false);
 }

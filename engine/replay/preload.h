@@ -3,11 +3,13 @@
 #pragma once
 
 #include "engine/machine/machine.h"
-#include "io/perf/meta.h"
+#include "engine/replay/survey.h"
 
-// References, which keep the tables until the recording's maps come to them.
 struct sj_preloaded {
+	// References, which keep the tables until the recording's maps come to them.
 	SJ_VEC(struct sj_object *) objects;
+	pthread_t clock_reader;
+	bool has_clock_reader;
 };
 
 void sj_preloaded_deinit(struct sj_preloaded *preloaded);
@@ -15,3 +17,8 @@ void sj_preloaded_deinit(struct sj_preloaded *preloaded);
 // Adds to a zeroed `preloaded`.
 enum symjet_result sj_preload_listed(struct symjet_engine *engine, const struct sj_perf_meta *meta,
 				     struct sj_preloaded *preloaded);
+
+// Measuring perf's clock mostly sleeps for 10 ms, and the first perf map may need it. This does it
+// on another thread, if one can be had, and if the kernel's symbols will take longer anyway.
+void sj_preload_clock(const struct sj_site *site, struct sj_survey *survey,
+		      struct sj_preloaded *preloaded);

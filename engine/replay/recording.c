@@ -207,6 +207,9 @@ static enum symjet_result replay_on(struct symjet_engine *engine, struct run *ru
 				   .unwinder.engine = engine},
 			.dating = {engine, &run->jit_turns, .swap = reader->meta.swap}};
 	SJ_AUTO(sj_preloaded_deinit) struct sj_preloaded preloaded = {0};
+	if (run->replay.preload && run->replay.threads > 1)
+		sj_preload_clock(&engine->site, &run->recording->intake.timeline.survey,
+				 &preloaded);
 	if (run->replay.preload)
 		SJ_TRY(sj_preload_listed(engine, &reader->meta, &preloaded));
 	SJ_TRY(sj_head_start_run(&run->head_start, &run->recording->intake, run->rows,

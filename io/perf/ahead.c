@@ -12,7 +12,7 @@ enum symjet_result sj_perf_ahead_init(struct sj_perf_ahead *ahead, struct sj_per
 {
 	if (!file->stamp || meta->saves_stacks || meta->defers || meta->has_parts)
 		return SYMJET_OK;
-	size_t depth = SJ_MIN(threads, SJ_PERF_MOST_AHEAD);
+	size_t depth = SJ_MIN(threads + 1, SJ_PERF_MOST_AHEAD);
 	*ahead = (struct sj_perf_ahead){file, meta, blocks, .lock = PTHREAD_MUTEX_INITIALIZER,
 					.done = PTHREAD_COND_INITIALIZER};
 	// One more keeps the guesses that are in use.
