@@ -1,4 +1,5 @@
 // A perf map has no times, and JITs reuse addresses.
+#include "base/escape.h"
 #include "io/linux/clocks.h"
 #include "support/replay.h"
 
@@ -43,6 +44,37 @@ Test(jit_past, sample_in_a_late_line_settles_the_lines_before_it)
 	for (unsigned threads = 1; threads <= 3; threads += 2)
 		EXPECT_TEXT(REPLAY(&bytes, .threads = threads),
 			    "(ambiguous) early (ambiguous) late new");
+	free(bytes.bytes);
+}
+
+// Each chunk has samples that only an earlier chunk settles, and some that only a later one would.
+Test(jit_past, samples_settle_lines_in_time_order_on_any_thread)
+{
+	enum {
+		ROUNDS = 40,
+		REPEATS = 1500
+	};
+	SJ_AUTO_FREE sj_bytes map = {0};
+	SJ_AUTO_FREE sj_bytes expected = {0};
+	MMAP(.path = "//anon", .start = J, .length = 0x10000, .pgoff = J);
+	for (unsigned round = 0, at = J; round < ROUNDS; round++, at += 0x100) {
+		cr_assert(sj_append_format(&map, "%x 10 old\n%x 10 n\n%x 10 late\n", at, at,
+					   at + 0x10));
+		SAMPLE(.ip = at);
+		SAMPLE(.ip = at + 0x10);
+		cr_assert(sj_append_format(&expected, " (ambiguous) late"));
+		for (int i = 0; i < REPEATS; i++) {
+			SAMPLE(.chain = CHAIN(PERF_CONTEXT_USER, at));
+			cr_assert(sj_append_format(&expected, " n"));
+		}
+	}
+	cr_assert(sj_vec_push(&map, '\0') && sj_vec_push(&expected, '\0'));
+	put_text(PERF_MAP, map.at);
+	struct blob bytes = perf_build(&writer);
+	for (unsigned threads = 1; threads <= 7; threads += 3) {
+		RESTART(.symfs = path_of("."));
+		cr_expect(!strcmp(REPLAY(&bytes, .threads = threads), expected.at + 1));
+	}
 	free(bytes.bytes);
 }
 

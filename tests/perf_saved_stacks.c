@@ -1,5 +1,4 @@
 // How saved stacks get from a recording to the workers.
-#include <fcntl.h>
 #include <stdio.h>
 
 #include "support/rng.h"
@@ -168,15 +167,7 @@ static enum symjet_result replay_long_copies(struct symjet_replay stages, int co
 	while (count--)
 		SAVED(SAVED_LEAF, callers, .tid = PID);
 	perf_write("perf.data", &writer);
-	SJ_AUTO_CLOSE int fd = open("perf.data", O_RDONLY);
-	struct symjet_recording *recording;
-	OK(symjet_recording_open(engine,
-				 &(struct symjet_recording_options){
-					 sizeof(struct symjet_recording_options), .fd = fd},
-				 &recording));
-	enum symjet_result result = symjet_recording_replay(recording, &stages);
-	symjet_recording_close(recording);
-	return result;
+	return replay_file(stages);
 }
 
 Test(perf_saved_stacks, chunks_are_bounded_by_bytes)

@@ -1,7 +1,5 @@
 // A finished file is read ahead, and its plain stacks are made by a shortcut. The reference is the
 // same recording as a pipe's output in the other byte order, to which neither applies.
-#include <fcntl.h>
-
 #include "base/hash.h"
 #include "io/perf/blocks.h"
 #include "support/replay.h"
@@ -136,17 +134,8 @@ static enum symjet_result add_up(void *context, unsigned slot)
 
 static enum symjet_result digest_recording(unsigned threads, struct digest *digest)
 {
-	SJ_AUTO_CLOSE int fd = open("perf.data", O_RDONLY);
-	struct symjet_recording *recording;
-	OK(symjet_recording_open(engine,
-				 &(struct symjet_recording_options){
-					 sizeof(struct symjet_recording_options), .fd = fd},
-				 &recording));
-	enum symjet_result result = symjet_recording_replay(
-		recording, &(struct symjet_replay){sizeof(struct symjet_replay), digest,
-						   hash_samples, add_up, threads, 0});
-	symjet_recording_close(recording);
-	return result;
+	return replay_file((struct symjet_replay){sizeof(struct symjet_replay), digest,
+						  hash_samples, add_up, threads, 0});
 }
 
 Test(perf_shortcuts, give_the_samples_of_the_long_way)

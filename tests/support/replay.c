@@ -171,3 +171,16 @@ void map_two_functions(void)
 	MMAP(.path = PUT_ELF("lib", .symbols = SYMBOLS(FUNC("f", TEXT_ADDR, 0x100),
 						       FUNC("g", TEXT_ADDR + 0x100, 0x100))));
 }
+
+enum symjet_result replay_file(struct symjet_replay stages)
+{
+	SJ_AUTO_CLOSE int fd = open("perf.data", O_RDONLY);
+	struct symjet_recording *recording;
+	OK(symjet_recording_open(engine,
+				 &(struct symjet_recording_options){
+					 sizeof(struct symjet_recording_options), .fd = fd},
+				 &recording));
+	enum symjet_result result = symjet_recording_replay(recording, &stages);
+	symjet_recording_close(recording);
+	return result;
+}

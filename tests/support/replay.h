@@ -50,3 +50,6 @@ extern struct replayed {
 // frames as describe() gives them, with "<" before each caller.
 const char *replay(struct replay_options options);
 #define REPLAY(...) replay((struct replay_options){__VA_ARGS__})
+
+// Replays the file perf.data on `engine`, through stages of the test's own.
+enum symjet_result replay_file(struct symjet_replay stages);
