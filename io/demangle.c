@@ -28,6 +28,7 @@ enum {
 
 struct output {
 	sj_bytes *bytes;
+	int cxx_options;
 	bool is_rust;
 	size_t pieces_left;
 	int fault;
@@ -64,14 +65,17 @@ static bool run(const char *name, char *mangled, size_t length, struct output *o
 		return !output->fault;
 	output->is_rust = false;
 	output->bytes->count = 0;
-	mangled[SJ_MIN(length, LONGEST_CXX)] = '\0';
+	if (!output->cxx_options)
+		mangled[SJ_MIN(length, LONGEST_CXX)] = '\0';
+	else if (length > LONGEST_CXX)
+		return false;
 	bool is_cheap;
-	if (sj_cxx_is_cheap(mangled, &is_cheap))
+	if (sj_cxx_is_cheap(mangled, output->cxx_options, &is_cheap))
 		output->fault = OUT_OF_MEMORY;
-	return is_cheap && cplus_demangle_v3_callback(mangled, 0, append, output);
+	return is_cheap && cplus_demangle_v3_callback(mangled, output->cxx_options, append, output);
 }
 
-enum symjet_result sj_demangle(const char *name, sj_bytes *out)
+static enum symjet_result demangle(const char *name, int cxx_options, sj_bytes *out)
 {
 	struct sj_text text = sj_text_of(name);
 	bool stub = sj_text_drop(&text, "@plt");
@@ -79,7 +83,7 @@ enum symjet_result sj_demangle(const char *name, sj_bytes *out)
 		return SYMJET_OK;
 	SJ_AUTO_FREE char *mangled = strndup(name, sj_text_length(text));
 	SJ_TRY_ALLOC(mangled);
-	struct output output = {.bytes = out, .pieces_left = MOST_STEPS / sj_text_length(text)};
+	struct output output = {out, cxx_options, .pieces_left = MOST_STEPS / sj_text_length(text)};
 	errno = 0;
 	if (!run(name, mangled, sj_text_length(text), &output))
 		out->count = 0;
@@ -89,6 +93,16 @@ enum symjet_result sj_demangle(const char *name, sj_bytes *out)
 	return SYMJET_OK;
 }
 
+enum symjet_result sj_demangle(const char *name, sj_bytes *out)
+{
+	return demangle(name, 0, out);
+}
+
+enum symjet_result sj_demangle_signature(const char *name, sj_bytes *out)
+{
+	return demangle(name, DMGL_PARAMS | DMGL_ANSI, out);
+}
+
 #else
 
 enum symjet_result sj_demangle(const char *name, sj_bytes *out)
@@ -96,6 +110,11 @@ enum symjet_result sj_demangle(const char *name, sj_bytes *out)
 	(void)name;
 	(void)out;
 	return SYMJET_OK;
+}
+
+enum symjet_result sj_demangle_signature(const char *name, sj_bytes *out)
+{
+	return sj_demangle(name, out);
 }
 
 #endif

@@ -104,7 +104,7 @@ static bool may_have_packs(const char *name)
 	       strstr(name, "JE") || strstr(name, "IE");
 }
 
-enum symjet_result sj_cxx_is_cheap(const char *name, bool *is_cheap)
+enum symjet_result sj_cxx_is_cheap(const char *name, int options, bool *is_cheap)
 {
 	*is_cheap = name[1] == 'Z' && count_retries(name) <= MOST_RETRIES;
 	if (!*is_cheap || !may_have_packs(name) || count_references(name) <= MOST_REFERENCES)
@@ -112,7 +112,7 @@ enum symjet_result sj_cxx_is_cheap(const char *name, bool *is_cheap)
 	// Of the two spellings of "sr", this call knows one only; a name with the other fails.
 	void *nodes;
 	errno = 0;
-	const struct demangle_component *root = cplus_demangle_v3_components(name, 0, &nodes);
+	const struct demangle_component *root = cplus_demangle_v3_components(name, options, &nodes);
 	*is_cheap = false;
 	if (!root)
 		return errno == ENOMEM ? sj_no_memory() : SYMJET_OK;

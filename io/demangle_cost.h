@@ -11,5 +11,6 @@
 // If the changed name demangles, the original is safe.
 bool sj_disarm_rust_binders(char *name);
 
-// `*is_cheap` is false on failure, and may be for a name that does not parse.
-enum symjet_result sj_cxx_is_cheap(const char *name, bool *is_cheap);
+// `options` are libiberty's. `*is_cheap` is false on failure, and may be for a name that does not
+// parse.
+enum symjet_result sj_cxx_is_cheap(const char *name, int options, bool *is_cheap);
