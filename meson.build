@@ -59,6 +59,7 @@ subdir('base')
 subdir('index')
 subdir('io')
 subdir('engine')
+subdir('profile')
 
 soversion = '1'
 # liburcu-bp keeps per-thread destructors, so the code must outlive dlclose.

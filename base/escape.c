@@ -75,11 +75,11 @@ static char *put_code(char *out, const char *prefix, uint32_t code, int digits)
 typedef signed char block __attribute__((vector_size(16)));
 typedef uint64_t block_halves __attribute__((vector_size(16)));
 
-// Marks the bytes that SJ_ESCAPE_TEXT or SJ_ESCAPE_JSON may change. Those beyond ASCII are
+// Marks the bytes that any style but SJ_ESCAPE_XML may change. Those beyond ASCII are
 // negative.
 static inline block find_special(block bytes)
 {
-	return (bytes < ' ') | (bytes == 0x7f) | (bytes == '\\') | (bytes == '"');
+	return (bytes < ' ') | (bytes == 0x7f) | (bytes == '\\') | (bytes == '"') | (bytes == ';');
 }
 
 // Copies a text of `size` to twice `size` bytes, as two parts that may overlap. Returns
@@ -147,8 +147,7 @@ char *sj_escape(char *out, const char *text, size_t length, enum sj_escape style
 {
 	if (style == SJ_ESCAPE_JSON)
 		*out++ = '"';
-	bool is_copied = (style == SJ_ESCAPE_TEXT || style == SJ_ESCAPE_JSON) &&
-			 copy_plain(out, text, length);
+	bool is_copied = style != SJ_ESCAPE_XML && copy_plain(out, text, length);
 	out = is_copied ? out + length : escape_characters(out, text, length, style);
 	if (style == SJ_ESCAPE_JSON)
 		*out++ = '"';

@@ -67,10 +67,14 @@ static void place(struct sj_map *map, struct sj_map_entry entry)
 	*sj_map_step(map, entry.key, step) = entry;
 }
 
-static bool grow(struct sj_map *map)
+// It is never more than half full.
+static bool make_room(struct sj_map *map, size_t count)
 {
-	struct sj_map grown = {.count = map->count,
-			       .capacity = map->capacity ? 2 * map->capacity : 16};
+	if (2 * count <= map->capacity)
+		return true;
+	struct sj_map grown = {.count = map->count, .capacity = 16};
+	while (grown.capacity < 2 * count)
+		grown.capacity *= 2;
 	grown.entries = sj_zeroed_lines(grown.capacity * sizeof *grown.entries);
 	if (!grown.entries)
 		return false;
@@ -84,7 +88,7 @@ static bool grow(struct sj_map *map)
 
 static bool add(struct sj_map *map, struct sj_map_entry entry)
 {
-	if (2 * map->count >= map->capacity && !grow(map))
+	if (!make_room(map, map->count + 1))
 		return false;
 	place(map, entry);
 	map->count++;
@@ -124,6 +128,11 @@ bool sj_map_set(struct sj_map *map, uint64_t key, uint64_t value)
 void sj_set_deinit(struct sj_set *set)
 {
 	sj_map_deinit(&set->map);
+}
+
+bool sj_set_reserve(struct sj_set *set, size_t count)
+{
+	return make_room(&set->map, count);
 }
 
 bool sj_set_add(struct sj_set *set, uint64_t hash, void *item)

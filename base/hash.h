@@ -103,6 +103,9 @@ static inline const void *sj_set_likely(const struct sj_set *set, uint64_t hash)
 	return set->map.count ? sj_map_step(&set->map, hash, 0)->item : NULL;
 }
 
+// Makes room for so many items in all. False when memory runs out.
+bool sj_set_reserve(struct sj_set *set, size_t count);
+
 // Adds an item that is not there yet. False when memory runs out.
 bool sj_set_add(struct sj_set *set, uint64_t hash, void *item);
 

@@ -72,6 +72,8 @@ extern "C" {
 #include "symjet/index.h"       /* writing stored indexes */
 #include "symjet/pool.h"        /* streaming work through threads, in order */
 #include "symjet/recordings.h"  /* reading perf.data */
+#include "symjet/interning.h"   /* resolving each distinct frame of many stacks once */
+#include "symjet/profiles.h"    /* counting stacks, and writing their totals */
 #include "symjet/twins.h"       /* errors without a thread-local */
 /* clang-format on */
 

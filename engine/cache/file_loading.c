@@ -229,4 +229,5 @@ void sj_file_renew(struct sj_file_object *file, unsigned merits)
 		sj_load_renew(&object->symbols_load);
 		sj_ports_hide(object);
 	}
+	object->cache->renewals++;
 }

@@ -16,6 +16,7 @@ struct jit_object {
 
 	// These only hint.
 	atomic_bool is_warm, wants_samples, has_lines;
+	_Atomic uint64_t changes; // it rises under the lock, so no reader misses the change itself
 
 	// A reader takes a child's lock before its parent's, and a writer holds only one.
 	pthread_rwlock_t lock; // guards the rest, but for what `place` was made from
@@ -46,6 +47,7 @@ static void count_bytes(struct jit_object *jit)
 static enum symjet_result catch_up(struct jit_object *jit)
 {
 	struct sj_jit_table *table = &jit->table;
+	jit->changes++;
 	if (!jit->is_warm)
 		SJ_TRY(sj_jit_place_settle(&jit->place));
 	SJ_TRY(sj_jit_table_refresh(table, &jit->place));
@@ -105,6 +107,14 @@ static bool is_warm(const struct sj_object *object)
 	while (jit && jit->is_warm)
 		jit = parent_of(jit);
 	return !jit;
+}
+
+static uint64_t changes(const struct sj_object *object)
+{
+	uint64_t sum = 0;
+	for (const struct jit_object *jit = jit_of(object); jit; jit = parent_of(jit))
+		sum += jit->changes;
+	return sum;
 }
 
 static void enter(struct sj_object *object)
@@ -182,6 +192,12 @@ static struct symjet_frame find(const struct sj_object *object, struct sj_code_q
 	uint32_t number = (uint32_t)(code - answer.from->table.store.codes.at);
 	return (struct symjet_frame){query.addr - code->start, SYMJET_FIRST_SYMBOL + number,
 				     answer.dso};
+}
+
+// A parent is asked about the time of the fork, whatever the query's.
+static bool lasts(const struct sj_object *object, struct sj_code_query query)
+{
+	return sj_jit_table_lasts(&jit_of(object)->table, query.addr, query.time);
 }
 
 static bool get_symbol(struct sj_object *object, uint32_t id, struct symjet_symbol *symbol)
@@ -326,9 +342,11 @@ static void destroy(struct sj_object *object)
 
 static const struct sj_growing_type growing_type = {
 	.is_warm = is_warm,
+	.changes = changes,
 	.enter = enter,
 	.leave = leave,
 	.find = find,
+	.lasts = lasts,
 	.find_line = find_line,
 	.load_lines = load_lines,
 	.get_symbol = get_symbol,

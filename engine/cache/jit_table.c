@@ -240,10 +240,8 @@ size_t sj_jit_table_bytes(const struct sj_jit_table *table)
 }
 
 // Only earlier samples count: those of the same time may not have been noted yet.
-static bool was_written(const struct sj_jit_table *table, uint64_t line, uint64_t time)
+static bool samples_show_line(const struct sj_jit_table *table, uint64_t line, uint64_t time)
 {
-	if (time == UINT64_MAX || (time >= table->map_whole.first && time <= table->map_whole.last))
-		return true;
 	size_t low = 0, high = table->milestones.count;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -253,6 +251,13 @@ static bool was_written(const struct sj_jit_table *table, uint64_t line, uint64_
 			high = middle;
 	}
 	return low < table->milestones.count && table->milestones.at[low].time < time;
+}
+
+static bool was_written(const struct sj_jit_table *table, uint64_t line, uint64_t time)
+{
+	return time == UINT64_MAX ||
+	       (time >= table->map_whole.first && time <= table->map_whole.last) ||
+	       samples_show_line(table, line, time);
 }
 
 static struct sj_naming naming_of(const struct sj_jit_source *source, struct sj_code_hit hit,
@@ -284,6 +289,24 @@ struct sj_naming sj_jit_table_find(const struct sj_jit_table *table, uint64_t ad
 	struct sj_code_hit hit = sj_code_log_find(&map->log, &table->store, addr, UINT64_MAX);
 	bool has_rival = hit.is_contested || (hit.code && table->has_parent);
 	return naming_of(map, hit, has_rival && was_written(table, hit.since, time));
+}
+
+bool sj_jit_table_lasts(const struct sj_jit_table *table, uint64_t addr, uint64_t time)
+{
+	bool is_dumped = is_in_dump(table, addr);
+	const struct sj_code_log *log = &table->sources[is_dumped ? SJ_JITDUMP : SJ_PERF_MAP].log;
+	struct sj_code_hit last = sj_code_log_find(log, &table->store, addr, UINT64_MAX);
+	if (time == UINT64_MAX)
+		return true;
+	if (!is_dumped)
+		return !(last.is_contested || (last.code && table->has_parent)) ||
+		       (time >= table->map_whole.first && table->map_whole.last == UINT64_MAX) ||
+		       samples_show_line(table, last.since, time);
+	if (table->is_on_other_clock)
+		return true;
+	// No record since has touched the address.
+	struct sj_code_hit then = sj_code_log_find(log, &table->store, addr, time);
+	return last.code && then.code == last.code && then.since == last.since;
 }
 
 uint64_t sj_jit_table_lines_shown(const struct sj_jit_table *table, uint64_t addr)

@@ -64,6 +64,9 @@ struct sj_naming {
 
 struct sj_naming sj_jit_table_find(const struct sj_jit_table *table, uint64_t addr, uint64_t time);
 
+// Whether sj_jit_table_find() gives the same at all times from `time` on. It may say no in doubt.
+bool sj_jit_table_lasts(const struct sj_jit_table *table, uint64_t addr, uint64_t time);
+
 // How many lines of the perf map a sample at `addr` shows to have been written: code runs only
 // once it is announced. 0 unless a single name was ever given to that address.
 uint64_t sj_jit_table_lines_shown(const struct sj_jit_table *table, uint64_t addr);

@@ -91,10 +91,14 @@ struct sj_object_type {
 struct sj_growing_type {
 	// Whether loading has been done once, and so is quick from now on.
 	bool (*is_warm)(const struct sj_object *object);
+	// It rises when the table changes. It needs no lock.
+	uint64_t (*changes)(const struct sj_object *object);
 	void (*enter)(struct sj_object *object);
 	void (*leave)(struct sj_object *object);
 	// The frame's DSO is 0 for the object's own.
 	struct symjet_frame (*find)(const struct sj_object *object, struct sj_code_query query);
+	// Whether `find` gives that answer at all later times too, until the table next changes.
+	bool (*lasts)(const struct sj_object *object, struct sj_code_query query);
 	// The id of the chain at so many bytes into one of its own symbols; 0 if there is none.
 	uint64_t (*find_line)(const struct sj_object *object, uint32_t symbol, uint64_t offset);
 	// These take the lock themselves. `find_line` finds nothing until `load_lines` has

@@ -259,6 +259,7 @@ void sj_object_rescan_locked(struct sj_object *object)
 		object->type->rescan(object);
 	if (object->binding)
 		sj_lines_rescan(&object->binding->lines);
+	object->cache->renewals++;
 }
 
 static enum symjet_result find_symbol(struct sj_object *object, uint32_t id, bool demangle,

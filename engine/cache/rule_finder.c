@@ -74,3 +74,13 @@ enum symjet_result sj_rules_find(struct sj_rule_set *set, uint64_t objdump_addr,
 	code->kind = lacks_file ? SJ_CODE_WITHOUT_FILE : SJ_CODE_IN_FILE;
 	return SYMJET_OK;
 }
+
+enum symjet_result sj_rules_find_function(struct sj_rule_set *set, uint64_t objdump_addr,
+					  const struct sj_fde **fde)
+{
+	struct sj_rule_part *part = &set->parts[SJ_FROM_EH_FRAME];
+	if (!atomic_load_explicit(&part->is_open, memory_order_acquire))
+		SJ_TRY(open_part(set, SJ_FROM_EH_FRAME));
+	*fde = part->source ? sj_cfi_find(part->source->cfi, objdump_addr) : NULL;
+	return SYMJET_OK;
+}

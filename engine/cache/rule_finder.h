@@ -9,3 +9,7 @@
 // outside read-side sections, and fails only on a passing fault.
 enum symjet_result sj_rules_find(struct sj_rule_set *set, uint64_t objdump_addr,
 				 struct sj_code *code);
+
+// The entry of .eh_frame that covers the address, or NULL. It compiles no rules.
+enum symjet_result sj_rules_find_function(struct sj_rule_set *set, uint64_t objdump_addr,
+					  const struct sj_fde **fde);

@@ -30,6 +30,7 @@ struct symjet_cache {
 	struct sj_reclaimer reclaimer;
 	// These only count.
 	_Atomic uint64_t loads, failed_loads, compiled_units;
+	_Atomic uint64_t renewals;  // times when a file was to be searched for again
 	atomic_size_t open_sources; // of lines, that keep descriptors
 
 	pthread_mutex_t lock; // guards the rest, and what each object, port and build says
@@ -41,6 +42,12 @@ struct symjet_cache {
 	uint64_t rule_sets_made;
 	struct sj_budget budget;
 };
+
+// It rises whenever an answer that was given may no longer be the one, or its ids may expire.
+static inline uint64_t sj_cache_changes(const struct symjet_cache *cache)
+{
+	return cache->renewals + cache->budget.evictions;
+}
 
 // How many tables to ask for in the background. Only a few: under a budget, those that are
 // loaded too early would be evicted unused. More where files may be slow to come.

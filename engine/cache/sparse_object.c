@@ -14,6 +14,7 @@ static void note_loss(struct sj_build *build)
 	SJ_EACH_LINK (link, &build->bindings)
 		sj_load_renew(
 			&SJ_CONTAINER(link, struct sj_binding, siblings)->object->symbols_load);
+	build->cache->renewals++;
 }
 
 // `*fd` is -1 if the index is gone, and the latest message then says so.

@@ -108,6 +108,7 @@ static enum symjet_result apply(struct sj_change *change, struct sj_step *step)
 	SJ_TRY(sj_step_apply(&change->setting, step, before, &version.it));
 
 	SJ_AUTO(release_process) struct held_process process = check_out(change, step->pid);
+	version.it.serial = process.history->versions_made++ % SJ_LAST_SERIAL + 1;
 	if (is_fork || !before || differ(&version.it, before))
 		SJ_TRY_ALLOC(put_version(&process, step->time, &version.it));
 	mark_used(process.history, process.it.flat);

@@ -38,6 +38,7 @@ struct sj_history {
 	size_t process_count;
 	uint64_t watermark;         // no event may be this old, or older
 	SJ_VEC(struct sj_step) log; // every step after the watermark, in the order given
+	uint64_t versions_made;
 	uint32_t retirements;
 	struct sj_map gone; // a pid that /proc no longer has, to a time by which it exited
 	uint64_t dropped;   // processes that were forgotten without an exit

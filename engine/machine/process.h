@@ -36,10 +36,16 @@ struct sj_version {
 	struct sj_flat *flat; // only once it has been replaced, and only if it lasted
 	struct sj_dso *jit;   // NULL until it maps anonymous memory
 	uint32_t program;     // the DSO of its first executable file
-	bool exited;
-	bool is_live;          // a map said SYMJET_MAP_LIVE
-	bool was_seen_running; // says the caller, so /proc can tell that it is over
+	// From 1. It comes round again, but no interner remembers one for that long.
+	uint32_t serial : 29;
+	bool exited : 1;
+	bool is_live : 1;          // a map said SYMJET_MAP_LIVE
+	bool was_seen_running : 1; // says the caller, so /proc can tell that it is over
 };
+
+#define SJ_LAST_SERIAL ((1U << 29) - 1)
+
+_Static_assert(sizeof(struct sj_version) <= sizeof(struct sj_value), "a version fits in a tree");
 
 struct sj_process {
 	// The latest version, which most queries want. NULL in the middle of a change.

@@ -1,5 +1,7 @@
 // A recording, and its replay through the worker pool: intake.h is the read stage, and rows.h what
 // a worker does before it calls the caller.
+#include "engine/replay/recording.h"
+
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -78,6 +80,11 @@ enum symjet_result symjet_recording_open(struct symjet_engine *engine,
 	else
 		*out = recording;
 	return result;
+}
+
+struct symjet_engine *sj_recording_engine(const struct symjet_recording *recording)
+{
+	return recording->intake.timeline.engine;
 }
 
 enum symjet_result symjet_recording_info(struct symjet_recording *recording,

@@ -1,9 +1,12 @@
 // Giving frames their chains. A frame already has its symbol and an offset, and the directory
 // knows where each symbol lies in its unit, so one more search finds the piece. Rows whose lines
 // must be loaded or compiled wait until the read-side section is over.
+#include "engine/resolve/chains.h"
+
 #include "engine/cache/object_lines.h"
 #include "engine/cache/objects.h"
 #include "engine/resolve/lookup.h"
+#include "engine/resolve/resolve.h"
 #include "engine/resolve/waiting.h"
 
 enum {
@@ -323,9 +326,9 @@ static enum symjet_result finish_waiting(struct chaining *chaining, size_t most_
 	return SYMJET_OK;
 }
 
-enum symjet_result symjet_resolve_lines(struct symjet_engine *engine,
-					const struct symjet_batch *batch,
-					struct symjet_frame *frames, struct symjet_chain *chains)
+enum symjet_result sj_resolve_lines(struct symjet_engine *engine, const struct symjet_batch *batch,
+				    struct symjet_frame *frames, struct symjet_chain *chains,
+				    uint8_t *spans)
 {
 	SJ_AUTO(chaining_deinit) struct chaining chaining;
 	chaining.kept_count = 0;
@@ -336,11 +339,18 @@ enum symjet_result symjet_resolve_lines(struct symjet_engine *engine,
 	// Slice by slice, so that the frames are still in the CPU's cache.
 	for (size_t first = 0; first < chaining.batch.count; first += SJ_SLICE) {
 		struct symjet_batch slice = sj_batch_slice(&chaining.batch, first, SJ_SLICE);
-		SJ_TRY(symjet_resolve(engine, &slice, frames + first));
+		SJ_TRY(sj_resolve(engine, &slice, frames + first, spans ? spans + first : NULL));
 		sj_waiting_init(&chaining.waiting, first);
 		search_slice(&chaining, first, first + slice.count);
 		while (sj_waiting_any(&chaining.waiting))
 			SJ_TRY(finish_waiting(&chaining, slice.count));
 	}
 	return SYMJET_OK;
+}
+
+enum symjet_result symjet_resolve_lines(struct symjet_engine *engine,
+					const struct symjet_batch *batch,
+					struct symjet_frame *frames, struct symjet_chain *chains)
+{
+	return sj_resolve_lines(engine, batch, frames, chains, NULL);
 }

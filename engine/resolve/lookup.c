@@ -156,3 +156,13 @@ struct symjet_frame sj_lookup_growing(const struct sj_object *object, struct sj_
 	frame.dso = frame.dso ? frame.dso : target.dso;
 	return frame;
 }
+
+bool sj_lookup_lasts(const struct sj_object *object, struct sj_jit_target target,
+		     const struct sj_query *query)
+{
+	const struct sj_growing_type *type = object->type->growing;
+	struct sj_code_query at = {query->addr, query->time, target.mapper}, before = at;
+	before.addr--;
+	return type->lasts(object, at) &&
+	       (!is_return_address(query) || type->lasts(object, before));
+}

@@ -80,6 +80,10 @@ struct sj_answer {
 struct sj_answer sj_lookup_frame(const struct sj_lookup *lookup, enum symjet_space space,
 				 const struct sj_query *query);
 
-// The same in a table that grows, between its `enter` and `leave`.
+// Whether the next one gives its answer at all later times too, until that table changes.
+bool sj_lookup_lasts(const struct sj_object *object, struct sj_jit_target target,
+		     const struct sj_query *query);
+
+// sj_lookup_frame() in a table that grows, between its `enter` and `leave`.
 struct symjet_frame sj_lookup_growing(const struct sj_object *object, struct sj_jit_target target,
 				      const struct sj_query *query);

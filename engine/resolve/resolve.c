@@ -1,6 +1,8 @@
 // Resolving a batch. A slice of it goes through the search routines in one read-side
 // section, and what they leave through the plain lookup. Rows that need a table
 // loaded, or JIT code, wait until the section is over.
+#include "engine/resolve/resolve.h"
+
 #include <string.h>
 
 #include "engine/cache/file_object.h"
@@ -14,6 +16,7 @@ struct resolution {
 	const struct sj_search *search;
 	struct symjet_batch batch;
 	struct symjet_frame *frames;
+	uint8_t *spans; // may be NULL
 	struct sj_chunk chunk;
 	uint32_t returns[SJ_CHUNK]; // a column of flags, if the batch is all return addresses
 	struct sj_waiting waiting;
@@ -241,6 +244,10 @@ static enum symjet_result finish_growing(struct resolution *resolution, struct s
 				    of_file = resolution->frames[row];
 		bool has_say =
 			frame.symbol >= SYMJET_FIRST_SYMBOL || frame.symbol == SYMJET_AMBIGUOUS;
+		if (resolution->spans)
+			resolution->spans[row] = sj_lookup_lasts(object, target, &query)
+							 ? SJ_WHILE_JIT_STANDS
+							 : SJ_FOR_THE_MOMENT;
 		finish(resolution, row,
 		       has_say || of_file.symbol == SYMJET_PENDING ? frame : of_file);
 	}
@@ -366,8 +373,8 @@ static void add_to_counters(struct resolution *resolution)
 	}
 }
 
-enum symjet_result symjet_resolve(struct symjet_engine *engine, const struct symjet_batch *batch,
-				  struct symjet_frame *frames)
+enum symjet_result sj_resolve(struct symjet_engine *engine, const struct symjet_batch *batch,
+			      struct symjet_frame *frames, uint8_t *spans)
 {
 	// Not zeroed as a whole: that would cost a small batch more than resolving it.
 	struct resolution resolution;
@@ -375,6 +382,9 @@ enum symjet_result symjet_resolve(struct symjet_engine *engine, const struct sym
 	resolution.lookup = (struct sj_lookup){.engine = engine};
 	resolution.search = engine->search;
 	resolution.frames = frames;
+	resolution.spans = spans;
+	if (spans)
+		memset(spans, SJ_WHILE_MAPS_STAND, resolution.batch.count);
 	memset(resolution.counts, 0, sizeof resolution.counts);
 	for (size_t i = 0; resolution.batch.flag & SYMJET_ADDR_RETURN && i < SJ_CHUNK; i++)
 		resolution.returns[i] = SYMJET_ADDR_RETURN;
@@ -387,4 +397,10 @@ enum symjet_result symjet_resolve(struct symjet_engine *engine, const struct sym
 	}
 	add_to_counters(&resolution);
 	return SYMJET_OK;
+}
+
+enum symjet_result symjet_resolve(struct symjet_engine *engine, const struct symjet_batch *batch,
+				  struct symjet_frame *frames)
+{
+	return sj_resolve(engine, batch, frames, NULL);
 }

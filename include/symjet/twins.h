@@ -106,4 +106,24 @@ SYMJET_TWIN(symjet_recording_info, (recording, info), struct symjet_recording *r
 SYMJET_TWIN(symjet_recording_event, (recording, event, type), struct symjet_recording *recording,
 	    uint32_t event, struct symjet_event_type *type)
 
+SYMJET_TWIN(symjet_interner_create, (engine, interner), struct symjet_engine *engine,
+	    struct symjet_interner **interner)
+SYMJET_TWIN(symjet_intern, (interner, samples, options, interned), struct symjet_interner *interner,
+	    const struct symjet_samples *samples, uint32_t options,
+	    const struct symjet_interned **interned)
+
+SYMJET_TWIN(symjet_profile_create, (details, profile), uint32_t details,
+	    struct symjet_profile **profile)
+SYMJET_TWIN(symjet_profile_add_recording, (profile, recording, threads),
+	    struct symjet_profile *profile, struct symjet_recording *recording, uint32_t threads)
+SYMJET_TWIN(symjet_counter_create, (profile, engine, recording, counter),
+	    struct symjet_profile *profile, struct symjet_engine *engine,
+	    struct symjet_recording *recording, struct symjet_counter **counter)
+SYMJET_TWIN(symjet_counter_add, (counter, samples, interned), struct symjet_counter *counter,
+	    const struct symjet_samples *samples, const struct symjet_interned **interned)
+SYMJET_TWIN(symjet_profile_merge, (profile, other), struct symjet_profile *profile,
+	    const struct symjet_profile *other)
+SYMJET_TWIN(symjet_profile_write, (profile, report, info), const struct symjet_profile *profile,
+	    const struct symjet_report *report, struct symjet_report_info *info)
+
 #undef SYMJET_TWIN

@@ -11,7 +11,7 @@ struct scenario {
 
 // Each ends with a zeroed item.
 extern const struct scenario loading_scenarios[], line_scenarios[], history_scenarios[],
-	stack_scenarios[], supplying_scenarios[];
+	stack_scenarios[], supplying_scenarios[], profile_scenarios[];
 
 // Destroyed after each run.
 extern struct symjet_engine *engine;

@@ -77,8 +77,9 @@ static void try_all(const struct scenario *scenario, size_t totals[RESOURCE_COUN
 // An argument picks one scenario.
 int main(int argc, char **argv)
 {
-	const struct scenario *lists[] = {loading_scenarios, line_scenarios, history_scenarios,
-					  stack_scenarios, supplying_scenarios};
+	const struct scenario *lists[] = {loading_scenarios,   line_scenarios,
+					  history_scenarios,   stack_scenarios,
+					  supplying_scenarios, profile_scenarios};
 	size_t totals[RESOURCE_COUNT] = {0};
 	scratch_enter();
 	printf("%-18s %11s %11s %11s\n", "Points failed", "allocations", "threads", "opens");

@@ -31,6 +31,7 @@ if can_inject
       'inject.c',
       'lines.c',
       'loading.c',
+      'profiles.c',
       'stacks.c',
       'supplying.c',
     ],

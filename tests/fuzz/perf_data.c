@@ -25,8 +25,37 @@ struct outcome {
 struct run {
 	struct symjet_engine *engine;
 	struct symjet_recording *recording;
+	struct symjet_counter *counter;
 	struct outcome outcome;
 };
+
+static void count_stacks(struct run *run, const struct symjet_samples *samples,
+			 const struct symjet_frame *frames)
+{
+	const struct symjet_interned *interned;
+	OK(symjet_counter_add(run->counter, samples, &interned));
+	for (size_t row = 0; row < samples->batch.count; row++)
+		REQUIRE(!memcmp(&interned->frames[interned->numbers[row]], &frames[row],
+				sizeof *frames));
+}
+
+static enum symjet_result discard(void *context, const void *bytes, size_t size)
+{
+	(void)context;
+	REQUIRE(bytes && size);
+	return SYMJET_OK;
+}
+
+// One report for each input, since the others are slow beside reading it.
+static void write_report(const struct symjet_profile *profile, uint64_t choice)
+{
+	struct symjet_report report = {sizeof report, choice % 4, .write = discard, .threads = 1};
+	if (report.format != SYMJET_REPORT_PPROF && choice / 4 % 2)
+		report.baseline = profile;
+	enum symjet_result result = symjet_profile_write(profile, &report, NULL);
+	REQUIRE(!result || result == SYMJET_TOO_LARGE ||
+		(result == SYMJET_NOT_FOUND && report.baseline));
+}
 
 static enum symjet_result work(void *context, const struct symjet_samples *samples, unsigned slot,
 			       unsigned worker)
@@ -52,6 +81,7 @@ static enum symjet_result work(void *context, const struct symjet_samples *sampl
 						sample->depth * sizeof *samples->batch.addrs);
 	}
 	REQUIRE(rows == samples->batch.count);
+	count_stacks(run, samples, frames);
 	return (outcome->rows += rows) > MOST_ROWS ? SYMJET_STOPPED : SYMJET_OK;
 }
 
@@ -66,13 +96,19 @@ static struct outcome replay(int fd, const uint8_t *prefix, size_t prefix_size)
 						   .fd = fd};
 	struct symjet_replay stages = {
 		.size = sizeof stages, .context = &run, .work = work, .threads = 1, .preload = 1};
+	struct symjet_profile *profile;
+	OK(symjet_profile_create(SYMJET_ALL_DETAILS, &profile));
 	enum symjet_result result = symjet_recording_open(engine, &options, &run.recording);
+	OK(symjet_counter_create(profile, engine, run.recording, &run.counter));
 	if (accepted(result) &&
 	    (result = symjet_recording_replay(run.recording, &stages)) != SYMJET_STOPPED)
 		accepted(result);
 	// Whatever a recording holds, it must not make the library misuse itself.
 	REQUIRE(result != SYMJET_INVALID);
+	symjet_counter_destroy(run.counter);
 	symjet_recording_close(run.recording);
+	write_report(profile, run.outcome.digest);
+	symjet_profile_destroy(profile);
 	run.outcome.result = result;
 	return run.outcome;
 }

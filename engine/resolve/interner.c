@@ -1,0 +1,364 @@
+// The interner is a cache from a row's address, flags and stamp (see stamps.h) to its number. Each
+// such key has one place there, and takes it from any other. A row that is not found gets the next
+// number, and the new rows of a batch are resolved together.
+//
+// Measured on a recording of node, gcc and python, three raw stacks in four occur only once, and a
+// trie of raw stacks has a node for every sixth row. Only one row in twenty is a new address.
+#include "base/limits.h"
+#include "engine/resolve/chains.h"
+#include "engine/resolve/resolve.h"
+#include "engine/resolve/stamps.h"
+
+enum {
+	ENTRY_BITS = 16,
+	MOST_NUMBERS = 1 << 17, // before it starts again
+	FLAG_BITS = 4,
+	SAMPLES_PER_SECTION = 512,
+	// Missing files are searched for again only by rows that are resolved.
+	LONGEST_MS = 1000,
+	KNOWN_OPTIONS = SYMJET_INTERN_LINES | SYMJET_INTERN_MISSES | SYMJET_INTERN_AFRESH,
+};
+
+// In place of a number, for a row whose answer depends on its time.
+#define NEVER_SHARED UINT32_MAX
+
+struct entry {
+	uint64_t addr;
+	uint32_t tag; // the stamp and the flags; 0 if it is empty
+	uint32_t number;
+};
+
+// The rows that have new numbers, as columns.
+struct new_rows {
+	size_t count, resolved;
+	SJ_VEC(uint32_t) rows, tags, pids, flags;
+	SJ_VEC(uint64_t) addrs, times;
+	SJ_VEC(uint8_t) spans;
+};
+
+struct symjet_interner {
+	struct symjet_engine *engine;
+	struct symjet_batch batch;
+	const struct symjet_samples *samples;
+	struct symjet_interned interned;
+	bool has_lines, is_sound; // the second is false after a failure
+	uint64_t cache_changes, renew_at_ms;
+	struct sj_stamps stamps;
+	struct entry *entries;
+	struct new_rows new;
+	SJ_VEC(uint32_t) numbers, missed;
+	// By number.
+	SJ_VEC(struct symjet_frame) frames;
+	SJ_VEC(struct symjet_chain) chains;
+	SJ_VEC(bool) is_miss;
+};
+
+enum symjet_result symjet_interner_create(struct symjet_engine *engine,
+					  struct symjet_interner **interner)
+{
+	struct symjet_interner *made = sj_zeroed_lines(sizeof *made);
+	SJ_TRY_ALLOC(made);
+	made->engine = engine;
+	*interner = made;
+	return SYMJET_OK;
+}
+
+void symjet_interner_destroy(struct symjet_interner *interner)
+{
+	if (!interner)
+		return;
+	const struct new_rows *new = &interner->new;
+	void *arrays[] = {interner->entries,   interner->numbers.at, interner->missed.at,
+			  interner->frames.at, interner->chains.at,  interner->is_miss.at,
+			  new->rows.at,        new->tags.at,         new->pids.at,
+			  new->flags.at,       new->addrs.at,        new->times.at,
+			  new->spans.at};
+	for (size_t i = 0; i < SJ_COUNT(arrays); i++)
+		free(arrays[i]);
+	free(interner);
+}
+
+// Samples may overlap, so they can have more rows than their batch.
+static enum symjet_result count_rows(const struct symjet_interner *interner, size_t *rows)
+{
+	const struct symjet_samples *samples = interner->samples;
+	*rows = samples->at ? 0 : interner->batch.count;
+	for (size_t i = 0; samples->at && i < samples->count; i++) {
+		if ((size_t)samples->at[i].first + samples->at[i].depth > interner->batch.count)
+			return sj_fail(SYMJET_INVALID, "sample %zu has rows beyond its batch", i);
+		*rows += samples->at[i].depth;
+	}
+	*rows = SJ_MAX(*rows, interner->batch.count);
+	if (*rows > SJ_MAX_INTERNED_ROWS || (samples->at && samples->count > SJ_MAX_INTERNED_ROWS))
+		return sj_fail(SYMJET_TOO_LARGE, "one call takes at most %zu rows and samples",
+			       SJ_MAX_INTERNED_ROWS);
+	return SYMJET_OK;
+}
+
+static bool make_room(struct symjet_interner *interner, size_t rows)
+{
+	struct new_rows *new = &interner->new;
+	new->count = new->resolved = 0;
+	interner->frames.count = interner->is_miss.count = interner->interned.first_new;
+	interner->chains.count = interner->has_lines ? interner->interned.first_new : 0;
+	return sj_vec_reserve(&interner->numbers, rows) &&
+	       sj_vec_reserve(&interner->missed, rows + 1) &&
+	       sj_vec_reserve(&interner->frames, rows) &&
+	       sj_vec_reserve(&interner->is_miss, rows) &&
+	       sj_vec_reserve(&interner->chains, interner->has_lines ? rows : 0) &&
+	       sj_vec_reserve(&new->rows, rows) && sj_vec_reserve(&new->tags, rows) &&
+	       sj_vec_reserve(&new->pids, rows) && sj_vec_reserve(&new->flags, rows) &&
+	       sj_vec_reserve(&new->addrs, rows) && sj_vec_reserve(&new->times, rows) &&
+	       sj_vec_reserve(&new->spans, rows);
+}
+
+// Whether the numbers so far can still be given out.
+static bool may_go_on(struct symjet_interner *interner, uint32_t options)
+{
+	uint64_t changes = sj_cache_changes(interner->engine->cache), now_ms = sj_coarse_ms();
+	bool has_lines = options & SYMJET_INTERN_LINES;
+	bool may = interner->is_sound && !(options & SYMJET_INTERN_AFRESH) &&
+		   has_lines == interner->has_lines && changes == interner->cache_changes &&
+		   now_ms < interner->renew_at_ms &&
+		   interner->interned.first_new + interner->interned.new_count < MOST_NUMBERS;
+	if (!may) {
+		interner->has_lines = has_lines;
+		interner->cache_changes = changes;
+		interner->renew_at_ms = now_ms + LONGEST_MS;
+	}
+	return may;
+}
+
+static inline struct entry *entry_of(struct entry *entries, uint64_t addr, uint32_t tag)
+{
+	return &entries[(addr + ((uint64_t)tag << 24)) * 0x9e3779b97f4a7c15 >> (64 - ENTRY_BITS)];
+}
+
+static inline uint32_t add_new(struct symjet_interner *interner, uint32_t row, uint32_t tag)
+{
+	struct new_rows *new = &interner->new;
+	new->rows.at[new->count] = row;
+	new->tags.at[new->count] = tag;
+	return interner->interned.first_new + (uint32_t) new->count++;
+}
+
+static inline void number_stack(struct symjet_interner *interner,
+				const struct symjet_sample *sample,
+				const struct sj_stamped *process)
+{
+	const uint64_t *const addrs = interner->batch.addrs;
+	const uint32_t *const column = interner->batch.flags, all_flags = interner->batch.flag;
+	const uint32_t user = process->stamp << FLAG_BITS,
+		       kernel = process->kernel_stamp << FLAG_BITS;
+	struct entry *const entries = interner->entries;
+	uint32_t *const numbers = interner->numbers.at;
+	for (uint32_t row = sample->first, end = row + sample->depth; row < end; row++) {
+		uint32_t flags = (column ? column[row] : all_flags) % (1 << FLAG_BITS),
+			 tag = (flags & SYMJET_ADDR_KERNEL ? kernel : user) | flags;
+		struct entry *entry = entry_of(entries, addrs[row], tag);
+		uint32_t number = entry->number;
+		if (SJ_UNLIKELY(entry->addr != addrs[row] || entry->tag != tag))
+			*entry = (struct entry){addrs[row], tag,
+						number = add_new(interner, row, tag)};
+		else if (SJ_UNLIKELY(number == NEVER_SHARED))
+			number = add_new(interner, row, tag);
+		numbers[row] = number;
+	}
+}
+
+static enum symjet_result number_stacks(struct symjet_interner *interner, size_t first, size_t end)
+{
+	SJ_AUTO(sj_lookup_end) struct sj_lookup lookup = {.engine = interner->engine};
+	sj_lookup_begin(&lookup);
+	for (size_t i = first; i < end; i++) {
+		const struct symjet_sample *sample = &interner->samples->at[i];
+		if (!sample->depth)
+			continue;
+		struct sj_query query = sj_batch_row(&interner->batch, sample->first);
+		SJ_TRY(sj_stamps_update(&interner->stamps, &lookup, query.pid, query.time));
+		number_stack(interner, sample, sj_stamped_process(&interner->stamps, query.pid));
+	}
+	return SYMJET_OK;
+}
+
+// Gives the frames and chains from number `first` on.
+static enum symjet_result resolve(struct symjet_interner *interner,
+				  const struct symjet_batch *batch, size_t first, uint8_t *spans)
+{
+	struct symjet_frame *frames = interner->frames.at + first;
+	SJ_TRY(interner->has_lines ? sj_resolve_lines(interner->engine, batch, frames,
+						      interner->chains.at + first, spans)
+				   : sj_resolve(interner->engine, batch, frames, spans));
+	for (size_t i = 0; i < batch->count; i++)
+		interner->is_miss.at[first + i] = frames[i].symbol < SYMJET_FIRST_SYMBOL;
+	return SYMJET_OK;
+}
+
+static enum symjet_result resolve_new_rows(struct symjet_interner *interner)
+{
+	struct new_rows *new = &interner->new;
+	struct symjet_batch batch = interner->batch;
+	size_t first = new->resolved;
+	batch.count = new->count - first;
+	for (size_t i = 0; i < batch.count; i++) {
+		struct sj_query query = sj_batch_row(&interner->batch, new->rows.at[first + i]);
+		new->addrs.at[i] = query.addr;
+		new->times.at[i] = query.time;
+		new->pids.at[i] = query.pid;
+		new->flags.at[i] = query.flags;
+	}
+	batch.addrs = new->addrs.at;
+	batch.times = new->times.at;
+	batch.pids = new->pids.at;
+	batch.flags = new->flags.at;
+	new->resolved = new->count;
+	return resolve(interner, &batch, interner->interned.first_new + first,
+		       new->spans.at + first);
+}
+
+// A missing file may turn up at a later time: see struct sj_turn_up.
+static bool has_turned_up(struct symjet_engine *engine, uint32_t id)
+{
+	sj_rcu_read_lock();
+	const struct sj_dso *dso = sj_registry_peek(&engine->registry, id);
+	const struct sj_headers *headers = dso ? dso->object->headers : NULL;
+	bool has = headers && headers->turn_up.before;
+	sj_rcu_read_unlock();
+	return has;
+}
+
+static bool is_unsettled(const struct symjet_interner *interner, size_t number)
+{
+	const struct symjet_frame *frame = &interner->frames.at[number];
+	enum symjet_status status = symjet_frame_status(frame);
+	bool lacks_file = status >= SYMJET_NO_FILE && status <= SYMJET_BAD_FILE;
+	return status == SYMJET_PENDING ||
+	       (interner->has_lines && interner->chains.at[number].pending) ||
+	       (lacks_file && has_turned_up(interner->engine, frame->dso));
+}
+
+// Keeps later rows from the new numbers that hold only for the moment. True if there are any.
+static bool note_spans(struct symjet_interner *interner)
+{
+	struct new_rows *new = &interner->new;
+	bool has_any = false;
+	for (size_t i = 0; i < new->count; i++) {
+		size_t number = interner->interned.first_new + i;
+		if (is_unsettled(interner, number))
+			new->spans.at[i] = SJ_FOR_THE_MOMENT;
+		if (new->spans.at[i] == SJ_WHILE_MAPS_STAND)
+			continue;
+		struct sj_stamped *process = sj_stamped_process(&interner->stamps, new->pids.at[i]);
+		process->rests_on_jit |= process->jit != 0;
+		struct entry *entry =
+			entry_of(interner->entries, new->addrs.at[i], new->tags.at[i]);
+		if (new->spans.at[i] == SJ_FOR_THE_MOMENT && entry->number == number)
+			entry->number = NEVER_SHARED;
+		has_any |= new->spans.at[i] == SJ_FOR_THE_MOMENT;
+	}
+	return has_any;
+}
+
+// Rows of this batch have taken such numbers before that was known. Each gets one of its own.
+static void number_apart(struct symjet_interner *interner)
+{
+	const struct new_rows *new = &interner->new;
+	const struct symjet_sample *samples = interner->samples->at;
+	const uint32_t first_new = interner->interned.first_new;
+	uint32_t *numbers = interner->numbers.at;
+	for (size_t i = 0; i < interner->samples->count; i++)
+		for (uint32_t row = samples[i].first, end = row + samples[i].depth; row < end;
+		     row++) {
+			uint32_t index = numbers[row] - first_new;
+			if (index < new->resolved &&new->spans.at[index] ==
+			    SJ_FOR_THE_MOMENT &&new->rows.at[index] != row)
+				numbers[row] = add_new(interner, row, 0);
+		}
+}
+
+static enum symjet_result intern_stacks(struct symjet_interner *interner)
+{
+	const size_t count = interner->samples->count, size = sizeof(struct entry) << ENTRY_BITS;
+	SJ_TRY_ALLOC(interner->entries || (interner->entries = sj_zeroed_lines(size)));
+	if (!sj_stamps_begin(&interner->stamps, count))
+		memset(interner->entries, 0, size);
+	for (size_t first = 0; first < count; first += SAMPLES_PER_SECTION)
+		SJ_TRY(number_stacks(interner, first, SJ_MIN(first + SAMPLES_PER_SECTION, count)));
+	SJ_TRY(resolve_new_rows(interner));
+	if (!note_spans(interner))
+		return SYMJET_OK;
+	number_apart(interner);
+	return resolve_new_rows(interner);
+}
+
+// Lone addresses repeat too seldom to gain, and those of a DSO have no stamp.
+static enum symjet_result number_every_row(struct symjet_interner *interner)
+{
+	for (uint32_t row = 0; row < interner->batch.count; row++)
+		interner->numbers.at[row] = interner->new.rows.at[row] = row;
+	interner->new.count = interner->batch.count;
+	return resolve(interner, &interner->batch, 0, NULL);
+}
+
+static inline size_t list_missed(const struct symjet_interner *interner, size_t count,
+				 uint32_t first, uint32_t end)
+{
+	const uint32_t *const numbers = interner->numbers.at;
+	const bool *const is_miss = interner->is_miss.at;
+	uint32_t *const missed = interner->missed.at;
+	for (uint32_t row = first; row < end; row++) {
+		missed[count] = row;
+		count += is_miss[numbers[row]];
+	}
+	return count;
+}
+
+// Samples mostly follow each other, and one loop over all their rows is faster.
+static size_t list_all_missed(const struct symjet_interner *interner)
+{
+	const struct symjet_samples *samples = interner->samples;
+	size_t count = 0;
+	uint32_t first = 0, end = samples->at ? 0 : (uint32_t)interner->batch.count;
+	for (size_t i = 0; samples->at && i < samples->count; end += samples->at[i++].depth)
+		if (samples->at[i].first != end) {
+			count = list_missed(interner, count, first, end);
+			first = end = samples->at[i].first;
+		}
+	return list_missed(interner, count, first, end);
+}
+
+enum symjet_result symjet_intern(struct symjet_interner *interner,
+				 const struct symjet_samples *samples, uint32_t options,
+				 const struct symjet_interned **interned)
+{
+	if (options & ~(uint32_t)KNOWN_OPTIONS)
+		return sj_fail(SYMJET_INVALID, "an unknown option for interning");
+	size_t rows;
+	interner->samples = samples;
+	SJ_TRY(sj_batch_copy(&interner->batch, &samples->batch));
+	SJ_TRY(count_rows(interner, &rows));
+	bool has_stacks = samples->at && interner->batch.space == SYMJET_SPACE_RUNTIME;
+	struct symjet_interned *out = &interner->interned;
+	if (may_go_on(interner, options) && has_stacks) {
+		out->first_new += out->new_count;
+	} else {
+		out->first_new = 0;
+		sj_stamps_renew(&interner->stamps);
+	}
+	interner->is_sound = false;
+	SJ_TRY_ALLOC(make_room(interner, rows));
+	SJ_TRY(has_stacks ? intern_stacks(interner) : number_every_row(interner));
+	interner->is_sound = true;
+	*out = (struct symjet_interned){
+		.numbers = interner->numbers.at,
+		.frames = interner->frames.at,
+		.chains = interner->has_lines ? interner->chains.at : NULL,
+		.first_new = out->first_new,
+		.new_count = (uint32_t)interner->new.count,
+		.new_rows = interner->new.rows.at,
+		.missed = interner->missed.at,
+		.missed_count = options &SYMJET_INTERN_MISSES ? list_all_missed(interner) : 0,
+	};
+	*interned = out;
+	return SYMJET_OK;
+}

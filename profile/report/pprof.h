@@ -1,0 +1,5 @@
+#pragma once
+
+#include "profile/report/report.h"
+
+enum symjet_result sj_write_pprof(struct sj_report *report);
