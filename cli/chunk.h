@@ -23,9 +23,8 @@ struct chunk {
 	uint32_t dso; // the file that the user asks about, if any
 };
 
-// The first of the rows that a sample's shared ones repeat.
-static inline size_t shared_source(const struct symjet_sample *samples,
-				   const struct symjet_sample *sample)
+static inline struct symjet_samples samples_of(const struct chunk *chunk)
 {
-	return samples[sample->like].first + samples[sample->like].depth - sample->shared;
+	return (struct symjet_samples){chunk->sample_count, chunk->samples, chunk->batch,
+				       chunk->first_number};
 }

@@ -55,10 +55,13 @@ void apply_defaults(struct options *options)
 {
 	if (!options->has_format)
 		options->format = default_format(options);
-	if (!options->has_input)
-		options->input = default_input(options);
+	options->input = options->inputs.count ? options->inputs.at[0] : default_input(options);
+	if (options->format == TOP && options->inlines && !*options->report.keys)
+		*options->report.keys = SYMJET_KEY_FUNCTION;
 	// Other verbs and binary output need every name until the end.
-	if (!options->has_memory_budget && options->verb == RESOLVE && options->format != BINARY)
+	bool can_forget =
+		options->verb == REPORT || (options->verb == RESOLVE && options->format != BINARY);
+	if (!options->has_memory_budget && can_forget)
 		options->memory_budget = 1024 * SJ_MIB;
 	if (!options->has_from && options->verb != CONVERT)
 		options->from = options->elf ? SYMJET_SPACE_OBJDUMP : SYMJET_SPACE_RUNTIME;

@@ -24,7 +24,7 @@ static const struct {
 {ROWS,
 "  symjet resolve [OPTIONS] [INPUT]    a row for each address\n"},
 {TOTALS,
-"  symjet report [OPTIONS] [INPUT]     totals, as a table, a flame graph or for other tools\n"},
+"  symjet report [OPTIONS] [INPUT]...  totals, as a table, a flame graph or for other tools\n"},
 {1 << CONVERT,
 "  symjet convert --from SPACE --to SPACE [--dso PATH] [OPTIONS] [INPUT]\n"
 "                                      between runtime, offset and objdump addresses\n"},
@@ -57,7 +57,9 @@ static const struct {
 "Examples:\n"},
 {TOTALS,
 "  perf record -g -o - make | symjet report\n"
-"  symjet report -o flame.svg perf.data\n"},
+"  symjet report -o flame.svg perf.data\n"
+"  symjet report --by function,line --callers malloc perf.data\n"
+"  symjet report --baseline before.data after.data\n"},
 {ROWS,
 "  symjet resolve --format perf-script --symfs /mnt/host perf.data\n"
 "  echo 0x1139 | symjet resolve --elf ./a.out\n"
@@ -144,8 +146,12 @@ static const struct {
 {1 << SYMBOLIZE,
 "  --force                 also symbolize what has names already\n"},
 {TOTALS,
-"  --weight WEIGHT         count samples (default) or period\n"
-"  --by KEY                top's rows: symbol (default), dso or comm\n"
+"  --weight WEIGHT         a sample weighs its period (default), or 1 with samples\n"
+"  --baseline FILE         show the change from this input; repeatable\n"
+"  --normalize             scale the baseline to the same total first\n"
+"  --by LIST               top's rows: of symbol (default),function,line,dso,comm,pid,tid\n"
+"  --callers, --callees F  top's rows are what calls the function F, or what it calls\n"
+"  --full-names            keep long template arguments in top\n"
 "  --sort ORDER            top's order: self (default) or total\n"
 "  --limit N               print only N rows of top\n"},
 {NAMES | 1 << SYMBOLIZE,
@@ -157,7 +163,7 @@ static const struct {
 {ALL,
 "  -q, --quiet             no progress and no summary\n"
 "  -j, --jobs N            threads (default: the CPUs available)\n"},
-{ROWS,
+{NAMES,
 "  --memory-budget SIZE    for symbols and lines, as 512M (default 1G); 0 is no limit\n"},
 {NAMES,
 "  --search ROUTINE        force scalar, avx2, avx512 or neon\n"},

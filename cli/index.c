@@ -89,7 +89,7 @@ int run_index(const struct options *options)
 					      .debuginfod = downloads_settings(options)};
 	struct symjet_indexing indexing = {.size = sizeof indexing,
 					   .directory = options->output,
-					   .paths = options->inputs,
+					   .paths = options->inputs.at,
 					   .search = &search,
 					   .id = options->id.length ? &options->id : NULL,
 					   .report = count_build,

@@ -26,11 +26,11 @@ void job_write(struct job *job, unsigned slot, uint64_t bytes_read)
 	progress_update(job->written_rows, bytes_read);
 }
 
-enum symjet_result job_init(struct job *job, struct options *options, const struct sink *sink)
+enum symjet_result job_init(struct job *job, struct options *options, const struct sink *sink,
+			    void *state)
 {
-	*job = (struct job){.options = options, .sink = sink};
+	*job = (struct job){.options = options, .sink = sink, .state = state};
 	SJ_TRY(sources_init(&job->sources, options));
-	SJ_TRY(output_open(options->verb == COLLECT ? NULL : options->output));
 	SJ_TRY(input_open(&job->input, options));
 	SJ_TRY(sources_add(&job->sources, options, &job->input));
 	SJ_TRY_ALLOC((job->workers = sj_zeroed_lines(options->threads * sizeof *job->workers)) &&
@@ -58,4 +58,6 @@ void job_deinit(struct job *job)
 	free(job->workers);
 	free(job->slots);
 	sources_deinit(&job->sources);
+	if (job->input.fd > STDERR_FILENO)
+		close(job->input.fd);
 }

@@ -34,8 +34,9 @@ struct job {
 	uint64_t written_rows, bad_rows;
 };
 
-// Opens the input, the output and the sources. Needs deinit even if it fails.
-enum symjet_result job_init(struct job *job, struct options *options, const struct sink *sink);
+// Opens the input and the sources. Needs deinit even if it fails.
+enum symjet_result job_init(struct job *job, struct options *options, const struct sink *sink,
+			    void *state);
 void job_deinit(struct job *job);
 
 // For readers: the work and write stages of one slot.

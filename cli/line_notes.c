@@ -11,7 +11,7 @@ enum {
 struct note {
 	const char *name; // of the DSO
 	bool is_kernel;
-	uint64_t queries;
+	uint64_t queries; // 0 for stacks, where their number depends on the threads
 	struct symjet_line_info lines;
 };
 
@@ -30,7 +30,7 @@ static enum symjet_result add_note(const struct job *job, const struct dso_label
 	struct symjet_dso_info info = {.size = sizeof info};
 	struct note note = {dso->info.name,
 			    dso->info.kind == SYMJET_DSO_KERNEL,
-			    queries,
+			    job->prints_lines ? queries : 0,
 			    {.size = sizeof note.lines}};
 	enum symjet_result result = symjet_dso_info(job->sources.engine, dso->id, &info);
 	if (result == SYMJET_OK)

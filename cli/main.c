@@ -33,7 +33,7 @@ static int run_verb(struct options *options)
 	case CONVERT:
 		return run_job(options, &convert_sink);
 	case REPORT:
-		return run_job(options, &report_sink);
+		return run_report(options);
 	default:
 		return run_job(options, by_format[options->format]);
 	}

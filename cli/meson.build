@@ -1,16 +1,7 @@
-protobuf = dependency('libprotobuf-c', required: get_option('cli'))
-protoc = find_program('protoc-c', required: get_option('cli'))
-has_cli = protobuf.found() and protoc.found()
+has_cli = get_option('cli').allowed()
 if not has_cli
   subdir_done()
 endif
-
-pprof = custom_target(
-  'pprof',
-  input: 'pprof.proto',
-  output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
-  command: [protoc, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
-)
 
 # Apart, for the tests and fuzzers to link.
 cli_text_sources = files('address_text.c')
@@ -30,7 +21,6 @@ symjet = executable(
   'symjet',
   cli_text_sources,
   cli_profile_sources,
-  pprof,
   'addresses.c',
   'binary.c',
   'census.c',
@@ -39,8 +29,6 @@ symjet = executable(
   'convert.c',
   'defaults.c',
   'downloads.c',
-  'flame_page.c',
-  'frame_cache.c',
   'help.c',
   'index.c',
   'info.c',
@@ -52,30 +40,24 @@ symjet = executable(
   'lookups.c',
   'main.c',
   'messages.c',
-  'numbering.c',
   'options.c',
   'output.c',
   'perf_script.c',
   'recording.c',
   'recording_notes.c',
   'report.c',
-  'report_flame.c',
-  'report_folded.c',
-  'report_pprof.c',
-  'report_top.c',
   'row_copy.c',
   'rows.c',
   'run.c',
   'sources.c',
   'summary.c',
   'symbolize.c',
-  'tally.c',
   'trim.c',
   'unmatched.c',
   'usage.c',
   'values.c',
   'worker.c',
-  dependencies: [internal_dep, allocator, libm, protobuf],
+  dependencies: [internal_dep, allocator, libm],
   install: true,
 )
 

@@ -51,6 +51,11 @@ enum key {
 	KEY_BY,
 	KEY_SORT,
 	KEY_LIMIT,
+	KEY_CALLERS,
+	KEY_CALLEES,
+	KEY_BASELINE,
+	KEY_NORMALIZE,
+	KEY_FULL_NAMES,
 	KEY_SEARCH,
 	KEY_MEMORY_BUDGET,
 	KEY_ID,
@@ -93,8 +98,13 @@ static const struct {
 	{"by", 1, KEY_BY, TOTALS},
 	{"sort", 1, KEY_SORT, TOTALS},
 	{"limit", 1, KEY_LIMIT, TOTALS},
+	{"callers", 1, KEY_CALLERS, TOTALS},
+	{"callees", 1, KEY_CALLEES, TOTALS},
+	{"baseline", 1, KEY_BASELINE, TOTALS},
+	{"normalize", 0, KEY_NORMALIZE, TOTALS},
+	{"full-names", 0, KEY_FULL_NAMES, TOTALS},
 	{"search", 1, KEY_SEARCH, NAMES},
-	{"memory-budget", 1, KEY_MEMORY_BUDGET, ROWS},
+	{"memory-budget", 1, KEY_MEMORY_BUDGET, NAMES},
 	{"id", 1, KEY_ID, 1 << INDEX},
 	{"force", 0, KEY_FORCE, 1 << SYMBOLIZE},
 	{"input", 1, 'i', SEARCHES},
@@ -193,12 +203,70 @@ static void parse_source(struct options *options, int key, char *value)
 	}
 }
 
-static void set_input(struct options *options, const char *path)
+static void add_input(struct options *options, path_list *list, const char *path)
 {
-	if (options->has_input)
+	if (list->count && options->verb != REPORT && options->verb != INDEX)
 		usage_error("%s takes one input, but %s is a second", verbs[options->verb], path);
-	options->has_input = true;
-	options->input = strcmp(path, "-") ? path : NULL;
+	bool is_standard = !strcmp(path, "-") && options->verb != INDEX;
+	require_memory(sj_vec_push(list, is_standard ? NULL : path));
+}
+
+static void parse_keys(struct options *options, char *list)
+{
+	size_t count = 0;
+	memset(options->report.keys, 0, sizeof options->report.keys);
+	for (const char *name; (name = strsep(&list, ", "));) {
+		if (!*name)
+			continue;
+		enum symjet_key key =
+			SYMJET_KEY_SYMBOL + CHOOSE("--by", name, "symbol", "function", "line",
+						   "dso", "comm", "pid", "tid");
+		if (!options_have_key(options, key))
+			options->report.keys[count++] = key;
+	}
+	if (!count)
+		usage_error("--by names no key");
+}
+
+static void set_report_option(struct options *options, enum symjet_report_option option, bool is_on)
+{
+	options->report.options = is_on ? options->report.options | option
+					: options->report.options & ~(uint32_t)option;
+}
+
+static void parse_report_option(struct options *options, int key, char *value)
+{
+	switch (key) {
+	case KEY_WEIGHT:
+		set_report_option(options, SYMJET_REPORT_BY_SAMPLES,
+				  CHOOSE("--weight", value, "period", "samples"));
+		break;
+	case KEY_BY:
+		parse_keys(options, value);
+		break;
+	case KEY_SORT:
+		set_report_option(options, SYMJET_REPORT_BY_TOTAL,
+				  CHOOSE("--sort", value, "self", "total"));
+		break;
+	case KEY_LIMIT:
+		options->report.limit = (uint32_t)parse_number("--limit", value, 0, UINT32_MAX);
+		options->has_limit = true;
+		break;
+	case KEY_CALLERS:
+		options->report.callers_of = value;
+		break;
+	case KEY_CALLEES:
+		options->report.callees_of = value;
+		break;
+	case KEY_BASELINE:
+		add_input(options, &options->baselines, value);
+		break;
+	default:
+		set_report_option(options,
+				  key == KEY_NORMALIZE ? SYMJET_REPORT_NORMALIZE
+						       : SYMJET_REPORT_FULL_NAMES,
+				  true);
+	}
 }
 
 static void parse_option(struct options *options, int key, char *value)
@@ -253,19 +321,6 @@ static void parse_option(struct options *options, int key, char *value)
 	case KEY_NO_DEMANGLE:
 		options->demangle = false;
 		break;
-	case KEY_WEIGHT:
-		options->by_period = CHOOSE("--weight", value, "samples", "period");
-		break;
-	case KEY_BY:
-		options->grouping = CHOOSE("--by", value, "symbol", "dso", "comm");
-		break;
-	case KEY_SORT:
-		options->by_total = CHOOSE("--sort", value, "self", "total");
-		break;
-	case KEY_LIMIT:
-		options->limit = parse_number("--limit", value, 0, UINT32_MAX);
-		options->has_limit = true;
-		break;
 	case KEY_SEARCH:
 		options->search =
 			CHOOSE("--search", value, "auto", "scalar", "avx2", "avx512", "neon");
@@ -286,7 +341,7 @@ static void parse_option(struct options *options, int key, char *value)
 				    value);
 		break;
 	case 'i':
-		set_input(options, value);
+		add_input(options, &options->inputs, value);
 		break;
 	case 'j':
 		options->threads = (unsigned)parse_number("-j", value, 1, SJ_MAX_THREADS);
@@ -302,6 +357,14 @@ static void parse_option(struct options *options, int key, char *value)
 	default:
 		parse_source(options, key, value);
 	}
+}
+
+bool options_have_key(const struct options *options, enum symjet_key key)
+{
+	for (size_t i = 0; i < SYMJET_MAX_KEYS; i++)
+		if (options->report.keys[i] == key)
+			return true;
+	return false;
 }
 
 bool options_name_a_kernel(const struct options *options)
@@ -335,11 +398,11 @@ static void parse_arguments(struct options *options, int argc, char **argv)
 				index = (int)i;
 		if (index >= 0 && !(table[index].verbs & 1 << options->verb))
 			usage_error("%s takes no --%s", verbs[options->verb], table[index].name);
-		parse_option(options, key, optarg);
+		(index >= 0 && table[index].verbs == TOTALS ? parse_report_option
+							    : parse_option)(options, key, optarg);
 	}
-	options->inputs = (const char *const *)argv + optind;
-	for (int i = optind; options->verb != INDEX && i < argc; i++)
-		set_input(options, argv[i]);
+	for (int i = optind; i < argc; i++)
+		add_input(options, &options->inputs, argv[i]);
 }
 
 void options_parse(struct options *options, int argc, char **argv)
@@ -362,12 +425,16 @@ void options_parse(struct options *options, int argc, char **argv)
 	if (options->verb == SYMBOLIZE)
 		options->input_format = INPUT_PPROF;
 	parse_arguments(options, argc - 1, argv + 1);
+	require_memory(sj_vec_reserve(&options->inputs, 1));
+	options->inputs.at[options->inputs.count] = NULL;
 	require_memory(sj_vec_push(&options->vdsos, NULL) &&
 		       sj_vec_push(&options->debug_dirs, NULL));
 }
 
 void options_deinit(struct options *options)
 {
+	free(options->inputs.at);
+	free(options->baselines.at);
 	free(options->maps.at);
 	free(options->pids.at);
 	free(options->vdsos.at);

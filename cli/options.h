@@ -19,16 +19,10 @@ enum format {
 	JSONL,
 	BINARY,
 	PERF_SCRIPT,
-	TOP,
+	TOP, // from here on, as in enum symjet_report_format
 	FOLDED,
 	PPROF,
 	SVG
-};
-
-enum grouping {
-	BY_SYMBOL,
-	BY_DSO,
-	BY_COMM
 };
 
 enum field {
@@ -75,14 +69,17 @@ struct maps_option {
 };
 
 typedef SJ_VEC(uint32_t) id_list;
+typedef SJ_VEC(const char *) path_list;
 
 // Strings point into argv.
 struct options {
 	enum verb verb;
-	bool has_input;
-	const char *input, *output; // NULL for the standard ones
-	const char *const *inputs;  // of index, which takes many. Ends with NULL
-	struct symjet_build_id id;  // that index gives them
+	// Paths, or NULL for standard input. Only report and index take several, and a NULL
+	// follows the last of those.
+	path_list inputs, baselines;
+	const char *input;         // the first, or that of the job at hand
+	const char *output;        // NULL for standard output
+	struct symjet_build_id id; // that index gives them
 
 	const char *elf; // also --dso
 	struct symjet_kernel kernel;
@@ -109,11 +106,9 @@ struct options {
 	bool header, demangle, quiet;
 	bool has_inlines, inlines; // the second defaults by format
 	bool force;                // symbolize names what has names already
-	bool by_period;
-	enum grouping grouping;
-	bool by_total;
+	// What the options say of it directly.
+	struct symjet_report report;
 	bool has_limit;
-	size_t limit; // of top's rows; 0 for none
 
 	bool has_memory_budget;
 	size_t memory_budget; // 0 for none
@@ -125,5 +120,6 @@ struct options {
 void options_parse(struct options *options, int argc, char **argv);
 void options_deinit(struct options *options);
 
+bool options_have_key(const struct options *options, enum symjet_key key);
 bool options_name_a_kernel(const struct options *options);
 bool options_filter_samples(const struct options *options); // by anything but pid

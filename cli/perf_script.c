@@ -1,81 +1,24 @@
+// The lines of a frame are printed once, when the interner first meets it, and copied from then on.
 #include "cli/perf_script.h"
 
-#include "base/strings.h"
-#include "cli/frame_cache.h"
+#include "base/limits.h"
 
 enum {
 	HEADING_ROOM = 256,
-	FRAME_ROOM = 64 + DIGITS_SLACK
+	FRAME_ROOM = 64 + DIGITS_SLACK,
+	MOST_KEPT = 32 * SJ_MIB, // of text, before the interner is told to start again
 };
 
-// One worker's functions from debug information. It has none with --no-inlines.
-struct functions {
-	struct sj_strings names;
-	SJ_VEC(const struct label *) labels;         // by the numbers of those
-	struct frame_cache frames;                   // each has those numbers, the innermost first
-	SJ_VEC(const struct cached_frame *) of_rows; // of one sample; NULL where the symbol is all
-	struct sj_arena text;                        // of the labels
-	uint64_t releases;                           // the worker's, when this was empty
+struct span {
+	uint32_t at, length;
 };
 
-static void functions_deinit(struct functions *functions)
-{
-	sj_strings_deinit(&functions->names);
-	free(functions->labels.at);
-	frame_cache_deinit(&functions->frames);
-	free(functions->of_rows.at);
-	sj_arena_deinit(&functions->text);
-}
-
-// It starts afresh once the worker has let go of as many DSOs as it has.
-static void trim_functions(struct worker *worker)
-{
-	struct functions *functions = worker->state;
-	if (!functions ||
-	    worker->trimming.releases - functions->releases < worker->labels.dsos.count)
-		return;
-	functions_deinit(functions);
-	*functions = (struct functions){.releases = worker->trimming.releases};
-}
-
-static enum symjet_result add_frame(struct worker *worker, size_t row, const struct frame_key *key,
-				    const struct cached_frame **frame)
-{
-	struct functions *functions = worker->state;
-	uint32_t numbers[SYMJET_MAX_DEPTH], count = 0;
-	SJ_TRY(worker_fetch_levels(worker, row, 1));
-	SJ_EACH (level, &worker->levels) {
-		const struct sj_string *name = sj_strings_intern(
-			&functions->names, function_name(level), function_length(level));
-		SJ_TRY_ALLOC(name && sj_vec_reserve(&functions->labels, 1));
-		if (name->number == functions->labels.count)
-			SJ_TRY(labels_render_in(&worker->labels, &functions->text, name->text,
-						name->length,
-						&functions->labels.at[functions->labels.count++]));
-		numbers[count++] = name->number;
-	}
-	return frame_cache_add(&functions->frames, key, numbers, count, frame);
-}
-
-// Fills `of_rows`, and adds the room that those functions take.
-static enum symjet_result find_functions(struct worker *worker, size_t first, size_t count,
-					 size_t *room)
-{
-	struct functions *functions = worker->state;
-	SJ_TRY_ALLOC(sj_vec_reserve(&functions->of_rows, count));
-	for (size_t row = first; row < first + count; row++) {
-		const struct cached_frame **found = &functions->of_rows.at[row - first];
-		*found = NULL;
-		if (!needs_frame(worker, row))
-			continue;
-		struct frame_key key = frame_key_of(worker, row);
-		if (!(*found = frame_cache_find(&functions->frames, &key)))
-			SJ_TRY(add_frame(worker, row, &key, found));
-		for (uint32_t i = 0; i < (*found)->count; i++)
-			*room += FRAME_ROOM + functions->labels.at[(*found)->numbers[i]]->length;
-	}
-	return SYMJET_OK;
-}
+// One worker's.
+struct printer {
+	struct symjet_interner *interner;
+	sj_bytes text;             // followed by DIGITS_SLACK readable bytes
+	SJ_VEC(struct span) spans; // of that text, by the interner's numbers
+};
 
 static char *put_id(char *out, uint32_t id, unsigned width, char padding)
 {
@@ -116,110 +59,152 @@ static char *put_heading(char *out, const struct symjet_sample *sample,
 	return PUT(out, ": ");
 }
 
-// All of a frame's line but its file.
-static inline char *put_frame(char *out, uint64_t addr, const struct label *name,
-			      const struct symjet_frame *frame, bool has_stack)
+static inline char *put_offset(char *out, const struct symjet_frame *frame)
 {
-	out = put_hex_padded(has_stack ? PUT(out, "\n\t") : PUT(out, " "), addr);
-	out = put_label(PUT(out, " "), name);
 	return symjet_frame_status(frame) ? out : put_hex(PUT(out, "+0x"), frame->offset);
 }
 
-// As in perf, an inlined function has its symbol's offset, and no file. The last line is
-// left for its file.
-static char *put_chain(char *out, uint64_t addr, const struct functions *functions,
-		       const struct cached_frame *chain, const struct symjet_frame *frame)
+static inline char *put_file(char *out, const struct dso_labels *dso)
 {
-	for (uint32_t i = 0; i < chain->count; i++)
-		out = put_frame(i ? PUT(out, " (inlined)") : out, addr,
-				functions->labels.at[chain->numbers[i]], frame, true);
-	return out;
+	return PUT(put_label(PUT(out, " ("), dso->name), ")");
 }
 
-// Where in the output each row's lines start. Each sample has one entry more than
-// rows, for where its last line ends.
-static size_t *line_starts(struct worker *worker, const struct chunk *chunk, size_t index)
+// A frame that is only its symbol, after `start`.
+static enum symjet_result put_symbol(struct worker *worker, const char *start, uint64_t addr,
+				     const struct symjet_frame *frame, sj_bytes *bytes)
 {
-	return worker->places.at + chunk->samples[index].first + index;
+	struct dso_labels *dso;
+	const struct label *name;
+	SJ_TRY(labels_dso(&worker->labels, frame->dso, &dso));
+	SJ_TRY(labels_symbol(&worker->labels, dso, frame->symbol, &name));
+	SJ_TRY_ALLOC(sj_vec_reserve(bytes, FRAME_ROOM + name->length + dso->name->length));
+	char *out = put_hex_padded(stpcpy(bytes->at + bytes->count, start), addr);
+	out = put_file(put_offset(put_label(PUT(out, " "), name), frame), dso);
+	bytes->count = (size_t)(out - bytes->at);
+	return SYMJET_OK;
 }
 
-// The lines of rows that an earlier sample shares are copied from there.
-static enum symjet_result put_sample(struct worker *worker, const struct chunk *chunk, size_t index,
-				     sj_bytes *bytes)
+// As in perf, an inlined function has its symbol's offset, and no file.
+static enum symjet_result put_chain(struct worker *worker, uint64_t addr,
+				    const struct symjet_frame *frame,
+				    const struct symjet_chain *chain, sj_bytes *bytes)
 {
-	const struct symjet_sample *sample = &chunk->samples[index],
-				   *like = &chunk->samples[sample->like];
+	struct dso_labels *dso;
+	SJ_TRY(labels_dso(&worker->labels, frame->dso, &dso));
+	SJ_TRY(worker_fetch_levels(worker, frame, chain, 1));
+	for (size_t i = 0; i < chain->depth; i++) {
+		const struct symjet_level *level = &worker->levels.at[i];
+		SJ_TRY_ALLOC(sj_vec_reserve(bytes, FRAME_ROOM +
+							   SJ_ESCAPED_MAX(function_length(level)) +
+							   dso->name->length));
+		char *out = PUT(put_hex_padded(PUT(bytes->at + bytes->count, "\n\t"), addr), " ");
+		out = sj_escape(out, function_name(level), function_length(level), SJ_ESCAPE_TEXT);
+		out = put_offset(out, frame);
+		out = i + 1 < chain->depth ? PUT(out, " (inlined)") : put_file(out, dso);
+		bytes->count = (size_t)(out - bytes->at);
+	}
+	return SYMJET_OK;
+}
+
+// Where there is no symbol, the debug information may still name a function.
+static bool adds_to_symbol(const struct symjet_frame *frame, const struct symjet_chain *chain)
+{
+	return chain->depth > 1 || (symjet_frame_status(frame) && chain->id);
+}
+
+static enum symjet_result print_new_frames(struct worker *worker, const uint64_t *addrs,
+					   const struct symjet_interned *interned)
+{
+	struct printer *printer = worker->state;
+	sj_bytes *text = &printer->text;
+	printer->spans.count = interned->first_new;
+	text->count = interned->first_new ? text->count : 0;
+	SJ_TRY_ALLOC(sj_vec_reserve(&printer->spans, interned->new_count));
+	for (size_t i = 0, number = interned->first_new; i < interned->new_count; i++, number++) {
+		const struct symjet_frame *frame = &interned->frames[number];
+		const uint64_t addr = addrs[interned->new_rows[i]];
+		size_t at = text->count;
+		SJ_TRY(interned->chains && adds_to_symbol(frame, &interned->chains[number])
+			       ? put_chain(worker, addr, frame, &interned->chains[number], text)
+			       : put_symbol(worker, "\n\t", addr, frame, text));
+		if (text->count > UINT32_MAX)
+			return sj_fail(SYMJET_TOO_LARGE,
+				       "a few thousand frames have 4 GiB of names");
+		printer->spans.at[number] =
+			(struct span){(uint32_t)at, (uint32_t)(text->count - at)};
+	}
+	return SYMJET_OK;
+}
+
+static enum symjet_result put_sample(struct worker *worker, const struct chunk *chunk,
+				     const struct symjet_sample *sample,
+				     const struct symjet_interned *interned, sj_bytes *bytes)
+{
+	const struct printer *printer = worker->state;
+	const struct span *const spans = printer->spans.at;
+	const uint32_t *const numbers = interned->numbers + sample->first, depth = sample->depth;
+	const char *const text = printer->text.at;
 	const struct event_type_labels *event_type;
 	SJ_TRY(worker_event_type(worker, sample->event, &event_type));
-	const size_t shared = like->event == sample->event ? sample->shared : 0,
-		     own = sample->depth - shared;
-	const struct symjet_frame *frames = worker->frames.at + sample->first;
-	SJ_TRY(worker_label_frames(worker, frames, own));
-
-	const struct labelled_frame *labelled = worker->labelled.at;
-	const size_t *source = line_starts(worker, chunk, sample->like) + like->depth - shared;
-	const size_t copied = shared ? source[shared] - source[0] : 0;
-	size_t room = HEADING_ROOM + event_type->name->length + copied,
-	       *starts = line_starts(worker, chunk, index);
-	for (size_t i = 0; i < own; i++)
-		room += FRAME_ROOM + labelled[i].symbol->length + labelled[i].dso->name->length;
-	const bool has_stack = event_type->info.has_stacks;
-	const struct functions *functions = has_stack ? worker->state : NULL;
-	if (functions)
-		SJ_TRY(find_functions(worker, sample->first, own, &room));
-	SJ_TRY_ALLOC(sj_vec_reserve(bytes, room));
-
-	const uint64_t *addrs = chunk->batch.addrs + sample->first;
-	char *const text = bytes->at, *out = put_heading(text + bytes->count, sample, event_type);
-	for (size_t i = 0; i < own; i++) {
-		starts[i] = (size_t)(out - text);
-		const struct cached_frame *chain = functions ? functions->of_rows.at[i] : NULL;
-		out = chain ? put_chain(out, addrs[i], functions, chain, &frames[i])
-			    : put_frame(out, addrs[i], labelled[i].symbol, &frames[i], has_stack);
-		out = put_label(PUT(out, " ("), labelled[i].dso->name);
-		*out++ = ')';
+	size_t room = HEADING_ROOM + event_type->name->length;
+	for (size_t i = 0; i < depth; i++) {
+		room += spans[numbers[i]].length;
+		__builtin_prefetch(text + spans[numbers[i]].at);
 	}
-	for (size_t i = 0; i < shared; i++)
-		starts[own + i] = source[i] - source[0] + (size_t)(out - text);
-	if (shared)
-		out = mempcpy(out, text + source[0], copied);
-	starts[sample->depth] = (size_t)(out - text);
-	out = has_stack ? PUT(out, "\n\n") : PUT(out, "\n");
-	bytes->count = (size_t)(out - text);
+	SJ_TRY_ALLOC(sj_vec_reserve(bytes, room));
+	char *out = put_heading(bytes->at + bytes->count, sample, event_type);
+	if (event_type->info.has_stacks) {
+		for (size_t i = 0; i < depth; i++)
+			out = put_padded_text(out, text + spans[numbers[i]].at,
+					      spans[numbers[i]].length);
+		bytes->count = (size_t)(PUT(out, "\n\n") - bytes->at);
+		return SYMJET_OK;
+	}
+	bytes->count = (size_t)(out - bytes->at);
+	for (size_t i = 0; i < depth; i++)
+		SJ_TRY(put_symbol(worker, " ", chunk->batch.addrs[sample->first + i],
+				  &interned->frames[numbers[i]], bytes));
+	SJ_TRY_ALLOC(sj_vec_push(bytes, '\n'));
+	return SYMJET_OK;
+}
+
+static enum symjet_result has_any_stack(struct worker *worker, const struct chunk *chunk, bool *has)
+{
+	*has = false;
+	for (size_t i = 0; !*has && i < chunk->sample_count; i++) {
+		const struct event_type_labels *event_type;
+		SJ_TRY(worker_event_type(worker, chunk->samples[i].event, &event_type));
+		*has = event_type->info.has_stacks;
+	}
 	return SYMJET_OK;
 }
 
 // A sample without a stack is one line, which has no place for inlined functions.
-static enum symjet_result shows_inlines(struct worker *worker, const struct chunk *chunk,
-					bool *shows)
-{
-	*shows = false;
-	for (size_t i = 0; worker->options->inlines && !*shows && i < chunk->sample_count; i++) {
-		const struct event_type_labels *event_type;
-		SJ_TRY(worker_event_type(worker, chunk->samples[i].event, &event_type));
-		*shows = event_type->info.has_stacks;
-	}
-	return SYMJET_OK;
-}
-
 static enum symjet_result work(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
-	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, chunk->batch.count) &&
-		     sj_vec_reserve(&worker->places, chunk->batch.count + chunk->sample_count));
-	trim_functions(worker);
-	bool with_lines;
-	SJ_TRY(shows_inlines(worker, chunk, &with_lines));
-	SJ_TRY(with_lines ? worker_resolve_lines(worker, chunk)
-			  : worker_resolve(worker, chunk, worker->frames.at));
+	struct printer *printer = worker->state;
+	bool has_stacks;
+	SJ_TRY(has_any_stack(worker, chunk, &has_stacks));
+	uint32_t options = (has_stacks && worker->options->inlines ? SYMJET_INTERN_LINES : 0) |
+			   (printer->text.count > MOST_KEPT ? SYMJET_INTERN_AFRESH : 0) |
+			   (worker->options->quiet ? 0 : SYMJET_INTERN_MISSES);
+	const struct symjet_samples samples = samples_of(chunk);
+	const struct symjet_interned *interned;
+	SJ_TRY(symjet_intern(printer->interner, &samples, options, &interned));
+	SJ_TRY(worker_count_interned(worker, chunk, interned));
+	SJ_TRY(print_new_frames(worker, chunk->batch.addrs, interned));
 	for (size_t i = 0; i < chunk->sample_count; i++)
-		SJ_TRY(put_sample(worker, chunk, i, out));
+		SJ_TRY(put_sample(worker, chunk, &chunk->samples[i], interned, out));
 	return SYMJET_OK;
 }
 
 static enum symjet_result start(struct job *job)
 {
-	for (unsigned i = 0; job->options->inlines && i < job->options->threads; i++)
-		SJ_TRY_ALLOC(job->workers[i].state = sj_zeroed_lines(sizeof(struct functions)));
+	for (unsigned i = 0; i < job->options->threads; i++) {
+		struct printer *printer = job->workers[i].state = sj_zeroed_lines(sizeof *printer);
+		SJ_TRY_ALLOC(printer);
+		SJ_TRY(symjet_interner_create(job->sources.engine, &printer->interner));
+	}
 	return SYMJET_OK;
 }
 
@@ -227,8 +212,11 @@ static void deinit(struct job *job)
 {
 	for (unsigned i = 0; job->workers && i < job->options->threads && job->workers[i].state;
 	     i++) {
-		functions_deinit(job->workers[i].state);
-		free(job->workers[i].state);
+		struct printer *printer = job->workers[i].state;
+		symjet_interner_destroy(printer->interner);
+		free(printer->text.at);
+		free(printer->spans.at);
+		free(printer);
 	}
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/row_copy.h"
 #include "cli/unmatched.h"
 
 // One worker's samples that passed, and their rows.
@@ -71,7 +72,6 @@ static enum symjet_result filter(struct worker *worker, struct kept *kept, struc
 			continue;
 		row_copy_add(&kept->rows, &chunk->batch, sample.first, sample.depth);
 		sample.first = (uint32_t)kept->rows.batch.count - sample.depth;
-		sample.shared = sample.like = 0;
 		kept->samples.at[kept->samples.count++] = sample;
 	}
 	chunk->samples = kept->samples.at;
@@ -137,9 +137,8 @@ enum symjet_result read_recording(struct job *job)
 	output_linger_on_interrupt(!job->input.size && options->verb != RESOLVE);
 	enum symjet_result result = symjet_recording_replay(
 		job->sources.recording,
-		&(struct symjet_replay){
-			sizeof(struct symjet_replay), &replay, work, write_out, options->threads,
-			!job->names_nothing && !replay.kept && options->grouping != BY_COMM});
+		&(struct symjet_replay){sizeof(struct symjet_replay), &replay, work, write_out,
+					options->threads, !job->names_nothing && !replay.kept});
 	output_linger_on_interrupt(false);
 	if (result == SYMJET_OK && options->event_type)
 		SJ_TRY(check_event_type_exists(job));

@@ -1,203 +1,212 @@
-// Each worker counts stacks of function numbers, and the counts are merged
-// at the end. Workers share only the numbering.
+// Each input is a job of its own, whose workers count into one profile. The last job writes it.
 #include "cli/report.h"
 
-#include "base/sort.h"
+#include <inttypes.h>
+
 #include "cli/messages.h"
-#include "cli/numbering.h"
 #include "cli/output.h"
-#include "cli/report_flame.h"
-#include "cli/report_folded.h"
-#include "cli/report_pprof.h"
-#include "cli/report_top.h"
+#include "cli/run.h"
+
+enum {
+	ROWS_ON_TERMINAL = 40
+};
 
 struct report {
-	struct numbering numbering;
-	struct profile profile;
+	struct symjet_report wanted;
+	uint32_t details;
+	struct symjet_profile *current, *baseline;
+	struct symjet_profile *filled; // by the job at hand
+	bool is_last_job;
 };
 
-struct made_key {
-	size_t end; // in `keys`
-	uint64_t hash;
+struct counting {
+	struct symjet_counter *counter;
+	bool keeps_pids;
+	// For plain addresses.
+	SJ_VEC(uint32_t) flags;
+	SJ_VEC(struct symjet_sample) samples;
 };
 
-struct counter {
-	struct known_numbers known;
-	struct tallies stacks;
-	SJ_VEC(uint32_t) keys;        // of a chunk's stacks, end to end
-	SJ_VEC(struct made_key) made; // by sample
-};
-
-#define KEY_WORDS (sizeof(struct profile_stack) / sizeof(uint32_t))
-
-static struct symjet_sample sample_at(const struct chunk *chunk, size_t index)
+// The engine names no address of a guest.
+static enum symjet_result hide_bad_rows(struct counting *counting, const struct chunk *chunk,
+					struct symjet_batch *batch)
 {
-	return chunk->samples ? chunk->samples[index]
-			      : (struct symjet_sample){.number = chunk->first_number + index,
-						       .period = 1,
-						       .first = (uint32_t)index,
-						       .depth = 1};
+	SJ_TRY_ALLOC(sj_vec_reserve(&counting->flags, batch->count));
+	for (size_t i = 0; i < batch->count; i++)
+		counting->flags.at[i] = batch->flags ? batch->flags[i] : batch->flag;
+	for (size_t i = 0; i < chunk->bad_count; i++)
+		counting->flags.at[chunk->bad[i].row] = SYMJET_ADDR_GUEST;
+	batch->flags = counting->flags.at;
+	return SYMJET_OK;
 }
 
-// Appends the key of sample `index` to those before it.
-static enum symjet_result make_key(struct worker *worker, const struct chunk *chunk, size_t index)
+// The batch has the pid whose maps serve a row, which need not be the one given.
+static enum symjet_result keep_given_pids(struct counting *counting, const struct chunk *chunk,
+					  struct symjet_samples *samples)
 {
-	const struct options *options = worker->options;
-	struct counter *counter = worker->state;
-	struct symjet_sample sample = sample_at(chunk, index);
-	SJ_TRY_ALLOC(
-		sj_vec_reserve(&counter->keys, KEY_WORDS + sample.depth * most_numbers(options)));
-	struct profile_stack *stack = (void *)(counter->keys.at + counter->keys.count);
-	*stack = (struct profile_stack){.event_type = sample.event};
-	if (options->format != TOP || options->grouping == BY_COMM)
-		memcpy(stack->comm, sample.comm, sizeof stack->comm);
-	uint32_t *end = stack->frames;
-	if (options->grouping != BY_COMM) {
-		size_t own = sample.depth - sample.shared,
-		       shared = count_numbers(worker, sample.first + own, sample.shared);
-		SJ_TRY(number_rows(&counter->known, worker, sample.first, own, &end));
-		if (shared)
-			end = mempcpy(end,
-				      counter->keys.at + counter->made.at[sample.like].end - shared,
-				      shared * sizeof *end);
-	}
-	counter->keys.count = (size_t)(end - counter->keys.at);
-	counter->made.at[index] = (struct made_key){
-		counter->keys.count, tally_hash(stack, (size_t)((char *)end - (char *)stack))};
-	tallies_prefetch(&counter->stacks, counter->made.at[index].hash);
+	SJ_TRY_ALLOC(sj_vec_reserve(&counting->samples, chunk->batch.count));
+	for (uint32_t i = 0; i < chunk->batch.count; i++)
+		counting->samples.at[i] =
+			(struct symjet_sample){chunk->first_number + i, .period = 1,
+					       .pid = chunk->pids[i], .first = i, .depth = 1};
+	samples->at = counting->samples.at;
+	samples->count = chunk->batch.count;
 	return SYMJET_OK;
 }
 
 static enum symjet_result work(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
 	(void)out;
-	const struct options *options = worker->options;
-	struct counter *counter = worker->state;
-	size_t rows = chunk->batch.count, samples = chunk->samples ? chunk->sample_count : rows;
-	SJ_TRY_ALLOC(sj_vec_reserve(&worker->frames, rows) &&
-		     sj_vec_reserve(&counter->made, samples) &&
-		     (options->format != PPROF || sj_vec_reserve(&worker->offsets, rows)));
-	if (options->inlines)
-		SJ_TRY(worker_resolve_lines(worker, chunk));
-	else if (options->grouping != BY_COMM)
-		SJ_TRY(worker_resolve(worker, chunk, worker->frames.at));
-	if (options->format == PPROF)
-		SJ_TRY(worker_convert(worker, chunk, SYMJET_SPACE_OFFSET, worker->offsets.at));
-	counter->keys.count = 0;
-	for (size_t i = 0; i < samples; i++)
-		SJ_TRY(make_key(worker, chunk, i));
-	const struct made_key *made = counter->made.at;
-	for (size_t i = 0, start = 0; i < samples; start = made[i++].end) {
-		struct symjet_sample sample = sample_at(chunk, i);
-		tallies_prefetch_key(&counter->stacks, made[SJ_MIN(i + 8, samples - 1)].hash);
-		struct tally *tally =
-			tallies_get(&counter->stacks, made[i].hash, counter->keys.at + start,
-				    (made[i].end - start) * sizeof(uint32_t));
-		SJ_TRY_ALLOC(tally);
-		tally->first = SJ_MIN(tally->first, sample.number);
-		tally->samples++;
-		tally->period += sample.period;
-	}
-	return SYMJET_OK;
+	struct counting *counting = worker->state;
+	struct symjet_samples samples = samples_of(chunk);
+	if (chunk->bad_count)
+		SJ_TRY(hide_bad_rows(counting, chunk, &samples.batch));
+	if (!chunk->samples && chunk->pids && counting->keeps_pids)
+		SJ_TRY(keep_given_pids(counting, chunk, &samples));
+	const struct symjet_interned *interned = NULL;
+	SJ_TRY(symjet_counter_add(counting->counter, &samples,
+				  worker->options->quiet ? NULL : &interned));
+	return interned ? worker_count_interned(worker, chunk, interned) : SYMJET_OK;
 }
 
 static enum symjet_result start(struct job *job)
 {
-	if (job->options->format == PPROF && output_is_terminal())
-		return sj_fail(SYMJET_INVALID,
-			       "pprof output is not for a terminal: give -o, or a pipe");
-	struct report *report = job->state = calloc(1, sizeof *report);
-	SJ_TRY_ALLOC(report);
-	pthread_mutex_init(&report->numbering.lock, NULL);
-	report->numbering.profile = &report->profile;
-	report->profile.options = job->options;
+	const struct report *report = job->state;
+	job->wants_numbers = report->wanted.format != SYMJET_REPORT_TOP;
+	job->names_nothing = !(report->details & SYMJET_DETAIL_DSOS);
 	for (unsigned i = 0; i < job->options->threads; i++) {
-		struct counter *counter = job->workers[i].state = sj_zeroed_lines(sizeof *counter);
-		SJ_TRY_ALLOC(counter);
-		counter->known.shared = &report->numbering;
+		struct counting *counting = job->workers[i].state =
+			sj_zeroed_lines(sizeof *counting);
+		SJ_TRY_ALLOC(counting);
+		counting->keeps_pids = report->details & SYMJET_DETAIL_PIDS;
+		SJ_TRY(symjet_counter_create(report->filled, job->sources.engine,
+					     job->sources.recording, &counting->counter));
 	}
 	return SYMJET_OK;
 }
 
-// Event types count different things, so they are never summed: the first with samples is shown.
-static enum symjet_result choose_event_type(struct job *job, const struct tallies *stacks,
-					    uint32_t *chosen)
+static void end_counting(struct job *job)
 {
-	struct profile *profile = &((struct report *)job->state)->profile;
-	bool several = false;
-	*chosen = stacks->list.count ? stack_of(stacks->list.at[0])->event_type : 0;
-	SJ_EACH (tally, &stacks->list) {
-		several |= stack_of(*tally)->event_type != *chosen;
-		*chosen = SJ_MIN(*chosen, stack_of(*tally)->event_type);
-	}
-	const struct event_type_labels *event_type;
-	if (!job->sources.recording || !stacks->list.count)
-		return SYMJET_OK;
-	SJ_TRY(worker_event_type(job->workers, *chosen, &event_type));
-	profile->event_type = event_type->info.name;
-	if (several && !job->options->quiet)
-		say("reporting %s, the first of several events with samples; --event picks another",
-		    profile->event_type);
-	return SYMJET_OK;
-}
-
-static enum symjet_result list_stacks(struct profile *profile, const struct tallies *stacks,
-				      uint32_t event_type)
-{
-	SJ_AUTO_FREE uint64_t *firsts = reallocarray(NULL, stacks->list.count + 1, sizeof *firsts);
-	SJ_TRY_ALLOC(firsts && sj_vec_reserve(&profile->stacks, stacks->list.count));
-	for (size_t i = 0; i < stacks->list.count; i++)
-		firsts[i] = stacks->list.at[i]->first;
-	SJ_AUTO_FREE uint32_t *order = sj_sorted_order(firsts, stacks->list.count, sizeof *firsts);
-	SJ_TRY_ALLOC(order);
-	for (size_t i = 0; i < stacks->list.count; i++) {
-		const struct tally *tally = stacks->list.at[order[i]];
-		if (stack_of(tally)->event_type != event_type)
+	for (unsigned i = 0; job->workers && i < job->options->threads; i++) {
+		struct counting *counting = SJ_TAKE(job->workers[i].state);
+		if (!counting)
 			continue;
-		profile->stacks.at[profile->stacks.count++] = tally;
-		profile->samples += tally->samples;
-		profile->weight += stack_weight(profile, tally);
+		symjet_counter_destroy(counting->counter);
+		free(counting->flags.at);
+		free(counting->samples.at);
+		free(counting);
 	}
+}
+
+static enum symjet_result write_out(void *context, const void *bytes, size_t size)
+{
+	(void)context;
+	output_write(bytes, size);
+	return SYMJET_OK;
+}
+
+static enum symjet_result write_report(const struct report *report,
+				       const struct symjet_report *wanted,
+				       struct symjet_report_info *info)
+{
+	enum symjet_result result = symjet_profile_write(report->current, wanted, info);
+	if (result == SYMJET_NOT_FOUND && (wanted->callers_of || wanted->callees_of) &&
+	    !(report->details & SYMJET_DETAIL_INLINES))
+		return sj_fail(result, "%s; if it was inlined, add --by function",
+			       symjet_last_error());
+	SJ_TRY(result);
+	if (wanted->format != SYMJET_REPORT_TOP || !info->left_out)
+		return SYMJET_OK;
+	SJ_AUTO_FREE sj_bytes line = {0};
+	SJ_TRY_ALLOC(sj_append_format(&line, "# %" PRIu64 " more rows; --limit 0 shows all\n",
+				      info->left_out));
+	output_flush(&line, 0);
 	return SYMJET_OK;
 }
 
 static enum symjet_result finish(struct job *job)
 {
-	static enum symjet_result (*const writers[])(const struct profile *) = {
-		[TOP] = write_top,
-		[FOLDED] = write_folded,
-		[PPROF] = write_pprof,
-		[SVG] = write_flame_graph};
-	struct profile *profile = &((struct report *)job->state)->profile;
-	struct tallies *stacks = &((struct counter *)job->workers->state)->stacks;
-	for (unsigned i = 1; i < job->options->threads; i++)
-		SJ_TRY_ALLOC(
-			tallies_merge(stacks, &((struct counter *)job->workers[i].state)->stacks));
-	uint32_t event_type;
-	SJ_TRY(choose_event_type(job, stacks, &event_type));
-	SJ_TRY(list_stacks(profile, stacks, event_type));
-	return writers[job->options->format](profile);
-}
-
-static void deinit(struct job *job)
-{
-	struct report *report = job->state;
-	if (!report)
-		return;
-	for (unsigned i = 0; i < job->options->threads && job->workers[i].state; i++) {
-		struct counter *counter = job->workers[i].state;
-		tallies_deinit(&counter->stacks);
-		known_numbers_deinit(&counter->known);
-		free(counter->keys.at);
-		free(counter->made.at);
-		free(counter);
+	const struct report *report = job->state;
+	end_counting(job);
+	if (!report->is_last_job)
+		return SYMJET_OK;
+	struct symjet_report wanted = report->wanted, callers = wanted;
+	struct symjet_report_info info = {.size = sizeof info};
+	callers.callees_of = NULL;
+	if (wanted.callers_of && wanted.callees_of) {
+		SJ_TRY(write_report(report, &callers, &info));
+		output_write("\n", 1);
+		wanted.callers_of = NULL;
 	}
-	tallies_deinit(&report->profile.files);
-	tallies_deinit(&report->profile.functions);
-	tallies_deinit(&report->profile.locations);
-	free(report->profile.stacks.at);
-	free(report);
+	SJ_TRY(write_report(report, &wanted, &info));
+	if (job->options->quiet)
+		return SYMJET_OK;
+	if (info.event_count > 1)
+		say("reporting %s, the first of several events with samples; --event picks another",
+		    *info.event ? info.event : "plain addresses");
+	if (wanted.format == SYMJET_REPORT_SVG && info.left_out)
+		say("the flame graph leaves out %" PRIu64
+		    " narrow boxes, and all above them; a filter "
+		    "shows more of a part, and --format folded has all",
+		    info.left_out);
+	return SYMJET_OK;
 }
 
-const struct sink report_sink = {
-	.style = SJ_ESCAPE_TEXT, .work = work, .start = start, .finish = finish, .deinit = deinit};
+static enum symjet_result report_init(struct report *report, const struct options *options)
+{
+	struct symjet_report *wanted = &report->wanted;
+	*wanted = options->report;
+	wanted->size = sizeof *wanted;
+	wanted->format = (enum symjet_report_format)(options->format - TOP);
+	wanted->write = write_out;
+	wanted->threads = options->threads;
+	wanted->options |= (options->demangle ? 0 : SYMJET_REPORT_MANGLED) |
+			   (options->inlines ? 0 : SYMJET_REPORT_NO_INLINES);
+	if (options->format == TOP && !options->has_limit && output_is_terminal())
+		wanted->limit = ROWS_ON_TERMINAL;
+	if (options->format == PPROF && output_is_terminal())
+		return sj_fail(SYMJET_INVALID,
+			       "pprof output is not for a terminal: give -o, or a pipe");
+	report->details = symjet_report_details(wanted);
+	if (options->baselines.count)
+		SJ_TRY(symjet_profile_create(report->details, &report->baseline));
+	wanted->baseline = report->baseline;
+	return symjet_profile_create(report->details, &report->current);
+}
+
+static void report_deinit(struct report *report)
+{
+	symjet_profile_destroy(report->current);
+	symjet_profile_destroy(report->baseline);
+}
+
+static enum outcome read_inputs(struct report *report, struct options *options)
+{
+	static const struct sink sink = {.style = SJ_ESCAPE_TEXT,
+					 .is_streaming = true,
+					 .work = work,
+					 .start = start,
+					 .finish = finish,
+					 .deinit = end_counting};
+	const size_t before = options->baselines.count,
+		     count = before + SJ_MAX(options->inputs.count, 1);
+	const char *const *inputs =
+		options->inputs.count ? options->inputs.at : (const char *[]){options->input};
+	enum outcome worst = WHOLE;
+	for (size_t i = 0; i < count && worst != FAILED; i++) {
+		options->input = i < before ? options->baselines.at[i] : inputs[i - before];
+		report->filled = i < before ? report->baseline : report->current;
+		report->is_last_job = i + 1 == count;
+		enum outcome outcome = run_input(options, &sink, report);
+		worst = SJ_MAX(worst, outcome);
+	}
+	return worst;
+}
+
+int run_report(struct options *options)
+{
+	SJ_AUTO(report_deinit) struct report report = {0};
+	bool is_ready =
+		succeeds(output_open(options->output)) && succeeds(report_init(&report, options));
+	return end_run(is_ready ? read_inputs(&report, options) : FAILED);
+}

@@ -1,6 +1,7 @@
-// report: totals, in one of four formats.
+// report: totals of one input or several, which the library counts and writes.
 #pragma once
 
-#include "cli/job.h"
+#include "cli/options.h"
 
-extern const struct sink report_sink;
+// Gives the exit status.
+int run_report(struct options *options);

@@ -119,7 +119,8 @@ INLINE enum symjet_result put_levels(struct worker *worker, size_t index, size_t
 {
 	const struct options *options = worker->options;
 	if (index % FETCHED_ROWS == 0) {
-		SJ_TRY(worker_fetch_levels(worker, index,
+		SJ_TRY(worker_fetch_levels(worker, worker->frames.at + index,
+					   worker->chains.at + index,
 					   SJ_MIN(count - index, (size_t)FETCHED_ROWS)));
 		row->level = worker->levels.at;
 	}

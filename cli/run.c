@@ -6,22 +6,33 @@
 #include "cli/recording.h"
 #include "cli/summary.h"
 
-int run_job(struct options *options, const struct sink *sink)
+enum outcome run_input(struct options *options, const struct sink *sink, void *state)
 {
 	SJ_AUTO(job_deinit) struct job job;
-	bool whole = succeeds(job_init(&job, options, sink));
-	if (whole) {
-		// Rows on a terminal are progress enough.
-		if (!options->quiet && (options->verb != RESOLVE || !output_is_terminal()))
-			progress_start(job.input.size);
-		whole = succeeds(job.sources.recording ? read_recording(&job)
-						       : read_addresses(&job));
-		progress_stop();
-		if (sink->finish && (whole || job.written_rows))
-			whole &= succeeds(sink->finish(&job));
-		if (!options->quiet && (whole || job.written_rows))
-			succeeds(print_summary(&job));
-	}
-	whole &= succeeds(output_close(whole));
-	return whole && !job.bad_rows ? EXIT_OK : EXIT_FAULT;
+	if (!succeeds(job_init(&job, options, sink, state)))
+		return FAILED;
+	// Rows on a terminal are progress enough.
+	if (!options->quiet && (options->verb != RESOLVE || !output_is_terminal()))
+		progress_start(job.input.size);
+	bool whole = succeeds(job.sources.recording ? read_recording(&job) : read_addresses(&job));
+	progress_stop();
+	if (!whole && !job.written_rows)
+		return FAILED;
+	if (sink->finish && !succeeds(sink->finish(&job)))
+		return FAILED;
+	if (!options->quiet)
+		succeeds(print_summary(&job));
+	return !whole ? CUT_SHORT : job.bad_rows ? HAD_BAD_ROWS : WHOLE;
+}
+
+int end_run(enum outcome outcome)
+{
+	return succeeds(output_close(outcome < CUT_SHORT)) && outcome == WHOLE ? EXIT_OK
+									       : EXIT_FAULT;
+}
+
+int run_job(struct options *options, const struct sink *sink)
+{
+	bool is_open = succeeds(output_open(options->verb == COLLECT ? NULL : options->output));
+	return end_run(is_open ? run_input(options, sink, NULL) : FAILED);
 }

@@ -1,6 +1,21 @@
+// Taking an input through a sink, from its first byte to the summary.
 #pragma once
 
 #include "cli/job.h"
 
-// Runs a verb that reads addresses, from its input to its summary. Gives the exit status.
+// From best to worst.
+enum outcome {
+	WHOLE,
+	HAD_BAD_ROWS,
+	CUT_SHORT, // what came before the fault is in the output
+	FAILED,
+};
+
+// The output is open. `state` is for the sink.
+enum outcome run_input(struct options *options, const struct sink *sink, void *state);
+
+// Closes the output, and gives the exit status.
+int end_run(enum outcome outcome);
+
+// Both, for a verb of one input.
 int run_job(struct options *options, const struct sink *sink);

@@ -28,6 +28,10 @@ enum symjet_result sources_check_files(const struct options *options)
 			SJ_TRY(check_file(paths[i], options->output));
 	SJ_EACH (maps, &options->maps)
 		SJ_TRY(check_file(maps->path, options->output));
+	// Rather than after the first of several has been read.
+	for (size_t i = 0; options->verb == REPORT && i < options->inputs.count; i++)
+		if (options->inputs.at[i] && access(options->inputs.at[i], R_OK))
+			return sj_fail_errno(errno, options->inputs.at[i]);
 	return SYMJET_OK;
 }
 
@@ -151,11 +155,11 @@ enum symjet_result sources_add(struct sources *sources, const struct options *op
 						       &sources->dso)
 				    : SYMJET_OK;
 	if (options_filter_samples(options) || options->format == PERF_SCRIPT ||
-	    options->grouping == BY_COMM)
+	    options_have_key(options, SYMJET_KEY_COMM) || options_have_key(options, SYMJET_KEY_TID))
 		return sj_fail(
 			SYMJET_INVALID,
 			"%s is no perf.data recording, which --comm, --tid, --event, --time, "
-			"--by comm and --format perf-script need",
+			"--by comm, --by tid and --format perf-script need",
 			input->name);
 	SJ_TRY(add_processes(sources, options));
 	SJ_TRY(add_kernel(sources, options));

@@ -168,11 +168,13 @@ enum symjet_result print_summary(struct job *job)
 	}
 	SJ_EACH (cause, &causes)
 		missed += cause->count;
+	bool is_one_of_several = job->options->inputs.count > 1 || job->options->baselines.count;
 	// Rounded down, so that 100% means all.
 	uint64_t permille =
 		total ? (uint64_t)((double)(total - missed) * 1000 / (double)total) : 1000;
 	if (total || !job->written_rows)
-		say("%s %" PRIu64 " of %" PRIu64 " addresses (%.1f%%)",
+		say("%s%s%s %" PRIu64 " of %" PRIu64 " addresses (%.1f%%)",
+		    is_one_of_several ? job->input.name : "", is_one_of_several ? ": " : "",
 		    job->names_nothing ? "located" : "named", total - missed, total,
 		    (double)permille / 10);
 	for (size_t i = 0; i < SJ_MIN(causes.count, MAX_CAUSES); i++) {

@@ -134,8 +134,11 @@ int run_symbolize(struct options *options)
 {
 	static const struct sink sink = {.style = SJ_ESCAPE_TEXT};
 	struct naming_totals totals = {0};
+	if (!succeeds(output_open(options->output)))
+		return EXIT_FAULT;
 	SJ_AUTO(job_deinit) struct job job;
-	bool whole = succeeds(job_init(&job, options, &sink)) && succeeds(symbolize(&job, &totals));
+	bool whole = succeeds(job_init(&job, options, &sink, NULL)) &&
+		     succeeds(symbolize(&job, &totals));
 	whole &= succeeds(output_close(whole));
 	if (whole && !options->quiet)
 		succeeds(summarize(&job, &totals));

@@ -7,7 +7,7 @@ symjet - turn instruction addresses into symbols, in bulk
 # SYNOPSIS
 
 *symjet resolve* [_options_] [_input_]++
-*symjet report* [_options_] [_input_]++
+*symjet report* [_options_] [_input_]...++
 *symjet convert* *--from* _space_ *--to* _space_ [*--dso* _path_] [_options_] [_input_]++
 *symjet collect* *-o* _directory_ [_options_] [_input_]++
 *symjet index* *-o* _directory_ [*--id* _id_] [_options_] _file-or-folder_...++
@@ -130,18 +130,30 @@ the running kernel's.
 
 *--no-inlines*
 	Leave inlined frames out of perf-script, folded, pprof and svg, and lines out of
-	pprof. No debug information is then read. top and binary never have either.
+	pprof. No debug information is then read. binary never has either.
 	collect then takes only the files that names need, and symbolize gives symbols
 	alone.
 
 *--force*
 	Have *symbolize* name locations and mappings that are symbolized already.
 
-*--weight* samples|period
-	What *report* counts.
+*--weight* period|samples
+	What *report* adds up. By default each sample weighs its period.
 
-*--by* symbol|dso|comm, *--sort* self|total, *--limit* _n_
-	The rows of top. A terminal gets 40 unless a limit is given; 0 is all.
+*--by* _list_, *--sort* self|total, *--limit* _n_
+	The rows of top: one for each combination of symbol (the default), function, line,
+	dso, comm, pid and tid. _function_ and _line_ count inlined functions too. A terminal
+	gets 40 rows unless a limit is given; 0 is all.
+
+*--callers* _function_, *--callees* _function_
+	The rows of top are what calls that function, or what it calls.
+
+*--full-names*
+	Keep the template arguments of long names in top.
+
+*--baseline* _file_, *--normalize*
+	Have top, folded or svg show the change from this input, which may be given several
+	times; and scale it to the same total first.
 
 *--no-demangle*
 	Leave C++ and Rust names as they are.
@@ -153,7 +165,7 @@ the running kernel's.
 	No progress and no summary.
 
 *--memory-budget* _size_
-	How much *resolve* keeps of symbols and lines, in bytes or with K, M or G. The
+	How much *resolve* and *report* keep of symbols and lines, in bytes or with K, M or G. The
 	default is 1G, and 0 is no limit. Cold tables are dropped, and read again on
 	demand. It does not go with binary, which keeps all names for its end.
 

@@ -13,17 +13,17 @@ _symjet() {
 		choices='runtime offset objdump'
 		[[ $verb != convert && $COMP_LINE == *format[\ =]build-id* ]] && choices='offset objdump'
 		;;
-	--fields)
+	--fields | --by)
 		choices='sample pid tid cpu time comm event period depth addr dso build_id file_offset
 			objdump lookup symbol offset status function file line column inlined'
-		# Only the last field of the list is completed.
+		[[ $before == --by ]] && choices='symbol function line dso comm pid tid'
+		# Only the last item of the list is completed.
 		mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" -W "$choices" -- "${word##*,}")
 		return
 		;;
 	--memory-budget) choices='256M 1G 4G 0' ;;
 	--radix) choices='16 10' ;;
-	--weight) choices='samples period' ;;
-	--by) choices='symbol dso comm' ;;
+	--weight) choices='period samples' ;;
 	--sort) choices='self total' ;;
 	--search) choices='auto scalar avx2 avx512 neon' ;;
 	*)

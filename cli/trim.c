@@ -66,12 +66,6 @@ static void keep_most_blamed(suspect_list *suspects, enum blame blame)
 		suspect->is_kept |= suspect->count && rank++ < MOST_BLAMED;
 }
 
-static void release(struct worker *worker, struct dso_labels *dso)
-{
-	worker->trimming.releases += dso->symbol_limit > 0;
-	labels_release(&worker->labels, dso);
-}
-
 static bool is_retired(struct symjet_engine *engine, const struct dso_labels *dso)
 {
 	struct symjet_dso_info info = {.size = sizeof info};
@@ -93,7 +87,7 @@ static enum symjet_result sweep_retired(struct worker *worker)
 		}
 		(*dso)->is_retired = true;
 		has_stacks |= (*dso)->stacks_without_file || (*dso)->stacks_without_rules;
-		release(worker, *dso);
+		labels_release(labels, *dso);
 		retired.at[retired.count++] = (struct suspect){.dso = *dso};
 	}
 	if (has_stacks)
@@ -128,7 +122,7 @@ static enum symjet_result release_cold(struct worker *worker)
 		return SYMJET_OK;
 	SJ_EACH (dso, &labels->dsos)
 		if (!(*dso)->is_used)
-			release(worker, *dso);
+			labels_release(labels, *dso);
 	worker_release_lines(worker);
 	labels_start_period(labels);
 	return SYMJET_OK;

@@ -2,6 +2,39 @@
 
 #include "cli/messages.h"
 
+static size_t count_standard(const path_list *paths)
+{
+	size_t count = 0;
+	SJ_EACH (path, paths)
+		count += !*path;
+	return count;
+}
+
+static void check_report(const struct options *options)
+{
+	const struct symjet_report *report = &options->report;
+	if (options->format != TOP &&
+	    (*report->keys || options->has_limit || report->callers_of || report->callees_of ||
+	     report->options & (SYMJET_REPORT_BY_TOTAL | SYMJET_REPORT_FULL_NAMES)))
+		usage_error("--by, --sort, --limit, --callers, --callees and --full-names go with "
+			    "--format top");
+	bool counts_inlined = options_have_key(options, SYMJET_KEY_FUNCTION) ||
+			      options_have_key(options, SYMJET_KEY_LINE);
+	if (options->format == TOP && options->has_inlines && options->inlines != counts_inlined)
+		usage_error("a table counts inlined functions if --by has function or line, and "
+			    "only then");
+	if (options->baselines.count && options->format == PPROF)
+		usage_error(
+			"a pprof profile holds no comparison; write two, and give pprof one with "
+			"-diff_base");
+	if (report->options & SYMJET_REPORT_NORMALIZE && !options->baselines.count)
+		usage_error("--normalize needs --baseline");
+	size_t of_inputs =
+		options->inputs.count ? count_standard(&options->inputs) : !options->input;
+	if (of_inputs + count_standard(&options->baselines) > 1)
+		usage_error("standard input can be only one of the inputs");
+}
+
 void check_usage(const struct options *options)
 {
 	enum verb verb = options->verb;
@@ -17,11 +50,11 @@ void check_usage(const struct options *options)
 	if (verb == CHECK_KERNEL &&
 	    (!options->kernel.vmlinux || !options->kernel.kallsyms || options->input))
 		usage_error("check-kernel needs --vmlinux and --kallsyms, and nothing else");
-	if (verb == INFO && !options->has_input && !options->input && isatty(STDIN_FILENO))
+	if (verb == INFO && !options->inputs.count && !options->input && isatty(STDIN_FILENO))
 		usage_error("info needs a file");
 	if (verb == COLLECT && !options->output)
 		usage_error("collect needs -o DIRECTORY");
-	if (verb == INDEX && (!options->output || !*options->inputs))
+	if (verb == INDEX && (!options->output || !options->inputs.count))
 		usage_error("index needs -o DIRECTORY, and files or folders to index");
 	if (verb != CONVERT && verb != COLLECT && verb != SYMBOLIZE && options->elf && has_maps)
 		usage_error("with --elf, addresses are that file's own, so maps and kernels cannot "
@@ -37,12 +70,8 @@ void check_usage(const struct options *options)
 	    (options->from == SYMJET_SPACE_RUNTIME) == (options->elf || by_build_id))
 		usage_error("--from offset and --from objdump go with --elf or build-id input, and "
 			    "--from runtime with neither");
-	if (options->format != TOP &&
-	    (options->grouping != BY_SYMBOL || options->by_total || options->has_limit))
-		usage_error("--by, --sort and --limit go with --format top");
-	if (options->format == TOP && options->inlines)
-		usage_error("--format top counts by symbol; for inlined functions, use folded, "
-			    "pprof or svg");
+	if (verb == REPORT)
+		check_report(options);
 	if (options->format == BINARY && options->inlines)
 		usage_error("--format binary holds neither lines nor inlined functions; use tsv or "
 			    "jsonl");

@@ -11,14 +11,10 @@ void worker_deinit(struct worker *worker)
 	labels_deinit(&worker->labels);
 	free(worker->event_types.at);
 	free(worker->frames.at);
-	free(worker->new_frames.at);
 	free(worker->chains.at);
-	free(worker->new_chains.at);
 	free(worker->levels.at);
 	symjet_lines_destroy(worker->lines);
-	row_copy_deinit(&worker->new_rows);
 	free(worker->labelled.at);
-	free(worker->places.at);
 	free(worker->offsets.at);
 	free(worker->objdumps.at);
 	free(worker->lookups.at);
@@ -57,45 +53,10 @@ static enum symjet_result resolve_batch(struct worker *worker, const struct symj
 	return SYMJET_OK;
 }
 
-// Gives every row its answer, of `size` bytes, from the answers to the rows that are not shared.
-static inline void spread_answers(const struct chunk *chunk, const void *answers, size_t size,
-				  void *all)
-{
-	const struct symjet_sample *samples = chunk->samples, *end = samples + chunk->sample_count;
-	const char *next = answers;
-	char *rows = all;
-	for (const struct symjet_sample *sample = samples; sample < end; sample++) {
-		size_t own = sample->depth - sample->shared;
-		memcpy(rows + sample->first * size, next, own * size);
-		memcpy(rows + (sample->first + own) * size,
-		       rows + shared_source(samples, sample) * size, sample->shared * size);
-		next += own * size;
-	}
-}
-
-static enum symjet_result resolve_stacks(struct worker *worker, const struct chunk *chunk,
-					 struct symjet_frame *frames, struct symjet_chain *chains)
-{
-	const struct symjet_sample *samples = chunk->samples, *end = samples + chunk->sample_count;
-	SJ_TRY(row_copy_start(&worker->new_rows, &chunk->batch));
-	SJ_TRY_ALLOC(sj_vec_reserve(&worker->new_frames, chunk->batch.count) &&
-		     (!chains || sj_vec_reserve(&worker->new_chains, chunk->batch.count)));
-	for (const struct symjet_sample *sample = samples; sample < end; sample++)
-		row_copy_add(&worker->new_rows, &chunk->batch, sample->first,
-			     sample->depth - sample->shared);
-	SJ_TRY(resolve_batch(worker, &worker->new_rows.batch, worker->new_frames.at,
-			     chains ? worker->new_chains.at : NULL));
-	spread_answers(chunk, worker->new_frames.at, sizeof *frames, frames);
-	if (chains)
-		spread_answers(chunk, worker->new_chains.at, sizeof *chains, chains);
-	return SYMJET_OK;
-}
-
 static enum symjet_result resolve_chunk(struct worker *worker, const struct chunk *chunk,
 					struct symjet_frame *frames, struct symjet_chain *chains)
 {
-	SJ_TRY(chunk->samples ? resolve_stacks(worker, chunk, frames, chains)
-			      : resolve_batch(worker, &chunk->batch, frames, chains));
+	SJ_TRY(resolve_batch(worker, &chunk->batch, frames, chains));
 	for (size_t i = 0; i < chunk->bad_count; i++) {
 		frames[chunk->bad[i].row] =
 			(struct symjet_frame){SYMJET_NO_OFFSET, SYMJET_BAD_INPUT, 0};
@@ -124,25 +85,50 @@ enum symjet_result worker_resolve_lines(struct worker *worker, const struct chun
 	return resolve_chunk(worker, chunk, worker->frames.at, worker->chains.at);
 }
 
+enum symjet_result worker_count_interned(struct worker *worker, const struct chunk *chunk,
+					 const struct symjet_interned *interned)
+{
+	worker->addresses += chunk->batch.count;
+	for (size_t i = 0; i < interned->missed_count; i++) {
+		const struct symjet_frame *frame =
+			&interned->frames[interned->numbers[interned->missed[i]]];
+		SJ_TRY(count_miss(worker, chunk, interned->missed[i], frame->dso, frame->symbol));
+	}
+	uint64_t *of_no_dso = worker->labels.dsos.at[0]->misses;
+	of_no_dso[SYMJET_NO_MAP] -= chunk->bad_count;
+	of_no_dso[SYMJET_BAD_INPUT] += chunk->bad_count;
+	for (size_t i = 0; interned->chains && !worker->options->quiet && i < interned->new_count;
+	     i++) {
+		struct dso_labels *dso;
+		SJ_TRY(labels_dso(&worker->labels, interned->frames[interned->first_new + i].dso,
+				  &dso));
+		dso->line_queries++;
+	}
+	return SYMJET_OK;
+}
+
 void worker_release_lines(struct worker *worker)
 {
 	symjet_lines_destroy(SJ_TAKE(worker->lines));
 	worker->held_levels = 0;
 }
 
-enum symjet_result worker_fetch_levels(struct worker *worker, size_t first, size_t count)
+enum symjet_result worker_fetch_levels(struct worker *worker, const struct symjet_frame *frames,
+				       const struct symjet_chain *chains, size_t count)
 {
 	if (worker->held_levels >= LEVELS_PER_HOLD)
 		worker_release_lines(worker);
 	if (!worker->lines)
 		SJ_TRY(symjet_lines_create(worker->engine, &worker->lines));
-	size_t levels = chain_levels(worker->chains.at + first, count);
+	size_t levels = 0;
+	for (size_t i = 0; i < count; i++)
+		levels += chains[i].depth;
 	worker->levels.count = 0;
 	SJ_TRY_ALLOC(sj_vec_reserve(&worker->levels, levels));
 	worker->levels.count = levels;
 	worker->held_levels += levels;
-	return symjet_lines_get(worker->lines, worker->frames.at + first, worker->chains.at + first,
-				count, worker->options->demangle, worker->levels.at);
+	return symjet_lines_get(worker->lines, frames, chains, count, worker->options->demangle,
+				worker->levels.at);
 }
 
 enum symjet_result worker_convert(struct worker *worker, const struct chunk *chunk,

@@ -5,7 +5,6 @@
 #include "cli/chunk.h"
 #include "cli/labels.h"
 #include "cli/options.h"
-#include "cli/row_copy.h"
 
 struct event_type_labels {
 	struct symjet_event_type info;
@@ -34,7 +33,6 @@ enum unmapped {
 struct trimming {
 	size_t kept;             // DSOs, by the last sweep
 	size_t symbol_bytes;     // the labels' own, when the budget was last looked at
-	uint64_t releases;       // of a DSO's names, so far
 	uint64_t dropped_misses; // of DSOs that are no longer listed
 };
 
@@ -44,14 +42,12 @@ struct worker {
 	struct symjet_recording *recording; // NULL for plain addresses
 	struct labels labels;
 	SJ_VEC(struct event_type_labels) event_types;
-	SJ_VEC(struct symjet_frame) frames, new_frames;
-	SJ_VEC(struct symjet_chain) chains, new_chains;
+	SJ_VEC(struct symjet_frame) frames;
+	SJ_VEC(struct symjet_chain) chains;
 	SJ_VEC(struct symjet_level) levels;
 	struct symjet_lines *lines; // holds the strings of `levels`
 	size_t held_levels;         // fetched through it
-	struct row_copy new_rows;   // those that no earlier sample shares
 	SJ_VEC(struct labelled_frame) labelled;
-	SJ_VEC(size_t) places; // in the output
 	SJ_VEC(struct symjet_location) offsets, objdumps, lookups;
 	SJ_VEC(uint64_t) stepped_back; // the addresses that `lookups` are of
 	uint64_t addresses;            // that the summary counts
@@ -69,17 +65,13 @@ enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chu
 // The same, into `frames` and `chains`.
 enum symjet_result worker_resolve_lines(struct worker *worker, const struct chunk *chunk);
 
-static inline size_t chain_levels(const struct symjet_chain *chains, size_t count)
-{
-	size_t levels = 0;
-	for (size_t i = 0; i < count; i++)
-		levels += chains[i].depth;
-	return levels;
-}
+// For the summary, of a chunk that has been interned. Its bad rows have missed for want of a map.
+enum symjet_result worker_count_interned(struct worker *worker, const struct chunk *chunk,
+					 const struct symjet_interned *interned);
 
-// After worker_resolve_lines(), fills `levels` for `count` rows from `first` on. They and their
-// strings last until the next call.
-enum symjet_result worker_fetch_levels(struct worker *worker, size_t first, size_t count);
+// Fills `levels`. They and their strings last until the next call.
+enum symjet_result worker_fetch_levels(struct worker *worker, const struct symjet_frame *frames,
+				       const struct symjet_chain *chains, size_t count);
 
 // Ends their life early.
 void worker_release_lines(struct worker *worker);

@@ -69,13 +69,9 @@ struct symjet_sample {
 	uint32_t event;
 	uint32_t first, depth; /* its rows in the batch: the sampled instruction, then callers */
 	char comm[16];         /* padded with NULs, and always ends with one */
-	/**
-	 * Its last `shared` rows resolve just as the last rows of the earlier sample
-	 * `at[like]` do. Using this is optional, and often saves most of the work.
-	 */
-	uint32_t shared, like;
-	uint32_t stack_end; /* an enum symjet_stack_end */
-	uint32_t end_dso;   /* where unwinding stopped, or 0 */
+	uint32_t stack_end;    /* an enum symjet_stack_end */
+	uint32_t end_dso;      /* where unwinding stopped, or 0 */
+	uint64_t reserved;
 };
 
 /** Consecutive samples. Those of a replay are valid until the callback that gets them returns. */

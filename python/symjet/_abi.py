@@ -194,7 +194,8 @@ class Sample(Structure):
         *_fields(c_uint64, "number time period"),
         *_fields(c_uint32, "pid tid cpu event first depth"),
         ("comm", c_uint8 * 16),
-        *_fields(c_uint32, "shared like stack_end end_dso"),
+        *_fields(c_uint32, "stack_end end_dso"),
+        ("reserved", c_uint64),
     ]
 
 

@@ -89,10 +89,16 @@ def pprof(data):
                 for item in mappings.values()},
         "types": [(text(item, 1), text(item, 2)) for item in map(message, profile[1])],
         "default": text(profile, 14),
+        "period": (text(message(profile[11][0]), 1), number(profile, 12)) if profile[11] else None,
+        "time": number(profile, 9),
+        "duration": number(profile, 10),
+        "mappings": [(text(item, 5), *(number(item, field) for field in (2, 3, 4)))
+                     for item in mappings.values()],
         "samples": [{"frames": [frame(locations[i]) for i in varints(sample[1][0])],
                      "lines": [lines(locations[i]) for i in varints(sample[1][0])],
                      "values": list(varints(sample[2][0])),
-                     "labels": {text(item, 1): text(item, 2) for item in map(message, sample[3])}}
+                     "labels": {text(item, 1): text(item, 2) or number(item, 3)
+                                for item in map(message, sample[3])}}
                     for sample in map(message, profile[2])],
     }
 

@@ -115,7 +115,7 @@ static void put_hostile(struct perf_writer *writer)
 {
 	writer->events->name = HOSTILE;
 	start(writer, 100, "#\t\n;\033\xff<&\"", "/lib/" HOSTILE);
-	SAMPLE(100, .chain = CHAIN(BASE, BASE + 1));
+	SAMPLE(100, .period = 1, .chain = CHAIN(BASE, BASE + 1));
 	perf_write("hostile.data", writer);
 }
 

@@ -28,6 +28,7 @@ foreach name : [
   'memory',
   'process',
   'recordings',
+  'reports',
   'stacks',
   'symbolize',
   'verbs',

@@ -60,8 +60,8 @@ class Defaults(CommandTest):
         self.assertEqual(self.lines("report --symfs . -i small.data"), expected)
         self.assertEqual(self.lines("report --symfs . --input -", Path("pipe.data").read_bytes()),
                          expected)
-        for arguments, named in (("report -i a b", "b is a second"), ("report -i", "-i needs"),
-                                 ("report -i a -i b", "b is a second"),
+        for arguments, named in (("resolve -i a b", "b is a second"), ("report -i", "-i needs"),
+                                 ("resolve -i a -i b", "b is a second"),
                                  ("index -o d -i a", "index takes no --input")):
             self.run_bytes(arguments, status=2)
             self.assert_said(named)

@@ -17,6 +17,12 @@ def short(function, file, line, *_):
     return function, Path(file).name, int(line)
 
 
+def told_apart(mark):
+    """A chain as pprof gets it, where both twins occur."""
+    return [(f"twin [{file}]" if name == "twin" else name, file, line)
+            for name, file, line in CHAINS[mark]]
+
+
 def functions(stack):
     return [level[0] for mark in stack.split() for level in CHAINS[mark]]
 
@@ -125,7 +131,7 @@ class Stacks(ProgramTest):
         profile = decode.pprof(self.run_bytes(f"report --format pprof {recording}"))
         self.assertEqual([[short(*line) for line in location] for sample in profile["samples"]
                           for location in sample["lines"]],
-                         [CHAINS[mark] for mark in ("deep", "first", "twin", "other_twin")])
+                         [told_apart(mark) for mark in ("deep", "first", "twin", "other_twin")])
         self.assertEqual([line[3] for line in profile["samples"][0]["lines"][0]], [5, 5, 5])
         self.assertEqual(profile["has"], {"/program": [1, 1, 1, 1]})
 
@@ -159,7 +165,7 @@ class Stacks(ProgramTest):
         samples = decode.pprof(output("report --format pprof"))["samples"]
         self.assertTrue([([[short(*line) for line in location] for location in sample["lines"]],
                           sample["values"][0]) for sample in samples] ==
-                        [([CHAINS[mark] for mark in stack.split()], count)
+                        [([told_apart(mark) for mark in stack.split()], count)
                          for stack, count in Counter(stacks).items()])
         output("report --format svg")
 

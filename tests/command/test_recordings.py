@@ -83,7 +83,7 @@ class Resolve(CommandTest):
         cut = Path("pipe.data").read_bytes()[:-1]
         self.assertEqual(self.names("--symfs .", cut, 1), whole[:-2])
         self.assertRegex(self.errors, r"standard input: cut short at offset \d+")
-        self.assertEqual(self.lines("report --symfs .", cut, 1)[0], "# 4 samples of cycles:P")
+        self.assertIn("# 4 samples of cycles:P", self.lines("report --symfs .", cut, 1)[0])
 
     def test_summary(self):
         self.run_bytes("resolve --symfs . flat.data")
@@ -108,70 +108,6 @@ class Resolve(CommandTest):
                     results = {(self.run_bytes(f"{arguments} -j{jobs}"), self.errors)
                                for jobs in (1, 2, 7)}
                     self.assertEqual(len(results), 1)
-
-
-class Report(CommandTest):
-    def top(self, arguments=""):
-        """Each row from its counts on."""
-        return [" ".join(line.split()[2:]) for line in self.lines(f"report {arguments} {SMALL}")
-                if not line.startswith("#")]
-
-    def test_top_counts_recursion_once(self):
-        self.assertEqual(self.top(), [
-            f"2 2 app {LEAF}", "1 3 app work", "1 1 missing [unknown]",
-            "1 1 [kernel.kallsyms] schedule", "0 4 app main", f"0 1 perf-100.map {HOT}",
-            "0 1 [unknown] [unknown]"])
-
-    def test_top_options(self):
-        self.assertEqual(self.top("--sort total --limit 2"), ["0 4 app main", "1 3 app work"])
-        self.assertEqual(self.top("--by dso --limit 1"), ["3 4 /lib/app"])
-        self.assertEqual(self.top("--by comm"), ["2 2 Web Content", "2 2 app", "1 1 :101"])
-        self.assertEqual(self.top("--weight period")[0], "300 300 [kernel.kallsyms] schedule")
-        self.assertEqual(self.top("--no-demangle")[0], "2 2 app _ZN2ns4leafEv")
-
-    def test_events_are_never_summed(self):
-        self.assertEqual(self.lines(f"report {SMALL}")[0], "# 5 samples of cycles:P")
-        self.assert_said("reporting cycles:P", "--event")
-        self.assertEqual(self.top("--event faults"), ["1 1 app work"])
-        self.run_bytes(f"report --event cyc {SMALL}", status=1)
-        self.assert_said("no event cyc", "dummy:u, cycles:P, faults")
-
-    def test_folded(self):
-        self.assertCountEqual(self.lines(f"report --format folded --weight period {SMALL}"), [
-            f":101;main;work;{LEAF} 10", f"app;main;work;{LEAF} 20", f"app;main;{HOT};schedule 300",
-            "Web Content;main;work;work 4", "Web Content;[unknown];[unknown] 5"])
-
-    def test_pprof(self):
-        profile = decode.pprof(self.run_bytes(f"report --format pprof {SMALL}"))
-        self.assertEqual(profile["types"], [("samples", "count"), ("cycles:P", "count")])
-        self.assertEqual(profile["default"], "samples")
-        self.assertEqual([sample["values"] for sample in profile["samples"]],
-                         [[1, 10], [1, 20], [1, 300], [1, 4], [1, 5]])
-        self.assertEqual(profile["samples"][1]["labels"], {"comm": "app"})
-        self.assertEqual(profile["samples"][1]["frames"], [
-            (name, offset, "/lib/app", "aa11")
-            for name, offset in ((LEAF, 0x1208), ("work", 0x1110), ("main", 0x1010))])
-        self.assertEqual(profile["samples"][4]["frames"],
-                         [("[unknown]", 0x1001, "/lib/missing", ""), ("[unknown]", 0, "", "")])
-        profile = decode.pprof(self.run_bytes("report --format pprof --weight period flat.data"))
-        self.assertEqual((profile["default"], profile["types"][1][1]), ("cpu-clock", "nanoseconds"))
-
-    def test_flame_graph(self):
-        boxes = decode.flame_graph(self.run_bytes(f"report --format svg --comm app {SMALL}"))
-        self.assertEqual(boxes, [
-            (0, 0, 2, "all", "unknown"), (1, 0, 2, "app", "unknown"), (2, 0, 2, "main", "user"),
-            (3, 0, 1, HOT, "JIT"), (3, 1, 1, "work", "user"),
-            (4, 0, 1, "schedule", "kernel"), (4, 1, 1, LEAF, "user")])
-
-    def test_formats_agree_on_the_total(self):
-        arguments = "report --symfs . long.data --format"
-        self.assertEqual([
-            sum(int(row.split()[2]) for row in self.lines(f"{arguments} top")[2:]),
-            sum(int(row.split()[-1]) for row in self.lines(f"{arguments} folded")),
-            sum(sample["values"][0]
-                for sample in decode.pprof(self.run_bytes(f"{arguments} pprof"))["samples"]),
-            sum(box[2] for box in decode.flame_graph(self.run_bytes(f"{arguments} svg"))
-                if box[0] == 2)], [20000] * 4)
 
 
 class HostileNames(CommandTest):
@@ -210,7 +146,7 @@ class HostileNames(CommandTest):
     def test_pprof(self):
         sample, = decode.pprof(self.output("report --format pprof"))["samples"]
         self.assertEqual(sample["frames"][0], (ESCAPED, 0x1000, f"/lib/{ESCAPED}", ""))
-        self.assertEqual(sample["labels"], {"comm": ESCAPED_COMM})
+        self.assertEqual(sample["labels"], {"comm": ESCAPED_COMM, "pid": 100, "tid": 100})
 
     def test_flame_graph(self):
         self.assertEqual([box[3] for box in decode.flame_graph(self.output("report --format svg"))],

@@ -86,7 +86,10 @@ class Verbs(CommandTest):
             "resolve --memory-budget 1T": "1T", "resolve --memory-budget G": "512M",
             "resolve --memory-budget 99999999999G": "512M",
             "resolve --format binary --memory-budget 1G": "keeps all names",
-            "report --inlines": "top counts by symbol", "info --inlines a": "--inlines",
+            "report --inlines --by dso": "--by has function", "report --by ,": "no key",
+            "report --by file": "file", "report --normalize": "--baseline", "report - -": "only one",
+            "report --baseline a --format pprof": "-diff_base",
+            "report --callers f -o a.svg": "--callers", "info --inlines a": "--inlines",
         }.items():
             with self.subTest(arguments):
                 self.assertEqual(self.lines(arguments, status=2), [])
