@@ -16,7 +16,8 @@ struct chunk {
 
 struct sjpy_replay {
 	struct sjpy_replay_options options;
-	struct chunk *chunks; // by slot
+	struct chunk *chunks;             // by slot
+	struct symjet_counter **counters; // by worker, while a profile counts
 	pthread_t thread;
 
 	pthread_mutex_t lock; // guards the rest
@@ -117,6 +118,26 @@ static enum symjet_result name_chunk(void *context, unsigned slot)
 	return SYMJET_OK;
 }
 
+static bool is_stopping(struct sjpy_replay *replay)
+{
+	SJ_LOCKED(&replay->lock);
+	return replay->is_stopping;
+}
+
+static enum symjet_result count_chunk(void *context, const struct symjet_samples *samples,
+				      unsigned slot, unsigned worker)
+{
+	(void)slot;
+	struct sjpy_replay *replay = context;
+	struct symjet_counter **counter = &replay->counters[worker];
+	if (is_stopping(replay))
+		return sj_fail(SYMJET_STOPPED, "the recording is closed");
+	if (!*counter)
+		SJ_TRY(symjet_counter_create(replay->options.profile, replay->options.engine,
+					     replay->recording, counter));
+	return symjet_counter_add(*counter, samples, NULL);
+}
+
 static enum symjet_result open_and_replay(struct sjpy_replay *replay)
 {
 	struct symjet_recording *recording;
@@ -126,20 +147,28 @@ static enum symjet_result open_and_replay(struct sjpy_replay *replay)
 	replay->recording = recording;
 	announce(replay);
 	pthread_mutex_unlock(&replay->lock);
+	const bool counts = replay->options.profile;
+	if (counts)
+		SJ_TRY_ALLOC(replay->counters = calloc(replay->options.threads,
+						       sizeof(struct symjet_counter *)));
 	const struct symjet_replay stages = {.size = sizeof stages,
 					     .context = replay,
-					     .work = copy_chunk,
-					     .write = name_chunk,
-					     .threads = replay->options.threads};
+					     .work = counts ? count_chunk : copy_chunk,
+					     .write = counts ? NULL : name_chunk,
+					     .threads = replay->options.threads,
+					     .preload = replay->options.preload};
 	return symjet_recording_replay(recording, &stages);
 }
 
 static void *run(void *context)
 {
 	struct sjpy_replay *replay = context;
-	enum symjet_result result = open_and_replay(replay);
+	enum symjet_result result = sjpy_check(&replay->failure, open_and_replay(replay));
+	for (size_t i = 0; replay->counters && i < replay->options.threads; i++)
+		symjet_counter_destroy(replay->counters[i]);
+	free(replay->counters);
 	SJ_LOCKED(&replay->lock);
-	replay->result = sjpy_check(&replay->failure, result);
+	replay->result = result;
 	replay->has_ended = true;
 	announce(replay);
 	return NULL;

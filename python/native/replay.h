@@ -1,4 +1,4 @@
-// A recording's replay, on a thread of its own, from which Python takes batches.
+// A recording's replay, on a thread of its own, from which Python takes batches or a profile.
 #pragma once
 
 #include "batch.h"
@@ -10,6 +10,8 @@ struct sjpy_replay_options {
 	size_t batch_rows;
 	uint32_t threads;
 	int news_fd; // gets a byte when there is something new to take; must not block
+	struct symjet_profile *profile; // if set, it counts the samples, and there are no batches
+	bool preload;
 };
 
 struct sjpy_progress {

@@ -18,6 +18,8 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 BUILD_ID_MAX = 64
 STATUS_COUNT = 9
 FIRST_SYMBOL = 16
+MAX_KEYS = 8
+MAX_THREADS = 1024
 MFD_CLOEXEC = 1
 SPACE_RUNTIME, SPACE_OFFSET, SPACE_OBJDUMP = range(3)
 UNKNOWN_MACHINE, THIS_MACHINE, OTHER_MACHINE = range(3)
@@ -31,6 +33,7 @@ STACK_ENDS = (
     "recorded", "whole", "short_copy", "unreadable", "no_file", "no_rules", "in_exec", "other_cpu",
     "no_registers", "never_came", "switched",
 )
+REPORT_OPTIONS = ("by_samples", "no_inlines", "mangled", "normalize", "by_total", "full_names")
 OMISSIONS = (
     "payloads", "branches", "traces", "data", "weights", "registers", "switches", "counts",
     "cgroups", "namespaces", "page_sizes", "transactions", "throttling", "unknown",
@@ -223,6 +226,45 @@ class EventType(Structure):
     ]
 
 
+class Addresses(Structure):
+    _fields_ = [
+        *_fields(c_size_t, "size count"),
+        ("addrs", c_void_p),
+        *_fields(c_uint32, "space options"),
+        *_fields(c_void_p, "pids dsos flags times"),
+        *_fields(c_uint32, "pid dso flag reserved"),
+        ("time", c_uint64),
+    ]
+
+
+class Samples(Structure):
+    _fields_ = [
+        ("count", c_size_t), ("at", c_void_p), ("batch", Addresses), ("first_number", c_uint64)
+    ]
+
+
+class Report(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        *_fields(c_uint32, "format options"),
+        *_fields(c_void_p, "write context"),
+        ("event", c_char_p),
+        ("baseline", c_void_p),
+        *_fields(c_uint32, "threads limit"),
+        ("keys", c_uint32 * MAX_KEYS),
+        *_fields(c_char_p, "callers_of callees_of"),
+    ]
+
+
+class ReportInfo(Structure):
+    _fields_ = [
+        ("size", c_size_t),
+        *_fields(c_uint64, "samples weight left_out"),
+        *_fields(c_uint32, "event_count reserved"),
+        ("event", c_char * 256),
+    ]
+
+
 class Column(Structure):
     _fields_ = [
         *_fields(c_void_p, "values validity"),
@@ -273,6 +315,8 @@ class ReplayOptions(Structure):
         ("batch_rows", c_size_t),
         ("threads", c_uint32),
         ("news_fd", c_int),
+        ("profile", c_void_p),
+        ("preload", c_bool),
     ]
 
 
@@ -335,6 +379,13 @@ _declare("symjet_index", _check, POINTER(Indexing))
 _declare("symjet_default_threads", c_uint32)
 _declare("symjet_recording_info", _check, c_void_p, POINTER(RecordingInfo))
 _declare("symjet_recording_event", _check, c_void_p, c_uint32, POINTER(EventType))
+_declare("symjet_profile_create", _check, c_uint32, POINTER(c_void_p))
+_declare("symjet_profile_destroy", None, c_void_p)
+_declare("symjet_profile_merge", _check, c_void_p, c_void_p)
+_declare("symjet_counter_create", _check, c_void_p, c_void_p, c_void_p, POINTER(c_void_p))
+_declare("symjet_counter_destroy", None, c_void_p)
+_declare("symjet_counter_add", _check, c_void_p, POINTER(Samples), c_void_p)
+_declare("sjpy_report_write", _check, c_void_p, POINTER(Report), c_int, POINTER(ReportInfo))
 _declare("sjpy_replay_start", _check, POINTER(ReplayOptions), POINTER(c_void_p))
 _declare("sjpy_replay_stop", None, c_void_p)
 _declare("sjpy_replay_destroy", None, c_void_p)
@@ -377,6 +428,12 @@ def word(value: SupportsIndex, bits: int, what: str) -> int:
     """Also takes a negative number, as the signed reading of the same bits."""
     number = operator.index(value)
     return unsigned(number + (1 << bits) if -(1 << bits - 1) <= number < 0 else number, bits, what)
+
+
+def threads(count: int) -> int:
+    if not 0 <= count <= MAX_THREADS:
+        raise ValueError(f"threads must be from 0 to {MAX_THREADS}, not {count}")
+    return count
 
 
 def path(value: Path | None) -> bytes | None:

@@ -1,4 +1,4 @@
-"""The life of an engine or a cache of the C library."""
+"""The life of an engine, a cache or a profile of the C library."""
 
 import ctypes
 import os
@@ -22,7 +22,7 @@ class Handle:
         self,
         create: Callable[..., None],
         destroy: Callable[..., None],
-        options: ctypes.Structure | None,
+        options: ctypes.Structure | ctypes.c_uint32 | None,
         *needs: object,
     ) -> None:
         self.pid = os.getpid()
@@ -34,7 +34,7 @@ class Handle:
 
 
 class Owner:
-    """What Engine and Cache share: a handle that can be closed, and serves one process."""
+    """What Engine, Cache and Profile share: a handle that can be closed, and serves one process."""
 
     _handle: Handle | None
 

@@ -14,13 +14,12 @@ from ._engine import Engine, kernel_files
 from ._feed import Source
 from ._query import Field
 from ._replay import Replay
+from ._samples import SAMPLE
 from ._stacks import Shape
 from ._values import RecordingInfo
 
 StackField = Field | Literal["address"]
 
-_MOST_THREADS = 1024
-_SAMPLE = np.dtype(_abi.Sample)
 _SAMPLE_COLUMNS = [
     ("time", pa.uint64()), ("pid", pa.int32()), ("tid", pa.int32()), ("cpu", pa.int32()),
     ("comm", pa.string()), ("event", pa.string()), ("period", pa.uint64()),
@@ -90,8 +89,7 @@ class Recording:
         _query.check_fields(fields, "address")
         if not 1 <= batch_frames <= 1 << 24:
             raise ValueError(f"batch_frames must be from 1 to 2**24, not {batch_frames}")
-        if not 0 <= threads <= _MOST_THREADS:
-            raise ValueError(f"threads must be from 0 to {_MOST_THREADS}, not {threads}")
+        threads = _abi.threads(threads)
         self._fields = list(fields)
         self._resolved: list[Field] = [field for field in fields if field != "address"]
         self.schema = pa.schema(_SAMPLE_COLUMNS + [
@@ -122,17 +120,7 @@ class Recording:
 
     def info(self) -> RecordingInfo:
         """Tells what has been read so far."""
-        replay = self._use()
-        info = _abi.RecordingInfo(ctypes.sizeof(_abi.RecordingInfo))
-        library.symjet_recording_info(replay.recording, info)
-        return RecordingInfo(
-            **{name: getattr(info, name) for name in _abi.RECORDING_COUNTERS.split()},
-            filtered_samples=info.filtered_samples,
-            stack_ends={end: n for end, n in zip(_abi.STACK_ENDS, info.stack_ends) if n},
-            omissions=frozenset(
-                name for bit, name in enumerate(_abi.OMISSIONS) if info.omissions >> bit & 1
-            ),
-        )
+        return self._use().info()
 
     def close(self) -> None:
         """Stops reading, as dropping it and its readers does. Batches stay valid."""
@@ -169,7 +157,7 @@ class Recording:
             raise
 
     def _convert(self, recording: int | None, batch: _abi.Batch) -> pa.RecordBatch:
-        samples = _copy(batch.samples, _SAMPLE, batch.sample_count)
+        samples = _copy(batch.samples, SAMPLE, batch.sample_count)
         buffers = _query.Buffers(self._resolved, batch.row_count)
         buffers.copy_from(batch.output)
         frames: dict[str, Any] = {

@@ -10,16 +10,25 @@ from . import _abi, _errors
 from ._abi import library
 from ._feed import Feed, Source
 from ._handle import Handle
+from ._values import RecordingInfo
 
 # A stream's samples wait no longer than this for their batch to fill.
 _PATIENCE_SECONDS = 1.0
 
 
 class Replay:
-    """Every running call refers to it, so none can race with its end."""
+    """Every running call refers to it, so none can race with its end.
+
+    With a `profile` it gives no batches, and counts the samples there.
+    """
 
     def __init__(
-        self, engine: Handle, source: Source, kernel: _abi.Kernel | None, **options: Any
+        self,
+        engine: Handle,
+        source: Source,
+        kernel: _abi.Kernel | None,
+        profile: Handle | None = None,
+        **options: Any,
     ) -> None:
         self._feed = feed = Feed(source)
         recording = _abi.RecordingOptions(
@@ -30,7 +39,7 @@ class Replay:
         )
         start = _abi.ReplayOptions(
             engine._as_parameter_, ctypes.pointer(recording), news_fd=feed.bell.fileno(),
-            **options,
+            profile=profile._as_parameter_ if profile else None, **options,
         )
 
         def destroy(replay: ctypes.c_void_p) -> None:
@@ -38,7 +47,7 @@ class Replay:
             library.sjpy_replay_destroy(replay)
             feed.close()
 
-        self._handle = Handle(library.sjpy_replay_start, destroy, start, engine)
+        self._handle = Handle(library.sjpy_replay_start, destroy, start, engine, profile)
         self.pid = engine.pid
         self.recording: int | None = None
         self._is_stopped = False
@@ -54,6 +63,24 @@ class Replay:
         while self._take(_abi.TAKE_NOTHING, progress) and not progress.recording:
             self._feed.wait(None)
         self.recording = progress.recording
+
+    def wait_for_end(self) -> None:
+        progress = _abi.Progress()
+        while self._take(_abi.TAKE_FULL, progress):
+            self._feed.wait(None)
+        self.recording = progress.recording
+
+    def info(self) -> RecordingInfo:
+        info = _abi.RecordingInfo(ctypes.sizeof(_abi.RecordingInfo))
+        library.symjet_recording_info(self.recording, info)
+        return RecordingInfo(
+            **{name: getattr(info, name) for name in _abi.RECORDING_COUNTERS.split()},
+            filtered_samples=info.filtered_samples,
+            stack_ends={end: n for end, n in zip(_abi.STACK_ENDS, info.stack_ends) if n},
+            omissions=frozenset(
+                name for bit, name in enumerate(_abi.OMISSIONS) if info.omissions >> bit & 1
+            ),
+        )
 
     def next_batch(self, convert: Callable[[_abi.Batch], Any]) -> Any:
         """What `convert` makes of the next batch, or None after the last."""

@@ -26,6 +26,21 @@ class MapFlag(enum.IntFlag):
     OBJDUMP = 16
 
 
+class Detail(enum.IntFlag):
+    """What a Profile tells apart. See enum symjet_detail in symjet.h."""
+
+    COMMS = 1
+    PIDS = 2
+    TIDS = 4
+    DSOS = 8
+    SYMBOLS = 16
+    UNNAMED = 32
+    INLINES = 64
+    LINES = 128
+    ADDRESSES = 256
+    ALL = 511
+
+
 @dataclass(frozen=True)
 class Segment:
     """A PT_LOAD segment. `flags` are its PF_ bits, by default those of code."""
@@ -103,6 +118,20 @@ class RecordingInfo:
     filtered_samples: int
     stack_ends: Mapping[str, int]
     omissions: frozenset[str]
+
+
+@dataclass(frozen=True)
+class ReportInfo:
+    """The totals of the `event` that was shown, one of `event_count` with samples.
+
+    `left_out` counts rows past the limit, or boxes that a flame graph had no room for.
+    """
+
+    samples: int
+    weight: int
+    left_out: int
+    event: str | None
+    event_count: int
 
 
 @dataclass(frozen=True)

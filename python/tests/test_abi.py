@@ -3,9 +3,10 @@ import subprocess
 import unittest
 from importlib import metadata, resources
 from pathlib import Path
+from typing import get_args
 
 import symjet
-from symjet import _abi, _errors, _events
+from symjet import _abi, _errors, _events, _reports
 
 ROOT = Path(__file__).resolve().parents[2]
 STRUCTS = {
@@ -19,7 +20,9 @@ STRUCTS = {
     "sjpy_replay_options": _abi.ReplayOptions, "sjpy_progress": _abi.Progress,
     "symjet_indexed": _abi.Indexed, "symjet_indexing": _abi.Indexing,
     "symjet_debuginfod": _abi.Debuginfod, "symjet_segment": _abi.Segment,
-    "sjpy_question": _abi.Question, "sjpy_coded": _abi.Coded,
+    "sjpy_question": _abi.Question, "sjpy_coded": _abi.Coded, "symjet_batch": _abi.Addresses,
+    "symjet_samples": _abi.Samples, "symjet_report": _abi.Report,
+    "symjet_report_info": _abi.ReportInfo,
 }
 
 
@@ -29,7 +32,9 @@ def facts():
         for name, _ in struct._fields_:
             yield f"offsetof(struct {tag}, {name})", getattr(struct, name).offset
             yield f"sizeof(((struct {tag} *)0)->{name})", getattr(struct, name).size
-    for prefix, flags in ("ADDR", symjet.AddressFlag), ("MAP", symjet.MapFlag):
+    for prefix, flags in (
+        ("ADDR", symjet.AddressFlag), ("MAP", symjet.MapFlag), ("DETAIL", symjet.Detail)
+    ):
         yield from ((f"SYMJET_{prefix}_{flag.name}", flag.value) for flag in flags)
     for event, kind in _events._KINDS.items():
         yield f"SYMJET_EVENT_{event.__name__.upper()}", kind
@@ -55,6 +60,15 @@ def facts():
     for number, name in enumerate(_abi.LINE_SOURCES):
         yield f"SYMJET_LINES_{name.upper()}" if name else "SYMJET_NO_LINES", number
     yield from ((f"SYMJET_SUPPLY_{answer.name}", answer.value) for answer in symjet.Supply)
+    for number, name in enumerate(get_args(_reports.Format)):
+        yield f"SYMJET_REPORT_{name.upper()}", number
+    for number, name in enumerate(get_args(_reports.Key), 1):
+        yield f"SYMJET_KEY_{name.upper()}", number
+    for bit, name in enumerate(_abi.REPORT_OPTIONS):
+        yield f"SYMJET_REPORT_{name.upper()}", 1 << bit
+    yield "SYMJET_ALL_DETAILS", symjet.Detail.ALL.value
+    yield "SYMJET_MAX_KEYS", _abi.MAX_KEYS
+    yield "SJ_MAX_THREADS", _abi.MAX_THREADS
     yield "SYMJET_KERNEL_PID", symjet.KERNEL_PID
     yield "SYMJET_TOO_LARGE", max(_errors._EXCEPTIONS)
 
@@ -63,6 +77,7 @@ class Abi(unittest.TestCase):
     def test_layouts_and_constants_are_those_of_the_headers(self):
         checks = [f'_Static_assert({left} == {right}, "{left}");' for left, right in facts()]
         headers = [f'#include "{header}"' for header in ROOT.glob("python/native/*.h")]
+        headers.append('#include "base/limits.h"')
         subprocess.run(
             ["gcc", "-fsyntax-only", "-D_GNU_SOURCE", "-I", ROOT, "-I", ROOT / "include",
              "-x", "c", "-"],
