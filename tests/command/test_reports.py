@@ -39,7 +39,8 @@ class Report(Tables):
     def test_keys(self):
         self.assertEqual(self.top("--by dso")[1], "34 334 /lib/app")
         self.assertEqual(self.top("--by comm"), ["320 320 app", "10 10 :101", "9 9 Web Content"])
-        self.assertEqual(self.top("--by pid,tid"), ["320 320 100 100", "10 10 100 101", "9 9 200 200"])
+        self.assertEqual(self.top("--by pid,tid"),
+                         ["320 320 100 100", "10 10 100 101", "9 9 200 200"])
         self.assertEqual([row for row in self.top("--by tid,symbol") if "work" in row],
                          ["4 4 200 app work", "0 20 100 app work", "0 10 101 app work"])
         self.assertEqual(self.lines(f"report --by symbol,dso,symbol {SMALL}")[1].split()[-2:],
@@ -59,8 +60,8 @@ class Report(Tables):
                          [f"30 30 app {LEAF}", "4 4 [itself] [itself]", "0 4 app work"])
         self.assertEqual(self.top("--callers main"), ["0 334 [no caller] [no caller]"])
         self.assertEqual(self.top("--callers _ZN2ns4leafEv --by tid"), ["20 20 100", "10 10 101"])
-        self.assertEqual([line for line in self.lines(f"report --callers work --callees main {SMALL}")
-                          if " of " in line and "samples" not in line],
+        both = self.lines(f"report --callers work --callees main {SMALL}")
+        self.assertEqual([line for line in both if line.startswith("# call")],
                          ["# callers of work, with a total of 10.03%",
                           "# callees of main, with a total of 98.53%"])
         self.assertEqual(self.lines(f"report --callers WOR {SMALL}", status=1), [])
@@ -104,7 +105,8 @@ class Report(Tables):
             for name, offset in ((LEAF, 0x1208), ("work", 0x110f), ("main", 0x100f))])
         self.assertEqual(profile["samples"][4]["frames"],
                          [("[missing]", 0x1001, "/lib/missing", ""), ("[unknown]", 0, "", "")])
-        self.assertEqual(profile["mappings"][0], ("/lib/app", 0x7f0000000000, 0x7f0000001000, 0x1000))
+        self.assertEqual(profile["mappings"][0],
+                         ("/lib/app", 0x7f0000000000, 0x7f0000001000, 0x1000))
         self.assertIn(("[kernel.kallsyms]_text", 0xffffffff83000000),
                       [mapping[:2] for mapping in profile["mappings"]])
         profile = decode.pprof(self.run_bytes("report --format pprof --weight samples flat.data"))
@@ -133,7 +135,8 @@ class Report(Tables):
         graph = self.run_bytes("report --format svg --symfs . deep.data")
         boxes = decode.flame_graph(graph)
         self.assertTrue(5000 < len(boxes) <= 10000 and len(graph) < 4 << 20, len(boxes))
-        below = {(row + 1, start + part) for row, start, weight, *_ in boxes for part in range(weight)}
+        below = {(row + 1, start + part) for row, start, weight, *_ in boxes
+                 for part in range(weight)}
         self.assertTrue(all(box[:2] in below for box in boxes[1:]))
         self.assertIn(b"Left out: ", graph)
         self.assert_said("the flame graph leaves out")
@@ -200,7 +203,8 @@ class Programs(ProgramTest, Tables):
                     "0 2 program work"]
         self.assertEqual(self.rows(f"--by function {recording}"), expected)
         self.assertEqual(self.rows(f"--inlines {recording}"), expected)
-        self.assertEqual(self.rows(f"--by symbol,function {recording}")[0], f"2 2 program work {LEAF}")
+        self.assertEqual(self.rows(f"--by symbol,function {recording}")[0],
+                         f"2 2 program work {LEAF}")
 
         def lines(arguments):
             return [row.replace(f"{os.getcwd()}/", "").replace("./", "")
@@ -247,13 +251,14 @@ class Programs(ProgramTest, Tables):
             both = self.compared(["deep"], ["deep", "deep"], program)
             name = os.path.basename(program)
             self.assertEqual(self.rows(both, 0), [f"+100.00% 2.00x 1 2 {name} work"])
-            self.assertEqual(self.rows(f"--by function {both}", 0), [f"+100.00% 2.00x 1 2 {name} {LEAF}"])
+            self.assertEqual(self.rows(f"--by function {both}", 0),
+                             [f"+100.00% 2.00x 1 2 {name} {LEAF}"])
 
     def test_two_files_of_one_name_are_told_apart(self):
         os.mkdir("copy")
         os.link("program", "copy/program")
         both = self.compared(["deep"], ["deep"], "copy/program").replace("--baseline ", "")
         self.assertEqual(self.rows(both), ["1 1 /copy/program work", "1 1 /program work"])
-        samples = decode.pprof(self.run_bytes(f"report --format pprof --no-inlines {both}"))["samples"]
-        self.assertEqual([sample["frames"][0][0] for sample in samples],
+        profile = decode.pprof(self.run_bytes(f"report --format pprof --no-inlines {both}"))
+        self.assertEqual([sample["frames"][0][0] for sample in profile["samples"]],
                          ["work [/program]", "work [/copy/program]"])

@@ -87,8 +87,8 @@ class Verbs(CommandTest):
             "resolve --memory-budget 99999999999G": "512M",
             "resolve --format binary --memory-budget 1G": "keeps all names",
             "report --inlines --by dso": "--by has function", "report --by ,": "no key",
-            "report --by file": "file", "report --normalize": "--baseline", "report - -": "only one",
-            "report --baseline a --format pprof": "-diff_base",
+            "report --by file": "file", "report --normalize": "--baseline",
+            "report - -": "only one", "report --baseline a --format pprof": "-diff_base",
             "report --callers f -o a.svg": "--callers", "info --inlines a": "--inlines",
         }.items():
             with self.subTest(arguments):
