@@ -100,7 +100,7 @@ enum symjet_result sj_demangle(const char *name, sj_bytes *out)
 
 enum symjet_result sj_demangle_signature(const char *name, sj_bytes *out)
 {
-	return demangle(name, DMGL_PARAMS | DMGL_ANSI, out);
+	return demangle(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, out);
 }
 
 #else

@@ -19,6 +19,7 @@ enum function_rung {
 	OUTER_ARGUMENTS,
 	INNER_ARGUMENTS,
 	WHOLE_NAME,
+	SHORT_PARAMETERS,
 	PARAMETERS,
 	FILE_NAME,
 	SOURCE_NAME,
@@ -182,22 +183,30 @@ bool sj_append_unnamed(sj_bytes *out, const struct sj_dictionary *dictionary, ui
 	       sj_append_format(out, "]");
 }
 
+static bool may_shorten(const struct sj_report *report, const char *name)
+{
+	return is_table(report) && !(report->options.options & SYMJET_REPORT_FULL_NAMES) &&
+	       strnlen(name, LONGEST_WHOLE_NAME + 1) > LONGEST_WHOLE_NAME && strchr(name, '<');
+}
+
 static enum symjet_result offer_name(const struct sj_report *report,
 				     const struct sj_profile_function *function, int rung,
 				     sj_bytes *out)
 {
-	const char *name = sj_text_at(report->dictionary, sj_name_text(report, function));
+	const char *name = sj_text_at(report->dictionary, function->name);
 	if (sj_name_text(report, function) == function->mangled)
 		return SYMJET_OK;
-	if (rung == PARAMETERS)
-		return sj_demangle_signature(sj_text_at(report->dictionary, function->mangled),
-					     out);
-	bool may_shorten =
-		is_table(report) && !(report->options.options & SYMJET_REPORT_FULL_NAMES) &&
-		strnlen(name, LONGEST_WHOLE_NAME + 1) > LONGEST_WHOLE_NAME && strchr(name, '<');
-	if (may_shorten)
-		SJ_TRY_ALLOC(sj_append_short_name(out, name,
-						  rung == WHOLE_NAME ? SIZE_MAX : (size_t)rung));
+	if (rung <= WHOLE_NAME) {
+		size_t depth = rung == WHOLE_NAME ? SIZE_MAX : (size_t)rung;
+		SJ_TRY_ALLOC(!may_shorten(report, name) || sj_append_short_name(out, name, depth));
+		return SYMJET_OK;
+	}
+	SJ_AUTO_FREE sj_bytes signature = {0};
+	SJ_TRY(sj_demangle_signature(sj_text_at(report->dictionary, function->mangled),
+				     &signature));
+	SJ_TRY_ALLOC(sj_vec_push(&signature, '\0'));
+	bool is_short = rung == SHORT_PARAMETERS && may_shorten(report, signature.at);
+	SJ_TRY_ALLOC(sj_append_short_name(out, signature.at, is_short ? 0 : SIZE_MAX));
 	return SYMJET_OK;
 }
 
