@@ -222,12 +222,14 @@ void sj_file_renew(struct sj_file_object *file, unsigned merits)
 {
 	struct sj_object *object = &file->object;
 	unsigned lacking = merits & ~file->merits;
+	// Only what has been looked for can have given an answer.
+	bool has_answered = object->symbols_load.state != SJ_ABSENT;
 	if (!object->headers || lacking & ~(unsigned)SJ_HAS_ALL_SYMBOLS)
 		sj_load_renew(&object->headers_load);
 	const struct sj_binding *binding = object->binding;
 	if (!binding || lacking || binding->build->is_lost) {
 		sj_load_renew(&object->symbols_load);
 		sj_ports_hide(object);
+		object->cache->renewals += has_answered;
 	}
-	object->cache->renewals++;
 }

@@ -3,14 +3,14 @@
 // number, and the new rows of a batch are resolved together.
 //
 // Measured on a recording of node, gcc and python, three raw stacks in four occur only once, and a
-// trie of raw stacks has a node for every sixth row. Only one row in twenty is a new address.
+// trie of raw stacks has a node for every sixth row. Only one row in sixteen is a new address.
 #include "base/limits.h"
 #include "engine/resolve/chains.h"
 #include "engine/resolve/resolve.h"
 #include "engine/resolve/stamps.h"
 
 enum {
-	ENTRY_BITS = 16,
+	ENTRY_BITS = 15,
 	MOST_NUMBERS = 1 << 17, // before it starts again
 	FLAG_BITS = 4,
 	SAMPLES_PER_SECTION = 512,
@@ -26,6 +26,10 @@ struct entry {
 	uint64_t addr;
 	uint32_t tag; // the stamp and the flags; 0 if it is empty
 	uint32_t number;
+};
+
+struct tagged_row {
+	uint32_t row, tag;
 };
 
 // The rows that have new numbers, as columns.
@@ -46,6 +50,7 @@ struct symjet_interner {
 	struct sj_stamps stamps;
 	struct entry *entries;
 	struct new_rows new;
+	SJ_VEC(struct tagged_row) absent; // from the entries
 	SJ_VEC(uint32_t) numbers, missed;
 	// By number.
 	SJ_VEC(struct symjet_frame) frames;
@@ -72,7 +77,7 @@ void symjet_interner_destroy(struct symjet_interner *interner)
 			  interner->frames.at, interner->chains.at,  interner->is_miss.at,
 			  new->rows.at,        new->tags.at,         new->pids.at,
 			  new->flags.at,       new->addrs.at,        new->times.at,
-			  new->spans.at};
+			  new->spans.at,       interner->absent.at};
 	for (size_t i = 0; i < SJ_COUNT(arrays); i++)
 		free(arrays[i]);
 	free(interner);
@@ -103,6 +108,7 @@ static bool make_room(struct symjet_interner *interner, size_t rows)
 	interner->chains.count = interner->has_lines ? interner->interned.first_new : 0;
 	return sj_vec_reserve(&interner->numbers, rows) &&
 	       sj_vec_reserve(&interner->missed, rows + 1) &&
+	       sj_vec_reserve(&interner->absent, rows + 1) &&
 	       sj_vec_reserve(&interner->frames, rows) &&
 	       sj_vec_reserve(&interner->is_miss, rows) &&
 	       sj_vec_reserve(&interner->chains, interner->has_lines ? rows : 0) &&
@@ -142,33 +148,50 @@ static inline uint32_t add_new(struct symjet_interner *interner, uint32_t row, u
 	return interner->interned.first_new + (uint32_t) new->count++;
 }
 
-static inline void number_stack(struct symjet_interner *interner,
-				const struct symjet_sample *sample,
-				const struct sj_stamped *process)
+// It has no branch on what it finds, so that the cache misses of its rows overlap.
+static inline size_t look_up_stack(struct symjet_interner *interner,
+				   const struct symjet_sample *sample,
+				   const struct sj_stamped *process, size_t absent_count)
 {
 	const uint64_t *const addrs = interner->batch.addrs;
 	const uint32_t *const column = interner->batch.flags, all_flags = interner->batch.flag;
 	const uint32_t user = process->stamp << FLAG_BITS,
 		       kernel = process->kernel_stamp << FLAG_BITS;
 	struct entry *const entries = interner->entries;
+	struct tagged_row *const absent = interner->absent.at;
 	uint32_t *const numbers = interner->numbers.at;
 	for (uint32_t row = sample->first, end = row + sample->depth; row < end; row++) {
 		uint32_t flags = (column ? column[row] : all_flags) % (1 << FLAG_BITS),
 			 tag = (flags & SYMJET_ADDR_KERNEL ? kernel : user) | flags;
-		struct entry *entry = entry_of(entries, addrs[row], tag);
-		uint32_t number = entry->number;
-		if (SJ_UNLIKELY(entry->addr != addrs[row] || entry->tag != tag))
-			*entry = (struct entry){addrs[row], tag,
-						number = add_new(interner, row, tag)};
-		else if (SJ_UNLIKELY(number == NEVER_SHARED))
-			number = add_new(interner, row, tag);
-		numbers[row] = number;
+		const struct entry entry = *entry_of(entries, addrs[row], tag);
+		numbers[row] = entry.number;
+		absent[absent_count] = (struct tagged_row){row, tag};
+		absent_count += (entry.addr != addrs[row]) | (entry.tag != tag) |
+				(entry.number == NEVER_SHARED);
+	}
+	return absent_count;
+}
+
+// An earlier row of these may have added the entry.
+static void add_absent(struct symjet_interner *interner, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct tagged_row absent = interner->absent.at[i];
+		const uint64_t addr = interner->batch.addrs[absent.row];
+		struct entry *entry = entry_of(interner->entries, addr, absent.tag);
+		if (entry->addr != addr || entry->tag != absent.tag)
+			*entry = (struct entry){addr, absent.tag,
+						add_new(interner, absent.row, absent.tag)};
+		interner->numbers.at[absent.row] =
+			entry->number == NEVER_SHARED ? add_new(interner, absent.row, absent.tag)
+						      : entry->number;
 	}
 }
 
 static enum symjet_result number_stacks(struct symjet_interner *interner, size_t first, size_t end)
 {
 	SJ_AUTO(sj_lookup_end) struct sj_lookup lookup = {.engine = interner->engine};
+	size_t absent = 0;
 	sj_lookup_begin(&lookup);
 	for (size_t i = first; i < end; i++) {
 		const struct symjet_sample *sample = &interner->samples->at[i];
@@ -176,8 +199,10 @@ static enum symjet_result number_stacks(struct symjet_interner *interner, size_t
 			continue;
 		struct sj_query query = sj_batch_row(&interner->batch, sample->first);
 		SJ_TRY(sj_stamps_update(&interner->stamps, &lookup, query.pid, query.time));
-		number_stack(interner, sample, sj_stamped_process(&interner->stamps, query.pid));
+		absent = look_up_stack(interner, sample,
+				       sj_stamped_process(&interner->stamps, query.pid), absent);
 	}
+	add_absent(interner, absent);
 	return SYMJET_OK;
 }
 
