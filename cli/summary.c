@@ -172,7 +172,9 @@ enum symjet_result print_summary(struct job *job)
 	// Rounded down, so that 100% means all.
 	uint64_t permille =
 		total ? (uint64_t)((double)(total - missed) * 1000 / (double)total) : 1000;
-	if (total || !job->written_rows)
+	if (!job->written_rows)
+		say("%s gave no address", job->input.name);
+	if (total)
 		say("%s%s%s %" PRIu64 " of %" PRIu64 " addresses (%.1f%%)",
 		    is_one_of_several ? job->input.name : "", is_one_of_several ? ": " : "",
 		    job->names_nothing ? "located" : "named", total - missed, total,

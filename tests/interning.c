@@ -210,6 +210,25 @@ Test(interning, processes_share_the_kernel_and_keep_their_own_numbers_apart)
 	cr_expect_eq(check(&stacks, SYMJET_INTERN_AFRESH), 3);
 }
 
+Test(interning, a_late_sample_does_not_get_the_name_of_later_code)
+{
+	struct blob dump = {0};
+	jitdump_header(&dump, PID, 0);
+	jitdump_load(&dump, 5, BASE, 0x100, "later");
+	file_write("jit-5000000.dump", "w", dump.bytes, dump.size);
+	free(dump.bytes);
+	MAP(.time = 1, .path = "/jit-5000000.dump", .start = 0x1000, .length = 0x1000);
+	MAP(.time = 1, .path = "//anon");
+	struct stacks stacks;
+	start_stacks(&stacks);
+	const uint64_t times[] = {8, 9, 3, 9};
+	for (size_t i = 0; i < SJ_COUNT(times); i++)
+		add_row(&stacks, true, PID, times[i], BASE, SYMJET_ADDR_USER);
+	cr_expect_lt(check(&stacks, 0), SJ_COUNT(times));
+	EXPECT_TEXT(NAME(BASE, .time = 3), "(no-symbol)");
+	EXPECT_TEXT(NAME(BASE, .time = 8), "later");
+}
+
 Test(interning, a_file_that_turns_up_is_named_from_then_on)
 {
 	MAP(.time = 1, .path = "/gone.so", .build_id = build_id("aa11"));

@@ -52,7 +52,8 @@ SYMJET_API void symjet_counter_destroy(struct symjet_counter *counter);
 
 /**
  * Counts samples, each with its `period` as its weight. Reports list stacks in the order of
- * their first sample's `number`. After a failure, some of the samples may have been counted.
+ * their first sample's `number`, which is below 2^44. After a failure, some of the samples may have
+ * been counted.
  *
  * `interned` may be NULL. Else it is set as by symjet_intern() with SYMJET_INTERN_MISSES, or to
  * NULL if nothing is resolved.
@@ -105,7 +106,8 @@ struct symjet_report {
 	uint32_t options; /* of enum symjet_report_option */
 	symjet_write_fn *write;
 	void *context;
-	/** Events are never summed. The default is the first with samples. */
+	/** Events are never summed. The default is the first with samples; "" is that of no
+	 * recording. */
 	const char *event;
 	/** Shows the change from this profile, which has the same details. Not for pprof. */
 	const struct symjet_profile *baseline;

@@ -148,11 +148,13 @@ static bool put_totals(struct table *table, enum sj_era era)
 	const struct sj_report *report = table->report;
 	const char *event = sj_event_name(report->dictionary, report->event);
 	sj_bytes *out = &table->out;
-	return sj_append_format(out, "# %s%" PRIu64 " samples%s",
+	return sj_append_format(out, "# %s%" PRIu64 " sample%s%s",
 				!report->options.baseline ? ""
 				: era == SJ_BASELINE      ? "before: "
 							  : "after:  ",
-				report->totals[era].samples, *event ? " of " : "") &&
+				report->totals[era].samples,
+				report->totals[era].samples == 1 ? "" : "s",
+				*event ? " of " : "") &&
 	       sj_append_escaped(out, event, SJ_ESCAPE_TEXT) &&
 	       (!sj_weighs_periods(report) ||
 		sj_append_format(out, ", with a total period of %" PRIu64,

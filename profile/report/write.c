@@ -69,9 +69,13 @@ static enum symjet_result check_table(const struct symjet_profile *profile,
 	if (options->callers_of && options->callees_of)
 		return sj_fail(SYMJET_INVALID, "a table is of callers or of callees, not both");
 	// Without starts, unnamed code is one row for each file.
-	if (details_of_table(options) & ~(profile->details | SYMJET_DETAIL_UNNAMED))
-		return sj_fail(SYMJET_INVALID, "the profile lacks a detail that this table needs");
-	return SYMJET_OK;
+	static const char *const names[] = {
+		"commands", "pids", "tids", "DSOs", "symbols", "", "inlined functions", "lines"};
+	uint32_t lacking = details_of_table(options) & ~(profile->details | SYMJET_DETAIL_UNNAMED);
+	return lacking ? sj_fail(SYMJET_INVALID,
+				 "the profile lacks a detail that this table needs: %s",
+				 names[31 - __builtin_clz(lacking)])
+		       : SYMJET_OK;
 }
 
 static enum symjet_result check(const struct symjet_profile *profile,
@@ -132,7 +136,7 @@ static enum symjet_result fail_with_events(const struct sj_report *report, const
 		const char *name = sj_event_name(report->dictionary, event->number);
 		SJ_TRY_ALLOC(
 			sj_append_format(&list, "%s%s%s", list.count ? ", " : "; there are ",
-					 *name ? name : "plain addresses",
+					 *name ? name : "\"\", of no recording",
 					 !report->options.baseline             ? ""
 					 : !event->totals[SJ_CURRENT].samples  ? " (only before)"
 					 : !event->totals[SJ_BASELINE].samples ? " (only after)"
