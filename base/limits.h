@@ -50,7 +50,7 @@
 #define SJ_MAX_PROFILE_MAPPINGS ((size_t)1 << 17)
 #define SJ_MAX_PROFILE_KERNELS 64
 #define SJ_MAX_CENSUS_VALUES 65536 // commands, threads and so on, that the command counts apart
-#define SJ_MAX_INTERNED_ROWS ((size_t)1 << 26) // in one call
+#define SJ_MAX_INTERNED_ROWS ((size_t)1 << 25) // in one call
 #define SJ_MAX_PROFILE_RECORDINGS 1000000
 #define SJ_MAX_FLAME_BOXES 10000
 #define SJ_MAX_THREADS 1024

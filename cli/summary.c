@@ -170,8 +170,7 @@ enum symjet_result print_summary(struct job *job)
 		missed += cause->count;
 	bool is_one_of_several = job->options->inputs.count > 1 || job->options->baselines.count;
 	// Rounded down, so that 100% means all.
-	uint64_t permille =
-		total ? (uint64_t)((double)(total - missed) * 1000 / (double)total) : 1000;
+	uint64_t permille = (uint64_t)((double)(total - missed) * 1000 / (double)SJ_MAX(total, 1));
 	if (!job->written_rows)
 		say("%s gave no address", job->input.name);
 	if (total)

@@ -19,6 +19,8 @@ enum {
 	KNOWN_OPTIONS = SYMJET_INTERN_LINES | SYMJET_INTERN_MISSES | SYMJET_INTERN_AFRESH,
 };
 
+// With a number: a row that finds it needs a second look, since it is a miss.
+#define SECOND_LOOK (1U << 31)
 // In place of a number, for a row whose answer depends on its time.
 #define NEVER_SHARED UINT32_MAX
 
@@ -50,12 +52,11 @@ struct symjet_interner {
 	struct sj_stamps stamps;
 	struct entry *entries;
 	struct new_rows new;
-	SJ_VEC(struct tagged_row) absent; // from the entries
 	SJ_VEC(uint32_t) numbers, missed;
+	SJ_VEC(uint32_t) looked_again; // the rows that are misses, or have a new number
 	// By number.
 	SJ_VEC(struct symjet_frame) frames;
 	SJ_VEC(struct symjet_chain) chains;
-	SJ_VEC(bool) is_miss;
 };
 
 enum symjet_result symjet_interner_create(struct symjet_engine *engine,
@@ -73,28 +74,32 @@ void symjet_interner_destroy(struct symjet_interner *interner)
 	if (!interner)
 		return;
 	const struct new_rows *new = &interner->new;
-	void *arrays[] = {interner->entries,   interner->numbers.at, interner->missed.at,
-			  interner->frames.at, interner->chains.at,  interner->is_miss.at,
-			  new->rows.at,        new->tags.at,         new->pids.at,
-			  new->flags.at,       new->addrs.at,        new->times.at,
-			  new->spans.at,       interner->absent.at};
+	void *arrays[] = {interner->entries,
+			  interner->numbers.at,
+			  interner->missed.at,
+			  interner->frames.at,
+			  interner->chains.at,
+			  new->rows.at,
+			  new->tags.at,
+			  new->pids.at,
+			  new->flags.at,
+			  new->addrs.at,
+			  new->times.at,
+			  new->spans.at,
+			  interner->looked_again.at};
 	for (size_t i = 0; i < SJ_COUNT(arrays); i++)
 		free(arrays[i]);
 	free(interner);
 }
 
-// Samples may overlap, so they can have more rows than their batch.
-static enum symjet_result count_rows(const struct symjet_interner *interner, size_t *rows)
+static enum symjet_result check_samples(const struct symjet_interner *interner)
 {
 	const struct symjet_samples *samples = interner->samples;
-	*rows = samples->at ? 0 : interner->batch.count;
-	for (size_t i = 0; samples->at && i < samples->count; i++) {
+	for (size_t i = 0; samples->at && i < samples->count; i++)
 		if ((size_t)samples->at[i].first + samples->at[i].depth > interner->batch.count)
 			return sj_fail(SYMJET_INVALID, "sample %zu has rows beyond its batch", i);
-		*rows += samples->at[i].depth;
-	}
-	*rows = SJ_MAX(*rows, interner->batch.count);
-	if (*rows > SJ_MAX_INTERNED_ROWS || (samples->at && samples->count > SJ_MAX_INTERNED_ROWS))
+	if (interner->batch.count > SJ_MAX_INTERNED_ROWS ||
+	    (samples->at && samples->count > SJ_MAX_INTERNED_ROWS))
 		return sj_fail(SYMJET_TOO_LARGE, "one call takes at most %zu rows and samples",
 			       SJ_MAX_INTERNED_ROWS);
 	return SYMJET_OK;
@@ -103,14 +108,14 @@ static enum symjet_result count_rows(const struct symjet_interner *interner, siz
 static bool make_room(struct symjet_interner *interner, size_t rows)
 {
 	struct new_rows *new = &interner->new;
-	new->count = new->resolved = 0;
-	interner->frames.count = interner->is_miss.count = interner->interned.first_new;
+	new->count = new->resolved = interner->looked_again.count = 0;
+	interner->frames.count = interner->interned.first_new;
 	interner->chains.count = interner->has_lines ? interner->interned.first_new : 0;
 	return sj_vec_reserve(&interner->numbers, rows) &&
-	       sj_vec_reserve(&interner->missed, rows + 1) &&
-	       sj_vec_reserve(&interner->absent, rows + 1) &&
+	       sj_vec_reserve(&interner->missed, rows) &&
+	       sj_vec_reserve(&interner->looked_again, rows) &&
 	       sj_vec_reserve(&interner->frames, rows) &&
-	       sj_vec_reserve(&interner->is_miss, rows) &&
+
 	       sj_vec_reserve(&interner->chains, interner->has_lines ? rows : 0) &&
 	       sj_vec_reserve(&new->rows, rows) && sj_vec_reserve(&new->tags, rows) &&
 	       sj_vec_reserve(&new->pids, rows) && sj_vec_reserve(&new->flags, rows) &&
@@ -148,50 +153,67 @@ static inline uint32_t add_new(struct symjet_interner *interner, uint32_t row, u
 	return interner->interned.first_new + (uint32_t) new->count++;
 }
 
-// It has no branch on what it finds, so that the cache misses of its rows overlap.
-static inline size_t look_up_stack(struct symjet_interner *interner,
-				   const struct symjet_sample *sample,
-				   const struct sj_stamped *process, size_t absent_count)
+// Gives each row its number, or else its tag and SECOND_LOOK. Neither a branch nor the address of
+// a store depends on what it finds, so the cache misses of many rows overlap.
+static inline void look_up_stack(struct symjet_interner *interner,
+				 const struct symjet_sample *sample,
+				 const struct sj_stamped *process)
 {
 	const uint64_t *const addrs = interner->batch.addrs;
 	const uint32_t *const column = interner->batch.flags, all_flags = interner->batch.flag;
 	const uint32_t user = process->stamp << FLAG_BITS,
 		       kernel = process->kernel_stamp << FLAG_BITS;
 	struct entry *const entries = interner->entries;
-	struct tagged_row *const absent = interner->absent.at;
 	uint32_t *const numbers = interner->numbers.at;
-	for (uint32_t row = sample->first, end = row + sample->depth; row < end; row++) {
+	for (size_t row = sample->first, end = row + sample->depth; row < end; row++) {
 		uint32_t flags = (column ? column[row] : all_flags) % (1 << FLAG_BITS),
 			 tag = (flags & SYMJET_ADDR_KERNEL ? kernel : user) | flags;
-		const struct entry entry = *entry_of(entries, addrs[row], tag);
-		numbers[row] = entry.number;
-		absent[absent_count] = (struct tagged_row){row, tag};
-		absent_count += (entry.addr != addrs[row]) | (entry.tag != tag) |
-				(entry.number == NEVER_SHARED);
+		const struct entry *entry = entry_of(entries, addrs[row], tag);
+		uint64_t fault = (entry->addr ^ addrs[row]) | (entry->tag ^ tag) |
+				 (entry->number & SECOND_LOOK);
+		uint32_t mask = -(uint32_t)(fault != 0);
+		numbers[row] = (entry->number & ~mask) | ((tag | SECOND_LOOK) & mask);
 	}
-	return absent_count;
 }
 
-// An earlier row of these may have added the entry.
-static void add_absent(struct symjet_interner *interner, size_t count)
+// An earlier row of this batch may have added the entry.
+static inline uint32_t look_again(struct symjet_interner *interner, struct tagged_row row)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct tagged_row absent = interner->absent.at[i];
-		const uint64_t addr = interner->batch.addrs[absent.row];
-		struct entry *entry = entry_of(interner->entries, addr, absent.tag);
-		if (entry->addr != addr || entry->tag != absent.tag)
-			*entry = (struct entry){addr, absent.tag,
-						add_new(interner, absent.row, absent.tag)};
-		interner->numbers.at[absent.row] =
-			entry->number == NEVER_SHARED ? add_new(interner, absent.row, absent.tag)
-						      : entry->number;
-	}
+	const uint64_t addr = interner->batch.addrs[row.row];
+	struct entry *entry = entry_of(interner->entries, addr, row.tag);
+	if (entry->addr != addr || entry->tag != row.tag)
+		*entry = (struct entry){addr, row.tag, add_new(interner, row.row, row.tag)};
+	return entry->number == NEVER_SHARED ? add_new(interner, row.row, row.tag)
+					     : entry->number & ~SECOND_LOOK;
+}
+
+static inline void finish_rows(struct symjet_interner *interner, uint32_t first, uint32_t end)
+{
+	uint32_t *const numbers = interner->numbers.at;
+	for (uint32_t row = first; row < end; row++)
+		if (SJ_UNLIKELY(numbers[row] & SECOND_LOOK)) {
+			numbers[row] = look_again(
+				interner, (struct tagged_row){row, numbers[row] & ~SECOND_LOOK});
+			interner->looked_again.at[interner->looked_again.count++] = row;
+		}
+}
+
+// Samples mostly follow each other, and one loop over all their rows is faster.
+static void finish_stacks(struct symjet_interner *interner)
+{
+	const struct symjet_samples *samples = interner->samples;
+	uint32_t first = 0, end = 0;
+	for (size_t i = 0; i < samples->count; end += samples->at[i++].depth)
+		if (samples->at[i].first != end) {
+			finish_rows(interner, first, end);
+			first = end = samples->at[i].first;
+		}
+	finish_rows(interner, first, end);
 }
 
 static enum symjet_result number_stacks(struct symjet_interner *interner, size_t first, size_t end)
 {
 	SJ_AUTO(sj_lookup_end) struct sj_lookup lookup = {.engine = interner->engine};
-	size_t absent = 0;
 	sj_lookup_begin(&lookup);
 	for (size_t i = first; i < end; i++) {
 		const struct symjet_sample *sample = &interner->samples->at[i];
@@ -199,10 +221,8 @@ static enum symjet_result number_stacks(struct symjet_interner *interner, size_t
 			continue;
 		struct sj_query query = sj_batch_row(&interner->batch, sample->first);
 		SJ_TRY(sj_stamps_update(&interner->stamps, &lookup, query.pid, query.time));
-		absent = look_up_stack(interner, sample,
-				       sj_stamped_process(&interner->stamps, query.pid), absent);
+		look_up_stack(interner, sample, sj_stamped_process(&interner->stamps, query.pid));
 	}
-	add_absent(interner, absent);
 	return SYMJET_OK;
 }
 
@@ -211,12 +231,9 @@ static enum symjet_result resolve(struct symjet_interner *interner,
 				  const struct symjet_batch *batch, size_t first, uint8_t *spans)
 {
 	struct symjet_frame *frames = interner->frames.at + first;
-	SJ_TRY(interner->has_lines ? sj_resolve_lines(interner->engine, batch, frames,
+	return interner->has_lines ? sj_resolve_lines(interner->engine, batch, frames,
 						      interner->chains.at + first, spans)
-				   : sj_resolve(interner->engine, batch, frames, spans));
-	for (size_t i = 0; i < batch->count; i++)
-		interner->is_miss.at[first + i] = frames[i].symbol < SYMJET_FIRST_SYMBOL;
-	return SYMJET_OK;
+				   : sj_resolve(interner->engine, batch, frames, spans);
 }
 
 static enum symjet_result resolve_new_rows(struct symjet_interner *interner)
@@ -262,23 +279,27 @@ static bool is_unsettled(const struct symjet_interner *interner, size_t number)
 	       (lacks_file && has_turned_up(interner->engine, frame->dso));
 }
 
-// Keeps later rows from the new numbers that hold only for the moment. True if there are any.
-static bool note_spans(struct symjet_interner *interner)
+// Marks the entries of new misses, and keeps later rows from the numbers that hold only for the
+// moment. True if there are any of those.
+static bool mark_new_entries(struct symjet_interner *interner)
 {
 	struct new_rows *new = &interner->new;
 	bool has_any = false;
 	for (size_t i = 0; i < new->count; i++) {
-		size_t number = interner->interned.first_new + i;
+		uint32_t number = interner->interned.first_new + (uint32_t)i;
 		if (is_unsettled(interner, number))
 			new->spans.at[i] = SJ_FOR_THE_MOMENT;
-		if (new->spans.at[i] == SJ_WHILE_MAPS_STAND)
-			continue;
-		struct sj_stamped *process = sj_stamped_process(&interner->stamps, new->pids.at[i]);
-		process->rests_on_jit |= process->jit != 0;
 		struct entry *entry =
 			entry_of(interner->entries, new->addrs.at[i], new->tags.at[i]);
 		if (new->spans.at[i] == SJ_FOR_THE_MOMENT && entry->number == number)
 			entry->number = NEVER_SHARED;
+		else if (symjet_frame_status(&interner->frames.at[number]) &&
+			 entry->number == number)
+			entry->number |= SECOND_LOOK;
+		if (new->spans.at[i] == SJ_WHILE_MAPS_STAND)
+			continue;
+		struct sj_stamped *process = sj_stamped_process(&interner->stamps, new->pids.at[i]);
+		process->rests_on_jit |= process->jit != 0;
 		has_any |= new->spans.at[i] == SJ_FOR_THE_MOMENT;
 	}
 	return has_any;
@@ -288,17 +309,13 @@ static bool note_spans(struct symjet_interner *interner)
 static void number_apart(struct symjet_interner *interner)
 {
 	const struct new_rows *new = &interner->new;
-	const struct symjet_sample *samples = interner->samples->at;
-	const uint32_t first_new = interner->interned.first_new;
-	uint32_t *numbers = interner->numbers.at;
-	for (size_t i = 0; i < interner->samples->count; i++)
-		for (uint32_t row = samples[i].first, end = row + samples[i].depth; row < end;
-		     row++) {
-			uint32_t index = numbers[row] - first_new;
-			if (index < new->resolved &&new->spans.at[index] ==
-			    SJ_FOR_THE_MOMENT &&new->rows.at[index] != row)
-				numbers[row] = add_new(interner, row, 0);
-		}
+	SJ_EACH (row, &interner->looked_again) {
+		uint32_t *number = &interner->numbers.at[*row],
+			 index = *number - interner->interned.first_new;
+		if (index < new->resolved &&new->spans.at[index] ==
+		    SJ_FOR_THE_MOMENT &&new->rows.at[index] != *row)
+			*number = add_new(interner, *row, 0);
+	}
 }
 
 static enum symjet_result intern_stacks(struct symjet_interner *interner)
@@ -309,8 +326,9 @@ static enum symjet_result intern_stacks(struct symjet_interner *interner)
 		memset(interner->entries, 0, size);
 	for (size_t first = 0; first < count; first += SAMPLES_PER_SECTION)
 		SJ_TRY(number_stacks(interner, first, SJ_MIN(first + SAMPLES_PER_SECTION, count)));
+	finish_stacks(interner);
 	SJ_TRY(resolve_new_rows(interner));
-	if (!note_spans(interner))
+	if (!mark_new_entries(interner))
 		return SYMJET_OK;
 	number_apart(interner);
 	return resolve_new_rows(interner);
@@ -320,36 +338,19 @@ static enum symjet_result intern_stacks(struct symjet_interner *interner)
 static enum symjet_result number_every_row(struct symjet_interner *interner)
 {
 	for (uint32_t row = 0; row < interner->batch.count; row++)
-		interner->numbers.at[row] = interner->new.rows.at[row] = row;
-	interner->new.count = interner->batch.count;
+		interner->numbers.at[row] = interner->new.rows.at[row] =
+			interner->looked_again.at[row] = row;
+	interner->new.count = interner->looked_again.count = interner->batch.count;
 	return resolve(interner, &interner->batch, 0, NULL);
 }
 
-static inline size_t list_missed(const struct symjet_interner *interner, size_t count,
-				 uint32_t first, uint32_t end)
+static size_t list_missed(struct symjet_interner *interner)
 {
-	const uint32_t *const numbers = interner->numbers.at;
-	const bool *const is_miss = interner->is_miss.at;
-	uint32_t *const missed = interner->missed.at;
-	for (uint32_t row = first; row < end; row++) {
-		missed[count] = row;
-		count += is_miss[numbers[row]];
-	}
-	return count;
-}
-
-// Samples mostly follow each other, and one loop over all their rows is faster.
-static size_t list_all_missed(const struct symjet_interner *interner)
-{
-	const struct symjet_samples *samples = interner->samples;
 	size_t count = 0;
-	uint32_t first = 0, end = samples->at ? 0 : (uint32_t)interner->batch.count;
-	for (size_t i = 0; samples->at && i < samples->count; end += samples->at[i++].depth)
-		if (samples->at[i].first != end) {
-			count = list_missed(interner, count, first, end);
-			first = end = samples->at[i].first;
-		}
-	return list_missed(interner, count, first, end);
+	SJ_EACH (row, &interner->looked_again)
+		if (symjet_frame_status(&interner->frames.at[interner->numbers.at[*row]]))
+			interner->missed.at[count++] = *row;
+	return count;
 }
 
 enum symjet_result symjet_intern(struct symjet_interner *interner,
@@ -358,10 +359,9 @@ enum symjet_result symjet_intern(struct symjet_interner *interner,
 {
 	if (options & ~(uint32_t)KNOWN_OPTIONS)
 		return sj_fail(SYMJET_INVALID, "an unknown option for interning");
-	size_t rows;
 	interner->samples = samples;
 	SJ_TRY(sj_batch_copy(&interner->batch, &samples->batch));
-	SJ_TRY(count_rows(interner, &rows));
+	SJ_TRY(check_samples(interner));
 	bool has_stacks = samples->at && interner->batch.space == SYMJET_SPACE_RUNTIME;
 	struct symjet_interned *out = &interner->interned;
 	if (may_go_on(interner, options) && has_stacks) {
@@ -371,7 +371,7 @@ enum symjet_result symjet_intern(struct symjet_interner *interner,
 		sj_stamps_renew(&interner->stamps);
 	}
 	interner->is_sound = false;
-	SJ_TRY_ALLOC(make_room(interner, rows));
+	SJ_TRY_ALLOC(make_room(interner, interner->batch.count));
 	SJ_TRY(has_stacks ? intern_stacks(interner) : number_every_row(interner));
 	interner->is_sound = true;
 	*out = (struct symjet_interned){
@@ -382,7 +382,7 @@ enum symjet_result symjet_intern(struct symjet_interner *interner,
 		.new_count = (uint32_t)interner->new.count,
 		.new_rows = interner->new.rows.at,
 		.missed = interner->missed.at,
-		.missed_count = options &SYMJET_INTERN_MISSES ? list_all_missed(interner) : 0,
+		.missed_count = options &SYMJET_INTERN_MISSES ? list_missed(interner) : 0,
 	};
 	*interned = out;
 	return SYMJET_OK;

@@ -5,7 +5,7 @@
 #include "engine/resolve/lookup.h"
 
 #define SJ_STAMPED_PROCESSES 256
-#define SJ_LAST_STAMP ((1U << 28) - 1)
+#define SJ_LAST_STAMP ((1U << 27) - 1)
 
 struct sj_stamped {
 	uint32_t pid;
