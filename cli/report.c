@@ -72,7 +72,6 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 static enum symjet_result start(struct job *job)
 {
 	const struct report *report = job->state;
-	job->wants_numbers = report->wanted.format != SYMJET_REPORT_TOP;
 	job->names_nothing = !(report->details & SYMJET_DETAIL_DSOS);
 	for (unsigned i = 0; i < job->options->threads; i++) {
 		struct counting *counting = job->workers[i].state =
