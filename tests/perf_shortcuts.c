@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "io/perf/blocks.h"
 #include "support/replay.h"
+#include "support/rng.h"
 
 SUITE(perf_shortcuts);
 
@@ -13,13 +14,8 @@ enum {
 	EVENT_UPDATE = 78,
 };
 
-static uint64_t draw(uint64_t *state, uint64_t bound)
-{
-	return sj_hash_mix(0, ++*state) % bound;
-}
-
 // Some entries switch the mode, and some look like the header of a sample.
-static uint64_t draw_entry(uint64_t *state, uint64_t base)
+static uint64_t draw_entry(struct rng *rng, uint64_t base)
 {
 	static const uint64_t odd[] = {PERF_CONTEXT_USER,
 				       PERF_CONTEXT_KERNEL,
@@ -28,40 +24,41 @@ static uint64_t draw_entry(uint64_t *state, uint64_t base)
 				       UINT64_MAX,
 				       (uint64_t)64 << 48 | PERF_RECORD_SAMPLE,
 				       (uint64_t)4096 << 48 | PERF_RECORD_SAMPLE};
-	return draw(state, 60) ? base + draw(state, 0x200) : odd[draw(state, SJ_COUNT(odd))];
+	return rng_below(rng, 60) ? base + rng_below(rng, 0x200)
+				  : odd[rng_below(rng, SJ_COUNT(odd))];
 }
 
-static void draw_sample(uint64_t *state)
+static void draw_sample(struct rng *rng)
 {
 	uint64_t chain[2 * LONGEST_CHAIN + 3], *next = chain;
-	bool in_kernel = !draw(state, 4);
+	bool in_kernel = rng_one_in(rng, 4);
 	if (in_kernel) {
 		*next++ = PERF_CONTEXT_KERNEL;
-		for (uint64_t i = draw(state, LONGEST_CHAIN); i; i--)
-			*next++ = draw_entry(state, 0xffffffff81000000);
+		for (uint64_t i = rng_below(rng, LONGEST_CHAIN); i; i--)
+			*next++ = draw_entry(rng, 0xffffffff81000000);
 	}
-	if (draw(state, 8)) {
+	if (rng_below(rng, 8)) {
 		*next++ = PERF_CONTEXT_USER;
-		for (uint64_t i = draw(state, LONGEST_CHAIN); i; i--)
-			*next++ = draw_entry(state, BASE);
+		for (uint64_t i = rng_below(rng, LONGEST_CHAIN); i; i--)
+			*next++ = draw_entry(rng, BASE);
 	}
 	*next = 0;
 	struct perf_sample sample = {.chain = chain,
 				     .mode = in_kernel ? PERF_RECORD_MISC_KERNEL : 0};
-	sample.ip = next - chain < 2 || !draw(state, 20) ? BASE + 7 : chain[1];
-	sample.tid = PID + (uint32_t)draw(state, 3);
-	sample.cpu = (uint32_t)draw(state, 8);
-	sample.period = draw(state, 1000);
-	sample.time = writer.time + PERF_TICK - draw(state, 3 * (uint64_t)PERF_TICK);
+	sample.ip = next - chain < 2 || rng_one_in(rng, 20) ? BASE + 7 : chain[1];
+	sample.tid = PID + (uint32_t)rng_below(rng, 3);
+	sample.cpu = (uint32_t)rng_below(rng, 8);
+	sample.period = rng_below(rng, 1000);
+	sample.time = writer.time + PERF_TICK - rng_below(rng, 3 * (uint64_t)PERF_TICK);
 	record_sample(sample);
 }
 
 // Its words could be whole samples, with empty chains.
-static void put_decoys(uint64_t *state)
+static void put_decoys(struct rng *rng)
 {
 	uint64_t words[400] = {0};
-	for (size_t i = 0; i < SJ_COUNT(words); i += 1 + draw(state, 12))
-		words[i] = (56 + 8 * draw(state, 100)) << 48 | PERF_RECORD_SAMPLE;
+	for (size_t i = 0; i < SJ_COUNT(words); i += 1 + rng_below(rng, 12))
+		words[i] = (56 + 8 * rng_below(rng, 100)) << 48 | PERF_RECORD_SAMPLE;
 	perf_record(&writer, PERF_RECORD_THROTTLE, 0, words, sizeof words);
 }
 
@@ -73,17 +70,18 @@ static void write_recording(uint64_t seed, bool is_pipe, bool is_big_endian)
 		writer.events[0] = (struct perf_type){
 			.fields = PERF_USUAL_FIELDS & ~(PERF_SAMPLE_PERIOD | PERF_SAMPLE_CPU),
 			.fixed_period = 5};
-	uint64_t state = seed << 32;
+	struct rng rng = {seed};
 	for (int i = 0; i < SAMPLES; i++) {
-		draw_sample(&state);
-		if (!draw(&state, 300))
+		draw_sample(&rng);
+		if (rng_one_in(&rng, 300))
 			perf_round(&writer);
-		if (!draw(&state, 200))
+		if (rng_one_in(&rng, 200))
 			COMM(.comm = format("c%d", i));
-		if (!draw(&state, 500))
-			put_decoys(&state);
-		if (!draw(&state, 4000))
-			perf_payload(&writer, PERF_AUXTRACE, 8 * draw(&state, SJ_PERF_BLOCK / 4));
+		if (rng_one_in(&rng, 500))
+			put_decoys(&rng);
+		if (rng_one_in(&rng, 4000))
+			perf_payload(&writer, PERF_AUXTRACE,
+				     8 * rng_below(&rng, SJ_PERF_BLOCK / 4));
 		// It could change an event type, so reading ahead must end.
 		if (seed == 2 && i == SAMPLES / 2)
 			perf_record(&writer, EVENT_UPDATE, 0, NULL, 32);
