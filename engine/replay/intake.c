@@ -2,10 +2,10 @@
 
 #include "io/perf/sample.h"
 
-// With its columns, frames and text, a chunk of this many rows stays in L2. Saved stacks of this
-// many bytes mostly give fewer.
+// With its columns, a chunk of this many rows stays in L2. Smaller ones make threads meet at the
+// read stage more often, and sleep. Saved stacks of this many bytes mostly give fewer rows.
 enum {
-	CHUNK_ROWS = 4096,
+	CHUNK_ROWS = 16384,
 	CHUNK_BYTES = 1 << 20,
 	CHUNK_CHANGES = 1024
 };
