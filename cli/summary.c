@@ -171,7 +171,7 @@ enum symjet_result print_summary(struct job *job)
 	bool is_one_of_several = job->options->inputs.count > 1 || job->options->baselines.count;
 	// Rounded down, so that 100% means all.
 	uint64_t permille = (uint64_t)((double)(total - missed) * 1000 / (double)SJ_MAX(total, 1));
-	if (!job->written_rows)
+	if (!total && !job->written_rows)
 		say("%s gave no address", job->input.name);
 	if (total)
 		say("%s%s%s %" PRIu64 " of %" PRIu64 " addresses (%.1f%%)",

@@ -113,6 +113,14 @@ class Report(Tables):
         self.assertEqual((profile["default"], profile["types"][1][1], profile["period"]),
                          ("samples", "nanoseconds", ("cpu-clock", 250000)))
 
+    def test_pprof_can_be_symbolized_again(self):
+        data = self.run_bytes(f"report --format pprof --comm app {SMALL}")
+        again = decode.pprof(self.run_bytes("symbolize --force --symfs .", data))
+        self.assertEqual([frame[0] for frame in again["samples"][0]["frames"]],
+                         [LEAF, "work", "main"])
+        self.assert_said("named ")
+        self.assertNotIn("no address", self.errors)
+
     def test_pprof_of_a_files_own_addresses_has_objdump_addresses(self):
         data = self.run_bytes("report --format pprof --elf lib/app --from offset", "1104\n")
         self.assertEqual(decode.pprof(data)["samples"][0]["frames"][0][:2], ("work", 0x11104))
