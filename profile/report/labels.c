@@ -25,6 +25,7 @@ enum function_rung {
 	SOURCE_NAME,
 	SOURCE_PATH,
 	START,
+	MANGLED_NAME,
 	FUNCTION_RUNGS,
 };
 
@@ -210,6 +211,26 @@ static enum symjet_result offer_name(const struct sj_report *report,
 	return SYMJET_OK;
 }
 
+// Rust's older mangling leaves out type arguments, and ends with a hash in their place.
+static struct sj_text telling_part(const char *mangled)
+{
+	const size_t digits = 16;
+	for (const char *at = mangled; (at = strstr(at, "17h")); at++)
+		if (strspn(at + 3, "0123456789abcdef") == digits && at[3 + digits] == 'E')
+			return (struct sj_text){at + 2, at + 3 + digits};
+	return sj_text_of(mangled);
+}
+
+static enum symjet_result offer_mangled(const struct sj_report *report,
+					const struct sj_profile_function *function,
+					const char *label, sj_bytes *out)
+{
+	struct sj_text part = telling_part(sj_text_at(report->dictionary, function->mangled));
+	SJ_TRY_ALLOC(sj_name_text(report, function) == function->mangled ||
+		     sj_append_format(out, "%s [%.*s]", label, (int)sj_text_length(part), part.at));
+	return SYMJET_OK;
+}
+
 static enum symjet_result offer_for_function(const struct ladder *ladder, uint32_t item, int rung,
 					     sj_bytes *out)
 {
@@ -226,6 +247,8 @@ static enum symjet_result offer_for_function(const struct ladder *ladder, uint32
 	}
 	if (rung <= PARAMETERS)
 		return offer_name(report, class->function, rung, out);
+	if (rung == MANGLED_NAME)
+		return offer_mangled(report, class->function, label, out);
 	const char *more = rung == FILE_NAME     ? ladder->labels->files[class->file]
 			   : rung == SOURCE_NAME ? sj_base_name(source)
 			   : rung == SOURCE_PATH ? source

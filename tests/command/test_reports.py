@@ -188,6 +188,21 @@ class Names(Tables):
         self.assertEqual(self.rows(f"--full-names {inputs}", 5)[0], f"a<{long}>::f")
         self.assertEqual(self.lines(f"report --format folded {inputs}")[0], f"a<{long}>::f 2")
 
+    def test_inlined_instances_of_a_rust_function_get_their_hashes(self):
+        if not DEMANGLES:
+            self.skipTest("built without demangling")
+        hashes = "h0123456789abcdef", "hfedcba9876543210"
+        first, second = (f"_ZN1a1f17{text}E" for text in hashes)
+        Path("generic.c").write_text("static volatile int sink;\n" + "".join(
+            f"static inline __attribute__((always_inline)) void {name}(void) {{ sink++; }}\n"
+            for name in (first, second)) + f"void g(void) {{ {first}(); {second}(); }}\n")
+        subprocess.run([*CC, "-g", "-nostdlib", "-shared", "-Wl,-Ttext=0x10000", "generic.c",
+                        "-o", "generic.so"], check=True)
+        addresses = "".join(f"{0x10000 + offset:x}\n" for offset in range(64))
+        table = self.lines("report --by function --elf generic.so", addresses)
+        self.assertCountEqual([row.split(None, 5)[5] for row in table if "a::f" in row],
+                              [f"a::f [{text}]" for text in hashes])
+
     def test_unnamed_code_is_its_file_and_its_functions_start(self):
         inputs = self.addresses("f", "g", flags=["-s"])
         self.assertEqual(self.rows(inputs), ["2 2 names.so [names.so+0x10000]",
