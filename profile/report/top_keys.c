@@ -107,7 +107,7 @@ static int compare_by_length(const char *a, const char *b)
 	return order ? order : strcmp(a, b);
 }
 
-// The shortest labels that hold the name, in any case.
+// The shortest labels that hold the name, in any case. Some labels are NULL.
 static enum symjet_result suggest(const char *name, const char *const *labels, size_t count)
 {
 	SJ_AUTO_FREE sj_bytes list = {0};
@@ -115,7 +115,8 @@ static enum symjet_result suggest(const char *name, const char *const *labels, s
 	for (size_t shown = 0; shown < MOST_SUGGESTIONS; shown++) {
 		const char *next = NULL;
 		for (size_t i = 1; i < count; i++)
-			if (strcasestr(labels[i], name) && compare_by_length(labels[i], last) > 0 &&
+			if (labels[i] && strcasestr(labels[i], name) &&
+			    compare_by_length(labels[i], last) > 0 &&
 			    (!next || compare_by_length(labels[i], next) < 0))
 				next = labels[i];
 		if (!(last = next))
@@ -127,6 +128,35 @@ static enum symjet_result suggest(const char *name, const char *const *labels, s
 		       (int)list.count, list.count ? list.at : "");
 }
 
+// By frame. The dictionary also has those of other events. NULL when memory runs out.
+static bool *find_sampled(const struct sj_top_keys *keys)
+{
+	bool *is_sampled = calloc(keys->report->dictionary->frames.list.count, sizeof *is_sampled);
+	if (!is_sampled)
+		return NULL;
+	SJ_EACH (stack, &keys->report->stacks)
+		for (size_t i = 0; i < (*stack)->key[SJ_KEY_DEPTH]; i++)
+			for (uint32_t frame = (*stack)->key[SJ_KEY_FRAMES + i];
+			     frame && !is_sampled[frame]; frame = keys->levels[frame].outer)
+				is_sampled[frame] = true;
+	return is_sampled;
+}
+
+static bool has_name(const struct sj_dictionary *dictionary,
+		     const struct sj_profile_function *function, const char *name)
+{
+	return function->kind != SJ_UNNAMED &&
+	       (!strcmp(name, sj_text_at(dictionary, function->name)) ||
+		!strcmp(name, sj_text_at(dictionary, function->mangled)));
+}
+
+// A label from a table of symbols serves in a table of functions or lines too.
+static bool has_symbol_label(const struct sj_top_keys *keys, size_t frame, const char *name)
+{
+	return !keys->levels[frame].outer &&
+	       !strcmp(name, keys->labels.symbols[keys->identity.symbols.of_frames[frame]]);
+}
+
 static enum symjet_result find_focus(struct sj_top_keys *keys, const char *name)
 {
 	const struct sj_dictionary *dictionary = keys->report->dictionary;
@@ -134,19 +164,23 @@ static enum symjet_result find_focus(struct sj_top_keys *keys, const char *name)
 	const struct sj_classes *classes =
 		with_inlined ? &keys->identity.functions : &keys->identity.symbols;
 	const char **labels = with_inlined ? keys->labels.functions : keys->labels.symbols;
+	SJ_AUTO_FREE bool *is_sampled = find_sampled(keys);
 	SJ_AUTO_FREE bool *is_focus = calloc(classes->list.count, sizeof *is_focus);
-	SJ_TRY_ALLOC(is_focus);
-	for (size_t i = 1; i < classes->list.count; i++) {
-		const struct sj_profile_function *function = classes->list.at[i].function;
-		is_focus[i] = !strcmp(name, labels[i]) ||
-			      (function->kind != SJ_UNNAMED &&
-			       (!strcmp(name, sj_text_at(dictionary, function->name)) ||
-				!strcmp(name, sj_text_at(dictionary, function->mangled))));
-		keys->focus_count += is_focus[i];
+	SJ_AUTO_FREE const char **sampled_labels =
+		calloc(classes->list.count, sizeof *sampled_labels);
+	SJ_TRY_ALLOC(is_sampled && is_focus && sampled_labels);
+	for (size_t i = 1; i < dictionary->frames.list.count; i++) {
+		uint32_t class = classes->of_frames[i];
+		if (!is_sampled[i] || is_focus[class])
+			continue;
+		sampled_labels[class] = labels[class];
+		is_focus[class] = !strcmp(name, labels[class]) || has_symbol_label(keys, i, name) ||
+				  has_name(dictionary, classes->list.at[class].function, name);
+		keys->focus_count += is_focus[class];
 	}
 	for (size_t i = 1; i < dictionary->frames.list.count; i++)
 		keys->levels[i].is_focus = is_focus[classes->of_frames[i]];
-	return keys->focus_count ? SYMJET_OK : suggest(name, labels, classes->list.count);
+	return keys->focus_count ? SYMJET_OK : suggest(name, sampled_labels, classes->list.count);
 }
 
 enum symjet_result sj_top_keys_init(struct sj_top_keys *keys, const struct sj_report *report)

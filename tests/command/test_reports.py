@@ -67,6 +67,11 @@ class Report(Tables):
         self.assertEqual(self.lines(f"report --callers WOR {SMALL}", status=1), [])
         self.assert_said("no function named WOR", "there are work", "--by function")
 
+    def test_a_function_of_another_event_has_no_samples(self):
+        self.lines(f"report --callers schedule {SMALL}")
+        self.run_bytes(f"report --callers schedule flat.data {SMALL}", status=1)
+        self.assert_said("no function named schedule has samples; if it was inlined")
+
     def test_events_are_never_summed(self):
         self.assertEqual(self.lines(f"report {SMALL}")[0],
                          "# 5 samples of cycles:P, with a total period of 339")
@@ -219,6 +224,12 @@ class Programs(ProgramTest, Tables):
                          ["2 2 program twin [other.c]", "1 1 program twin [main.c]"])
         self.assertIn("# callers of twin (2 functions), with a total of 100.00%",
                       self.lines(f"report --callers twin {recording}"))
+
+    def test_a_symbols_label_serves_for_the_lines_that_call_it(self):
+        recording = self.record("twin first", "other_twin second", "other_twin second")
+        label = self.rows(recording, 5)[0]
+        table = self.lines(["report", "--by", "line", "--callers", label, *recording.split()])
+        self.assertEqual([row.rpartition(":")[2] for row in table[3:]], [str(place("second")[1])])
 
     def test_inlined_functions_and_lines(self):
         recording = self.record("deep first", "deep second", "second")
