@@ -36,6 +36,7 @@ static void joining_deinit(struct joining *joining)
 void sj_identity_deinit(struct sj_identity *identity)
 {
 	free(identity->files);
+	free(identity->paths);
 	free(identity->symbols.list.at);
 	free(identity->symbols.of_frames);
 	free(identity->functions.list.at);
@@ -172,5 +173,6 @@ enum symjet_result sj_identity_init(struct sj_identity *identity, const struct s
 	if (with_functions)
 		SJ_TRY(class_functions(&identity->functions, &joining));
 	identity->files = SJ_TAKE(matching.files);
+	identity->paths = SJ_TAKE(matching.paths);
 	return SYMJET_OK;
 }

@@ -24,6 +24,7 @@ struct sj_classes {
 
 struct sj_identity {
 	uint32_t *files; // for each, the file that stands for its class
+	uint32_t *paths; // as in struct sj_matching; only with functions
 	// A frame's symbol is that of its outermost level, and its function is its own.
 	struct sj_classes symbols, functions;
 };

@@ -53,6 +53,7 @@ void sj_matching_deinit(struct sj_matching *matching)
 	free(matching->functions);
 	free(matching->names);
 	free(matching->sources);
+	free(matching->paths);
 }
 
 static int compare_files(const struct sj_dictionary *dictionary, uint32_t a, uint32_t b)
@@ -208,6 +209,59 @@ static enum symjet_result match_names(struct matcher *matcher)
 	return SYMJET_OK;
 }
 
+// The paths of the source files of one last name in which a function has lines.
+struct homes {
+	uint32_t paths[SJ_ERAS]; // 0 if none
+	bool is_ambiguous;
+};
+
+typedef SJ_VEC(struct homes) homes_list;
+
+// `is_current` goes by text.
+static enum symjet_result find_homes(const struct matcher *matcher, homes_list *list,
+				     bool *is_current)
+{
+	const struct sj_dictionary *dictionary = matcher->dictionary;
+	SJ_AUTO(sj_strings_deinit) struct sj_strings keys = {0};
+	for (uint32_t i = 1; i < dictionary->frames.list.count; i++) {
+		const struct sj_profile_frame *frame = sj_frame_at(dictionary, i);
+		if (!frame->source)
+			continue;
+		const uint32_t key[] = {matcher->matching->names[frame->function],
+					matcher->matching->sources[frame->source]};
+		uint32_t number, file = sj_function_at(dictionary, frame->function)->file;
+		enum sj_era era =
+			sj_file_at(dictionary, file)->is_baseline ? SJ_BASELINE : SJ_CURRENT;
+		SJ_TRY(sj_number_record(&keys, &key, &number));
+		if (number >= list->count)
+			SJ_TRY_ALLOC(sj_vec_push(list, (struct homes){0}));
+		struct homes *homes = &list->at[number];
+		homes->is_ambiguous |= homes->paths[era] && homes->paths[era] != frame->source;
+		homes->paths[era] = frame->source;
+		is_current[frame->source] |= era == SJ_CURRENT;
+	}
+	return SYMJET_OK;
+}
+
+// Last names alone would confuse the lines of two files, as Rust has many a mod.rs.
+static enum symjet_result match_paths(struct matcher *matcher)
+{
+	uint32_t *paths = matcher->matching->paths;
+	// A path stays if it is still in use, or if its functions went to several.
+	SJ_AUTO_FREE bool *stays = calloc(matcher->dictionary->texts.list.count, sizeof *stays);
+	SJ_AUTO_FREE homes_list list = {0};
+	SJ_TRY_ALLOC(stays);
+	SJ_TRY(find_homes(matcher, &list, stays));
+	SJ_EACH (homes, &list) {
+		uint32_t before = homes->paths[SJ_BASELINE], now = homes->paths[SJ_CURRENT];
+		if (homes->is_ambiguous || !before || !now)
+			continue;
+		stays[before] |= paths[before] != before && paths[before] != now;
+		paths[before] = stays[before] ? before : now;
+	}
+	return SYMJET_OK;
+}
+
 static bool match_themselves(uint32_t **numbers, size_t count)
 {
 	*numbers = calloc(count, sizeof **numbers);
@@ -237,6 +291,8 @@ enum symjet_result sj_matching_init(struct sj_matching *matching, const struct s
 	if (!with_names)
 		return SYMJET_OK;
 	SJ_TRY_ALLOC(match_themselves(&matching->names, functions) &&
-		     match_themselves(&matching->sources, dictionary->texts.list.count));
-	return match_names(&matcher);
+		     match_themselves(&matching->sources, dictionary->texts.list.count) &&
+		     match_themselves(&matching->paths, dictionary->texts.list.count));
+	SJ_TRY(match_names(&matcher));
+	return matcher.compares ? match_paths(&matcher) : SYMJET_OK;
 }

@@ -13,9 +13,11 @@ struct sj_matching {
 	uint32_t *files;     // the one that stands for them
 	bool *has_one_build; // by the number of that one
 	uint32_t *functions; // one of them
-	// These two only on request.
+	// These only on request.
 	uint32_t *names;   // of functions, whatever their kind and start
-	uint32_t *sources; // of texts, as paths of source files
+	uint32_t *sources; // of texts, as source files of one last name
+	// Of texts. A source file that has moved since the baseline gets its current path.
+	uint32_t *paths;
 };
 
 void sj_matching_deinit(struct sj_matching *matching);

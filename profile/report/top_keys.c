@@ -55,7 +55,7 @@ static struct sj_place place_of(const struct sj_top_keys *keys, uint32_t number)
 		.file = identity->files[sj_function_at(report->dictionary, frame->function)->file]};
 	bool has_line = has_key(report, SYMJET_KEY_LINE) && frame->line;
 	if (has_line) {
-		place.source = frame->source;
+		place.source = identity->paths[frame->source];
 		place.line = frame->line;
 	}
 	if (has_key(report, SYMJET_KEY_SYMBOL)) {

@@ -288,6 +288,20 @@ class Programs(ProgramTest, Tables):
             self.assertEqual(self.rows(f"--by function {both}", 0),
                              [f"+100.00% 2.00x 1 2 {name} {LEAF}"])
 
+    def test_lines_are_matched_across_folders(self):
+        os.mkdir("moved")
+        for name, text in SOURCES.items():
+            Path("moved", name).write_text(text)
+        os.chdir("moved")
+        try:
+            build("program", "-g")
+        finally:
+            os.chdir("..")
+        both = self.compared(["deep"], ["deep", "deep"], "moved/program")
+        row, = self.rows(f"--by line {both}", 0)
+        self.assertRegex(row,
+                         rf"^\+100.00% 2.00x 1 2 program .*/moved/.*calls.h:{place('deep')[1]}$")
+
     def test_two_files_of_one_name_are_told_apart(self):
         os.mkdir("copy")
         os.link("program", "copy/program")
