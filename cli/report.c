@@ -117,8 +117,8 @@ static enum symjet_result write_report(const struct report *report,
 	if (wanted->format != SYMJET_REPORT_TOP || !info->left_out)
 		return SYMJET_OK;
 	SJ_AUTO_FREE sj_bytes line = {0};
-	SJ_TRY_ALLOC(sj_append_format(&line, "# %" PRIu64 " more rows; --limit 0 shows all\n",
-				      info->left_out));
+	SJ_TRY_ALLOC(sj_append_format(&line, "# %" PRIu64 " more row%s; --limit 0 shows all\n",
+				      info->left_out, info->left_out == 1 ? "" : "s"));
 	output_flush(&line, 0);
 	return SYMJET_OK;
 }

@@ -34,6 +34,7 @@ class Report(Tables):
                          ["0 4 app main", "1 3 app work"])
         self.assertEqual(self.lines(f"report --limit 2 {SMALL}")[-1],
                          "# 5 more rows; --limit 0 shows all")
+        self.assertIn("# 1 more row;", self.lines(f"report --limit 6 {SMALL}")[-1])
         self.assertEqual(self.top("--no-demangle")[1], "30 30 app _ZN2ns4leafEv")
 
     def test_keys(self):
