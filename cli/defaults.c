@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/limits.h"
 #include "cli/messages.h"
 
 static enum format default_format(const struct options *options)
@@ -62,7 +61,7 @@ void apply_defaults(struct options *options)
 	bool can_forget =
 		options->verb == REPORT || (options->verb == RESOLVE && options->format != BINARY);
 	if (!options->has_memory_budget && can_forget)
-		options->memory_budget = 1024 * SJ_MIB;
+		options->memory_budget = DEFAULT_MEMORY_BUDGET;
 	if (!options->has_from && options->verb != CONVERT)
 		options->from = options->elf ? SYMJET_SPACE_OBJDUMP : SYMJET_SPACE_RUNTIME;
 	if (!options->has_inlines)

@@ -44,6 +44,8 @@ static const struct {
 "  symjet info [FILE]                  a recording's events, commands and time range; or an\n"
 "                                      ELF file's headers, and where its symbols and lines are\n"},
 {OVERVIEW,
+"  symjet addr2line ...                the flags and output of GNU addr2line\n"
+"  symjet llvm-symbolizer ...          the same for llvm-symbolizer\n"
 "  symjet VERB --help                  that verb alone\n"},
 {PROCESSES,
 "\n"

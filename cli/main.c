@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli/binary.h"
 #include "cli/check_kernel.h"
 #include "cli/collect.h"
@@ -10,6 +12,8 @@
 #include "cli/report.h"
 #include "cli/rows.h"
 #include "cli/run.h"
+#include "cli/stand_in/addr2line.h"
+#include "cli/stand_in/llvm_symbolizer.h"
 #include "cli/symbolize.h"
 #include "cli/usage.h"
 
@@ -39,8 +43,23 @@ static int run_verb(struct options *options)
 	}
 }
 
+typedef int stand_in(int argc, char **argv);
+
+// Such as llvm-symbolizer-22, or aarch64-linux-gnu-addr2line. NULL for any other name.
+static stand_in *stand_in_called(const char *path)
+{
+	const char *name = basename(path);
+	return strstr(name, "addr2line")         ? run_addr2line
+	       : strstr(name, "llvm-symbolizer") ? run_llvm_symbolizer
+						 : NULL;
+}
+
 int main(int argc, char **argv)
 {
+	if (argc && stand_in_called(argv[0]))
+		return stand_in_called(argv[0])(argc, argv);
+	if (argc > 1 && (!strcmp(argv[1], "addr2line") || !strcmp(argv[1], "llvm-symbolizer")))
+		return stand_in_called(argv[1])(argc - 1, argv + 1);
 	SJ_AUTO(options_deinit) struct options options;
 	options_parse(&options, argc, argv);
 	apply_defaults(&options);

@@ -50,6 +50,12 @@ symjet = executable(
   'rows.c',
   'run.c',
   'sources.c',
+  'stand_in/addr2line.c',
+  'stand_in/flags.c',
+  'stand_in/llvm_output.c',
+  'stand_in/llvm_symbolizer.c',
+  'stand_in/session.c',
+  'stand_in/symbols.c',
   'summary.c',
   'symbolize.c',
   'trim.c',
@@ -60,6 +66,21 @@ symjet = executable(
   dependencies: [internal_dep, allocator, libm],
   install: true,
 )
+
+# In a folder of their own, so that they shadow nothing until it is put on PATH.
+links = get_option('libexecdir') / 'symjet'
+link_target = get_option('bindir') / 'symjet'
+if links.startswith('/')
+  link_target = get_option('prefix') / link_target
+else
+  # Relative, so that the installed tree can move.
+  foreach _ : links.split('/')
+    link_target = '..' / link_target
+  endforeach
+endif
+foreach name : ['addr2line', 'llvm-symbolizer']
+  install_symlink(name, install_dir: links, pointing_to: link_target)
+endforeach
 
 install_data(
   'symjet.bash',

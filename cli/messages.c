@@ -54,6 +54,21 @@ bool succeeds(enum symjet_result result)
 	return result == SYMJET_OK;
 }
 
+static const char *helpful_command = "symjet";
+
+void refer_to_help(const char *command)
+{
+	helpful_command = command;
+}
+
+void require_memory(bool allocated)
+{
+	if (!allocated) {
+		say("out of memory");
+		_exit(EXIT_FAULT);
+	}
+}
+
 void usage_error(const char *format, ...)
 {
 	char text[SJ_MESSAGE_MAX];
@@ -61,7 +76,7 @@ void usage_error(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
-	say("%s; see symjet --help", text);
+	say("%s; see %s --help", text, helpful_command);
 	_exit(EXIT_USAGE);
 }
 

@@ -18,6 +18,12 @@ bool succeeds(enum symjet_result result);
 // Says what is wrong with the command line, and exits.
 _Noreturn SJ_PRINTF(1) void usage_error(const char *format, ...);
 
+// Which --help that refers to. The default is symjet's.
+void refer_to_help(const char *command);
+
+// Exits unless the memory for an option was `allocated`.
+void require_memory(bool allocated);
+
 // Progress shows only on a terminal, and only once a run has lasted a moment.
 // `total_bytes` is 0 if unknown.
 void progress_start(uint64_t total_bytes);

@@ -114,14 +114,6 @@ static const struct {
 	{"help", 0, 'h', ALL},
 };
 
-static void require_memory(bool allocated)
-{
-	if (!allocated) {
-		say("out of memory");
-		_exit(EXIT_FAULT);
-	}
-}
-
 static void parse_fields(struct options *options, char *list)
 {
 	options->field_count = 0;

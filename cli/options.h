@@ -60,6 +60,8 @@ static inline bool is_level_field(enum field field)
 extern const char *const field_names[FIELD_COUNT + 1];
 extern const char *const space_names[]; // by enum symjet_space
 
+#define DEFAULT_MEMORY_BUDGET ((size_t)1 << 30)
+
 // The process of a --maps that names none, and of lines that name none.
 #define NO_PID 0
 

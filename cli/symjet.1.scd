@@ -14,6 +14,8 @@ symjet - turn instruction addresses into symbols, in bulk
 *symjet symbolize* [_options_] *-o* _output_ _profile_++
 *symjet check-kernel* *--vmlinux* _file_ *--kallsyms* _file_++
 *symjet info* [_file_]++
+*symjet addr2line* [_options_] [_address_...]++
+*symjet llvm-symbolizer* [_options_] [_question_...]++
 *symjet* [_verb_] *--help*
 
 # DESCRIPTION
@@ -107,6 +109,12 @@ the running kernel's.
 	left out. *report* never sums events, and by default shows the first with samples.
 	The first three are repeatable, and the first two also take a list with commas.
 	If none matches, the summary says what there is.
+
+# IN PLACE OF OTHER TOOLS
+
+*addr2line* and *llvm-symbolizer* take the flags of those programs, and give their output.
+Each lists its flags for *--help*, and refuses any other. symjet also acts as one when it is
+called by its name. Such links are installed in libexec/symjet, which you can put on PATH.
 
 # OUTPUT
 

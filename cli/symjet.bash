@@ -28,7 +28,8 @@ _symjet() {
 	--search) choices='auto scalar avx2 avx512 neon' ;;
 	*)
 		if ((COMP_CWORD == 1)); then
-			choices='resolve report convert collect index symbolize check-kernel info --help --version'
+			choices='resolve report convert collect index symbolize check-kernel info addr2line
+				llvm-symbolizer --help --version'
 		elif [[ $word == -* ]]; then
 			choices=$("${COMP_WORDS[0]}" "$verb" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+' | sort -u)
 		fi

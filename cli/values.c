@@ -86,3 +86,9 @@ size_t parse_size(const char *what, const char *value)
 		usage_error("%s takes a size such as 512M or 2G, not \"%s\"", what, value);
 	return (size_t)count << shift;
 }
+
+bool read_number(struct sj_text text, uint64_t *value)
+{
+	bool is_hex = sj_text_length(text) > 2 && *text.at == '0' && (text.at[1] | 0x20) == 'x';
+	return (is_hex ? sj_text_hex : sj_text_decimal)(&text, value) && text.at == text.end;
+}

@@ -1,8 +1,7 @@
-// The values that options take. Each exits with a usage error on a bad one.
+// The values that options take. Each but the last exits with a usage error on a bad one.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/text.h"
 
 // The index of `value` among `choices`, which end with NULL. `what` is for the message.
 unsigned choose(const char *what, const char *value, const char *const *choices);
@@ -16,3 +15,6 @@ void parse_time(const char *value, uint64_t *first, uint64_t *last);
 
 // Bytes, or with K, M or G their powers of 1,024.
 size_t parse_size(const char *what, const char *value);
+
+// Whether all of it is a number: hex with 0x, or else decimal.
+bool read_number(struct sj_text text, uint64_t *value);

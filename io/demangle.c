@@ -103,6 +103,11 @@ enum symjet_result sj_demangle_signature(const char *name, sj_bytes *out)
 	return demangle(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, out);
 }
 
+enum symjet_result sj_demangle_whole(const char *name, sj_bytes *out)
+{
+	return demangle(name, DMGL_PARAMS | DMGL_ANSI, out);
+}
+
 #else
 
 enum symjet_result sj_demangle(const char *name, sj_bytes *out)
@@ -113,6 +118,11 @@ enum symjet_result sj_demangle(const char *name, sj_bytes *out)
 }
 
 enum symjet_result sj_demangle_signature(const char *name, sj_bytes *out)
+{
+	return sj_demangle(name, out);
+}
+
+enum symjet_result sj_demangle_whole(const char *name, sj_bytes *out)
 {
 	return sj_demangle(name, out);
 }

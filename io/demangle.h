@@ -13,5 +13,6 @@ static inline bool sj_may_be_mangled(const char *name)
 // build.
 enum symjet_result sj_demangle(const char *name, sj_bytes *out);
 
-// The same, with a C++ function's parameters.
+// The same with a C++ function's parameters, and then also with the type that a template returns.
 enum symjet_result sj_demangle_signature(const char *name, sj_bytes *out);
+enum symjet_result sj_demangle_whole(const char *name, sj_bytes *out);

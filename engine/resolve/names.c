@@ -4,6 +4,7 @@
 
 #include "engine/cache/objects.h"
 #include "engine/machine/machine.h"
+#include "io/demangle.h"
 
 enum symjet_result symjet_names_acquire(struct symjet_engine *engine, uint32_t dso,
 					struct symjet_names **names)
@@ -42,4 +43,18 @@ enum symjet_result symjet_frame_name(struct symjet_engine *engine, const struct 
 		snprintf(name, capacity, "%s", symbol.name);
 	symjet_names_release(names);
 	return result;
+}
+
+enum symjet_result symjet_demangle(const char *name, char *text, size_t capacity)
+{
+	SJ_AUTO_FREE sj_bytes whole = {0};
+	SJ_TRY(sj_demangle_whole(name, &whole));
+	// Its parameters may be too much for the demangler.
+	if (!whole.count)
+		SJ_TRY(sj_demangle(name, &whole));
+	if (whole.count)
+		snprintf(text, capacity, "%.*s", (int)whole.count, whole.at);
+	else
+		snprintf(text, capacity, "%s", name);
+	return SYMJET_OK;
 }

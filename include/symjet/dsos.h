@@ -13,6 +13,15 @@ SYMJET_API enum symjet_result symjet_dso_open(struct symjet_engine *engine, cons
 					      const struct symjet_build_id *id, uint32_t *dso);
 SYMJET_API void symjet_dso_close(struct symjet_engine *engine, uint32_t dso);
 
+/**
+ * The same for one section of a file, which has the `size` objdump addresses from `start` on. In a
+ * module or an object file each section is a DSO that starts at 0, and the call above gives .text.
+ */
+SYMJET_API enum symjet_result symjet_dso_open_section(struct symjet_engine *engine,
+						      const char *path, const char *section,
+						      uint32_t *dso, uint64_t *start,
+						      uint64_t *size);
+
 /** Loads tables now, in parallel. A missing file is no error: see symjet_dso_info(). */
 SYMJET_API enum symjet_result symjet_preload(struct symjet_engine *engine, const uint32_t *dsos,
 					     size_t count);

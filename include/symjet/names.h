@@ -38,6 +38,10 @@ SYMJET_API enum symjet_result symjet_frame_name(struct symjet_engine *engine,
 						const struct symjet_frame *frame, char *name,
 						size_t capacity);
 
+/** Copies a name, cut to fit. One of C++ or Rust is demangled, with its parameters as by c++filt.
+ */
+SYMJET_API enum symjet_result symjet_demangle(const char *name, char *text, size_t capacity);
+
 /* ---- Source lines ---- */
 
 /**

@@ -50,6 +50,7 @@ SYMJET_TWIN(symjet_names_get, (names, symbol, demangle, out), struct symjet_name
 	    uint32_t symbol, bool demangle, struct symjet_symbol *out)
 SYMJET_TWIN(symjet_frame_name, (engine, frame, name, capacity), struct symjet_engine *engine,
 	    const struct symjet_frame *frame, char *name, size_t capacity)
+SYMJET_TWIN(symjet_demangle, (name, text, capacity), const char *name, char *text, size_t capacity)
 SYMJET_TWIN(symjet_resolve_lines, (engine, batch, frames, chains), struct symjet_engine *engine,
 	    const struct symjet_batch *batch, struct symjet_frame *frames,
 	    struct symjet_chain *chains)
@@ -68,6 +69,9 @@ SYMJET_TWIN(symjet_symbolize, (engine, batch, options, answers), struct symjet_e
 
 SYMJET_TWIN(symjet_dso_open, (engine, path, id, dso), struct symjet_engine *engine,
 	    const char *path, const struct symjet_build_id *id, uint32_t *dso)
+SYMJET_TWIN(symjet_dso_open_section, (engine, path, section, dso, start, size),
+	    struct symjet_engine *engine, const char *path, const char *section, uint32_t *dso,
+	    uint64_t *start, uint64_t *size)
 SYMJET_TWIN(symjet_preload, (engine, dsos, count), struct symjet_engine *engine,
 	    const uint32_t *dsos, size_t count)
 SYMJET_TWIN(symjet_dso_info, (engine, dso, info), struct symjet_engine *engine, uint32_t dso,

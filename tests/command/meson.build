@@ -30,6 +30,7 @@ foreach name : [
   'recordings',
   'reports',
   'stacks',
+  'stand_ins',
   'symbolize',
   'verbs',
 ]

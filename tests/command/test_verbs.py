@@ -55,7 +55,7 @@ class Verbs(CommandTest):
             return set(re.findall(r"--[a-z-]+", text))
 
         whole = self.run_bytes("--help").decode()
-        verbs = set(re.findall(r"(?m)^  symjet ([a-z-]+) ", whole))
+        verbs = set(re.findall(r"(?m)^  symjet ([a-z-]+) ", whole)) - {"llvm-symbolizer"}
         self.assertEqual(len(verbs), 8)
         for verb in verbs:
             with self.subTest(verb):

@@ -17,7 +17,7 @@ static void check_name(const uint8_t *data, size_t size)
 	SJ_AUTO_FREE char *name = strndup((const char *)data, size);
 	SJ_AUTO_FREE sj_bytes out = {0};
 	REQUIRE(name);
-	OK(sj_demangle_signature(name, &out));
+	OK((strlen(name) % 2 ? sj_demangle_signature : sj_demangle_whole)(name, &out));
 	out.count = 0;
 	OK(sj_demangle(name, &out));
 	REQUIRE(out.count <= SJ_MAX_DEMANGLED + strlen("@plt"));

@@ -1,0 +1,27 @@
+// Small things that both stand-ins need, to read their flags and their questions and to answer.
+#pragma once
+
+#include "cli/stand_in/session.h"
+
+// What getopt returned. It exits if that is a flag that is unknown, or lacks its value.
+int checked_flag(int flag, char *const *argv);
+
+// Both programs read more flags from @FILE. That must not pass for an address.
+void refuse_option_files(char *const *arguments);
+
+void add_debug_dir(struct session *session, const char *path);
+
+bool may_be_symbol(struct sj_text word);
+
+static inline bool is_mangled(const char *name)
+{
+	return sj_starts_with(name, "_Z") || sj_starts_with(name, "_R");
+}
+
+// These two are false when memory runs out. The second puts a colon first.
+static inline bool put_literal(sj_bytes *out, const char *text)
+{
+	return sj_bytes_append(out, text, strlen(text));
+}
+
+bool put_line_number(sj_bytes *out, uint32_t number);

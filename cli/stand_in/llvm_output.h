@@ -1,0 +1,11 @@
+// llvm-symbolizer's answers, as text and as JSON.
+#pragma once
+
+#include "cli/stand_in/session.h"
+
+enum symjet_result print_llvm_text(struct session *session, const struct question *question,
+				   const struct answer *answer);
+
+// Answers to arguments are one array, which the caller ends.
+enum symjet_result print_llvm_json(struct session *session, const struct question *question,
+				   const struct answer *answer);

@@ -1,0 +1,94 @@
+// What the stand-ins for addr2line and llvm-symbolizer share: questions come in as arguments or as
+// lines, and each gets its answer before more input is awaited.
+#pragma once
+
+#include "base/text.h"
+#include "cli/options.h"
+#include "cli/stand_in/symbols.h"
+
+enum question_kind {
+	ABOUT_CODE,
+	ABOUT_DATA,
+	ABOUT_FRAME, // its local variables, of which nothing is known
+};
+
+struct module {
+	const char *name; // as it was asked for
+	uint32_t dso;     // 0 if it is unusable
+	const char *problem;
+	bool is_32_bit;
+	// Of the section that addresses count from; else 0 and all ones.
+	uint64_t base, size;
+	struct symbol_list symbols;
+};
+
+struct question {
+	enum question_kind kind;
+	struct module *module;
+	uint64_t addr;
+	bool has_addr; // else it is a sentinel, or could not be read
+};
+
+struct answer {
+	// Functions are mangled. In the last level it is the symbol, or NULL.
+	const struct symjet_level *levels;
+	size_t depth;
+	const char *source_name; // what the debug information calls that last function, or NULL
+	uint64_t start, size;    // of the symbol; the second only for data
+};
+
+struct session;
+
+// What the flags of either program ask for.
+struct manner {
+	bool shows_addresses, shows_functions, shows_inlined;
+	bool demangles, is_pretty, cuts_paths;
+	enum style {
+		STYLE_ADDR2LINE,
+		STYLE_LLVM,
+		STYLE_LLVM_GNU,
+		STYLE_JSON
+	} style;
+	uint64_t slide; // is taken off each address
+	// Fills a zeroed question from one line or argument.
+	enum symjet_result (*parse)(struct session *session, struct sj_text line,
+				    struct question *question);
+	enum symjet_result (*print)(struct session *session, const struct question *question,
+				    const struct answer *answer);
+};
+
+// Zeroed at first. Set `manner` and `options`, and then start it.
+struct session {
+	struct manner manner;
+	struct options options; // for the engine
+	struct symjet_engine *engine;
+	struct module *fixed;    // the one that the flags name, if any
+	struct module file;      // that one, if they name a file
+	struct sj_strings names; // of modules
+	SJ_VEC(struct module *) modules;
+	struct sj_arena arena;
+	sj_bytes out, scratch;
+	bool is_of_arguments;
+	uint64_t answered;
+};
+
+void session_deinit(struct session *session);
+enum symjet_result session_start(struct session *session);
+
+// A file, or with `by_id` a build-id. One that is unusable has a problem, which is said once.
+enum symjet_result session_find_module(struct session *session, struct sj_text name, bool by_id,
+				       struct module **module);
+
+// Makes it `fixed`, and fails if it is unusable. `section` may be NULL.
+enum symjet_result session_fix_file(struct session *session, const char *path, const char *section);
+
+// Reads SYMBOL or SYMBOL+OFFSET. It leaves `has_addr` false unless one symbol has that name.
+enum symjet_result session_find_symbol(struct session *session, struct sj_text text,
+				       struct question *question);
+
+// Answers the arguments, or with none standard input.
+enum symjet_result session_run(struct session *session, char *const *arguments);
+
+// Both append to `out` as `manner` asks, escaped.
+bool session_put_function(struct session *session, const char *name);
+bool session_put_path(struct session *session, const char *path);
