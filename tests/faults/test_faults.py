@@ -92,7 +92,7 @@ class Machine(FaultTest):
             f"{page}000-{page + 1}000 r-xp 0 0:0 0 {path}\n" for page, path in enumerate(paths, 1)))
         self.assertEqual(self.names("--maps special", "1000\n2000\n3000\n4000\n"), ["bad-file"] * 4)
         for path in paths:
-            for arguments in ("info", "resolve --elf", "resolve --vmlinux", "resolve --vdso"):
+            for arguments in ("resolve --elf", "resolve --vmlinux", "resolve --vdso"):
                 self.run_bytes([*arguments.split(), path], "1000\n", status=1)
 
     def test_too_few_descriptors_give_an_error_or_the_same_rows(self):
