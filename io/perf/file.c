@@ -158,6 +158,17 @@ static uint64_t first_features(struct sj_cursor bitmap, uint64_t *count)
 		       : low | (uint64_t)sj_take_u32(&halves) << 32;
 }
 
+// cat joins recordings, but each has its own events, maps and offsets.
+static void note_second_recording(struct sj_perf_file *file, uint64_t end)
+{
+	char next[SYMJET_MAGIC_SIZE];
+	if (end > INT64_MAX || pread(file->fd, next, sizeof next, (off_t)end) != sizeof next ||
+	    !symjet_may_be_recording(next, sizeof next))
+		return;
+	file->flaw = SJ_SECOND_RECORDING;
+	file->flaw_offset = end;
+}
+
 static enum symjet_result read_features(const struct loading *loading, uint64_t features,
 					uint64_t count)
 {
@@ -166,6 +177,12 @@ static enum symjet_result read_features(const struct loading *loading, uint64_t 
 	struct sj_cursor table, bytes;
 	SJ_TRY(load(loading, (struct section){loading->file->end, count * SECTION}, &table_buffer,
 		    &table));
+	uint64_t end = loading->file->end + count * SECTION;
+	for (struct sj_cursor all = table; sj_cursor_left(&all);) {
+		struct section section = take_section(&all);
+		end = SJ_MAX(end, section.offset + section.size);
+	}
+	note_second_recording(loading->file, end);
 	for (unsigned feature = 0; feature < 64; feature++) {
 		if (!(features >> feature & 1))
 			continue;

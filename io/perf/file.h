@@ -4,6 +4,9 @@
 
 #include "io/perf/meta.h"
 
+#define SJ_SECOND_RECORDING \
+	"give each recording as a file of its own; a second one, which was not read, starts"
+
 struct sj_perf_file {
 	const char *name; // borrowed
 	int fd;

@@ -115,6 +115,9 @@ static inline enum symjet_result cut(struct sj_perf_stream *stream, struct sj_pe
 	struct sj_perf_record header = sj_perf_record_at(window->at, stream->meta->swap);
 	if (header.size < SJ_PERF_RECORD_HEADER)
 		return sj_perf_stream_damaged(stream, "a record shorter than its header");
+	if (SJ_UNLIKELY(header.type > UINT16_MAX) &&
+	    symjet_may_be_recording(window->at, SYMJET_MAGIC_SIZE))
+		return sj_perf_stream_damaged(stream, SJ_SECOND_RECORDING);
 	if (stream->meta->saves_stacks && header.type == SJ_PERF_SAMPLE &&
 	    cut_sample(stream, window, header, record))
 		return SYMJET_OK;
