@@ -6,6 +6,7 @@
 #include "engine/cache/file_loading.h"
 #include "engine/cache/objects.h"
 #include "engine/sync/threads.h"
+#include "io/elf/build_symbols.h"
 
 static const struct sj_object_type file_type;
 
@@ -73,6 +74,34 @@ static enum symjet_result find_code(struct sj_object *object, bool with_debug_fi
 	return sj_find_files(&wanted, found);
 }
 
+// An index keeps one name for each address, so the files that it was made from are read.
+static enum symjet_result list_symbols(struct sj_object *object, symjet_symbol_fn *report,
+				       void *context)
+{
+	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
+	SJ_TRY(find_files(object, &found));
+	if (sj_found_index(&found)) {
+		struct sj_wanted wanted = wanted_for_rules(object, false);
+		sj_found_deinit(&found);
+		found = (struct sj_found){0};
+		SJ_TRY(sj_find_files(&wanted, &found));
+	}
+	if (!found.main && !found.debug)
+		return SYMJET_OK;
+	struct sj_build_symbols read = {0};
+	enum symjet_result reading = sj_elf_build_symbols(found.main, found.debug,
+							  sj_file_of(object)->claim.section, &read);
+	enum symjet_result result = sj_is_passing(reading) ? reading : SYMJET_OK;
+	for (size_t i = 0; !reading && !result && i < read.symbols.count; i++) {
+		const struct sj_symbol *symbol = &read.symbols.at[i];
+		result = report(context, &(struct symjet_symbol){.name = symbol->name,
+								 .length = symbol->length,
+								 .objdump_addr = symbol->start});
+	}
+	sj_large_free(read.symbols.at);
+	return result;
+}
+
 static enum symjet_result find_lines(struct sj_object *object, const struct sj_table *symbols,
 				     struct sj_line_files *files)
 {
@@ -120,6 +149,7 @@ static const struct sj_object_type file_type = {
 	.rescan = rescan,
 	.describe = describe,
 	.list_places = list_places,
+	.list_symbols = list_symbols,
 	.collect = collect,
 	.destroy = destroy,
 	.is_kept_idle = true,

@@ -77,6 +77,8 @@ struct sj_object_type {
 	void (*describe)(struct sj_object *object, struct symjet_dso_info *info);
 	enum symjet_result (*list_places)(struct sj_object *object, symjet_place_fn *report,
 					  void *context);
+	enum symjet_result (*list_symbols)(struct sj_object *object, symjet_symbol_fn *report,
+					   void *context);
 	enum symjet_result (*collect)(struct sj_object *object,
 				      const struct sj_collector *collector);
 	// Frees all that is the type's own, and the object.

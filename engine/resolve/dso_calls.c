@@ -114,3 +114,12 @@ enum symjet_result symjet_dso_places(struct symjet_engine *engine, uint32_t dso,
 	return object->type->list_places ? object->type->list_places(object, report, context)
 					 : SYMJET_OK;
 }
+
+enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, uint32_t dso,
+				      symjet_symbol_fn *report, void *context)
+{
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
+	return object->type->list_symbols ? object->type->list_symbols(object, report, context)
+					  : SYMJET_OK;
+}

@@ -86,6 +86,17 @@ typedef void symjet_place_fn(void *context, const struct symjet_place *place);
 SYMJET_API enum symjet_result symjet_dso_places(struct symjet_engine *engine, uint32_t dso,
 						symjet_place_fn *report, void *context);
 
+/** Any result but SYMJET_OK ends the listing, and is returned. */
+typedef enum symjet_result symjet_symbol_fn(void *context, const struct symjet_symbol *symbol);
+
+/**
+ * Reads an ELF DSO's files afresh, and reports each symbol in them: every alias, in no order, and
+ * perhaps twice. Names are mangled, are not terminated, and last only for the call. A DSO whose
+ * ELF files are missing or damaged has none, even if an index names its addresses.
+ */
+SYMJET_API enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, uint32_t dso,
+						 symjet_symbol_fn *report, void *context);
+
 struct symjet_collection {
 	size_t size;
 	/** Made, for its owner alone, if it is not there. It then serves as `symfs`. */

@@ -78,6 +78,8 @@ SYMJET_TWIN(symjet_dso_info, (engine, dso, info), struct symjet_engine *engine, 
 	    struct symjet_dso_info *info)
 SYMJET_TWIN(symjet_dso_places, (engine, dso, report, context), struct symjet_engine *engine,
 	    uint32_t dso, symjet_place_fn *report, void *context)
+SYMJET_TWIN(symjet_dso_symbols, (engine, dso, report, context), struct symjet_engine *engine,
+	    uint32_t dso, symjet_symbol_fn *report, void *context)
 SYMJET_TWIN(symjet_collect_names, (names, to), struct symjet_names *names,
 	    const struct symjet_collection *to)
 SYMJET_TWIN(symjet_collect_process, (engine, pid, to), struct symjet_engine *engine, uint32_t pid,
