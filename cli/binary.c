@@ -64,14 +64,14 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 {
 	size_t count = chunk->batch.count;
 	SJ_TRY_ALLOC(sj_vec_reserve(out, count * sizeof(struct symjet_frame)));
-	struct symjet_frame *frames = (void *)out->at;
+	struct symjet_frame *frames = (void *)(out->at + out->count);
 	SJ_TRY(worker_resolve(worker, chunk, frames));
 	SJ_TRY(mark_used(&worker->labels, frames, count));
 	for (size_t i = 0; __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ && i < count; i++)
 		frames[i] =
 			(struct symjet_frame){htole64(frames[i].offset), htole32(frames[i].symbol),
 					      htole32(frames[i].dso)};
-	out->count = count * sizeof *frames;
+	out->count += count * sizeof *frames;
 	return SYMJET_OK;
 }
 

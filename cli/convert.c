@@ -13,7 +13,7 @@ static enum symjet_result work(struct worker *worker, const struct chunk *chunk,
 		     sj_vec_reserve(bytes, count * sizeof "0x0123456789abcdef" + DIGITS_SLACK));
 	struct symjet_location *locations = worker->offsets.at;
 	SJ_TRY(worker_convert(worker, chunk, worker->options->to, locations));
-	char *out = bytes->at;
+	char *out = bytes->at + bytes->count;
 	for (size_t i = 0; i < count; i++) {
 		// An address in some other file would pass for one in the file asked about.
 		if (chunk->dso && locations[i].dso && locations[i].dso != chunk->dso)

@@ -12,7 +12,7 @@ struct slot {
 enum symjet_result job_work(struct job *job, const struct chunk *chunk, unsigned slot,
 			    unsigned worker)
 {
-	job->slots[slot].rows = chunk->batch.count;
+	job->slots[slot].rows += chunk->batch.count;
 	if (!chunk->batch.count)
 		return SYMJET_OK;
 	SJ_TRY(job->sink->work(&job->workers[worker], chunk, &job->slots[slot].out));
@@ -23,6 +23,7 @@ void job_write(struct job *job, unsigned slot, uint64_t bytes_read)
 {
 	output_flush(&job->slots[slot].out, 0);
 	job->written_rows += job->slots[slot].rows;
+	job->slots[slot].rows = 0;
 	progress_update(job->written_rows, bytes_read);
 }
 

@@ -39,7 +39,7 @@ enum symjet_result job_init(struct job *job, struct options *options, const stru
 			    void *state);
 void job_deinit(struct job *job);
 
-// For readers: the work and write stages of one slot.
+// For readers: the work and write stages of one slot. A slot may have several chunks.
 enum symjet_result job_work(struct job *job, const struct chunk *chunk, unsigned slot,
 			    unsigned worker);
 void job_write(struct job *job, unsigned slot, uint64_t bytes_read);

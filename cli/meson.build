@@ -4,7 +4,15 @@ if not has_cli
 endif
 
 # Apart, for the tests and fuzzers to link.
-cli_text_sources = files('address_text.c')
+cli_text_sources = files(
+  'text/cells.c',
+  'text/frames.c',
+  'text/header.c',
+  'text/heading.c',
+  'text/line.c',
+  'text/number.c',
+  'text/other_kinds.c',
+)
 cli_profile_sources = files(
   'labels.c',
   'pprof/compose.c',
@@ -40,9 +48,11 @@ symjet = executable(
   'lookups.c',
   'main.c',
   'messages.c',
+  'named_files.c',
   'options.c',
   'output.c',
   'perf_script.c',
+  'piece.c',
   'recording.c',
   'recording_notes.c',
   'report.c',
@@ -55,8 +65,8 @@ symjet = executable(
   'stand_in/llvm_output.c',
   'stand_in/llvm_symbolizer.c',
   'stand_in/session.c',
-  'stand_in/symbols.c',
   'summary.c',
+  'symbol_starts.c',
   'symbolize.c',
   'trim.c',
   'unmatched.c',

@@ -38,8 +38,8 @@ static void round_deinit(struct round *round)
 void session_deinit(struct session *session)
 {
 	SJ_EACH (module, &session->modules)
-		symbol_list_deinit(&(*module)->symbols);
-	symbol_list_deinit(&session->file.symbols);
+		symbol_starts_deinit(&(*module)->symbols);
+	symbol_starts_deinit(&session->file.symbols);
 	symjet_engine_destroy(session->engine);
 	options_deinit(&session->options);
 	sj_strings_deinit(&session->names);
@@ -131,8 +131,9 @@ enum symjet_result session_find_symbol(struct session *session, struct sj_text t
 	uint64_t offset = 0, start;
 	if (!module->dso || (plus && !read_number((struct sj_text){plus + 1, text.end}, &offset)))
 		return SYMJET_OK;
-	SJ_TRY(symbol_start(&module->symbols, session->engine, module->dso, text.at,
-			    (size_t)((plus ? plus : text.end) - text.at), &start));
+	struct wanted_symbol wanted = {text.at,
+				       .length = (size_t)((plus ? plus : text.end) - text.at)};
+	SJ_TRY(symbol_starts_find(&module->symbols, session->engine, module->dso, wanted, &start));
 	if ((question->has_addr = start != SYMJET_NO_OFFSET))
 		question->addr = start - module->base + session->manner.slide + offset;
 	return SYMJET_OK;
@@ -155,6 +156,27 @@ static enum symjet_result resolve(struct session *session, struct round *round)
 	struct symjet_batch batch = {sizeof batch, count, round->addrs.at, SYMJET_SPACE_OBJDUMP,
 				     .dsos = round->dsos.at};
 	return symjet_resolve_lines(session->engine, &batch, round->frames.at, round->chains.at);
+}
+
+// Steps double while they stay inside the symbol, and then halve.
+static enum symjet_result symbol_size(struct symjet_engine *engine, struct symjet_frame frame,
+				      uint64_t start, uint64_t *size)
+{
+	uint64_t last = frame.offset, addr;
+	struct symjet_batch batch = {sizeof batch, 1, &addr, SYMJET_SPACE_OBJDUMP,
+				     .dso = frame.dso};
+	bool has_left = false;
+	for (uint64_t step = 1; step; step = has_left ? step / 2 : 2 * step) {
+		struct symjet_frame there;
+		addr = start + last + step;
+		SJ_TRY(symjet_resolve(engine, &batch, &there));
+		if (there.symbol == frame.symbol)
+			last += step;
+		else
+			has_left = true;
+	}
+	*size = last + 1;
+	return SYMJET_OK;
 }
 
 // Without their symbols, the last levels have the names that the debug information gives. So each

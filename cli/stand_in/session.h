@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "cli/options.h"
-#include "cli/stand_in/symbols.h"
+#include "cli/symbol_starts.h"
 
 enum question_kind {
 	ABOUT_CODE,
@@ -19,7 +19,7 @@ struct module {
 	bool is_32_bit;
 	// Of the section that addresses count from; else 0 and all ones.
 	uint64_t base, size;
-	struct symbol_list symbols;
+	struct symbol_starts symbols;
 };
 
 struct question {

@@ -32,6 +32,7 @@ foreach name : [
   'stacks',
   'stand_ins',
   'symbolize',
+  'text_input',
   'verbs',
 ]
   test(

@@ -13,76 +13,7 @@ FIELDS = ("sample,pid,tid,cpu,time,comm,event,period,depth,addr,dso,build_id,fil
           "lookup,symbol,offset,status")
 
 
-class Text(CommandTest):
-    def test_default_row(self):
-        self.assertEqual(self.lines("resolve --elf lib/app --header", "11204\n11300\n"),
-                         ["addr\tsymbol\toffset\tdso", f"0x11204\t{LEAF}\t0x4\tlib/app",
-                          "0x11300\t[unknown]\t-\tlib/app"])
-
-    def test_each_byte_in_each_place_of_a_number(self):
-        lines = [b"1" * place + bytes([byte]) + b"a" * (15 - place)
-                 for byte in range(256) for place in range(1, 15) if byte not in b"\n#xX"]
-        digits = b"0123456789abcdefABCDEF"
-        rows = self.lines("resolve --elf lib/app --fields addr", b"\n".join(lines), 1)
-        self.assertEqual(len(rows), len(lines))
-        for line, row in zip(lines, rows):
-            if not line.strip(digits):
-                self.assertEqual(row, hex(int(line, 16)))
-            elif not set(line) & set(b" \t\r,;|\"'"):
-                self.assertEqual(row, "-", line)
-
-    def test_spellings(self):
-        for text in ("7F0000000001\n0X7f0000000100", "0x7f0000000001,\n0x7f0000000100,\n",
-                     '\ufeff"pid","addr"\r\n"7","0x7f0000000001"\r\n\r\n7,7f0000000100\r\n',
-                     "# note\naddress\n 7f0000000001 # why\n\n7\t00007f0000000100\n",
-                     "ip;pid\n7f0000000001;7\n7f0000000100;7\n"):
-            with self.subTest(text):
-                self.assertEqual(self.names("--symfs . --maps 7=maps", text), ["main", "work"])
-
-    def test_decimal_addresses_may_be_signed(self):
-        text = f"{0xffffffff81000100}\n{0xffffffff81000200 - 2**64}\n"
-        self.assertEqual(self.names("--vmlinux vmlinux --radix 10", text), ["schedule", "idle"])
-
-    def test_bad_lines_keep_their_rows_and_are_named(self):
-        Path("in.txt").write_bytes(b"addr\n11000\n\nxyz\n1 2 3\n10000000000000000\n\0\xff\n11100")
-        self.assertEqual(self.names("--elf lib/app in.txt", status=1),
-                         ["main", *["bad-input"] * 4, "work"])
-        self.assert_said(*(f"in.txt: line {line}: " for line in (4, 5, 6, 7)))
-
-    def test_damaged_first_row_is_no_header(self):
-        self.assertEqual(self.names("--elf lib/app", "0x11z00\n11000\n", 1), ["bad-input", "main"])
-
-    def test_pid_beside_an_empty_cell_is_not_an_address(self):
-        self.assertEqual(self.names("--elf lib/app", 'pid,addr\n11000,\n"11000",""\n1,11000\n', 1),
-                         ["bad-input", "bad-input", "main"])
-        self.assert_said("line 2: a pid and a comma, but no address")
-
-    def test_line_numbers_and_rows_hold_across_chunks(self):
-        text = ("11000\n" * 999 + "?\n") * 120
-        for jobs in (1, 3):
-            rows = self.lines(f"resolve --elf lib/app -j{jobs} --fields sample,status", text, 1)
-            self.assertTrue(rows == [f"{i}\t{'bad-input' if i % 1000 == 999 else 'ok'}"
-                                     for i in range(120000)])
-            self.assert_said("line 1000: ", "line 100000: ", "and 20 more bad rows")
-
-    def test_unreadable_text_names_its_cause(self):
-        for text, cause in (("11000\n".encode("utf-16"), "UTF-16"), ("11000\r11100\r", "lone CR"),
-                            ("pid,addr\r1,11000\r", "lone CR"), ("1" * 2**21, "offset 0")):
-            with self.subTest(cause):
-                self.run_bytes("resolve --elf lib/app", text, 1)
-                self.assert_said("standard input", cause)
-
-    def test_empty_input(self):
-        self.assertEqual(self.lines("resolve --elf lib/app -"), [])
-        self.assertEqual(decode.binary(self.run_bytes("resolve --elf lib/app --format binary")), [])
-        self.assertEqual(self.lines("report --elf lib/app")[0], "# 0 samples")
-        self.assertEqual(decode.pprof(self.run_bytes("report --elf lib/app --format pprof"))
-                         ["samples"], [])
-        self.assertEqual(len(decode.flame_graph(self.run_bytes("report --elf lib/app --format svg"))
-                             ), 1)
-
-
-class OtherInputs(CommandTest):
+class BinaryAndPairs(CommandTest):
     def test_u64_and_its_cut_record(self):
         data = struct.pack("<2Q", 0x11000, 0x11100)
         self.assertEqual(self.names("--elf lib/app --input-format u64", data), ["main", "work"])
@@ -123,6 +54,11 @@ class OtherInputs(CommandTest):
 
 
 class Outputs(CommandTest):
+    def test_default_row(self):
+        self.assertEqual(self.lines("resolve --elf lib/app --header", "11204\n11300\n"),
+                         ["addr\tsymbol\toffset\tdso", f"0x11204\t{LEAF}\t0x4\tlib/app",
+                          "0x11300\t[unknown]\t-\tlib/app"])
+
     def test_every_field(self):
         arguments = f"resolve --symfs . --maps 7=maps --fields {FIELDS}"
         self.assertEqual(self.lines(arguments, "7 7f0000000104\n")[0].split("\t"),

@@ -88,6 +88,11 @@ static void write_addresses(void)
 	seed_text("address_text", "rows",
 		  "\xef\xbb\xbf\"addr\",\"pid\"\r\n0x401000\n12 7f0000001000 # note\n"
 		  "-1|-2130706432\n7,\n- -\nabcdef0123456789;0x10\n");
+	seed_text("address_text", "table",
+		  "sep=;\nSamples\ncount;\"IP (hex)\";pid\n--;--\n7;[<ff_00>];42.0\n");
+	seed_text("address_text", "frames",
+		  "# addr pid\n#1 0x10 in f () at a.c:3\n #2 0x20 (/a+0x10) (BuildId: aa11)\n"
+		  "./a(f+0x1) [0x21]\n/a[0x21]\n00000000`00000010: 55 push\n");
 	seed_text("address_text", "name",
 		  "a\tb\\c;<d>&'\"\x1b[0m\x7f\xc2\x9b\xc3\xa9\xe2\x80\xa8\xef\xbf\xbf"
 		  "\xed\xa0\x80\xf0\x9f\x98\x80\xf4\x90\x80\x80\xc0\x80\xe2\x82");

@@ -1,0 +1,43 @@
+// Whole lines or records of an address stream, and the rows that they are parsed into.
+#pragma once
+
+#include "cli/chunk.h"
+#include "cli/job.h"
+#include "cli/named_files.h"
+
+enum {
+	SAMPLE_SIZE = 16
+};
+
+// Zeroed at first, and used again for later parts of the stream.
+struct piece {
+	// The reader's.
+	_Alignas(64) sj_bytes bytes;
+	size_t skip;  // the header, and what is before it
+	size_t lines; // among those, and once it is parsed, in all
+	struct address_syntax syntax;
+	struct view view;
+	uint64_t end_offset;
+	bool is_unread; // only claimed: its worker reads it
+	bool parsed;
+
+	// The parser's.
+	struct chunk chunk; // all its rows, but see piece_run()
+	SJ_VEC(struct bad_row) bad;
+	SJ_VEC(struct run) runs;
+	SJ_VEC(uint64_t) addrs;
+	SJ_VEC(uint32_t) given_pids, pids, dsos, flags;
+	SJ_VEC(uint32_t) callers;          // rows that are return addresses
+	struct sj_strings build_ids;       // as they were written, in any chunk so far
+	const struct sj_string *latest_id; // of those; most are of its length
+	SJ_VEC(uint32_t) builds;           // DSOs, by the numbers of those
+};
+
+void piece_deinit(struct piece *piece);
+
+enum symjet_result piece_parse(struct piece *piece, const struct job *job,
+			       struct named_files *files);
+
+// A frame that names its file has an objdump address, whatever the other rows have. A batch holds
+// only one kind, so the rows are cut into runs of one kind each.
+struct chunk piece_run(const struct piece *piece, size_t index);

@@ -1,0 +1,22 @@
+// Cutting a line of a table into its cells.
+#pragma once
+
+#include "base/text.h"
+
+// As a separator: any run of blanks.
+#define BLANKS '\0'
+
+struct cells {
+	struct sj_text rest;
+	char separator;
+	bool has_ended;
+};
+
+// The first tab, comma, semicolon or bar outside quotes; else BLANKS.
+char separator_of(struct sj_text line);
+
+// Gives a cell without its quotes, the blanks around it, or a comment at its end.
+bool next_cell(struct cells *cells, struct sj_text *cell);
+
+// A line such as ----+---- or |:--|, with which a table is drawn.
+bool is_rule(struct sj_text line);

@@ -1,0 +1,19 @@
+// The lines of stack traces, without blanks at their ends.
+#pragma once
+
+#include "cli/text/line.h"
+
+// gdb and the sanitizers number their frames, which makes them look like comments:
+//   #1  0x000055555555513e in main () at a.c:3
+//   #1 0x55d0c8a0113d  (/src/a.out+0x113d) (BuildId: 5f0c...)
+bool is_numbered_frame(struct sj_text text);
+
+// Returns its fault, or NULL.
+const char *read_numbered_frame(struct sj_text text, struct address_line *line);
+
+// Of backtrace_symbols(). False, and `line` untouched, for any other text.
+//   ./a.out(main+0x9) [0x55d0c8a0113e]
+bool read_glibc_frame(struct sj_text text, struct address_line *line);
+
+// The one word such as [<ffffffff81000100>], among whatever else the kernel has logged.
+bool find_kernel_frame(struct sj_text text, struct sj_text *word);

@@ -1,0 +1,21 @@
+// What may stand above the first row: a line such as sep=;, a title, and a header.
+#pragma once
+
+#include "cli/text/line.h"
+
+// Zeroed at first but for `syntax` and `space`.
+struct heading {
+	struct address_syntax syntax; // for the lines that follow
+	enum symjet_space space;
+	size_t bad_lines; // so far; each may yet be a title
+	bool is_over;     // no header can follow
+};
+
+// The start of some text, which gives no rows.
+struct skipped {
+	size_t bytes, lines;
+	const char *fault; // of the header that is the last of those lines; the input is unusable
+};
+
+// Reads whole lines until the heading is over. If the text ends first, call it again with the next.
+struct skipped heading_read(struct heading *heading, struct sj_text text);
