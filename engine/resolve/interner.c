@@ -10,7 +10,7 @@
 #include "engine/resolve/stamps.h"
 
 enum {
-	ENTRY_BITS = 15,
+	ENTRY_BITS = 14,        // a larger cache finds more rows, but no longer stays in L2
 	MOST_NUMBERS = 1 << 17, // before it starts again
 	FLAG_BITS = 4,
 	SAMPLES_PER_SECTION = 512,
@@ -51,7 +51,7 @@ struct symjet_interner {
 	uint64_t cache_changes, renew_at_ms;
 	struct sj_stamps stamps;
 	struct entry *entries;
-	struct new_rows new;
+	struct new_rows added;
 	SJ_VEC(uint32_t) numbers, missed;
 	SJ_VEC(uint32_t) looked_again; // the rows that are misses, or have a new number
 	// By number.
@@ -73,19 +73,11 @@ void symjet_interner_destroy(struct symjet_interner *interner)
 {
 	if (!interner)
 		return;
-	const struct new_rows *new = &interner->new;
-	void *arrays[] = {interner->entries,
-			  interner->numbers.at,
-			  interner->missed.at,
-			  interner->frames.at,
-			  interner->chains.at,
-			  new->rows.at,
-			  new->tags.at,
-			  new->pids.at,
-			  new->flags.at,
-			  new->addrs.at,
-			  new->times.at,
-			  new->spans.at,
+	const struct new_rows *added = &interner->added;
+	void *arrays[] = {interner->entries,        interner->numbers.at, interner->missed.at,
+			  interner->frames.at,      interner->chains.at,  added->rows.at,
+			  added->tags.at,           added->pids.at,       added->flags.at,
+			  added->addrs.at,          added->times.at,      added->spans.at,
 			  interner->looked_again.at};
 	for (size_t i = 0; i < SJ_COUNT(arrays); i++)
 		free(arrays[i]);
@@ -107,20 +99,19 @@ static enum symjet_result check_samples(const struct symjet_interner *interner)
 
 static bool make_room(struct symjet_interner *interner, size_t rows)
 {
-	struct new_rows *new = &interner->new;
-	new->count = new->resolved = interner->looked_again.count = 0;
+	struct new_rows *added = &interner->added;
+	added->count = added->resolved = interner->looked_again.count = 0;
 	interner->frames.count = interner->interned.first_new;
 	interner->chains.count = interner->has_lines ? interner->interned.first_new : 0;
 	return sj_vec_reserve(&interner->numbers, rows) &&
 	       sj_vec_reserve(&interner->missed, rows) &&
 	       sj_vec_reserve(&interner->looked_again, rows) &&
 	       sj_vec_reserve(&interner->frames, rows) &&
-
 	       sj_vec_reserve(&interner->chains, interner->has_lines ? rows : 0) &&
-	       sj_vec_reserve(&new->rows, rows) && sj_vec_reserve(&new->tags, rows) &&
-	       sj_vec_reserve(&new->pids, rows) && sj_vec_reserve(&new->flags, rows) &&
-	       sj_vec_reserve(&new->addrs, rows) && sj_vec_reserve(&new->times, rows) &&
-	       sj_vec_reserve(&new->spans, rows);
+	       sj_vec_reserve(&added->rows, rows) && sj_vec_reserve(&added->tags, rows) &&
+	       sj_vec_reserve(&added->pids, rows) && sj_vec_reserve(&added->flags, rows) &&
+	       sj_vec_reserve(&added->addrs, rows) && sj_vec_reserve(&added->times, rows) &&
+	       sj_vec_reserve(&added->spans, rows);
 }
 
 // Whether the numbers so far can still be given out.
@@ -147,10 +138,10 @@ static inline struct entry *entry_of(struct entry *entries, uint64_t addr, uint3
 
 static inline uint32_t add_new(struct symjet_interner *interner, uint32_t row, uint32_t tag)
 {
-	struct new_rows *new = &interner->new;
-	new->rows.at[new->count] = row;
-	new->tags.at[new->count] = tag;
-	return interner->interned.first_new + (uint32_t) new->count++;
+	struct new_rows *added = &interner->added;
+	added->rows.at[added->count] = row;
+	added->tags.at[added->count] = tag;
+	return interner->interned.first_new + (uint32_t)added->count++;
 }
 
 // Gives each row its number, or else its tag and SECOND_LOOK. Neither a branch nor the address of
@@ -238,24 +229,24 @@ static enum symjet_result resolve(struct symjet_interner *interner,
 
 static enum symjet_result resolve_new_rows(struct symjet_interner *interner)
 {
-	struct new_rows *new = &interner->new;
+	struct new_rows *added = &interner->added;
 	struct symjet_batch batch = interner->batch;
-	size_t first = new->resolved;
-	batch.count = new->count - first;
+	size_t first = added->resolved;
+	batch.count = added->count - first;
 	for (size_t i = 0; i < batch.count; i++) {
-		struct sj_query query = sj_batch_row(&interner->batch, new->rows.at[first + i]);
-		new->addrs.at[i] = query.addr;
-		new->times.at[i] = query.time;
-		new->pids.at[i] = query.pid;
-		new->flags.at[i] = query.flags;
+		struct sj_query query = sj_batch_row(&interner->batch, added->rows.at[first + i]);
+		added->addrs.at[i] = query.addr;
+		added->times.at[i] = query.time;
+		added->pids.at[i] = query.pid;
+		added->flags.at[i] = query.flags;
 	}
-	batch.addrs = new->addrs.at;
-	batch.times = new->times.at;
-	batch.pids = new->pids.at;
-	batch.flags = new->flags.at;
-	new->resolved = new->count;
+	batch.addrs = added->addrs.at;
+	batch.times = added->times.at;
+	batch.pids = added->pids.at;
+	batch.flags = added->flags.at;
+	added->resolved = added->count;
 	return resolve(interner, &batch, interner->interned.first_new + first,
-		       new->spans.at + first);
+		       added->spans.at + first);
 }
 
 // A missing file may turn up at a later time: see struct sj_turn_up.
@@ -283,24 +274,25 @@ static bool is_unsettled(const struct symjet_interner *interner, size_t number)
 // moment. True if there are any of those.
 static bool mark_new_entries(struct symjet_interner *interner)
 {
-	struct new_rows *new = &interner->new;
+	struct new_rows *added = &interner->added;
 	bool has_any = false;
-	for (size_t i = 0; i < new->count; i++) {
+	for (size_t i = 0; i < added->count; i++) {
 		uint32_t number = interner->interned.first_new + (uint32_t)i;
 		if (is_unsettled(interner, number))
-			new->spans.at[i] = SJ_FOR_THE_MOMENT;
+			added->spans.at[i] = SJ_FOR_THE_MOMENT;
 		struct entry *entry =
-			entry_of(interner->entries, new->addrs.at[i], new->tags.at[i]);
-		if (new->spans.at[i] == SJ_FOR_THE_MOMENT && entry->number == number)
+			entry_of(interner->entries, added->addrs.at[i], added->tags.at[i]);
+		if (added->spans.at[i] == SJ_FOR_THE_MOMENT && entry->number == number)
 			entry->number = NEVER_SHARED;
 		else if (symjet_frame_status(&interner->frames.at[number]) &&
 			 entry->number == number)
 			entry->number |= SECOND_LOOK;
-		if (new->spans.at[i] == SJ_WHILE_MAPS_STAND)
+		if (added->spans.at[i] == SJ_WHILE_MAPS_STAND)
 			continue;
-		struct sj_stamped *process = sj_stamped_process(&interner->stamps, new->pids.at[i]);
+		struct sj_stamped *process =
+			sj_stamped_process(&interner->stamps, added->pids.at[i]);
 		process->rests_on_jit |= process->jit != 0;
-		has_any |= new->spans.at[i] == SJ_FOR_THE_MOMENT;
+		has_any |= added->spans.at[i] == SJ_FOR_THE_MOMENT;
 	}
 	return has_any;
 }
@@ -308,12 +300,12 @@ static bool mark_new_entries(struct symjet_interner *interner)
 // Rows of this batch have taken such numbers before that was known. Each gets one of its own.
 static void number_apart(struct symjet_interner *interner)
 {
-	const struct new_rows *new = &interner->new;
+	const struct new_rows *added = &interner->added;
 	SJ_EACH (row, &interner->looked_again) {
 		uint32_t *number = &interner->numbers.at[*row],
 			 index = *number - interner->interned.first_new;
-		if (index < new->resolved &&new->spans.at[index] ==
-		    SJ_FOR_THE_MOMENT &&new->rows.at[index] != *row)
+		if (index < added->resolved && added->spans.at[index] == SJ_FOR_THE_MOMENT &&
+		    added->rows.at[index] != *row)
 			*number = add_new(interner, *row, 0);
 	}
 }
@@ -338,9 +330,9 @@ static enum symjet_result intern_stacks(struct symjet_interner *interner)
 static enum symjet_result number_every_row(struct symjet_interner *interner)
 {
 	for (uint32_t row = 0; row < interner->batch.count; row++)
-		interner->numbers.at[row] = interner->new.rows.at[row] =
+		interner->numbers.at[row] = interner->added.rows.at[row] =
 			interner->looked_again.at[row] = row;
-	interner->new.count = interner->looked_again.count = interner->batch.count;
+	interner->added.count = interner->looked_again.count = interner->batch.count;
 	return resolve(interner, &interner->batch, 0, NULL);
 }
 
@@ -379,10 +371,10 @@ enum symjet_result symjet_intern(struct symjet_interner *interner,
 		.frames = interner->frames.at,
 		.chains = interner->has_lines ? interner->chains.at : NULL,
 		.first_new = out->first_new,
-		.new_count = (uint32_t)interner->new.count,
-		.new_rows = interner->new.rows.at,
+		.new_count = (uint32_t)interner->added.count,
+		.new_rows = interner->added.rows.at,
 		.missed = interner->missed.at,
-		.missed_count = options &SYMJET_INTERN_MISSES ? list_missed(interner) : 0,
+		.missed_count = (options & SYMJET_INTERN_MISSES) ? list_missed(interner) : 0,
 	};
 	*interned = out;
 	return SYMJET_OK;
