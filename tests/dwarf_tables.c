@@ -56,6 +56,49 @@ Test(dwarf, random_programs_match_the_plain_reading_in_every_dialect_and_routine
 	}
 }
 
+// Rows that want only their symbols take a shorter way, unless they are to be demangled.
+Test(dwarf, bare_names_equal_those_fetched_the_long_way)
+{
+	static uint64_t addrs[COUNT];
+	static uint32_t dsos[COUNT];
+	static struct symjet_frame frames[COUNT];
+	static struct symjet_chain chains[COUNT];
+	struct symjet_level levels[6 * 8];
+	uint32_t opened[3];
+	for (uint64_t seed = 0; seed < SJ_COUNT(opened); seed++) {
+		struct random_dwarf random;
+		random_dwarf_init(&random, seed);
+		opened[seed] = open_dso(put_dwarf(format("%" PRIu64, seed), random.program));
+		random_dwarf_deinit(&random);
+	}
+	struct rng rng = {1};
+	for (size_t i = 0; i < COUNT; i++) {
+		addrs[i] = TEXT_ADDR + rng_below(&rng, TEXT_SIZE);
+		dsos[i] = i && !rng_one_in(&rng, 9) ? dsos[i - 1] : opened[rng_below(&rng, 3)];
+	}
+	struct symjet_batch batch = {sizeof batch, COUNT, addrs, SYMJET_SPACE_OBJDUMP,
+				     .dsos = dsos};
+	struct symjet_lines *lines;
+	OK(symjet_resolve_lines(engine, &batch, frames, chains));
+	OK(symjet_lines_create(engine, &lines));
+	for (size_t i = 0; i < COUNT; i++)
+		chains[i] = rng_one_in(&rng, 9) ? chains[i] : (struct symjet_chain){.depth = 1};
+	size_t named = 0;
+	for (size_t i = 0; i < COUNT; i++) {
+		struct symjet_level alone[8];
+		size_t rows = SJ_MIN(COUNT - i, 6);
+		OK(symjet_lines_get(lines, frames + i, chains + i, rows, false, levels));
+		for (size_t row = i, first = 0; row < i + rows; first += chains[row++].depth) {
+			OK(symjet_lines_get(lines, frames + row, chains + row, 1, true, alone));
+			if (memcmp(alone, levels + first, chains[row].depth * sizeof *alone) != 0)
+				cr_assert_fail("row %zu differs in the batch from %zu", row, i);
+		}
+		named += !chains[i].id && levels->function;
+	}
+	cr_expect_gt(named, COUNT / 10);
+	symjet_lines_destroy(lines);
+}
+
 Test(dwarf, function_serves_where_there_is_no_symbol)
 {
 	uint32_t dso = open_dso(PUT_DWARF("a", .elf.symbols = (const struct elf_symbol[]){{0}}));

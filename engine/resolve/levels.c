@@ -68,12 +68,23 @@ static enum symjet_result find_table(struct sj_held_dso *held, uint64_t chain, s
 		       : sj_held_dso_table(held, chain, &row->set, &row->table);
 }
 
-static void find_binding(struct row *row, uint32_t symbol)
+// NULL unless the object's table is whole.
+static const struct sj_binding *whole_binding(struct sj_object *object)
 {
 	const struct sj_binding *binding =
-		atomic_load_explicit(&row->object->binding, memory_order_acquire);
-	if (!binding || symbol - binding->first_id >= binding->build->id_count ||
-	    !sj_build_table(binding->build))
+		atomic_load_explicit(&object->binding, memory_order_acquire);
+	return binding && sj_build_table(binding->build) ? binding : NULL;
+}
+
+static bool has_id(const struct sj_binding *binding, uint32_t symbol)
+{
+	return binding && symbol - binding->first_id < binding->build->id_count;
+}
+
+static void find_binding(struct row *row, uint32_t symbol)
+{
+	const struct sj_binding *binding = whole_binding(row->object);
+	if (!has_id(binding, symbol))
 		return;
 	row->binding = binding;
 	__builtin_prefetch(&binding->build->table.name_offsets[symbol - binding->first_id]);
@@ -218,6 +229,34 @@ static enum symjet_result demangle_row(struct fetch *fetch, size_t index, size_t
 	return SYMJET_OK;
 }
 
+// Rows that are a mangled symbol alone have no chain to walk. This takes those that come first,
+// and says how many they are.
+static enum symjet_result take_bare_names(struct fetch *fetch, size_t rows_left)
+{
+	const struct symjet_frame *frames = fetch->frames;
+	const struct symjet_chain *chains = fetch->chains;
+	const struct sj_binding *binding = NULL;
+	size_t row = 0;
+	for (; row < rows_left && !chains[row].id && chains[row].depth == 1 &&
+	       frames[row].symbol >= SYMJET_FIRST_SYMBOL;
+	     row++) {
+		if (!row || frames[row].dso != frames[row - 1].dso) {
+			struct sj_held_dso *held;
+			SJ_TRY(sj_lines_hold_dso(fetch->lines, frames[row].dso, &held));
+			binding = whole_binding(held->object);
+		}
+		struct symjet_symbol symbol;
+		if (!has_id(binding, frames[row].symbol) ||
+		    !sj_table_name(&binding->build->table, frames[row].symbol - binding->first_id,
+				   &symbol))
+			break;
+		fetch->levels[row] = (struct symjet_level){
+			.function = symbol.name, .function_length = (uint32_t)symbol.length};
+	}
+	fetch->row_count = fetch->level_count = row;
+	return SYMJET_OK;
+}
+
 enum symjet_result symjet_lines_get(struct symjet_lines *lines, const struct symjet_frame *frames,
 				    const struct symjet_chain *chains, size_t count, bool demangle,
 				    struct symjet_level *levels)
@@ -228,6 +267,11 @@ enum symjet_result symjet_lines_get(struct symjet_lines *lines, const struct sym
 		fetch.frames = frames + done;
 		fetch.chains = chains + done;
 		fetch.levels = levels;
+		if (!demangle) {
+			SJ_TRY(take_bare_names(&fetch, count - done));
+			if (fetch.row_count)
+				continue;
+		}
 		SJ_TRY(begin_group(&fetch, count - done));
 		SJ_TRY(walk_chains(&fetch));
 		copy_texts(&fetch);
