@@ -20,14 +20,16 @@ static void run_all(struct workload *workloads, size_t count)
 {
 	for (struct workload *workload = workloads; workload < workloads + count; workload++) {
 		add_resolve_cases(workload);
-		if (workload->skewed)
-			continue;
-		add_load_cases(workload);
 		add_thread_cases(workload);
+		if (workload->spread != UNIFORM)
+			continue;
+		add_floor_case(workload);
+		add_load_cases(workload);
 		add_memory_case(workload);
 		if (workload->scene->kind == SCENE_PROCESSES)
 			add_writer_cases(workload);
-		if (workload->scene->kind != SCENE_VMLINUX || !options.lines)
+		if (!options.lines ||
+		    (workload->scene->kind != SCENE_VMLINUX && workload->scene->kind != SCENE_ELF))
 			continue;
 		add_line_cases(workload);
 		if (options.index)

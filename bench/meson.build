@@ -3,6 +3,7 @@ if not get_option('bench').allowed()
 endif
 
 bench_sources = files(
+  'cases/floor.c',
   'cases/index.c',
   'cases/lines.c',
   'cases/memory.c',
@@ -16,7 +17,9 @@ bench_sources = files(
   'harness/runner.c',
   'harness/statistics.c',
   'main.c',
+  'peers/branchless.c',
   'peers/peer.c',
+  'peers/plain.c',
   'peers/symjet_index.c',
   'peers/symjet_lines.c',
   'peers/symjet_peer.c',

@@ -4,7 +4,19 @@
 #include "bench/harness/runner.h"
 #include "bench/workloads/workload.h"
 
+// What a batch is resolved to.
+enum product {
+	IDS,
+	NAMES, // a pointer to each string
+};
+
+static inline const char *family_of(enum product product)
+{
+	return product == IDS ? "resolve" : "names";
+}
+
 void add_resolve_cases(struct workload *workload);
+void add_floor_case(struct workload *workload);
 void add_load_cases(struct workload *workload);
 void add_thread_cases(struct workload *workload);
 void add_writer_cases(struct workload *workload);

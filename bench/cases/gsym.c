@@ -37,7 +37,7 @@ static void compare(struct benchmark *benchmark, size_t row, const struct symjet
 {
 	const struct workload *workload = benchmark->workload;
 	struct gsym_cursor *cursor = benchmark->state;
-	size_t depth = gsym_chain(cursor->gsym, workload->addrs[row], cursor->levels,
+	size_t depth = gsym_chain(cursor->gsym, workload->objdump_addrs[row], cursor->levels,
 				  SJ_COUNT(cursor->levels));
 	// llvm-gsymutil gives none to assembly code, and to some of gcc's functions.
 	if (!depth || (depth == 1 && !cursor->levels->line)) {
@@ -47,7 +47,7 @@ static void compare(struct benchmark *benchmark, size_t row, const struct symjet
 	} else if (depth != our_depth || !is_same_chain(ours, cursor->levels, depth)) {
 		if (++cursor->disagreements > cursor->checked / 100)
 			errx(1, "gsym disagrees on over 1%% of %s, such as 0x%" PRIx64,
-			     workload->name, workload->addrs[row]);
+			     workload->name, workload->objdump_addrs[row]);
 	}
 }
 
@@ -87,7 +87,8 @@ static void run_gsym(struct benchmark *benchmark, struct run *run)
 	size_t levels = 0;
 	run_start(run);
 	for (size_t i = 0; i < run->iterations; i++) {
-		levels += gsym_resolve(cursor->gsym, workload->addrs + cursor->first, BATCH_ROWS);
+		levels += gsym_resolve(cursor->gsym, workload->objdump_addrs + cursor->first,
+				       BATCH_ROWS);
 		cursor->first = (cursor->first + BATCH_ROWS) % workload->count;
 	}
 	run_stop(run);
@@ -119,7 +120,7 @@ static void run_visits(struct benchmark *benchmark, struct run *run)
 	run_start(run);
 	for (size_t i = 0; i < run->iterations; i++) {
 		struct gsym *gsym = gsym_open(options.gsym);
-		levels += gsym_resolve(gsym, workload->addrs + cursor->first, VISIT_ROWS);
+		levels += gsym_resolve(gsym, workload->objdump_addrs + cursor->first, VISIT_ROWS);
 		gsym_close(gsym);
 		cursor->first = visit_after(workload, cursor->first);
 	}

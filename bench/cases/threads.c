@@ -1,5 +1,5 @@
-// threads/: readers that share an engine. An iteration is one batch for each
-// reader, but they claim batches as they go, as a pool's workers do.
+// resolve/.../threads:N and names/.../threads:N: readers that share an engine. An iteration is one
+// batch for each reader, but they claim batches as they go, as a pool's workers do.
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -18,11 +18,15 @@ static void *read_batches(void *context)
 {
 	struct team *team = context;
 	const struct workload *workload = team->benchmark->workload;
-	SJ_AUTO_FREE struct symjet_frame *frames = allocate(BATCH_ROWS, sizeof *frames);
+	struct client *client = client_create(team->benchmark->state);
 	for (size_t first; (first = atomic_fetch_add(&team->next, CLAIM)) < team->batches;)
-		for (size_t i = first; i < SJ_MIN(first + CLAIM, team->batches); i++)
-			engine_resolve(team->benchmark->state, workload,
-				       i * BATCH_ROWS % workload->count, BATCH_ROWS, frames);
+		for (size_t i = first; i < SJ_MIN(first + CLAIM, team->batches); i++) {
+			client_resolve(client, workload, i * BATCH_ROWS % workload->count,
+				       BATCH_ROWS);
+			if (team->benchmark->argument == NAMES)
+				client_fetch_names(client, BATCH_ROWS);
+		}
+	client_destroy(client);
 	return NULL;
 }
 
@@ -55,12 +59,15 @@ static void tear_down(struct benchmark *benchmark)
 
 void add_thread_cases(struct workload *workload)
 {
-	for (size_t threads = 1; threads; threads = next_thread_count(threads))
-		benchmark_add((struct benchmark){.setup = set_up,
-						 .run = run_readers,
-						 .teardown = tear_down,
-						 .workload = workload,
-						 .threads = threads,
-						 .items = threads * BATCH_ROWS},
-			      "threads/%s/threads:%zu", workload->scene->name, threads);
+	for (enum product product = IDS; product <= NAMES; product++)
+		for (size_t threads = 1; threads; threads = next_thread_count(threads))
+			benchmark_add((struct benchmark){.setup = set_up,
+							 .run = run_readers,
+							 .teardown = tear_down,
+							 .workload = workload,
+							 .argument = product,
+							 .threads = threads,
+							 .items = threads * BATCH_ROWS},
+				      "%s/%s/threads:%zu", family_of(product), workload->name,
+				      threads);
 }

@@ -35,7 +35,7 @@ static void publish_change(struct race *race)
 		race->event.start = SPARE_ADDR + (random_below(&race->random, 16) << 32);
 	}
 	// Samples lag behind events, as they do in a profiler.
-	race->event.time = race->workload->times[race->workload->count - 1] + ++race->changes;
+	race->event.time = scene->end_time + ++race->changes;
 	MUST(symjet_update(race->engine, &race->event, 1));
 }
 

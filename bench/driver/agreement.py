@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from .command import Command
-from .result import Failed
+from .result import Failed, Skipped
 
 # Peers differ over what counts as a function, and perf over return addresses and gaps.
 TOLERANCE = 0.01
@@ -43,6 +43,9 @@ def first_frames(lines: Iterable[str], limit: int) -> dict[tuple[str, int], tupl
                 break
             seen[header[1]] += 1
             time, depth = f"{header[1]}#{seen[header[1]]}", 0
+            # A sample without a stack has its frame on the same line.
+            if frame := FRAME.search(line, header.end()):
+                frames[time, 0] = (frame[1], bool(JIT_MAP.search(frame[2])))
     return frames
 
 
@@ -60,7 +63,7 @@ def check_scripts(ours: Command, perfs: Command, limit: int) -> str:
             total[is_jit] += 1
             equal[is_jit] += key in found and found[key][0] == offset
     if not total[False]:
-        raise Failed("perf names no frame of a call chain; record with -g, on this machine")
+        raise Failed("perf names no frame; the recording must be of this machine")
     outcome = f"agrees with perf on {equal[False]:,} of {total[False]:,} frames in files"
     if equal[False] < (1 - TOLERANCE) * total[False]:
         raise Failed(f"symjet only {outcome}")
@@ -71,6 +74,8 @@ def check_folded(ours: Command, perfs: Command) -> str:
     """Both must account for the same samples. perf puts a stack's count first."""
     found = sum(int(line.rpartition(" ")[2]) for line in ours.lines())
     expected = sum(int(line.partition(" ")[0]) for line in perfs.lines() if line[:1].isdigit())
+    if not expected:
+        raise Skipped("needs a recording made with -g")
     if abs(found - expected) > TOLERANCE * expected:
         raise Failed(f"symjet's stacks hold {found:,} samples, and perf's {expected:,}")
     return f"{found:,} samples, and perf counts {expected:,}"

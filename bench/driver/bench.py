@@ -8,7 +8,7 @@ from typing import Any
 from .command import Command
 from .names_only import names_only
 from .options import Options
-from .result import Skipped
+from .result import ALL, ONE, Skipped
 
 # Besides the default, which is the widest that the CPU runs.
 ROUTINES = ("avx2", "scalar")
@@ -16,10 +16,19 @@ HARNESS_SIZES = ("addresses", "slow_addresses", "processes", "mapped_libraries",
                  "loaded_libraries", "maps")
 
 
+def routine_name(routine: str) -> str:
+    return f"{ONE}, {routine}"
+
+
+def on_threads(command: Command) -> dict[str, Command]:
+    return {ONE: command.plus("-j1"), ALL: command}
+
+
 @dataclass(frozen=True)
 class Pool:
     """A workload's addresses, as the harness exported them."""
-    source: Path  # of their symbols
+    source: Path  # of their symbols, without DWARF
+    whole: Path  # the file that it is a copy of: the one given, or its debug file
     u64: bytes
     lines: list[bytes]
     names: list[list[str]]  # the aliases of each of the first addresses
@@ -31,16 +40,12 @@ class Bench:
         self.sizes = options.sizes
         self.scratch = scratch
         self.harness_rows: list[dict[str, Any]] = []
-        self._vmlinux: Path | None = None
         self._pools: dict[str, Pool] = {}
 
     def input(self, name: str) -> Path:
         if name not in self.options.inputs:
             raise Skipped(f"needs --{name}")
-        if name == "vmlinux" and not self._vmlinux:
-            self._vmlinux = names_only(self.options.inputs[name], self.scratch / "vmlinux-with-id",
-                                       keep_build_id=True)
-        return self._vmlinux if name == "vmlinux" and self._vmlinux else self.options.inputs[name]
+        return self.options.inputs[name]
 
     def has_peer(self, program: str) -> bool:
         return self.options.peers and shutil.which(program) is not None
@@ -77,12 +82,12 @@ class Bench:
         if scene not in self._pools:
             prefix = self.scratch / scene
             export = self.harness(scene).plus(f"--export={scene}/uniform", f"--export-to={prefix}")
-            source = Path(export.output().decode().removesuffix("\n"))
+            source = whole = Path(export.output().decode().removesuffix("\n"))
             names = prefix.with_suffix(".names").read_text(errors="replace").splitlines()
             if scene != "kallsyms":
-                source = names_only(source, prefix, keep_build_id=False)
+                source = names_only(source, prefix)
             self._pools[scene] = Pool(
-                source, prefix.with_suffix(".u64").read_bytes(),
+                source, whole, prefix.with_suffix(".u64").read_bytes(),
                 prefix.with_suffix(".txt").read_bytes().splitlines(keepends=True),
                 [line.split("\t") for line in names])
         return self._pools[scene]
@@ -115,8 +120,7 @@ class Bench:
                            *words)
 
     def with_routines(self, command: Command) -> dict[str, Command]:
-        """The command as it is, and with each narrower routine that this CPU runs."""
+        """The command on one thread, with each narrower search routine that this CPU runs."""
         listed = list(self.harness(None).plus("--elf=/dev/null", "--benchmark_list_tests").lines())
-        return {"symjet": command} | {
-            f"symjet-{routine}": command.plus("--search", routine) for routine in ROUTINES
-            if f"resolve/elf/uniform/symjet-{routine}" in listed}
+        return {routine_name(routine): command.plus("-j1", "--search", routine)
+                for routine in ROUTINES if f"resolve/elf/uniform/symjet-{routine}" in listed}

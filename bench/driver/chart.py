@@ -2,18 +2,17 @@
 from collections.abc import Mapping
 from html import escape
 
-from .result import Result, quantity, rounded
+from .result import ALL, ONE, Result, quantity, rounded
 
 # For each panel, the first of these rows that ran.
-PANELS = (("batch/vmlinux", "batch/elf", "batch/kallsyms"), ("batch/processes",),
-          ("text/vmlinux", "text/elf"), ("start/vmlinux", "start/elf"), ("perf/script",),
-          ("perf/folded",), ("lines/strings",), ("lines/command",))
-LABELS = {"symjet-avx2": "symjet, AVX2", "symjet-scalar": "symjet, scalar",
-          "symjet -j1": "symjet, 1 thread", "textbook": "bsearch",
-          "llvm-symbolizer-22": "llvm-symbolizer"}
+PANELS = (("names/vmlinux", "names/elf", "names/kallsyms"), ("names/processes",),
+          ("text/vmlinux", "text/elf"), ("start/vmlinux", "start/elf"), ("lines/strings",),
+          ("lines/command",), ("index/build",), ("unwind/perf",), ("perf/script",),
+          ("perf/folded",))
+LABELS = {"textbook": "bsearch", "branchless": "branchless search"}
 
-WIDTH, MARGIN, COLUMN = 880, 24, 428
-LABEL_WIDTH, BAR_WIDTH, BAR_HEIGHT, LINE = 112, 170, 15, 22
+WIDTH, MARGIN, COLUMN = 940, 24, 458
+LABEL_WIDTH, BAR_WIDTH, BAR_HEIGHT, LINE = 164, 150, 15, 22
 
 STYLE = """<style>
 text { font: 13px -apple-system, "Segoe UI", Helvetica, Arial, sans-serif; fill: #1f2328 }
@@ -26,10 +25,8 @@ text { font: 13px -apple-system, "Segoe UI", Helvetica, Arial, sans-serif; fill:
 </style>"""
 
 
-def contenders(name: str, result: Result) -> list[str]:
-    """Search routines matter to the batch call, and threads to the command."""
-    variants = ("symjet-avx2", "symjet-scalar") if name.startswith("batch/") else ("symjet -j1",)
-    ours = [contender for contender in ("symjet", *variants) if contender in result.figures]
+def contenders(result: Result) -> list[str]:
+    ours = [contender for contender in (ALL, ONE) if contender in result.figures]
     peers = [contender for contender in result.figures if not contender.startswith("symjet")]
     return ours + sorted(peers, key=lambda peer: result.figures[peer])
 
@@ -37,12 +34,13 @@ def contenders(name: str, result: Result) -> list[str]:
 def bar(result: Result, contender: str, best: float, x: int, y: int) -> str:
     value = result.figures[contender]
     width = max(BAR_WIDTH * best / value, 1.5)
-    kind = "ours" if contender == "symjet" else "variant" if "symjet" in contender else "peer"
-    ratio = value / result.figures["symjet"]
+    kind = {ONE: "ours", ALL: "variant"}.get(contender, "peer")
+    # Like with like: a peer has one thread, unless its name says otherwise.
+    ratio = value / result.figures[ALL if contender.endswith("threads") else ONE]
     remark = f"{rounded(max(ratio, 1 / ratio))}× {'slower' if ratio >= 1 else 'faster'}"
     x += LABEL_WIDTH
     return (f'<text x="{x - 8}" y="{y}" text-anchor="end">'
-            f'{escape(LABELS.get(contender, contender))}</text>'
+            f'{escape(LABELS.get(contender, contender.replace("-22", "")))}</text>'
             f'<rect class="{kind}" x="{x}" y="{y - 12}" width="{width:.1f}" '
             f'height="{BAR_HEIGHT}" rx="2"/>'
             f'<text x="{x + width + 6:.1f}" y="{y}">{quantity(value, result.unit)}'
@@ -50,9 +48,9 @@ def bar(result: Result, contender: str, best: float, x: int, y: int) -> str:
             + "</text>")
 
 
-def panel(name: str, result: Result, x: int, y: int) -> list[str]:
+def panel(result: Result, x: int, y: int) -> list[str]:
     """One element for each line of the panel."""
-    shown = contenders(name, result)
+    shown = contenders(result)
     best = min(result.figures[contender] for contender in shown)
     unit = '<tspan class="quiet" dx="6" font-weight="400">per address</tspan>'
     return [f'<text class="title" x="{x}" y="{y}">{escape(result.work)}'
@@ -67,11 +65,12 @@ def render(results: Mapping[str, Result], machine: Mapping[str, str]) -> str:
     parts: list[str] = []
     y = MARGIN + 12
     for first in range(0, len(chosen), 2):
-        panels = [panel(name, results[name], MARGIN + COLUMN * column, y)
+        panels = [panel(results[name], MARGIN + COLUMN * column, y)
                   for column, name in enumerate(chosen[first:first + 2])]
         parts += [line for lines in panels for line in lines]
         y += LINE * (max(map(len, panels)) + 1)
-    caption = f"Bars show speed: longer is faster. {machine['cpu']}, {machine['cpus']} CPUs."
+    caption = ("Longer is faster. Each ratio is against symjet on as many threads. "
+               f"{machine['cpu']}, {machine['cpus']} CPUs.")
     height = y + MARGIN - 4
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '

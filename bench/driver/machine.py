@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from .command import Command
-from .peers import LINE_PEER, all_peers
+from .peers import GSYMUTIL, all_peers
 from .result import Failed
 
 
@@ -23,7 +23,7 @@ def describe() -> dict[str, str]:
     cpuinfo = Path("/proc/cpuinfo").read_text()
     model = re.search(r"^model name\s*: (.*)", cpuinfo, re.MULTILINE)
     vectors = [flag for flag in ("avx2", "avx512f", "asimd") if flag in cpuinfo.split()]
-    programs = ["perf", "samply", *(peer.program for peer in all_peers()), LINE_PEER]
+    programs = ["perf", "samply", *(peer.program for peer in all_peers()), GSYMUTIL]
     return {
         "date": datetime.now(timezone.utc).isoformat(timespec="seconds"),
         "cpu": model[1] if model else platform.machine(),
@@ -31,4 +31,5 @@ def describe() -> dict[str, str]:
         "vectors": " ".join(vectors),
         "kernel": platform.release(),
         "peers": ", ".join(f"{name} {version(name)}" for name in programs if shutil.which(name)),
+        "absent": ", ".join(name for name in programs if not shutil.which(name)),
     }

@@ -2,7 +2,7 @@
 import argparse
 import re
 import sysconfig
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -64,7 +64,9 @@ class Options:
     list_rows: bool
     peers: bool
     recordings: list[Path]
-    inputs: dict[str, Path] = field(default_factory=dict)
+    inputs: dict[str, Path]
+    own_files: list[Path]
+    builds: bool  # whether the programs are this tree's, to be brought up to date first
 
 
 def positive(text: str) -> int:
@@ -106,11 +108,13 @@ def make_parser() -> argparse.ArgumentParser:
         prog="bench/run", description="Runs symjet beside its peers. A row that lacks its input "
         "is skipped. The exit status is 1 if a row failed; a missed target is no failure.")
     add = parser.add_argument
+    add("files", type=existing, nargs="*", metavar="FILE",
+        help="your own program, library, vmlinux or perf.data: runs just the rows for those")
     add("--filter", type=pattern, default="", metavar="REGEX", help="the rows to run")
     add("--list", action="store_true", help="name the rows and stop")
     add("--quick", action="store_true", help="small sizes, to see that everything works")
-    add("--no-peers", action="store_true", help="time only symjet and the textbook resolver")
-    add("--build", type=Path, default=ROOT / "build", metavar="DIR", help="Meson's (build)")
+    add("--no-peers", action="store_true", help="time only symjet and the baselines")
+    add("--build", type=Path, metavar="DIR", help="a finished build (else: makes build/)")
     add("--symjet", type=existing, metavar="FILE", help="the command (BUILD/cli/symjet)")
     add("--out", type=Path, metavar="DIR", help="for the results (BUILD/bench/results)")
 
@@ -137,12 +141,12 @@ def parse() -> Options:
     inputs = {"vmlinux": given.vmlinux, "kallsyms": given.kallsyms or host_kallsyms(),
               "elf": given.elf, "libraries": given.libraries or host_libraries(),
               "stacks": given.stacks, "other-library": given.other_library}
-    build = given.build.absolute()
+    build = (given.build or ROOT / "build").absolute()
     return Options(symjet=given.symjet or build / "cli/symjet",
                    harness=build / "bench/symjet-bench",
                    first_name=build / "bench/symjet-first-name", library=build / "libsymjet.so",
                    out=given.out or build / "bench/results",
                    filter=given.filter, sizes=replace(QUICK if given.quick else Sizes(), **sizes),
                    quick=given.quick, list_rows=given.list, peers=not given.no_peers,
-                   recordings=given.recording,
+                   recordings=given.recording, own_files=given.files, builds=not given.build,
                    inputs={name: path for name, path in inputs.items() if path})

@@ -1,6 +1,9 @@
 """What a row of the table holds."""
 from dataclasses import dataclass, field
 
+# symjet as a contender. With all threads it has one for each CPU, as it does by default.
+ONE, ALL = "symjet, 1 thread", "symjet, all threads"
+
 
 class Skipped(Exception):
     """A row lacks an input or a program."""
@@ -24,9 +27,10 @@ class Result:
     figures: dict[str, float]  # by contender; less is better
     baseline: str | None
     target: Target | None = None
-    subject: str = "symjet"
+    subject: str = ALL  # the contender that the target is for
     notes: list[str] = field(default_factory=list)
     commands: dict[str, str] = field(default_factory=dict)
+    has_goal: bool = True  # false on other input than the target was set for
 
     def ratio(self, contender: str | None = None) -> float | None:
         """How many times faster than the baseline; against an upper bound, how many times more."""
@@ -38,7 +42,7 @@ class Result:
 
     def met(self) -> bool | None:
         value = self.ratio() if self.baseline else self.figures[self.subject]
-        if not self.target or value is None:
+        if not self.target or not self.has_goal or value is None:
             return None
         return value <= self.target.bound if self.target.at_most else value >= self.target.bound
 

@@ -66,7 +66,7 @@ static const struct flag {
 	const char *help;
 } flags[] = {
 	{"vmlinux", "FILE", parse_text, &options.vmlinux, "a kernel image"},
-	{"lines", NULL, parse_switch, &options.lines, "time its lines too, which needs its DWARF"},
+	{"lines", NULL, parse_switch, &options.lines, "time the lines of --vmlinux or --elf too"},
 	{"gsym", "FILE", parse_text, &options.gsym, "llvm-gsymutil's copy of those lines"},
 	{"index", "DIR", parse_text, &options.index, "a store that holds its index"},
 	{"kallsyms", "FILE", parse_text, &options.kallsyms, "/proc/kallsyms, or a copy"},

@@ -15,7 +15,7 @@ struct options {
 	bool display_aggregates_only, report_aggregates_only;
 
 	const char *vmlinux, *kallsyms, *elf, *libraries;
-	bool lines; // `vmlinux` has DWARF
+	bool lines; // `vmlinux` or `elf` has DWARF
 	const char *gsym, *index;
 	size_t addresses;      // in each workload's pool
 	size_t slow_addresses; // of those, for a peer that is slow by design

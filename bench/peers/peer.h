@@ -20,7 +20,10 @@ struct peer {
 	void *(*open)(const struct peer *peer, const struct scene *scene);
 	// The timed call: resolves up to BATCH_ROWS rows, and keeps the results.
 	void (*resolve)(void *state, const struct workload *workload, size_t first, size_t count);
-	// One result of the latest call. The name need only last until the next call.
+	// Timed too, for names: finds the string of each of those results. NULL if `resolve` gives
+	// names already, and has no cheaper form.
+	void (*fetch_names)(void *state, size_t count);
+	// One result of those calls. The name need only last until the next call.
 	struct answer (*answer)(void *state, size_t index);
 	void (*close)(void *state);
 };

@@ -10,7 +10,7 @@ void visit_begin(struct visit *visit, const struct workload *workload, size_t fi
 		.size = sizeof settings, .debug_dirs = stores, .machine = SYMJET_OTHER_MACHINE};
 	struct symjet_batch batch = {.size = sizeof batch,
 				     .count = VISIT_ROWS,
-				     .addrs = workload->addrs + first,
+				     .addrs = workload->objdump_addrs + first,
 				     .space = SYMJET_SPACE_OBJDUMP};
 	MUST(symjet_engine_create(&settings, &visit->engine));
 	MUST(symjet_dso_open(visit->engine, NULL, &workload->scene->images->build_id, &batch.dso));

@@ -3,9 +3,6 @@
 
 #include "bench/peers/symjet_peer.h"
 
-// Rows whose levels are fetched by one call.
-#define FETCH_ROWS 256
-
 struct line_client {
 	struct symjet_engine *engine;
 	struct symjet_lines *lines;

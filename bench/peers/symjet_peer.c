@@ -23,6 +23,19 @@ struct symjet_event map_event(const struct scene *scene, uint32_t pid,
 				     .path = scene->images[mapping->image].path};
 }
 
+static void reload(struct symjet_engine *engine, const struct scene *scene, uint32_t process,
+		   size_t index)
+{
+	const struct mapping *mapping = &scene->reloads[process * scene->reloads_each + index];
+	struct symjet_event events[] = {{.kind = SYMJET_EVENT_UNMAP,
+					 .pid = FIRST_PID + process,
+					 .time = mapping->time,
+					 .start = mapping->start,
+					 .length = PLUGIN_ROOM},
+					map_event(scene, FIRST_PID + process, mapping)};
+	MUST(symjet_update(engine, events, SJ_COUNT(events)));
+}
+
 void engine_add_scene(struct symjet_engine *engine, const struct scene *scene)
 {
 	if (scene_is_kernel(scene)) {
@@ -37,6 +50,8 @@ void engine_add_scene(struct symjet_engine *engine, const struct scene *scene)
 		for (size_t i = 0; i < scene->maps_each; i++)
 			events[i] = map_event(scene, FIRST_PID + process, mapping++);
 		MUST(symjet_update(engine, events, scene->maps_each));
+		for (size_t i = 0; i < scene->reloads_each; i++)
+			reload(engine, scene, process, i);
 	}
 }
 
@@ -57,69 +72,76 @@ void engine_resolve(struct symjet_engine *engine, const struct workload *workloa
 
 struct client {
 	struct symjet_engine *engine;
-	struct symjet_names *names; // of `dso`, or NULL
-	uint32_t dso;
+	struct symjet_lines *hold;
 	struct symjet_frame frames[BATCH_ROWS];
+	struct symjet_chain chains[FETCH_ROWS]; // each of the symbol alone
+	struct symjet_level names[BATCH_ROWS];
 };
 
-static void drop_names(struct client *client)
-{
-	if (client->names)
-		symjet_names_release(SJ_TAKE(client->names));
-}
-
-static struct answer answer(void *state, size_t index)
-{
-	struct client *client = state;
-	const struct symjet_frame *frame = &client->frames[index];
-	if (symjet_frame_status(frame) != SYMJET_RESOLVED)
-		return (struct answer){0};
-	if (!client->names || client->dso != frame->dso) {
-		drop_names(client);
-		client->dso = frame->dso;
-		MUST(symjet_names_acquire(client->engine, frame->dso, &client->names));
-	}
-	struct symjet_symbol symbol;
-	MUST(symjet_names_get(client->names, frame->symbol, false, &symbol));
-	return (struct answer){symbol.name, frame->offset};
-}
-
-void engine_check(struct symjet_engine *engine, const struct workload *workload)
-{
-	SJ_AUTO_FREE struct client *client = allocate(1, sizeof *client);
-	client->engine = engine;
-	for (size_t first = 0; first < workload->count; first += BATCH_ROWS) {
-		engine_resolve(engine, workload, first, BATCH_ROWS, client->frames);
-		for (size_t i = 0; i < BATCH_ROWS; i++)
-			check_answer("symjet", workload, first + i, answer(client, i));
-	}
-	drop_names(client);
-}
-
-static void *open_client(const struct peer *peer, const struct scene *scene)
+struct client *client_create(struct symjet_engine *engine)
 {
 	struct client *client = allocate(1, sizeof *client);
-	client->engine = engine_create((enum symjet_search)peer->variant, 1);
-	engine_add_scene(client->engine, scene);
+	client->engine = engine;
+	MUST(symjet_lines_create(engine, &client->hold));
+	for (size_t i = 0; i < FETCH_ROWS; i++)
+		client->chains[i].depth = 1;
 	return client;
 }
 
-static void resolve(void *state, const struct workload *workload, size_t first, size_t count)
+void client_destroy(struct client *client)
+{
+	symjet_lines_destroy(client->hold);
+	free(client);
+}
+
+void client_resolve(void *state, const struct workload *workload, size_t first, size_t count)
 {
 	struct client *client = state;
 	engine_resolve(client->engine, workload, first, count, client->frames);
 }
 
-static void close_client(void *state)
+void client_fetch_names(void *state, size_t count)
 {
 	struct client *client = state;
-	drop_names(client);
-	symjet_engine_destroy(client->engine);
-	free(client);
+	for (size_t row = 0; row < count; row += FETCH_ROWS)
+		MUST(symjet_lines_get(client->hold, client->frames + row, client->chains,
+				      SJ_MIN(count - row, FETCH_ROWS), false, client->names + row));
 }
 
-// "symjet" leaves the choice of kernel to the library.
-__attribute__((constructor)) static void add_each_kernel(void)
+static struct answer answer(void *state, size_t index)
+{
+	const struct client *client = state;
+	return (struct answer){client->names[index].function, client->frames[index].offset};
+}
+
+void engine_check(struct symjet_engine *engine, const struct workload *workload)
+{
+	struct client *client = client_create(engine);
+	for (size_t first = 0; first < workload->count; first += BATCH_ROWS) {
+		client_resolve(client, workload, first, BATCH_ROWS);
+		client_fetch_names(client, BATCH_ROWS);
+		for (size_t i = 0; i < BATCH_ROWS; i++)
+			check_answer("symjet", workload, first + i, answer(client, i));
+	}
+	client_destroy(client);
+}
+
+static void *open_client(const struct peer *peer, const struct scene *scene)
+{
+	struct symjet_engine *engine = engine_create((enum symjet_search)peer->variant, 1);
+	engine_add_scene(engine, scene);
+	return client_create(engine);
+}
+
+static void close_client(void *state)
+{
+	struct symjet_engine *engine = ((struct client *)state)->engine;
+	client_destroy(state);
+	symjet_engine_destroy(engine);
+}
+
+// "symjet" leaves the choice of search routine to the library.
+__attribute__((constructor)) static void add_each_routine(void)
 {
 	static char names[8][32];
 	for (enum symjet_search search = 0; search < SJ_COUNT(names); search++) {
@@ -131,7 +153,8 @@ __attribute__((constructor)) static void add_each_kernel(void)
 				       .is_exact = true,
 				       .variant = (int)search,
 				       .open = open_client,
-				       .resolve = resolve,
+				       .resolve = client_resolve,
+				       .fetch_names = client_fetch_names,
 				       .answer = answer,
 				       .close = close_client});
 	}

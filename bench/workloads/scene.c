@@ -5,6 +5,8 @@
 #include "bench/workloads/workload.h"
 
 #define MAPS_EACH 50
+#define RELOADS_EACH 7
+#define RELOAD_GAP_NS 100000
 #define PAGE UINT64_C(4096)
 #define MMAP_TOP UINT64_C(0x7f8000000000)
 
@@ -27,6 +29,34 @@ static struct mapping place(const struct scene *scene, size_t index, uint64_t *t
 				.pgoff = code->file_offset & -PAGE,
 				.bias = bias,
 				.image = index};
+}
+
+static struct mapping place_at(const struct scene *scene, size_t index, uint64_t start)
+{
+	struct mapping mapping = place(scene, index, &(uint64_t){MMAP_TOP});
+	mapping.bias += start - mapping.start;
+	mapping.start = start;
+	return mapping;
+}
+
+// Processes take turns, and the last plug-ins stay as long as the others did.
+static void add_reloads(struct scene *scene, uint64_t *random)
+{
+	const size_t processes = scene->process_count;
+	scene->reloads_each = RELOADS_EACH;
+	scene->reloads = allocate(processes * RELOADS_EACH, sizeof *scene->reloads);
+	for (size_t process = 0; process < processes; process++) {
+		const struct mapping *first =
+			&scene->mappings[(process + 1) * scene->maps_each - 1];
+		for (size_t i = 0; i < RELOADS_EACH; i++) {
+			struct mapping *reload = &scene->reloads[process * RELOADS_EACH + i];
+			*reload = place_at(scene, random_below(random, scene->image_count),
+					   first->start);
+			reload->time =
+				scene->start_time + (i * processes + process + 1) * RELOAD_GAP_NS;
+		}
+	}
+	scene->end_time = scene->start_time + (RELOADS_EACH + 1) * processes * RELOAD_GAP_NS;
 }
 
 static void prepare_one_file(struct scene *scene)
@@ -61,13 +91,16 @@ static void prepare_processes(struct scene *scene)
 		uint64_t top = MMAP_TOP - PAGE * random_below(&random, 1 << 28);
 		for (size_t i = 0; i < scene->maps_each; i++, mapping++) {
 			size_t pick = i + random_below(&random, scene->image_count - i);
-			*mapping = place(scene, deck[pick], &top);
+			*mapping = i + 1 < scene->maps_each
+					   ? place(scene, deck[pick], &top)
+					   : place_at(scene, deck[pick], top - PLUGIN_ROOM);
 			mapping->time = time += 10000 + random_below(&random, 40000);
 			deck[pick] = deck[i];
 			deck[i] = mapping->image;
 		}
 	}
-	scene->end_time = time;
+	scene->start_time = time;
+	add_reloads(scene, &random);
 }
 
 void scene_prepare(struct scene *scene)

@@ -7,12 +7,12 @@
 #include "bench/workloads/random.h"
 
 #define STACK_DEPTH 16
-#define SAMPLE_GAP_NS 10000
 
 struct workload *workloads_list(size_t *count)
 {
 	static struct scene scenes[4];
-	static struct workload workloads[2 * SJ_COUNT(scenes)];
+	static const char *const spreads[] = {"uniform", "skewed", "latest"};
+	static struct workload workloads[SJ_COUNT(spreads) * SJ_COUNT(scenes)];
 	const struct scene known[SJ_COUNT(scenes)] = {
 		{.name = "vmlinux", .kind = SCENE_VMLINUX, .path = options.vmlinux},
 		{.name = "kallsyms", .kind = SCENE_KALLSYMS, .path = options.kallsyms},
@@ -22,11 +22,12 @@ struct workload *workloads_list(size_t *count)
 	*count = 0;
 	for (size_t i = 0; i < SJ_COUNT(scenes); i++) {
 		scenes[i] = known[i];
-		for (int skewed = 0; skewed < 2 && known[i].path; skewed++) {
+		enum spread last = known[i].kind == SCENE_PROCESSES ? LATEST : SKEWED;
+		for (enum spread spread = UNIFORM; spread <= last && known[i].path; spread++) {
 			struct workload *workload = &workloads[(*count)++];
-			*workload = (struct workload){.scene = &scenes[i], .skewed = skewed};
+			*workload = (struct workload){.scene = &scenes[i], .spread = spread};
 			snprintf(workload->name, sizeof workload->name, "%s/%s", known[i].name,
-				 skewed ? "skewed" : "uniform");
+				 spreads[spread]);
 		}
 	}
 	return workloads;
@@ -34,14 +35,35 @@ struct workload *workloads_list(size_t *count)
 
 static size_t pick(const struct workload *workload, uint64_t *random, size_t count)
 {
-	return (size_t)(workload->skewed ? random_skewed : random_below)(random, count);
+	return (size_t)(workload->spread == SKEWED ? random_skewed : random_below)(random, count);
+}
+
+// Stacks are in order of time.
+static uint64_t time_of(const struct workload *workload, size_t row)
+{
+	const struct scene *scene = workload->scene;
+	uint64_t stack = row / STACK_DEPTH, stacks = workload->count / STACK_DEPTH;
+	return workload->spread == LATEST
+		       ? scene->end_time + stack
+		       : scene->start_time + (scene->end_time - scene->start_time) * stack / stacks;
+}
+
+static const struct mapping *mapping_at(const struct scene *scene, size_t process, size_t index,
+					uint64_t time)
+{
+	const struct mapping *mapping = &scene->mappings[process * scene->maps_each + index];
+	for (size_t i = 0; index == scene->maps_each - 1 && i < scene->reloads_each; i++)
+		if (scene->reloads[process * scene->reloads_each + i].time <= time)
+			mapping = &scene->reloads[process * scene->reloads_each + i];
+	return mapping;
 }
 
 static void draw_row(struct workload *workload, uint64_t *random, size_t process, size_t row)
 {
 	const struct scene *scene = workload->scene;
-	const struct mapping *mapping = &scene->mappings[process * scene->maps_each +
-							 pick(workload, random, scene->maps_each)];
+	uint64_t time = time_of(workload, row);
+	const struct mapping *mapping =
+		mapping_at(scene, process, pick(workload, random, scene->maps_each), time);
 	const struct image *image = &scene->images[mapping->image];
 	const struct function *function =
 		&image->functions.at[pick(workload, random, image->functions.count)];
@@ -51,9 +73,10 @@ static void draw_row(struct workload *workload, uint64_t *random, size_t process
 		offset += is_return;
 		workload->pids[row] = FIRST_PID + (uint32_t)process;
 		workload->flags[row] = SYMJET_ADDR_USER | (is_return ? SYMJET_ADDR_RETURN : 0);
-		workload->times[row] = scene->end_time + (row / STACK_DEPTH + 1) * SAMPLE_GAP_NS;
+		workload->times[row] = time;
 	}
-	workload->addrs[row] = mapping->bias + function->start + offset;
+	workload->objdump_addrs[row] = function->start + offset;
+	workload->addrs[row] = mapping->bias + workload->objdump_addrs[row];
 	workload->expected[row] = (struct expectation){function, offset};
 }
 
@@ -65,6 +88,7 @@ void workload_prepare(struct workload *workload)
 	size_t count = (options.addresses + BATCH_ROWS - 1) / BATCH_ROWS * BATCH_ROWS;
 	workload->count = count;
 	workload->addrs = allocate(count, sizeof *workload->addrs);
+	workload->objdump_addrs = allocate(count, sizeof *workload->objdump_addrs);
 	workload->expected = allocate(count, sizeof *workload->expected);
 	if (workload->scene->kind == SCENE_PROCESSES) {
 		workload->pids = allocate(count, sizeof *workload->pids);

@@ -5,6 +5,7 @@
 
 #define BATCH_ROWS 4096
 #define FIRST_PID 1000
+#define PLUGIN_ROOM (UINT64_C(1) << 32)
 
 enum scene_kind {
 	SCENE_VMLINUX,
@@ -22,6 +23,9 @@ struct mapping {
 
 // Process n has pid FIRST_PID + n, and the nth run of `maps_each` mappings. A
 // kernel is one process with one mapping, of which nothing but `bias` is set.
+//
+// In SCENE_PROCESSES, the last mapping of each process is a plug-in. It is unloaded again and
+// again, and another library takes its address, so a row's time decides its name.
 struct scene {
 	const char *name;
 	enum scene_kind kind;
@@ -30,7 +34,10 @@ struct scene {
 	size_t image_count;
 	struct mapping *mappings;
 	size_t process_count, maps_each;
-	uint64_t end_time; // of the last event
+	struct mapping *reloads; // the nth run of `reloads_each` is process n's, in order of time
+	size_t reloads_each;
+	uint64_t start_time; // by which every process has its first mappings
+	uint64_t end_time;   // after the last reload
 };
 
 struct expectation {
@@ -38,13 +45,20 @@ struct expectation {
 	uint64_t offset;
 };
 
+enum spread {
+	UNIFORM, // every function is as likely, and so is every time from start to end
+	SKEWED,  // the same, but functions, files and processes follow Zipf's law
+	LATEST,  // as UNIFORM, but after the last change to any map
+};
+
 struct workload {
 	char name[32];
 	struct scene *scene;
-	bool skewed;
+	enum spread spread;
 
 	size_t count; // a multiple of BATCH_ROWS
 	uint64_t *addrs;
+	uint64_t *objdump_addrs; // for peers that know one file, and no maps
 	// These three are NULL, but in SCENE_PROCESSES.
 	uint32_t *pids, *flags;
 	uint64_t *times;

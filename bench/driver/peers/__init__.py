@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ..command import Command
 
-# The peers of the rows for source lines.
-LINE_PEER, GSYMUTIL = "llvm-symbolizer-22", "llvm-gsymutil-22"
+LLVM_SYMBOLIZER, GSYMUTIL = "llvm-symbolizer-22", "llvm-gsymutil-22"
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,10 @@ RECORDING_ROWS: dict[str, Callable[[int, Bench], Result]] = {
 }
 
 ROWS: dict[str, Row] = {
-    **each("batch", library.uniform, SCENES),
+    **each("batch", library.ids, SCENES),
+    **each("names", library.names, SCENES),
     **each("skewed", library.skewed, SCENES),
+    "latest/processes": library.latest,
     **each("binary", addresses.binary, FILES),
     **each("text", addresses.text, ("vmlinux", "elf")),
     **{name: partial(row, 0) for name, row in RECORDING_ROWS.items()},
@@ -36,7 +38,6 @@ ROWS: dict[str, Row] = {
     **each("first-name", first_name.row, ("vmlinux", "elf")),
     **each("load", library.load, SCENES),
     **each("threads", library.resolving_threads, ("vmlinux", "processes")),
-    "threads/command": addresses.threads,
     "threads/load": library.loading_threads,
     "writer": library.writer,
     **each("maps", library.maps, ("descending", "scattered")),
@@ -46,6 +47,7 @@ ROWS: dict[str, Row] = {
     "lines/strings": lines.strings,
     "lines/command": lines.command,
     "lines/memory": lines.memory,
+    "lines/addr2line": lines.against_addr2line,
     "lines/start": lines.start,
     "lines/threads": lines.compiling_threads,
     "index/build": index.build,

@@ -1,9 +1,9 @@
 """Rows that give the command files of addresses."""
 from ..agreement import TOLERANCE, check_names
-from ..bench import Bench
+from ..bench import Bench, on_threads, routine_name
 from ..command import Command, described, race
-from ..peers import Peer, all_peers
-from ..result import Failed, Result, Target
+from ..peers import LLVM_SYMBOLIZER, Peer, all_peers
+from ..result import ONE, Failed, Result, Target
 from .library import title
 
 FRAME_BYTES = 16
@@ -20,7 +20,7 @@ def check_symjet(bench: Bench, scene: str, input_format: str) -> None:
     write = bench.u64_file if input_format == "u64" else bench.text_file
     command = bench.resolve(scene, "--input-format", input_format, "--fields", "symbol",
                             write(scene, len(aliases)))
-    for name, variant in bench.with_routines(command).items():
+    for name, variant in (on_threads(command) | bench.with_routines(command)).items():
         check_names(name, list(variant.lines()), aliases)
 
 
@@ -49,34 +49,23 @@ def check_binary(bench: Bench, scene: str) -> None:
 def binary(scene: str, bench: Bench) -> Result:
     count = bench.sizes.binary_addresses
     check_binary(bench, scene)
-    commands = bench.with_routines(to_binary(bench, scene, count).plus("-j1"))
+    command = to_binary(bench, scene, count)
+    commands = on_threads(command) | bench.with_routines(command)
     figures = {name: seconds * 1e9 / count
                for name, seconds in race(commands, bench.sizes.repetitions).items()}
     rows, harness = bench.measure(scene, f"resolve/{scene}/uniform/", "textbook")
     figures["textbook"] = rows["textbook"]["ns_per_item"]
     # The target is for the routine that most servers run.
-    subject = "symjet-avx2" if "symjet-avx2" in figures else "symjet"
-    return Result(f"Command, {count:,} addresses, u64 to binary, {title(scene, bench)}, -j1", "ns",
+    subject = routine_name("avx2") if routine_name("avx2") in figures else ONE
+    return Result(f"Command, {count:,} addresses, u64 to binary, {title(scene, bench)}", "ns",
                   figures, "textbook", kernel_target(scene, 14), subject,
                   commands=described(commands) | harness)
-
-
-def threads(bench: Bench) -> Result:
-    count = bench.sizes.binary_addresses
-    check_binary(bench, "vmlinux")
-    command = to_binary(bench, "vmlinux", count)
-    commands = {"1 thread": command.plus("-j1"), "2 threads": command.plus("-j2")}
-    figures = {name: seconds * 1e9 / count
-               for name, seconds in race(commands, bench.sizes.repetitions).items()}
-    return Result("A second thread, command, u64 to binary, vmlinux", "ns", figures, "1 thread",
-                  subject="2 threads", commands=described(commands))
 
 
 def text(scene: str, bench: Bench) -> Result:
     count = bench.sizes.text_addresses
     check_symjet(bench, scene, "text")
-    command = bench.resolve(scene, bench.text_file(scene, count))
-    commands = bench.with_routines(command) | {"symjet -j1": command.plus("-j1")}
+    commands = on_threads(bench.resolve(scene, bench.text_file(scene, count)))
     counts = dict.fromkeys(commands, count)
     for peer in checked_peers(bench, scene):
         counts[peer.program] = SLOW_FACTOR * bench.sizes.slow_addresses if peer.is_slow else count
@@ -84,16 +73,16 @@ def text(scene: str, bench: Bench) -> Result:
                                               bench.text_file(scene, counts[peer.program]))
     figures = {name: seconds * 1e9 / counts[name]
                for name, seconds in race(commands, bench.sizes.repetitions).items()}
-    return Result(f"Command, text to tsv, {title(scene, bench)}", "ns", figures, "llvm-symbolizer",
+    return Result(f"Command, text to names, {title(scene, bench)}", "ns", figures, LLVM_SYMBOLIZER,
                   kernel_target(scene, 20), commands=described(commands))
 
 
 def start(scene: str, bench: Bench) -> Result:
     check_symjet(bench, scene, "text")
     address = bench.text_file(scene, 1)
-    commands = {"symjet": bench.resolve(scene, address)}
+    commands = on_threads(bench.resolve(scene, address))
     for peer in checked_peers(bench, scene):
         commands[peer.program] = peer.command(bench.pool(scene).source, address)
     figures = race(commands, 4 * bench.sizes.repetitions, first_line=True)
-    return Result(f"Start to first answer, {title(scene, bench)}", "s", figures, "llvm-symbolizer",
+    return Result(f"Start to first answer, {title(scene, bench)}", "s", figures, LLVM_SYMBOLIZER,
                   kernel_target(scene, 5), commands=described(commands))

@@ -4,7 +4,7 @@ import statistics
 from ..agreement import check_names
 from ..bench import Bench
 from ..command import Command, described
-from ..result import Failed, Result, Skipped
+from ..result import Failed, Result, Skipped, Target
 
 OTHER = "other library"
 
@@ -31,4 +31,5 @@ def row(scene: str, bench: Bench) -> Result:
                for who, rows in answers.items()}
     faults = ", ".join(f"{who} {int(rows[-1][1]):,}" for who, rows in answers.items())
     return Result(f"First name in a new process, {scene}", "s", figures, OTHER,
+                  Target(3), "symjet",
                   notes=[f"page faults: {faults}"], commands=described(commands))

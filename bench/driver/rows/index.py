@@ -1,4 +1,4 @@
-"""Rows that make a vmlinux's stored index and answer from it, beside LLVM's GSYM."""
+"""Rows that make a file's stored index and answer from it, beside LLVM's GSYM."""
 import os
 import re
 import shutil
@@ -8,25 +8,28 @@ from functools import cache
 from pathlib import Path
 
 from ..agreement import TOLERANCE
-from ..bench import Bench
+from ..bench import Bench, on_threads
 from ..command import Command, described, race
 from ..peers import GSYMUTIL
-from ..result import Failed, Result, Target, quantity
+from ..result import ALL, ONE, Failed, Result, Skipped, Target, quantity
 from . import lines
 from .lines import Chain
 
 THREADS = len(os.sched_getaffinity(0))
+GSYMUTIL_ALL = f"{GSYMUTIL}, {THREADS} threads"
 GSYM_LEVEL = re.compile(r"(?:0x\w+:)? +(.*?)(?: \+ \d+)? @ (.*:\d+)( \[inlined\])?$")
 
 
 def indexing(bench: Bench, store: Path) -> Command:
-    return bench.symjet("index", f"-j{THREADS}", "-o", store, lines.vmlinux(bench))
+    return bench.symjet("index", "-o", store, lines.with_dwarf(bench))
 
 
 @cache
 def stored(bench: Bench) -> tuple[Path, Path]:
     """A store, and the one index in it."""
     store = bench.scratch / "store"
+    if b"Build ID" not in Command(["readelf", "--notes", lines.with_dwarf(bench)]).output():
+        raise Skipped("needs a file with a build-id")
     indexing(bench, store).output()
     [index] = store.glob(".build-id/*/*.symjet")
     return store, index
@@ -37,10 +40,11 @@ def building(bench: Bench, measure: Callable[[Command], float],
     """Each contender in turn writes to an empty folder."""
     agreement(bench)
     folder = bench.scratch / "built"
-    commands = {"symjet": indexing(bench, folder)}
+    commands = on_threads(indexing(bench, folder))
     if bench.has_peer(GSYMUTIL):
-        commands[GSYMUTIL] = lines.conversion(bench, folder / "vmlinux.gsym").plus(
-            f"--num-threads={THREADS}")
+        conversion = lines.conversion(bench, folder / "lines.gsym")
+        commands[GSYMUTIL_ALL] = conversion.plus(f"--num-threads={THREADS}")
+        commands[GSYMUTIL] = conversion.plus("--num-threads=1")
     figures: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, each in commands.items():
@@ -52,13 +56,13 @@ def building(bench: Bench, measure: Callable[[Command], float],
 
 def build(bench: Bench) -> Result:
     figures, commands = building(bench, Command.seconds, bench.sizes.repetitions)
-    return Result(f"Indexing vmlinux, {THREADS} threads", "s", figures, GSYMUTIL, Target(4),
+    return Result(f"Indexing {lines.title(bench)}", "s", figures, GSYMUTIL_ALL, Target(4),
                   commands=commands)
 
 
 def memory(bench: Bench) -> Result:
     figures, commands = building(bench, Command.peak_bytes, 1)
-    return Result(f"Peak memory, indexing vmlinux, {THREADS} threads", "B", figures, GSYMUTIL,
+    return Result(f"Peak memory, indexing {lines.title(bench)}", "B", figures, GSYMUTIL_ALL,
                   Target(0.333, at_most=True), commands=commands)
 
 
@@ -67,15 +71,16 @@ def size(bench: Bench) -> Result:
     figures: dict[str, float] = {"symjet": stored(bench)[1].stat().st_size}
     if bench.has_peer(GSYMUTIL):
         figures[GSYMUTIL] = lines.gsym_file(bench).stat().st_size
-    return Result("Size of the index of vmlinux", "B", figures, GSYMUTIL, Target(2, at_most=True))
+    return Result(f"Size of the index of {lines.title(bench)}", "B", figures, GSYMUTIL,
+                  Target(2, at_most=True), "symjet")
 
 
 def visit(bench: Bench) -> Result:
     harness = lines.harness(bench).plus(f"--index={stored(bench)[0]}")
-    rows, commands = bench.medians(harness, "index/vmlinux/")
+    rows, commands = bench.medians(harness, f"index/{lines.scene(bench)}/")
     empty = quantity(rows["empty-engine"]["real_time"], "ns")
-    result = Result("Open an index, five lookups with lines, close", "s",
-                    {"symjet": rows["symjet"]["real_time"] / 1e9}, "GsymReader", Target(1),
+    result = Result("Open an index, five lookups with lines, close; in all", "s",
+                    {ONE: rows["symjet"]["real_time"] / 1e9}, "GsymReader", Target(1), ONE,
                     notes=[f"an engine that does nothing takes {empty}"], commands=commands)
     if gsym := rows.get("gsym"):
         result.figures["GsymReader"] = gsym["real_time"] / 1e9
@@ -86,12 +91,12 @@ def visit(bench: Bench) -> Result:
 def contenders(bench: Bench, count: int) -> dict[str, Command]:
     """Each line of input names its file: by build-id for symjet, and by path for the peer."""
     store, index = stored(bench)
-    addresses = bench.text_file("vmlinux", count).read_text().split()
+    addresses = lines.addresses(bench, count).read_text().split()
     ours, theirs = bench.scratch / f"build-ids-{count}.txt", bench.scratch / f"gsym-{count}.txt"
     build_id = index.parent.name + index.stem
     ours.write_text("".join(f"{build_id} {address}\n" for address in addresses))
-    commands = {"symjet": lines.resolve(bench, "--input-format", "build-id", "--from", "objdump",
-                                        "--debug-dir", store, ours)}
+    commands = on_threads(lines.resolve(bench, "--input-format", "build-id", "--from", "objdump",
+                                        "--debug-dir", store, ours))
     if bench.has_peer(GSYMUTIL):
         gsym = lines.gsym_file(bench)
         theirs.write_text("".join(f"{address} {gsym}\n" for address in addresses))
@@ -114,10 +119,10 @@ def gsym_chains(output: Iterable[str]) -> list[Chain]:
 def agreement(bench: Bench) -> list[str]:
     count = min(lines.CHECKED, bench.sizes.line_addresses)
     commands = contenders(bench, count)
-    rows = list(commands["symjet"].lines())
-    direct = lines.resolve(bench, "--elf", lines.vmlinux(bench), bench.text_file("vmlinux", count))
+    rows = list(commands[ALL].lines())
+    direct = lines.resolve(bench, "--elf", lines.with_dwarf(bench), lines.addresses(bench, count))
     if rows != list(direct.lines()):
-        raise Failed("the index answers otherwise than the vmlinux")
+        raise Failed("the index answers otherwise than the file that it was made from")
     if GSYMUTIL not in commands:
         return []
     ours, theirs = lines.symjet_chains(rows), gsym_chains(commands[GSYMUTIL].lines())
@@ -133,7 +138,6 @@ def agreement(bench: Bench) -> list[str]:
 
 def command(bench: Bench) -> Result:
     notes, commands = agreement(bench), contenders(bench, bench.sizes.line_addresses)
-    commands["symjet -j1"] = commands["symjet"].plus("-j1")
     figures = race(commands, bench.sizes.repetitions,
                    fewer={GSYMUTIL: bench.sizes.slow_repetitions})
     return Result(f"Command, lines of {bench.sizes.line_addresses:,} addresses, from an index", "s",

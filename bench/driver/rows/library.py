@@ -1,6 +1,8 @@
 """Rows that the C harness measures, through the library's calls."""
-from ..bench import Bench
-from ..result import Result, Target, quantity, rounded
+from dataclasses import replace
+
+from ..bench import ROUTINES, Bench, routine_name
+from ..result import ALL, ONE, Result, Target, quantity, rounded
 
 BATCH_TARGETS = {"vmlinux": Target(20), "kallsyms": Target(20), "processes": Target(8)}
 
@@ -11,33 +13,48 @@ def title(scene: str, bench: Bench) -> str:
 
 
 def contenders(bench: Bench) -> str:
-    return ".*" if bench.options.peers else "symjet.*|textbook"
+    return ".*" if bench.options.peers else "symjet.*|threads:.*|textbook|branchless|one-load"
 
 
 def column(rows: dict[str, dict[str, float]], name: str, scale: float = 1) -> dict[str, float]:
-    return {contender: row[name] * scale for contender, row in rows.items()}
+    """The harness's "symjet" has one thread."""
+    names = {"symjet": ONE} | {f"symjet-{routine}": routine_name(routine) for routine in ROUTINES}
+    return {names.get(contender, contender): row[name] * scale for contender, row in rows.items()
+            if contender in names or not contender.startswith(("symjet-", "threads:"))}
 
 
-def batch(scene: str, spread: str, target: Target | None, bench: Bench) -> Result:
-    rows, commands = bench.measure(scene, f"resolve/{scene}/{spread}/", contenders(bench))
+def batch(bench: Bench, family: str, scene: str, spread: str, work: str) -> Result:
+    rows, commands = bench.measure(scene, f"{family}/{scene}/{spread}/", contenders(bench))
+    figures = column(rows, "ns_per_item")
+    # The harness tries more and more threads.
+    figures[ALL] = [row["ns_per_item"] for name, row in rows.items() if "threads:" in name][-1]
     notes = [f"{name} differs on {row['disagreement']:.2%} of addresses"
-             for name, row in rows.items() if row["disagreement"]]
-    return Result(f"Batch call, {title(scene, bench)}, {spread}", "ns", column(rows, "ns_per_item"),
-                  "textbook", target, notes=notes, commands=commands)
+             for name, row in rows.items() if row.get("disagreement")]
+    return Result(f"Batch call, {title(scene, bench)}, {work}", "ns", figures, "textbook",
+                  subject=ONE, notes=notes, commands=commands)
 
 
-def uniform(scene: str, bench: Bench) -> Result:
-    return batch(scene, "uniform", BATCH_TARGETS.get(scene), bench)
+def ids(scene: str, bench: Bench) -> Result:
+    return replace(batch(bench, "resolve", scene, "uniform", "to ids"),
+                   target=BATCH_TARGETS.get(scene))
+
+
+def names(scene: str, bench: Bench) -> Result:
+    return batch(bench, "names", scene, "uniform", "to names")
 
 
 def skewed(scene: str, bench: Bench) -> Result:
-    return batch(scene, "skewed", None, bench)
+    return batch(bench, "resolve", scene, "skewed", "skewed, to ids")
+
+
+def latest(bench: Bench) -> Result:
+    return batch(bench, "resolve", "processes", "latest", "latest maps only, to ids")
 
 
 def load(scene: str, bench: Bench) -> Result:
     rows, commands = bench.measure(scene, f"load/{scene}/", contenders(bench))
     return Result(f"Loading, {title(scene, bench)}", "s", column(rows, "real_time", 1e-9),
-                  "textbook", commands=commands)
+                  "textbook", subject=ONE, commands=commands)
 
 
 def thread_name(count: str) -> str:
@@ -45,7 +62,7 @@ def thread_name(count: str) -> str:
 
 
 def resolving_threads(scene: str, bench: Bench) -> Result:
-    rows, commands = bench.measure(scene, f"threads/{scene}/threads:")
+    rows, commands = bench.measure(scene, f"resolve/{scene}/uniform/threads:")
     figures = {thread_name(count): row["ns_per_item"] for count, row in rows.items()}
     return Result(f"A second thread, resolving, {title(scene, bench)}", "ns", figures, "1 thread",
                   Target(1.8), "2 threads", commands=commands)
@@ -86,5 +103,5 @@ def memory(scene: str, bench: Bench) -> Result:
         note += f"; the allocator counts {rounded(allocated)} B, with its rounding and DSO records"
     name = "libraries" if scene == "processes" else title(scene, bench)
     return Result(f"Bytes a symbol beyond its name, {name}", "B",
-                  {"symjet": row["bytes_per_symbol"]}, None, Target(24, at_most=True),
+                  {"symjet": row["bytes_per_symbol"]}, None, Target(24, at_most=True), "symjet",
                   notes=[note], commands=commands)

@@ -2,7 +2,7 @@
 from pathlib import Path
 
 from ..agreement import check_folded, check_scripts
-from ..bench import Bench
+from ..bench import Bench, on_threads
 from ..command import Command, described, race
 from ..result import Result, Skipped, Target
 
@@ -23,7 +23,7 @@ def scripts(bench: Bench, path: Path) -> tuple[Command, Command]:
 
 
 def compare(bench: Bench, path: Path, result: Result, ours: Command, perfs: Command) -> Result:
-    commands = bench.with_routines(ours) | {"symjet -j1": ours.plus("-j1")}
+    commands = on_threads(ours)
     if bench.has_peer("perf"):
         result.notes.append(check_scripts(*scripts(bench, path), bench.sizes.checked_frames))
         commands["perf"] = perfs
@@ -59,7 +59,7 @@ def with_inlines(work: str, words: tuple[str, ...], number: int, bench: Bench) -
     commands = {"symjet": bench.symjet(*words, "--inlines", path),
                 "--no-inlines": bench.symjet(*words, "--no-inlines", path)}
     return Result(title(f"{work} with inlined frames", path), "s",
-                  race(commands, bench.sizes.repetitions), "--no-inlines", HALF_AGAIN,
+                  race(commands, bench.sizes.repetitions), "--no-inlines", HALF_AGAIN, "symjet",
                   commands=described(commands))
 
 

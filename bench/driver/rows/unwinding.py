@@ -2,7 +2,7 @@
 import json
 
 from ..agreement import TOLERANCE
-from ..bench import Bench
+from ..bench import Bench, on_threads
 from ..command import Command, described, race
 from ..result import Failed, Result, Target
 
@@ -34,7 +34,7 @@ def count(command: Command) -> tuple[int, int]:
 
 
 def timed(bench: Bench, result: Result, ours: Command, peers: dict[str, Command]) -> Result:
-    commands = {"symjet": ours, "symjet -j1": ours.plus("-j1")} | peers
+    commands = on_threads(ours) | peers
     result.figures = race(commands, bench.sizes.repetitions)
     result.commands = described(commands)
     return result
@@ -61,7 +61,8 @@ def against_samply(bench: Bench) -> Result:
     samply(bench).output()
     threads = json.loads((bench.scratch / "samply.json").read_bytes())["threads"]
     expected = sum(thread["samples"]["length"] for thread in threads)
-    found = sum(int(line.rpartition(" ")[2]) for line in ours.lines())
+    found = sum(int(line.rpartition(" ")[2])
+                for line in ours.plus("--weight", "samples").lines())
     if abs(found - expected) > TOLERANCE * expected:
         raise Failed(f"symjet's stacks hold {found:,} samples, and samply's {expected:,}")
     result.notes.append(f"{found:,} samples, and samply counts {expected:,}")
@@ -70,7 +71,8 @@ def against_samply(bench: Bench) -> Result:
 
 def memory(bench: Bench) -> Result:
     peers = {"perf": perf(bench), "samply": samply(bench)}
-    commands = {"symjet": script(bench)} | {
+    commands = on_threads(script(bench)) | {
         name: command for name, command in peers.items() if bench.has_peer(name)}
     figures: dict[str, float] = {name: each.peak_bytes() for name, each in commands.items()}
-    return Result(title("Peak memory", bench), "B", figures, "perf", commands=described(commands))
+    return Result(title("Peak memory", bench), "B", figures, "perf", Target(1, at_most=True),
+                  commands=described(commands))
