@@ -38,15 +38,20 @@ static void take_sample(int signal, siginfo_t *info, void *context)
 #endif
 }
 
+// It has no symbol, so only the debug information can name it.
+__attribute__((always_inline)) static inline int is_prime(int number)
+{
+	int divisor = 2;
+	while (divisor * divisor <= number && number % divisor)
+		divisor++;
+	return divisor * divisor > number;
+}
+
 static int count_primes(int limit)
 {
 	int count = 0;
-	for (int number = 2; number < limit; number++) {
-		int divisor = 2;
-		while (divisor * divisor <= number && number % divisor)
-			divisor++;
-		count += divisor * divisor > number;
-	}
+	for (int number = 2; number < limit; number++)
+		count += is_prime(number);
 	return count;
 }
 
