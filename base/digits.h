@@ -29,7 +29,8 @@ static inline bool take_eight(const char *text, uint32_t *value)
 	uint64_t x;
 	memcpy(&x, text, sizeof x);
 	x = be64toh(x);
-	// A byte's top bit says whether it lies between two others.
+	// Adding 0x80 - c sets a byte's top bit if the byte is at least c. So in `digits` and
+	// `letters`, each byte's top bit says whether the byte is in that range.
 	uint64_t lower = x | 0x20 * ones;
 	uint64_t digits = (x + (0x80 - '0') * ones) & ~(x + (0x7f - '9') * ones);
 	uint64_t letters = (lower + (0x80 - 'a') * ones) & ~(lower + (0x7f - 'f') * ones);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/arithmetic.h"
+
 #define HUGE_PAGE ((size_t)2 << 20)
 
 // One huge page takes as long to fault in as some 40 small ones, but must not be mostly waste.
@@ -17,11 +19,6 @@ union header {
 };
 
 static atomic_size_t mapped_bytes; // only a count, which orders nothing
-
-static size_t round_up(size_t size, size_t unit)
-{
-	return (size + unit - 1) & -unit;
-}
 
 static union header *header_of(void *block)
 {
@@ -57,7 +54,7 @@ static void *allocate(size_t size, size_t least_mapped)
 		return NULL;
 	size += sizeof(union header);
 	union header *header =
-		size < least_mapped ? malloc(size) : map_huge_pages(round_up(size, HUGE_PAGE));
+		size < least_mapped ? malloc(size) : map_huge_pages(sj_round_up(size, HUGE_PAGE));
 	if (header && size < least_mapped)
 		header->mapped = 0;
 	return header ? header + 1 : NULL;
@@ -74,7 +71,7 @@ void *sj_large_alloc_lasting(size_t size)
 	if (!block || !header_of(block)->mapped)
 		return block;
 	union header *header = header_of(block);
-	size_t kept = round_up(sizeof *header + size, (size_t)getpagesize()),
+	size_t kept = sj_round_up(sizeof *header + size, (size_t)getpagesize()),
 	       spare = header->mapped - kept;
 	// The end is in a huge page only if it is touched before the rest of that page is unmapped.
 	if (spare <= size / 2)
@@ -104,7 +101,7 @@ size_t sj_large_mapped_bytes(void)
 static void *enlarge(void *block, size_t used, size_t size)
 {
 	if (block && header_of(block)->mapped) {
-		size = round_up(sizeof(union header) + size, HUGE_PAGE);
+		size = sj_round_up(sizeof(union header) + size, HUGE_PAGE);
 		union header *moved =
 			mremap(header_of(block), header_of(block)->mapped, size, MREMAP_MAYMOVE);
 		if (moved == MAP_FAILED)

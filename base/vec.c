@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/arithmetic.h"
+
 bool sj_vec_grow(void *at, size_t *capacity, size_t count, size_t extra, size_t item_size)
 {
 	if (extra > SIZE_MAX - count)
@@ -19,7 +21,7 @@ bool sj_vec_grow(void *at, size_t *capacity, size_t count, size_t extra, size_t 
 
 void *sj_zeroed_lines(size_t size)
 {
-	size = (size + 63) & ~(size_t)63;
+	size = sj_round_up(size, 64);
 	void *memory = aligned_alloc(64, size);
 	return memory ? memset(memory, 0, size) : NULL;
 }

@@ -1,5 +1,6 @@
 #include "index/line_table.h"
 
+#include "base/arithmetic.h"
 #include "base/limits.h"
 
 _Static_assert(SJ_MAX_UNIT_NODES <= SJ_NODE_MASK && SJ_MAX_UNITS <= 1U << SJ_UNIT_BITS,
@@ -93,7 +94,7 @@ enum symjet_result sj_line_table_create(const struct sj_line_draft *draft,
 	       node_bytes = draft->nodes.count * sizeof *table->nodes,
 	       bytes = sizeof *table + text_bytes + demangled_bytes + piece_bytes + bucket_bytes +
 		       node_bytes;
-	SJ_TRY_ALLOC(table = aligned_alloc(64, (bytes + 63) & ~(size_t)63));
+	SJ_TRY_ALLOC(table = aligned_alloc(64, sj_round_up(bytes, 64)));
 	*table = (struct sj_line_table){.id = id_of(draft, unit),
 					.node_count = (uint32_t)draft->nodes.count,
 					.text_count = (uint32_t)text_count,

@@ -4,6 +4,7 @@
 // so in place of an end it has a mark, which tells its node.
 #pragma once
 
+#include "base/arithmetic.h"
 #include "index/line_directory.h"
 #include "index/view.h"
 
@@ -67,5 +68,6 @@ static inline uint32_t sj_chain_unit(uint64_t id)
 static inline const struct sj_line_node *sj_line_table_node(const struct sj_line_table *table,
 							    uint64_t id)
 {
-	return id - table->id - 1 < table->node_count ? &table->nodes[id - table->id - 1] : NULL;
+	uint64_t node = id - table->id;
+	return sj_is_from_one_to(node, table->node_count) ? &table->nodes[node - 1] : NULL;
 }

@@ -7,15 +7,28 @@
 // The passes below work on `rows`, or without it on consecutive ones.
 #define ROW(i) (rows ? rows[i] : (i))
 
-// What each row looks up first: in user code, the byte before a return address.
-// The two addresses at which that wraps, or meets the padding, find no range.
+// These two have no branch, so that rows of mixed kinds cost no mispredictions.
+INLINE uint32_t one_if_return(uint32_t flags)
+{
+	return flags / SYMJET_ADDR_RETURN & 1;
+}
+
+// `condition` is 0 or 1.
+INLINE uint64_t zero_unless(size_t condition, uint64_t value)
+{
+	return value & -condition;
+}
+
+// A row's "try" is the address that it looks up first: the address as given or, for a return
+// address in user code, the byte before. UINT64_MAX pads the arrays of keys, so tries are capped
+// below it. find_views() leaves a capped try to the plain lookup.
 INLINE void find_tries(const struct sj_chunk *chunk, uint64_t *tries)
 {
 	const uint64_t *addrs = chunk->addrs;
 	const uint32_t *flags = chunk->flags;
 	const size_t count = chunk->count;
 	for (size_t i = 0; flags && i < count; i++)
-		tries[i] = SJ_MIN(addrs[i] - (flags[i] / SYMJET_ADDR_RETURN & 1), UINT64_MAX - 1);
+		tries[i] = SJ_MIN(addrs[i] - one_if_return(flags[i]), UINT64_MAX - 1);
 	for (size_t i = 0; !flags && i < count; i++)
 		tries[i] = SJ_MIN(addrs[i], UINT64_MAX - 1);
 	for (const struct sj_run *run = chunk->runs; flags && run < chunk->runs + chunk->run_count;
@@ -96,7 +109,7 @@ INLINE void find_views(struct sj_chunk *chunk, struct pipeline *pipeline, const 
 		uint64_t key = tries[row] - range->bias - view->base;
 		// Stopping short keeps both tries in one range, and leaves out tries that wrapped.
 		size_t inside = (tries[row] + 1 < range->last) & (key < view->span);
-		__builtin_prefetch(view->buckets + ((key & -inside) >> view->shift));
+		__builtin_prefetch(view->buckets + (zero_unless(inside, key) >> view->shift));
 		pipeline->found[kept].view = view;
 		pipeline->found[kept].key = (uint32_t)key;
 		pipeline->rows[kept] = *left = (uint8_t)row;

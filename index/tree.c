@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arithmetic.h"
+
 static size_t item_size(const struct sj_node *node)
 {
 	return node->height ? sizeof(struct sj_node *) : sizeof(struct sj_value);
@@ -20,7 +22,7 @@ static struct sj_node *create(unsigned height)
 {
 	size_t size = offsetof(struct sj_node, values) +
 		      SJ_FANOUT * (height ? sizeof(struct sj_node *) : sizeof(struct sj_value));
-	struct sj_node *node = aligned_alloc(64, (size + 63) & ~(size_t)63);
+	struct sj_node *node = aligned_alloc(64, sj_round_up(size, 64));
 	if (node) {
 		memset(node->keys, 0xff, sizeof node->keys);
 		node->count = 0;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/arithmetic.h"
 #include "base/limits.h"
 #include "io/jit/lines.h"
 
@@ -117,7 +118,7 @@ uint64_t sj_jit_lines_find(const struct sj_jit_lines *lines, uint32_t code, uint
 
 bool sj_jit_lines_get(const struct sj_jit_lines *lines, uint64_t id, struct symjet_level *level)
 {
-	if (id - 1 >= lines->rows.count)
+	if (!sj_is_from_one_to(id, lines->rows.count))
 		return false;
 	const struct sj_jit_row *row = &lines->rows.at[id - 1];
 	const struct sj_string *file = lines->files.list.at[row->file];

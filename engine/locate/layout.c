@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/arithmetic.h"
 #include "base/limits.h"
 
 enum {
@@ -35,6 +36,7 @@ void sj_layout_deinit(struct sj_layout *layout)
 	free((void *)layout->segments);
 }
 
+// Whether either range starts inside the other. A start below the other wraps around, and is not.
 static bool overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size)
 {
 	return a_size && b_size && (a - b < b_size || b - a < a_size);
@@ -45,7 +47,7 @@ static const char *flaw_of(const struct symjet_segment *at, const struct symjet_
 	if (!at->memory_size || at->file_size > at->memory_size || at->reserved)
 		return "is empty, is larger in the file than in memory, or sets `reserved`";
 	if (at->file_offset + at->file_size < at->file_offset ||
-	    at->objdump_addr + (at->memory_size - 1) < at->objdump_addr)
+	    sj_range_wraps(at->objdump_addr, at->memory_size))
 		return "wraps around";
 	if ((at->objdump_addr - at->file_offset) % SMALLEST_PAGE)
 		return "has an offset and an address at different places in a page";

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/arithmetic.h"
 #include "base/limits.h"
 #include "engine/cache/file_object.h"
 #include "engine/cache/fixed_object.h"
@@ -58,7 +59,7 @@ static enum symjet_result validate(const struct symjet_engine *engine,
 			SYMJET_INVALID,
 			"process %u is said to be of this machine, and its engine is another's",
 			event->pid);
-	if (has_range && (!event->length || event->length - 1 > UINT64_MAX - event->start))
+	if (has_range && (!event->length || sj_range_wraps(event->start, event->length)))
 		return sj_fail(SYMJET_INVALID, "an event's range is empty, or ends past 2^64");
 	if (event->build_id && event->build_id->length > SYMJET_BUILD_ID_MAX)
 		return sj_fail(SYMJET_INVALID, "a build-id is longer than %d bytes",

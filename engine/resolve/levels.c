@@ -1,6 +1,7 @@
 // Fetching the levels of chains. Each step up a chain is a cache miss, and so is each of its texts.
 // So a group of rows is walked together, a step at a time, and what the next step needs is
 // prefetched.
+#include "base/arithmetic.h"
 #include "engine/cache/objects.h"
 #include "engine/resolve/line_holds.h"
 #include "io/demangle.h"
@@ -101,7 +102,7 @@ static enum symjet_result begin_group(struct fetch *fetch, size_t rows_left)
 		struct symjet_chain chain = fetch->chains[count];
 		struct row *row = &fetch->rows[count];
 		*row = (struct row){0};
-		if (chain.depth - 1 >= SYMJET_MAX_DEPTH)
+		if (!sj_is_from_one_to(chain.depth, SYMJET_MAX_DEPTH))
 			return wrong_depth();
 		if (chain.id || frame.symbol >= SYMJET_FIRST_SYMBOL) {
 			if (!held || held->dso != frame.dso)

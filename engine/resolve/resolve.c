@@ -23,6 +23,13 @@ struct resolution {
 	uint64_t counts[SYMJET_STATUS_COUNT]; // of misses
 };
 
+// Sets the kernel's bit for a user row too, so that this one bit says that the row has a mode.
+static uint32_t with_user_as_kernel(uint32_t flags)
+{
+	_Static_assert(SYMJET_ADDR_USER >> 1 == SYMJET_ADDR_KERNEL, "the two bits are neighbours");
+	return flags | flags >> 1;
+}
+
 // Splits the chunk into runs, and gives it flags only if a row is a return address.
 static void find_runs(struct resolution *resolution, size_t first, struct sj_columns columns)
 {
@@ -33,7 +40,7 @@ static void find_runs(struct resolution *resolution, size_t first, struct sj_col
 		 all = columns.flags ? UINT32_MAX : batch->flag;
 	for (size_t i = 0; columns.flags && i < chunk->count; i++) {
 		any |= columns.flags[i];
-		all &= columns.flags[i] | columns.flags[i] >> 1;
+		all &= with_user_as_kernel(columns.flags[i]);
 	}
 	chunk->flags = !(any & SYMJET_ADDR_RETURN) ? NULL
 		       : columns.flags             ? columns.flags
@@ -165,10 +172,16 @@ static void look_up(struct resolution *resolution, size_t row)
 	       sj_lookup_frame(&resolution->lookup, resolution->batch.space, &query));
 }
 
-// At these two, the byte before wraps around, or a search routine tried another address.
+// At 0, the byte before wraps around. At UINT64_MAX, a search routine tries another address.
 static bool is_at_either_end(uint64_t addr)
 {
 	return addr == 0 || addr == UINT64_MAX;
+}
+
+// Whether both the address and the byte before it lie past the range. `addr` is not 0.
+static bool is_past_range(uint64_t addr, const struct sj_range *range)
+{
+	return addr - 1 > range->last;
 }
 
 // Most rows that routines leave in a user stack are JIT code, or stray values from a
@@ -187,7 +200,7 @@ static void finish_left(struct resolution *resolution, size_t first)
 			       !is_at_either_end(query.addr);
 		bool is_jit = range->flags & SJ_RANGE_JIT && !sj_range_port(range) &&
 			      query.addr <= range->last;
-		if (!is_user || !(is_jit || query.addr - 1 > range->last)) {
+		if (!is_user || !(is_jit || is_past_range(query.addr, range))) {
 			look_up(resolution, row);
 			continue;
 		}

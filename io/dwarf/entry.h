@@ -1,6 +1,7 @@
 // Entries, and the abbreviations that say what each holds.
 #pragma once
 
+#include "base/arithmetic.h"
 #include "io/dwarf/form.h"
 #include "io/effort.h"
 #include "io/elf/paged.h"
@@ -73,7 +74,7 @@ static inline const struct sj_abbrev *sj_take_abbrev(struct sj_cursor *cursor,
 						     const struct sj_abbrevs *abbrevs)
 {
 	uint64_t code = sj_take_uleb(cursor);
-	if (code - 1 < abbrevs->in_order)
+	if (sj_is_from_one_to(code, abbrevs->in_order))
 		return &abbrevs->list.at[code - 1];
 	uint64_t place = code ? sj_map_get(&abbrevs->rest, code) : 0;
 	if (code && !place)

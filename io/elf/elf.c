@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "base/arithmetic.h"
 #include "io/elf/dynamic.h"
 #include "io/elf/symtab.h"
 #include "io/file.h"
@@ -312,7 +313,7 @@ enum symjet_result sj_elf_segments(struct sj_elf *elf, const char *section, sj_s
 		if (at.p_type != PT_LOAD || !at.p_memsz)
 			continue;
 		if (at.p_offset + at.p_filesz < at.p_offset ||
-		    at.p_vaddr + (at.p_memsz - 1) < at.p_vaddr)
+		    sj_range_wraps(at.p_vaddr, at.p_memsz))
 			return sj_fail(SYMJET_BAD_DATA, "%s: segment %zu wraps around", elf->name,
 				       i);
 		shrunk |= !at.p_filesz ||

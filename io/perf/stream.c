@@ -6,6 +6,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/arithmetic.h"
 #include "io/file.h"
 #include "io/perf/sample.h"
 
@@ -160,7 +161,7 @@ static enum symjet_result unwrap(struct sj_perf_stream *stream, const char **byt
 {
 	struct sj_perf_record record = sj_perf_record_at(*bytes, stream->meta->swap);
 	if (record.type == SJ_PERF_TRACING_DATA) {
-		stream->to_skip = ((uint64_t)sj_take_u32(&record.body) + 7) & ~(uint64_t)7;
+		stream->to_skip = sj_round_up(sj_take_u32(&record.body), 8);
 	} else if (record.type == SJ_PERF_AUXTRACE) {
 		stream->to_skip = sj_take_u64(&record.body);
 	} else if (record.type == SJ_PERF_COMPRESSED || record.type == SJ_PERF_COMPRESSED2) {

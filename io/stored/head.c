@@ -1,5 +1,6 @@
 #include "io/stored/head.h"
 
+#include "base/arithmetic.h"
 #include "base/limits.h"
 #include "io/file.h"
 #include "io/inflate.h"
@@ -99,7 +100,7 @@ static bool take_build(struct sj_cursor *cursor, struct sj_stored_head *head)
 		segment.flags = (uint32_t)sj_take_at_most(cursor, UINT32_MAX);
 		cursor->overrun |= segment.file_size > segment.memory_size ||
 				   (segment.memory_size &&
-				    segment.memory_size - 1 > UINT64_MAX - segment.objdump_addr);
+				    sj_range_wraps(segment.objdump_addr, segment.memory_size));
 		if (!sj_vec_push(&head->segments, segment))
 			return false;
 	}

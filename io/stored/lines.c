@@ -232,7 +232,8 @@ enum symjet_result sj_stored_open_lines(struct sj_stored *stored, int fd, uint64
 	SJ_EACH (stretch, &head->stretches) {
 		struct sj_stretch moved = {stretch->start + bias, stretch->end + bias,
 					   stretch->unit};
-		if (moved.start < end || moved.end + 1 <= moved.start)
+		bool wraps = moved.end < moved.start || moved.end == UINT64_MAX;
+		if (moved.start < end || wraps)
 			return sj_fail(SYMJET_BAD_DATA, "%s: its code does not fit there",
 				       stored->name);
 		SJ_TRY_ALLOC(sj_vec_push(&source->stretches, moved));

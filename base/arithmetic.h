@@ -1,0 +1,24 @@
+// Names for the unsigned arithmetic that relies on masks or on wrapping around.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// `unit` is a power of two.
+static inline uint64_t sj_round_up(uint64_t size, uint64_t unit)
+{
+	return (size + unit - 1) & ~(unit - 1);
+}
+
+// Whether 1 <= number <= last, in one comparison: 0 wraps around to the greatest value.
+static inline bool sj_is_from_one_to(uint64_t number, uint64_t last)
+{
+	return number - 1 < last;
+}
+
+// Whether the `size` bytes from `start` on run past 2^64. They may end exactly there. `size` is
+// not 0.
+static inline bool sj_range_wraps(uint64_t start, uint64_t size)
+{
+	return size - 1 > UINT64_MAX - start;
+}
