@@ -16,7 +16,8 @@ INLINE struct window window_of(uint64_t start, const struct sj_range *range)
 	struct window window = {.view = *atomic_load_explicit(range->link, memory_order_acquire),
 				.range = range};
 	window.origin = range->bias + window.view.base;
-	// The range begins either inside the view, or before it.
+	// The range begins either inside the view, or before it. In the second case `start -
+	// window.origin` wraps around, and so fails the first test.
 	uint64_t extent = range->last - start, lead = window.origin - start;
 	if (start - window.origin < window.view.span)
 		window.low = start - window.origin;
