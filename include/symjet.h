@@ -2,8 +2,12 @@
 /**
  * symjet turns instruction addresses into symbols, in bulk.
  *
- * Create an engine, tell it what is mapped where, and resolve batches of
- * addresses into frames. A frame holds ids; names are fetched by id.
+ * Create an engine, tell it what is mapped where, and resolve batches of addresses into frames.
+ * Each address of a batch is a row. A frame holds ids; names are fetched by id. The rules below
+ * hold for every call. The list at the end tells which header has which calls.
+ *
+ * Tables. A file's symbols and lines are loaded into tables when an address first needs them. Under
+ * a memory budget, a table that is not held may be evicted, and is then loaded again on demand.
  *
  * Addresses. A DSO is one file's symbols, and a map is where it was loaded. The
  * same instruction has an address in each of three spaces:
@@ -12,10 +16,10 @@
  *   offset   its position in the file: runtime - map start + pgoff;
  *   objdump  the ELF virtual address, which objdump, nm and addr2line print.
  *
- * Offset and objdump differ by an amount that each PT_LOAD segment sets for
- * itself. In a kernel module, objdump counts from the start of the section. In
- * vmlinux it is runtime - slide. kallsyms and JIT maps have no file behind
- * them, so all three are equal.
+ * Offset and objdump differ by an amount that each PT_LOAD segment sets for itself. In a kernel
+ * module, objdump counts from the start of the section. In vmlinux it is runtime - slide, where the
+ * slide is how far KASLR has moved the kernel. kallsyms and JIT maps have no file behind them, so
+ * all three are equal.
  *
  * Time. Events and queries may carry a time, on any one clock (jitdump files
  * need CLOCK_MONOTONIC nanoseconds). A query sees its process as it was at that
@@ -41,9 +45,9 @@
  * and leaves the engine usable. An address without a name is not an error. A caller
  * that may change threads between two calls, as in Go, uses the twins in twins.h.
  *
- * ABI. Structs that begin with `size` take their sizeof there; zero in any other
- * field means the default. Enum values are permanent. The soname changes with
- * every incompatible release; the ABI freezes at version 1.0.
+ * ABI. If a struct begins with `size`, set that to the struct's sizeof. Zero in any other field
+ * means the default. Enum values are permanent. The soname changes with every incompatible release;
+ * the ABI freezes at version 1.0.
  */
 #ifndef SYMJET_H
 #define SYMJET_H
@@ -58,7 +62,11 @@ extern "C" {
 
 #define SYMJET_API __attribute__((visibility("default")))
 
-/* The calls, in the order in which to read them. Each part needs those before it. */
+/*
+ * The calls, in the order in which to read them. The first five headers are all that it takes to
+ * name the addresses of a process. Read each of the others when you need its topic. Include only
+ * <symjet.h>.
+ */
 /* clang-format off */
 #include "symjet/results.h"     /* what calls return */
 #include "symjet/engine.h"      /* caches and engines, and their options */

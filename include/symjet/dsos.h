@@ -14,8 +14,9 @@ SYMJET_API enum symjet_result symjet_dso_open(struct symjet_engine *engine, cons
 SYMJET_API void symjet_dso_close(struct symjet_engine *engine, uint32_t dso);
 
 /**
- * The same for one section of a file, which has the `size` objdump addresses from `start` on. In a
- * module or an object file each section is a DSO that starts at 0, and the call above gives .text.
+ * As symjet_dso_open(), but for one section of a file. Also gives the section's first objdump
+ * address and its size. In a module or an object file each section is a DSO that starts at 0, and
+ * symjet_dso_open() gives .text.
  */
 SYMJET_API enum symjet_result symjet_dso_open_section(struct symjet_engine *engine,
 						      const char *path, const char *section,
@@ -27,10 +28,10 @@ SYMJET_API enum symjet_result symjet_preload(struct symjet_engine *engine, const
 					     size_t count);
 
 /**
- * Makes the next use of each missing file, and of each stripped one, look again. A table
- * is replaced only by a better one, whose symbols have new ids: for every engine that
- * shares the file. The old ids expire unless their names are held. Lines are
- * searched for again too, unless none were lacking.
+ * Makes each DSO whose file is missing or stripped search again on its next use. A table is
+ * replaced only by a better one, whose symbols have new ids in every engine that shares the file.
+ * The old ids expire unless their names are held. Lines are searched for again too, unless none
+ * were lacking.
  */
 SYMJET_API void symjet_rescan(struct symjet_engine *engine);
 
@@ -64,7 +65,7 @@ struct symjet_dso_info {
 	const struct symjet_segment *segments;
 	size_t segment_count;
 	bool has_offsets; /* false with only a split debug file, whose file offsets are lost */
-	bool loaded;      /* the next two hold only if so */
+	bool loaded;      /* if false, the next two fields mean nothing */
 	bool stripped;    /* no full symbol table was found */
 	size_t symbol_count;
 	char problem[256]; /* what stands in the way of names, or "" */
@@ -99,7 +100,7 @@ SYMJET_API enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, u
 
 struct symjet_collection {
 	size_t size;
-	/** Made, for its owner alone, if it is not there. It then serves as `symfs`. */
+	/** Created for its owner alone, if it does not exist. Use it later as `symfs`. */
 	const char *directory;
 	symjet_place_fn *report; /* of each file copied or missing; may be NULL */
 	void *context;
@@ -107,9 +108,9 @@ struct symjet_collection {
 };
 
 /**
- * Copies the files behind a DSO, or behind all the code of a process and the kernel.
- * Each appears whole or not at all. Recordings can share a directory, but a file
- * that is known only by its path never replaces another: that fails instead.
+ * Copies the files behind a DSO, or behind all the code of a process and the kernel. Each file
+ * appears whole or not at all. Recordings can share a directory. But if a file that is known only
+ * by its path would replace a different file, the call fails instead.
  */
 SYMJET_API enum symjet_result symjet_collect_names(struct symjet_names *names,
 						   const struct symjet_collection *to);

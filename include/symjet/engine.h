@@ -39,18 +39,19 @@ struct symjet_build_id {
  *   hash:HEX     up to 48 bytes of the caller's own, such as OpenTelemetry's file id. Nothing
  *                in a file shows it, so the caller vouches for what it gives under that id.
  *
- * The last two take all 64 bytes, in a form that only this call and the next know.
+ * A Go id or a hash takes all 64 bytes, in a form that only this call and symjet_build_id_format()
+ * know.
  */
 SYMJET_API bool symjet_build_id_parse(const char *text, size_t length, struct symjet_build_id *id);
 
-/** Writes it as it is parsed, with hex in lower case and a NUL, and returns `text`. */
+/** Writes an id in the form that is parsed, with lower-case hex and a NUL. Returns `text`. */
 SYMJET_API char *symjet_build_id_format(const struct symjet_build_id *id,
 					char text[2 * SYMJET_BUILD_ID_MAX + 1]);
 
 /**
- * What `supply` returns in place of a descriptor. Any other negative number is like the first.
- * After the other two, files that are at hand serve, and what they leave unnamed or without
- * lines is pending. No call waits for the file.
+ * What `supply` returns in place of a descriptor. Any other negative number means
+ * SYMJET_SUPPLY_NONE. After LATER or AGAIN, the files that are at hand are used, and rows that they
+ * leave without a name or lines are pending. No call waits for the file.
  */
 enum symjet_supply_answer {
 	SYMJET_SUPPLY_NONE = -1,
@@ -59,18 +60,17 @@ enum symjet_supply_answer {
 	 * Failing that, `supply` is asked again after `retry_ms`.
 	 */
 	SYMJET_SUPPLY_LATER = -5000,
-	/** A passing failure. The next call that needs the file asks again. */
+	/** A temporary failure. The next call that needs the file asks again. */
 	SYMJET_SUPPLY_AGAIN = -5001,
 };
 
 /**
- * Supplies a file from the caller's own storage: the DSO's split debug file if
- * `debug`, else the file that was mapped. Only a file that is shown to be the
- * very one mapped, or one from symjet_cache_add_file(), comes before it. `path` may be
- * "" and `id` may be empty. Returns a descriptor of a regular file or memfd, which the
- * cache checks, reads and closes, or a symjet_supply_answer. Runs on any thread, several
- * at once, with no lock held, and may make the calls of supplying.h. It may block: that
- * delays only the calls that wait for this file.
+ * Supplies a file from the caller's own storage: the DSO's split debug file if `debug`, else the
+ * file that was mapped. Only two sources are tried before it: a file that is shown to be the very
+ * one mapped, and a file from symjet_cache_add_file(). `path` may be "" and `id` may be empty.
+ * Returns a descriptor of a regular file or memfd, which the cache checks, reads and closes, or a
+ * symjet_supply_answer. Runs on any thread, several at once, with no lock held, and may make the
+ * calls of supplying.h. It may block: that delays only the calls that wait for this file.
  */
 typedef int symjet_supply_fn(void *context, const char *path, const struct symjet_build_id *id,
 			     bool debug);
@@ -86,14 +86,15 @@ struct symjet_download {
 	enum symjet_download_state state;
 	bool debug; /* as for `supply` */
 	const struct symjet_build_id *id;
-	const char *name;      /* of what it is for */
+	const char *name;      /* of the DSO that needs the file */
 	uint64_t bytes, total; /* each 0 if unknown, or if it was in libdebuginfod's cache */
 	const char *problem;   /* why it failed; else "" */
 };
 
 /**
  * Downloads what no local place has, by GNU build-id, from the servers in $DEBUGINFOD_URLS.
- * libdebuginfod.so.1 is loaded when it is first needed. A failed download costs only names.
+ * libdebuginfod.so.1 is loaded when it is first needed. A failed download leaves addresses unnamed,
+ * but fails no call.
  */
 struct symjet_debuginfod {
 	size_t size;
@@ -116,17 +117,18 @@ struct symjet_cache_options {
 	symjet_supply_fn *supply;
 	void *supply_context;
 	/**
-	 * Bytes of symbols and lines above which cold ones are evicted; 0 is no limit.
-	 * It stretches by up to a quarter when that stops tables from being
-	 * reloaded in turn. Tables that are held, kernel images and JIT tables
-	 * count towards it but stay.
+	 * When tables of symbols and lines take more bytes than this, unused tables are evicted; 0
+	 * is no limit. The budget stretches by up to a quarter if that stops tables from evicting
+	 * each other over and over. Tables that are held, kernel images and JIT tables count
+	 * towards it but stay.
 	 */
 	size_t memory_budget;
-	/** Tables built at once. The default is symjet_default_threads(). */
+	/** How many tables may be built at once. The default is symjet_default_threads(). */
 	uint32_t threads;
 	/**
-	 * How long a missing file is believed to stay missing. The default is 30 s.
-	 * A DSO with one of its two files looks for the other after symjet_rescan().
+	 * How long a missing file is believed to stay missing. The default is 30 s. If only the
+	 * mapped file or only its debug file was found, the other is not looked for again until
+	 * symjet_rescan().
 	 */
 	uint32_t retry_ms;
 	const struct symjet_debuginfod *debuginfod; /* NULL leaves it off */
@@ -142,13 +144,13 @@ SYMJET_API void symjet_cache_destroy(struct symjet_cache *cache);
 /** Whether an engine's processes ran on the machine that runs the engine. */
 enum symjet_machine {
 	/**
-	 * Files here serve unless something contradicts them. A perf map here serves only a
-	 * process that is shown to have run here: by SYMJET_MAP_LIVE, by still running, or by
-	 * its recording or maps file.
+	 * This machine's files are used unless something contradicts them. A perf map on this
+	 * machine is used only for a process that is shown to have run here: by SYMJET_MAP_LIVE, by
+	 * still running, or by its recording or maps file.
 	 */
 	SYMJET_UNKNOWN_MACHINE = 0,
 	SYMJET_THIS_MACHINE = 1,
-	/** Outside `symfs`, a file here serves only if it has the build-id. For backends. */
+	/** For backends. A file outside `symfs` is used only if it has the map's build-id. */
 	SYMJET_OTHER_MACHINE = 2,
 };
 
@@ -158,7 +160,7 @@ struct symjet_options {
 	const char *symfs;
 	const char *const *debug_dirs; /* see `cache` */
 	const char *buildid_dir;       /* see `cache` */
-	/** vDSO images, matched to processes by class. Ends with NULL. */
+	/** vDSO images, matched to processes by ELF class (32 or 64 bits). Ends with NULL. */
 	const char *const *vdsos;
 	symjet_supply_fn *supply; /* this and the next four: see `cache` */
 	void *supply_context;
@@ -168,8 +170,9 @@ struct symjet_options {
 	enum symjet_search search;
 	enum symjet_machine machine;
 	/**
-	 * Without one, the engine makes a cache of its own from the fields that struct
-	 * symjet_cache_options has too. With one, those must be zero.
+	 * If this is NULL, the engine makes a cache of its own from the fields marked "see
+	 * `cache`", which struct symjet_cache_options describes. Otherwise those fields must be
+	 * zero.
 	 */
 	struct symjet_cache *cache;
 	/** Beyond so many processes, symjet_retire() drops quiet ones. The default is 65,536. */

@@ -6,7 +6,7 @@
 
 /* ---- Names ---- */
 
-/** A hold on one DSO's names. */
+/** A hold on one DSO's names: it keeps them in memory. */
 struct symjet_names;
 
 struct symjet_symbol {
@@ -17,18 +17,17 @@ struct symjet_symbol {
 };
 
 /**
- * Keeps `dso`'s table in memory, and its ids and names valid, until released.
- * An evicted table is loaded again; if its files have changed since, the old
- * symbol ids have expired. If a better table is found meanwhile, the hold serves
- * the ids of both. Threads may share it.
+ * Keeps `dso`'s table in memory, and its ids and names valid, until released. An evicted table is
+ * loaded again; if its files have changed since, the old symbol ids have expired. If a better table
+ * is found while the names are held, the ids of both tables are valid. Threads may share a hold.
  */
 SYMJET_API enum symjet_result symjet_names_acquire(struct symjet_engine *engine, uint32_t dso,
 						   struct symjet_names **names);
 SYMJET_API void symjet_names_release(struct symjet_names *names);
 
 /**
- * Fetches a symbol, or returns SYMJET_NOT_FOUND for an expired id. C++ and Rust
- * names are demangled once, without parameters, if `demangle`.
+ * Fetches a symbol, or returns SYMJET_NOT_FOUND for an expired id. With `demangle`, C++ and Rust
+ * names are demangled, without parameters. Each name is demangled only once.
  */
 SYMJET_API enum symjet_result symjet_names_get(struct symjet_names *names, uint32_t symbol,
 					       bool demangle, struct symjet_symbol *out);
@@ -38,7 +37,8 @@ SYMJET_API enum symjet_result symjet_frame_name(struct symjet_engine *engine,
 						const struct symjet_frame *frame, char *name,
 						size_t capacity);
 
-/** Copies a name, cut to fit. One of C++ or Rust is demangled, with its parameters as by c++filt.
+/**
+ * Copies a name, cut to fit. A C++ or Rust name is demangled, with its parameters, as by c++filt.
  */
 SYMJET_API enum symjet_result symjet_demangle(const char *name, char *text, size_t capacity);
 
@@ -58,9 +58,10 @@ struct symjet_chain {
 #define SYMJET_MAX_DEPTH 255
 
 /**
- * symjet_resolve(), and each row's chain. A caller's chain is that of its call. Lines come
- * from DWARF, Go's own tables or a jitdump. They are compiled unit by unit, in parallel, as
- * batches reach them. After that it allocates and locks as little as symjet_resolve().
+ * Does what symjet_resolve() does, and also gives each row's chain. A return address gets the chain
+ * of its call instruction. Lines come from DWARF, Go's own tables or a jitdump. They are compiled
+ * into tables one compilation unit at a time, in parallel, as batches reach them. After that the
+ * call allocates and locks as little as symjet_resolve().
  */
 SYMJET_API enum symjet_result symjet_resolve_lines(struct symjet_engine *engine,
 						   const struct symjet_batch *batch,
@@ -69,7 +70,10 @@ SYMJET_API enum symjet_result symjet_resolve_lines(struct symjet_engine *engine,
 
 /** Strings end with a NUL. What is unknown is NULL or 0. */
 struct symjet_level {
-	/** In the last level the symbol, or without one what the debug information says. */
+	/**
+	 * In the last level this is the symbol's name or, without a symbol, the function that the
+	 * debug information gives.
+	 */
 	const char *function;
 	const char *file;
 	uint32_t function_length, file_length;
@@ -83,7 +87,7 @@ struct symjet_lines;
 SYMJET_API enum symjet_result symjet_lines_create(struct symjet_engine *engine,
 						  struct symjet_lines **lines);
 
-/** Lets go of all, before the engine is destroyed. Accepts NULL. */
+/** Releases all that it holds. Call it before the engine is destroyed. Accepts NULL. */
 SYMJET_API void symjet_lines_destroy(struct symjet_lines *lines);
 
 /**
@@ -97,7 +101,7 @@ SYMJET_API enum symjet_result symjet_lines_get(struct symjet_lines *lines,
 					       const struct symjet_chain *chains, size_t count,
 					       bool demangle, struct symjet_level *levels);
 
-/** Compiles all the lines of these DSOs now, in parallel. Having none is no error. */
+/** Compiles all the lines of these DSOs now, in parallel. A DSO without lines is no error. */
 SYMJET_API enum symjet_result symjet_preload_lines(struct symjet_engine *engine,
 						   const uint32_t *dsos, size_t count);
 
@@ -113,12 +117,12 @@ struct symjet_line_info {
 	size_t size;
 	enum symjet_line_source source;
 	uint32_t units; /* that have code */
-	/* Those compiled so far, and how many of them fell short. */
+	/* The units compiled so far. The next two count those of them that have no lines. */
 	uint32_t compiled_units;
-	uint32_t damaged_units; /* they have no lines */
-	uint32_t lacking_units; /* nor have these, since a file that they refer to is missing */
+	uint32_t damaged_units; /* their data is damaged */
+	uint32_t lacking_units; /* a file that they refer to is missing */
 	char path[1024];        /* of the file that holds the lines, cut to fit */
-	char problem[256];      /* the first thing that cost lines, or "". Having none is none */
+	char problem[256];      /* why lines were first lost; "" if none were, or none exist */
 };
 
 /** Tells where a DSO's lines come from. Looks for them if need be, but compiles none. */
@@ -146,9 +150,10 @@ enum symjet_symbolize_option {
 };
 
 /**
- * Resolves a batch and fetches all its strings. Each DSO's tables are held from the one step to
- * the other, and no longer. So even the tightest budget loads them only once, and is kept.
- * Rows share a string's one copy, so its address can serve to intern it.
+ * Resolves a batch and fetches all its strings. Each DSO's tables are held from resolving its rows
+ * until their strings are copied, and no longer. So even under the tightest budget they are loaded
+ * only once, and the budget is kept. Rows share one copy of each string, so a string's address can
+ * serve as its id.
  */
 SYMJET_API enum symjet_result symjet_symbolize(struct symjet_engine *engine,
 					       const struct symjet_batch *batch, uint32_t options,

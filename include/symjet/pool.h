@@ -4,7 +4,10 @@
 #error "include <symjet.h>"
 #endif
 
-/** Chunks in flight: the caller keeps one set of buffers for each slot below this. */
+/**
+ * A chunk is one part of the input, and has a slot from being read until it is written. This is the
+ * number of slots. The caller keeps one set of buffers for each.
+ */
 #define SYMJET_POOL_SLOTS(threads) (2 * (size_t)(threads))
 
 /** Streams chunks through three stages, which may call the engine. */
@@ -13,7 +16,10 @@ struct symjet_pool {
 	void *context;
 	/** Fills a slot, one call at a time. Sets `*end` instead when input is over. */
 	enum symjet_result (*read)(void *context, unsigned slot, bool *end);
-	/** Runs on many slots at once. `worker` is below `threads`, and unique among them. */
+	/**
+	 * Runs on many slots at once. `worker` is below `threads`, and differs between calls that
+	 * run at the same time.
+	 */
 	enum symjet_result (*work)(void *context, unsigned slot, unsigned worker);
 	/** Runs one call at a time, in the order read, without waiting for more input. */
 	enum symjet_result (*write)(void *context, unsigned slot);

@@ -27,13 +27,13 @@ enum symjet_map_flag {
 	SYMJET_MAP_DATA = 1 << 0, /* not executable */
 	/** The process runs on this machine: /proc/PID may serve its files. */
 	SYMJET_MAP_LIVE = 1 << 1,
-	/** It ran on this machine's kernel, so this machine's vDSO is its own. */
+	/** The process ran on this machine's kernel, so it had this machine's vDSO. */
 	SYMJET_MAP_HOST_KERNEL = 1 << 2,
-	/** Times are not CLOCK_MONOTONIC, so addresses that a jitdump reuses miss. */
+	/** Times are not CLOCK_MONOTONIC, so an address that a jitdump reuses gets no name. */
 	SYMJET_MAP_OTHER_CLOCK = 1 << 3,
 	/** `pgoff` is the objdump address of `start`. */
 	SYMJET_MAP_OBJDUMP = 1 << 4,
-	/** The file now at `path` is known to be another. */
+	/** The file now at `path` is known not to be the one that was mapped. */
 	SYMJET_MAP_REPLACED = 1 << 5,
 };
 
@@ -47,20 +47,20 @@ struct symjet_event {
 	/** What is known of the file. A file that contradicts it is never used. */
 	const struct symjet_build_id *build_id;
 	uint64_t inode;
-	uint32_t generation;
-	uint32_t flags;  /* of enum symjet_map_flag */
-	uint32_t parent; /* for SYMJET_EVENT_FORK */
-	uint32_t dso;    /* instead of `path`: from symjet_dso_open() */
-	uint32_t uid;    /* a user besides the caller and root who may own the JIT map */
+	uint32_t generation; /* of the inode */
+	uint32_t flags;      /* of enum symjet_map_flag */
+	uint32_t parent;     /* for SYMJET_EVENT_FORK */
+	uint32_t dso;        /* instead of `path`: from symjet_dso_open() */
+	uint32_t uid;        /* a user besides the caller and root who may own the JIT map */
 	uint32_t reserved[3];
 };
 
 /**
- * Applies `count` events and publishes them together: all, or on failure none.
- * They take effect in time order, equal times in the order given. An event that
- * is older than others of its process costs a replay of everything since, and
- * one that is older than the watermark is refused. It looks at each mapped path,
- * to note which file is there now. Never blocks readers, and loads no table.
+ * Applies `count` events and publishes them together: all, or on failure none. They take effect in
+ * time order, equal times in the order given. An event that is older than others of its process
+ * costs a replay of everything since, and an event older than the watermark of symjet_retire() is
+ * refused. The call looks at each mapped path, to note which file is there now. Never blocks
+ * readers, and loads no table.
  */
 SYMJET_API enum symjet_result symjet_update(struct symjet_engine *engine,
 					    const struct symjet_event *events, size_t count);
@@ -70,23 +70,23 @@ SYMJET_API enum symjet_result symjet_add_maps(struct symjet_engine *engine, uint
 					      uint64_t time, const char *path);
 
 /**
- * The same for a running process, whose files may be deleted or in another namespace.
- * Call it again, or send events, when the process's maps change.
+ * As symjet_add_maps(), but for a running process, whose files may be deleted or in another
+ * namespace. Call it again, or send events, when the process's maps change.
  */
 SYMJET_API enum symjet_result symjet_add_process(struct symjet_engine *engine, uint32_t pid,
 						 uint64_t time);
 
 /**
- * Promises that no later event or query is older than `watermark`, and frees
- * what only older ones could see: replaced maps, and processes that have exited.
- * Ids of their JIT code expire, and so do those of the oldest unmapped files
- * beyond 16,384. Takes time in proportion to the processes and DSOs known.
+ * Promises that no later event or query is older than `watermark`, and frees what only older
+ * queries could see: replaced maps, and processes that have exited. The ids of those processes' JIT
+ * code expire. Up to 16,384 files that are no longer mapped keep their ids; beyond that, the oldest
+ * expire. Takes time in proportion to the processes and DSOs known.
  *
- * An exit may never be told. So a process from symjet_add_process(), or with a map
- * that says SYMJET_MAP_LIVE, also goes once it has ended and the watermark, as
- * nanoseconds of the monotonic or the wall clock, has passed that. Beyond
- * `process_limit`, so do those that have had neither an event nor a query for the
- * most calls of this.
+ * Exit events may get lost, so two more kinds of process are dropped. The first is a process from
+ * symjet_add_process(), or with a SYMJET_MAP_LIVE map, that no longer runs. It goes once the
+ * watermark, read as nanoseconds of the monotonic or the wall clock, has passed its end. Second,
+ * while there are more than `process_limit` processes, the quietest go: those that have had no
+ * event and no query for the most calls of symjet_retire().
  */
 SYMJET_API enum symjet_result symjet_retire(struct symjet_engine *engine, uint64_t watermark);
 
@@ -95,7 +95,9 @@ SYMJET_API enum symjet_result symjet_retire(struct symjet_engine *engine, uint64
 struct symjet_kernel {
 	size_t size;
 	const char *kallsyms; /* a copy of /proc/kallsyms, or System.map */
-	/** With `kallsyms` too, sizes come from here, and the slide and modules from there. */
+	/**
+	 * If both are given, sizes come from `vmlinux`, and the slide and modules from `kallsyms`.
+	 */
 	const char *vmlinux;
 	const char *modules;         /* a copy of /proc/modules */
 	const char *module_sections; /* lines of /sys/module/NAME/sections/SECTION:ADDRESS */
@@ -103,9 +105,10 @@ struct symjet_kernel {
 	uint64_t has_slide;          /* nonzero if `slide` is given */
 	/**
 	 * The maps of the kernel and its modules that a profiler noted, as perf does: the path
-	 * "[kernel.kallsyms]_text" has that symbol's address as `pgoff`, and a module starts at
-	 * its load address. They place the kernel as a recording's do: files that contradict them
-	 * are refused, and without files the kernel is looked for. A recording uses its own.
+	 * "[kernel.kallsyms]_text" has that symbol's address as `pgoff`, and a module starts at its
+	 * load address. They tell where the kernel was loaded, as a recording's maps do. Files that
+	 * contradict them are refused, and if no files are given, symjet looks for the kernel's. A
+	 * recording ignores this field and uses its own maps.
 	 */
 	const struct symjet_event *maps;
 	size_t map_count;
@@ -135,7 +138,10 @@ struct symjet_difference {
 
 typedef void symjet_difference_fn(void *context, const struct symjet_difference *difference);
 
-/** Reports each function of `vmlinux` that `kallsyms` lacks, and counts those compared. */
+/**
+ * Reports each function of `vmlinux` that `kallsyms` lacks, and sets `*compared` to the number of
+ * functions that were compared.
+ */
 SYMJET_API enum symjet_result symjet_check_kernel(const char *vmlinux, const char *kallsyms,
 						  symjet_difference_fn *report, void *context,
 						  size_t *compared);

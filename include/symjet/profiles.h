@@ -8,17 +8,17 @@
 
 /**
  * Stacks and their weights. It has its own copy of every name, so it may outlast its engines and
- * hold stacks of several. It grows with the number of distinct stacks.
+ * hold stacks from several engines. It grows with the number of distinct stacks.
  */
 struct symjet_profile;
 
-/** What a profile tells apart. The less, the faster and smaller it is. */
+/** What a profile tells apart. The fewer details, the faster and smaller the profile. */
 enum symjet_detail {
 	SYMJET_DETAIL_COMMS = 1 << 0,
 	SYMJET_DETAIL_PIDS = 1 << 1,
 	SYMJET_DETAIL_TIDS = 1 << 2,
 	SYMJET_DETAIL_DSOS = 1 << 3,    /* without it, nothing is resolved */
-	SYMJET_DETAIL_SYMBOLS = 1 << 4, /* implies DSOS, and those below imply this */
+	SYMJET_DETAIL_SYMBOLS = 1 << 4, /* implies DSOS, and each below implies this */
 	SYMJET_DETAIL_UNNAMED = 1 << 5, /* functions without a name, by their start in .eh_frame */
 	SYMJET_DETAIL_INLINES = 1 << 6,
 	SYMJET_DETAIL_LINES = 1 << 7,     /* implies INLINES */
@@ -30,7 +30,7 @@ enum symjet_detail {
 SYMJET_API enum symjet_result symjet_profile_create(uint32_t details,
 						    struct symjet_profile **profile);
 
-/** After its counters. Accepts NULL. */
+/** Destroy its counters first. Accepts NULL. */
 SYMJET_API void symjet_profile_destroy(struct symjet_profile *profile);
 
 /** Replays a recording into the profile, on `threads` threads or by default on all CPUs. */
@@ -41,13 +41,19 @@ SYMJET_API enum symjet_result symjet_profile_add_recording(struct symjet_profile
 /** One thread's way of adding stacks to a profile. Any number may work at once. */
 struct symjet_counter;
 
-/** `recording` names the samples' events and dates them. Without one, all are of one event. */
+/**
+ * `recording` names the samples' events and dates them. If it is NULL, all samples are of one
+ * event.
+ */
 SYMJET_API enum symjet_result symjet_counter_create(struct symjet_profile *profile,
 						    struct symjet_engine *engine,
 						    struct symjet_recording *recording,
 						    struct symjet_counter **counter);
 
-/** Its stacks stay in the profile. Before its engine and its recording end. Accepts NULL. */
+/**
+ * The counter's stacks stay in the profile. Call it before the engine is destroyed and the
+ * recording closed. Accepts NULL.
+ */
 SYMJET_API void symjet_counter_destroy(struct symjet_counter *counter);
 
 /**
@@ -106,8 +112,10 @@ struct symjet_report {
 	uint32_t options; /* of enum symjet_report_option */
 	symjet_write_fn *write;
 	void *context;
-	/** Events are never summed. The default is the first with samples; "" is that of no
-	 * recording. */
+	/**
+	 * Events are never summed. The default is the first event with samples. "" is the event of
+	 * samples that came from no recording.
+	 */
 	const char *event;
 	/** Shows the change from this profile, which has the same details. Not for pprof. */
 	const struct symjet_profile *baseline;
@@ -120,7 +128,10 @@ struct symjet_report {
 	const char *callers_of, *callees_of;
 };
 
-/** The details that a report shows. A table needs them; other formats show those there are. */
+/**
+ * The details that a report shows. A table needs all of them. Other formats show whichever the
+ * profile has.
+ */
 SYMJET_API uint32_t symjet_report_details(const struct symjet_report *report);
 
 struct symjet_report_info {
@@ -133,9 +144,10 @@ struct symjet_report_info {
 };
 
 /**
- * Writes a report, the same bytes for any number of threads and counters. The profile may have
- * no counter now, but can gain stacks afterwards. `info` may be NULL. An event or a function
- * that is asked for and has no samples is SYMJET_NOT_FOUND, and the message tells what there is.
+ * Writes a report, the same bytes for any number of threads and counters. The profile must have no
+ * counter during the call, but can gain stacks afterwards. `info` may be NULL. If the report names
+ * an event or a function that has no samples, the call fails with SYMJET_NOT_FOUND, and the message
+ * tells what the profile does have.
  */
 SYMJET_API enum symjet_result symjet_profile_write(const struct symjet_profile *profile,
 						   const struct symjet_report *report,

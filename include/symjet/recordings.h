@@ -18,15 +18,20 @@ struct symjet_recording_options {
 	/** Bytes that the caller has already read from `fd`. */
 	const void *prefix;
 	size_t prefix_size;
-	/** Without one, the recorded kernel is looked for by its build-id, here too. */
+	/**
+	 * If this is NULL, the recorded kernel is looked for by its build-id, and this machine's
+	 * own kernel is among the candidates.
+	 */
 	const struct symjet_kernel *kernel;
 	/** The most bytes of records that may wait to be put in order. The default is 2 GiB. */
 	size_t reorder_limit;
-	/** A file, a pipe, or the directory of `perf record --threads`. It stays the caller's, and
-	 * open until the recording is closed. */
+	/**
+	 * A file, a pipe, or the directory of `perf record --threads`. It stays the caller's, and
+	 * open until the recording is closed.
+	 */
 	int fd;
 	/**
-	 * 1 is for a look at the samples alone. The engine then gets no maps and no kernel, and
+	 * Set it to 1 to look at the samples alone. The engine then gets no maps and no kernel, and
 	 * opens no other file, so no address has a name and no saved stack is unwound.
 	 */
 	uint32_t without_maps;
@@ -78,15 +83,18 @@ struct symjet_sample {
 struct symjet_samples {
 	size_t count;
 	const struct symjet_sample *at;
-	/** Their stacks, ready for symjet_resolve(). A stack's rows have one process and one time.
+	/**
+	 * Their stacks, ready for symjet_resolve(). A stack's rows have one process and one time.
 	 */
 	struct symjet_batch batch;
-	/** A caller may leave `at` NULL. Each row is then a sample of period 1, numbered from this.
+	/**
+	 * A caller may leave `at` NULL. Each row is then a sample of period 1, and these samples
+	 * are numbered from `first_number`.
 	 */
 	uint64_t first_number;
 };
 
-/** The last two stages of a struct symjet_pool, whose first reads the recording. */
+/** The `work` and `write` stages of a struct symjet_pool. The library is the `read` stage. */
 struct symjet_replay {
 	size_t size;
 	void *context;
@@ -99,10 +107,10 @@ struct symjet_replay {
 };
 
 /**
- * Feeds the engine the recording's maps and the callbacks its samples, once. The engine
- * first forgets its processes and its kernel, and replays one recording at a time. History
- * is retired on the way, so hold names that are needed after `write`. If the input
- * is cut or damaged, every whole sample before that is delivered, and then it fails.
+ * Gives the recording's maps to the engine, and its samples to the callbacks. A recording can be
+ * replayed once. The engine first forgets its processes and its kernel, and replays one recording
+ * at a time. History is retired on the way, so hold names that are needed after `write`. If the
+ * input is cut or damaged, every whole sample before that is delivered, and then the call fails.
  */
 SYMJET_API enum symjet_result symjet_recording_replay(struct symjet_recording *recording,
 						      const struct symjet_replay *replay);
@@ -128,7 +136,9 @@ enum symjet_omission {
 struct symjet_recording_info {
 	size_t size;
 	uint64_t bytes_read;
-	/** By the kernel, while recording. No loss is in both, and most lost records are samples.
+	/**
+	 * Lost by the kernel, while recording. No loss is counted in both fields, and most lost
+	 * records are samples.
 	 */
 	uint64_t lost_records, lost_samples;
 	uint64_t raw_stacks;   /* saved user stacks of another CPU, or without registers */
@@ -140,7 +150,8 @@ struct symjet_recording_info {
 	uint64_t omissions;        /* of enum symjet_omission */
 	/**
 	 * When the samples' clock read 0, in nanoseconds since 1970, or 0 if nothing tells. Without
-	 * `perf record -k` it is worked out from the file's mtime, and holds only after the replay.
+	 * `perf record -k` it is worked out from the file's mtime, and is valid only after the
+	 * replay.
 	 */
 	uint64_t clock_origin;
 };
@@ -160,8 +171,8 @@ struct symjet_event_type {
 	char name[256];
 	bool has_time, has_cpu, has_period, has_stacks;
 	uint32_t stack_size; /* the most bytes of user stack that a sample saves */
-	uint64_t period,
-		frequency; /* as asked for: events a sample, or samples a second. One is 0 */
+	/** As given to perf: events a sample, or samples a second. One of the two is 0. */
+	uint64_t period, frequency;
 	enum symjet_stack_source stack_source;
 };
 

@@ -7,15 +7,15 @@
 struct symjet_stats {
 	size_t size;
 	uint64_t frames[SYMJET_FIRST_SYMBOL]; /* answers of symjet_resolve(), by status */
-	/* These six are the cache's. */
+	/* The next six count for the whole cache. */
 	uint64_t loads, failed_loads, evictions;
 	uint64_t table_bytes; /* in memory now, names included */
 	uint64_t name_bytes;  /* the names' share of that, for all but JIT tables */
 	uint64_t symbols;     /* in those tables */
 	uint64_t dsos, processes;
-	uint64_t dropped_processes; /* by symjet_retire(), with no exit told */
-	uint64_t garbage_bytes;     /* an estimate of what waits for readers to leave it */
-	/* These two are the cache's. */
+	uint64_t dropped_processes; /* by symjet_retire(), without an exit event */
+	uint64_t garbage_bytes;     /* estimated: replaced, but readers may still see it */
+	/* The next two count for the whole cache. */
 	uint64_t line_bytes; /* the share of `table_bytes` that lines take */
 	uint64_t compiled_units;
 };

@@ -12,22 +12,22 @@
 SYMJET_API struct symjet_cache *symjet_engine_cache(struct symjet_engine *engine);
 
 /**
- * Hands over a program or library, a debug file or an index, in place of an earlier one of that
- * sort. `fd` is a regular file or memfd, and stays the caller's. SYMJET_BAD_DATA if it is no
- * such file, or is of another build.
+ * Hands over a program or library, a debug file or an index, in place of any earlier file of the
+ * same sort. `fd` is a regular file or memfd, and stays the caller's. Fails with SYMJET_BAD_DATA if
+ * the file is of none of those sorts, or is of another build.
  *
- * The cache keeps a duplicate, to load it again after eviction. It keeps up to 64, and of
- * older ones closes those that it can get again: by their path, or from `supply` once they have
- * been read. Any other stays open until symjet_cache_forget().
+ * The cache keeps a duplicate of `fd`, to load the file again after eviction. Beyond 64
+ * descriptors, it closes an older one if it can get that file again: by its path, or from `supply`
+ * once the file has been read. Any other descriptor stays open until symjet_cache_forget().
  */
 SYMJET_API enum symjet_result symjet_cache_add_file(struct symjet_cache *cache,
 						    const struct symjet_build_id *id, int fd);
 
 /**
  * Gives the PT_LOAD segments of the file that was mapped, or just those with code. Where only a
- * debug file or its index is found, they let it answer offsets and runtime addresses. They are
- * not used if its addresses contradict them. symjet_dso_info() then says so, and if that file
- * has been handed over already, this call gives SYMJET_BAD_DATA.
+ * debug file or its index is found, they let it answer offsets and runtime addresses. The segments
+ * are not used if that file's addresses contradict them. symjet_dso_info() then says so, and if
+ * that file has been handed over already, this call gives SYMJET_BAD_DATA.
  */
 SYMJET_API enum symjet_result symjet_cache_add_layout(struct symjet_cache *cache,
 						      const struct symjet_build_id *id,
