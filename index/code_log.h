@@ -1,9 +1,8 @@
 // Code that comes and goes: an interval index of named ranges, built by appending.
 //
-// Records with times can be asked about the past: a new version starts wherever code
-// replaces code. For records without times, the log knows of each address whether
-// another name held it before, and since which record the present one has.
-// A zeroed log is empty.
+// Records with times can be asked about the past: a new version starts wherever code replaces code.
+// For records without times, the log knows two things of each address: whether it had another name
+// before, and which record gave it its present name. A zeroed log is empty.
 #pragma once
 
 #include "base/arena.h"

@@ -28,8 +28,9 @@ struct sj_line_directory {
 	// Each unit's stretches by start, as indexes. Those of unit n begin at `unit_firsts[n]`.
 	uint32_t *by_unit, *unit_firsts;
 	uint32_t unit_count;
-	// A key's bits from here on count units, which they do only if the stretches are cut
-	// evenly. Then `even` has them, in place of `by_unit`.
+	// If the stretches are cut into units of equal size, `key >> unit_shift` counts those
+	// units, and `even` has the stretches in place of `by_unit`. Otherwise `key >> unit_shift`
+	// is 0.
 	uint32_t unit_shift;
 	sj_stretches even;
 	size_t bytes;

@@ -1,7 +1,8 @@
 // The lines of one unit: an immutable table from keys to nodes, in one allocation.
 //
-// Its pieces are searched as a symbol table's ranges are, through a view. Each runs to the next,
-// so in place of an end it has a mark, which tells its node.
+// Its pieces are searched as a symbol table's ranges are, through a view. Each piece runs to the
+// start of the next, so it needs no end. Its `end` field holds a "mark" instead, which tells its
+// node.
 #pragma once
 
 #include "base/arithmetic.h"
@@ -46,8 +47,9 @@ enum symjet_result sj_line_table_create(const struct sj_line_draft *draft,
 // The plain search: the index of the piece that has a key.
 uint32_t sj_line_table_find(const struct sj_line_table *table, uint32_t key);
 
-// The chain of a piece, with id 0 in a gap. If `key` is the byte before a return address, that
-// address may prove to be none, and then its own chain is given.
+// The chain of a piece, with id 0 in a gap. `is_before_return` says that `key` is the byte before a
+// supposed return address. If no call ends at that address, it is no return address after all, and
+// gets its own chain.
 static inline struct symjet_chain sj_line_table_chain(const struct sj_line_table *table,
 						      uint32_t index, uint32_t key,
 						      bool is_before_return)

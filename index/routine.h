@@ -1,7 +1,7 @@
 // The body of every search routine. The including file defines SJ_SEARCH, the name of
 // its struct sj_search, and the four primitives that routine_steps.h declares.
 //
-// There are no gathers: they are slower than plain loads on AMD, and on Intel since
+// Routines use no gather instructions: they are slower than plain loads on AMD, and on Intel since
 // the Downfall microcode.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The primitives of routine_steps.h that only x86 has quicker ways to do.
+// Portable versions of some primitives of routine_steps.h. Only x86 has quicker ones.
 #pragma once
 
 #include <stdint.h>

@@ -1,7 +1,8 @@
 // The search routines: the common case of resolving, as fast as a CPU allows.
 //
-// A routine answers an address that falls in a range and in the hot zone of that
-// range's table. It lists every other row as left over, for the plain search.
+// A routine answers an address that falls in a range and in the hot zone of that range's table: the
+// part that has the code (see table.h). It lists every other row as left over, for the plain
+// search.
 #pragma once
 
 #include "index/flat.h"

@@ -30,15 +30,16 @@ enum symjet_result sj_bind(struct sj_object *object, struct sj_build *build,
 // Drops the tables of an object that is not held.
 void sj_unbind(struct sj_object *object);
 
-// For the first hold on an object, and after the last.
+// Pinning keeps an object's builds from being evicted. Pin when the object gets its first hold, and
+// unpin when its last hold ends.
 void sj_bindings_pin(struct sj_object *object);
 void sj_bindings_unpin(struct sj_object *object);
 
-// For a build that has become whole.
+// Points the ports of a build's objects at its table, once that has become whole.
 void sj_bindings_connect(struct sj_build *build);
 
 // Points a new port at its object's table, if there is one.
 void sj_port_connect(struct sj_port *port);
 
-// Sends the next lookup through each port the plain way.
+// Makes the next lookup through each of the object's ports take the plain path, in probe.c.
 void sj_ports_hide(struct sj_object *object);

@@ -1,9 +1,10 @@
 // Which tables stay in memory: the clock algorithm, at no cost to lookups.
 //
-// To learn whether a table is still used, the hand hides it. The next lookup finds it hidden,
-// takes the slow path once, and shows it again. The hand evicts a table that it finds still
-// hidden. One that has been shown again is spared a further turn, or a stream of tables that
-// are used once would push it out with them. All but the counters need the cache's lock.
+// Tables are kept in a ring, and the "hand" is the evictor's place in it. To learn whether a table
+// is still used, the hand hides it. The next lookup finds it hidden, takes the slow path once, and
+// shows it again. The hand evicts a table that it finds still hidden. A table that has been shown
+// again is spared for one more turn. Otherwise a stream of tables that are used only once would
+// push it out too. All but the counters need the cache's lock.
 #pragma once
 
 #include <stdatomic.h>
@@ -45,7 +46,8 @@ struct sj_budget {
 // went, or 0.
 void sj_budget_admit(struct sj_budget *budget, struct sj_resident *resident, size_t bytes,
 		     uint64_t evicted_at);
-// The first is for one that goes for another reason than the budget.
+// Both take a table out of the ring: `dismiss` when it is evicted, `withdraw` when it goes for any
+// other reason.
 void sj_budget_withdraw(struct sj_budget *budget, struct sj_resident *resident);
 void sj_budget_dismiss(struct sj_budget *budget, struct sj_resident *resident, size_t bytes);
 

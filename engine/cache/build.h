@@ -75,8 +75,8 @@ enum symjet_result sj_build_of_symbols(struct symjet_cache *cache, const struct 
 void sj_build_unpin(struct sj_build *build);
 void sj_build_release(struct sj_build *build);
 
-// Under the cache's lock too. The first takes over a table, or with an empty one tells that all
-// groups have been read. After the second, nobody finds it.
+// Under the cache's lock too. sj_build_complete() takes over a table; an empty table means only
+// that all groups have been read. After sj_build_lose(), the build is no longer found by its key.
 void sj_build_complete(struct sj_build *build, const struct sj_table *table);
 void sj_build_lose(struct sj_build *build);
 

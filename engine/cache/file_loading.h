@@ -32,7 +32,7 @@ static inline struct sj_file_object *sj_file_of(const struct sj_object *object)
 enum symjet_result sj_file_load_headers(struct sj_object *object);
 enum symjet_result sj_file_load_symbols(struct sj_object *object);
 
-// These two need the cache's lock. The second makes the next use search again, if that could gain
-// one of these merits.
+// These two need the cache's lock. sj_file_renew() makes the next use search again, if the object
+// lacks any of `merits` (enum sj_merit).
 struct sj_wanted sj_file_wanted(struct sj_file_object *file);
 void sj_file_renew(struct sj_file_object *file, unsigned merits);

@@ -1,13 +1,13 @@
-// The source lines of one process's JIT code. While names are read, it only notes where in the
-// jitdump each function's lines are, and it reads those once they are wanted. Rows are only ever
-// added, so their ids and files last. It has no lock, and is empty when zeroed.
+// The source lines of one process's JIT code. While names are read from the jitdump, this module
+// only notes where each function's lines are. It reads the lines once they are wanted. Rows are
+// only ever added, so their ids and files last. It has no lock, and is empty when zeroed.
 #pragma once
 
 #include "base/strings.h"
 #include "index/code_log.h"
 #include "io/jit/files.h"
 
-// It holds up to the next row of its function. Line 0 is none.
+// A row applies from `offset` up to the next row of its function. Line 0 means no line.
 struct sj_jit_row {
 	uint32_t offset, file, line, column;
 };

@@ -1,6 +1,6 @@
-// The object of one process's JIT code: what its own files announce, and behind that what its
-// parent's did before the fork. Unlike other tables this one grows, so it has a lock, which
-// readers share. It belongs to one engine.
+// The object of one process's JIT code: the code that its own perf map and jitdump announce and,
+// failing that, the code that its parent had announced before the fork. Unlike other tables this
+// one grows, so it has a lock, which readers share. It belongs to one engine.
 #pragma once
 
 #include "engine/cache/object.h"

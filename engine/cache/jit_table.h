@@ -22,7 +22,8 @@ struct sj_jit_source {
 	enum symjet_status status; // of an address that it does not name
 };
 
-// A perf map has no times, but its lines are in time order. So many were written by then.
+// A perf map has no times, but its lines are in time order. A milestone says that the first `lines`
+// lines had been written by `time`.
 struct sj_milestone {
 	uint64_t time, lines;
 };

@@ -11,8 +11,9 @@
 
 #include "symjet.h"
 
-// The status of such a load, and of the rows that miss meanwhile. Callers see SYMJET_PENDING, but
-// inside that means that a row is to wait for a load.
+// The status of a load whose file `supply` has deferred, and of the rows that miss meanwhile.
+// Callers see it as SYMJET_PENDING. It needs a value of its own because, inside the engine,
+// SYMJET_PENDING makes a row wait for a load.
 #define SJ_DEFERRED ((enum symjet_status)(SYMJET_FIRST_SYMBOL - 1))
 
 static inline enum symjet_status sj_status_shown(enum symjet_status status)

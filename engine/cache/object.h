@@ -36,8 +36,9 @@ struct sj_port {
 	struct sj_link siblings;
 };
 
-// A build that was first mapped from a path without a file may turn up at another. That serves
-// only queries from then on, or their answers would depend on how far ahead the maps are.
+// A build whose file was missing may later be mapped from another path, where there is a copy. The
+// copy serves only queries from that map's time on. Otherwise an answer would depend on how far the
+// events had run ahead of the samples.
 struct sj_turn_up {
 	uint64_t time;
 	enum symjet_status before; // the answer until then; 0 if the file is no such copy

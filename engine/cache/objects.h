@@ -37,8 +37,8 @@ void sj_port_close(struct sj_port *port);
 enum symjet_result sj_object_hold(struct sj_object *object);
 void sj_object_let_go(struct sj_object *object);
 
-// A hold that loads nothing, and a letting go that evicts nothing: what was loaded in the
-// background has had no chance to be used.
+// Variants of the two calls above. The first loads nothing. The second evicts nothing, since a
+// table that was loaded in the background has had no chance to be used.
 void sj_object_hold_as_it_is(struct sj_object *object);
 void sj_object_let_go_unused(struct sj_object *object);
 
@@ -52,7 +52,7 @@ enum symjet_result sj_object_load_headers(struct sj_object *object);
 // otherwise the caller will hold it soon, and this is only a head start.
 enum symjet_result sj_object_request(struct sj_object *object, bool must);
 
-// Makes the next use look for what was missing. The second is under the cache's lock.
+// Makes the next use look for what was missing. The `_locked` variant needs the cache's lock.
 void sj_object_rescan(struct sj_object *object);
 void sj_object_rescan_locked(struct sj_object *object);
 

@@ -1,5 +1,5 @@
-// The plain way through a port, for readers inside their section: every case, one address at
-// a time. Search routines must agree with it.
+// The plain lookup behind a port. It handles every case, one address at a time, inside a read-side
+// section. Search routines must agree with it.
 #pragma once
 
 #include "engine/cache/object.h"
@@ -15,8 +15,8 @@ struct sj_needs {
 struct sj_asker {
 	// Fixed for a whole call, so that a failure just recorded is never due for a retry.
 	uint64_t now_ms;
-	// The object last loaded. What that gave stands, or steady rescans could hold a call for
-	// ever.
+	// The object that this call loaded last. The outcome of that load is accepted even if
+	// another is due, or a steady stream of rescans could keep the call from returning.
 	const struct sj_object *loaded;
 	// Of the one sparse build that may answer, since its asker will read what it lacks. Else
 	// NULL.
@@ -34,5 +34,5 @@ const struct sj_layout *sj_port_layout(const struct sj_port *port, const struct 
 				       uint64_t time, struct sj_inferred_layout *inferred,
 				       enum symjet_status *status);
 
-// Whether it has one that answers at this moment, if only one that is due for renewal.
+// Whether the object has a table that answers at this moment, even one that is due for renewal.
 bool sj_object_has_table(const struct sj_object *object);

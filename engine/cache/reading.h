@@ -4,8 +4,8 @@
 #include "engine/cache/build.h"
 #include "engine/cache/object.h"
 
-// What can make one finding better than another, as bits from the least: of two sets, the
-// greater number is the better.
+// What can make the outcome of one search better than another. A higher bit matters more than all
+// lower ones, so two sets of merits compare as numbers.
 enum sj_merit {
 	SJ_HAS_LAYOUT = 1 << 0, // the main file's, or one that the caller gave
 	SJ_HAS_MAIN_FILE = 1 << 1,

@@ -46,6 +46,6 @@ void sj_rules_release(struct sj_rule_set *set);
 
 void sj_rules_count_bytes(struct sj_rule_set *set, size_t bytes);
 
-// Under the cache's lock. The second drops it only if it may gain.
+// Under the cache's lock. sj_rules_rescan() drops the set only if its `may_gain` is true.
 void sj_rules_drop(struct sj_object *object);
 void sj_rules_rescan(struct sj_object *object);

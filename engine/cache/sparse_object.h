@@ -1,8 +1,9 @@
-// Reading more of an object whose build is sparse. The object must be held, and these fail only on
-// a passing fault.
+// Reading more of an object whose build is sparse: a stored index of which only some groups of
+// symbols are in memory. The object must be held, and these fail only on a passing fault.
 //
-// Rows of a sparse build always take the slow way, which needs a hold. So once there have been
-// about as many as it has groups, and reading it whole would have cost no more, it is read whole.
+// Rows of a sparse build always take the plain lookup, which needs a hold. Once a build has had
+// about as many rows as it has groups, reading it whole would have cost no more. So at that point
+// it is read whole.
 #pragma once
 
 #include "engine/cache/binding.h"

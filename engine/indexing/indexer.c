@@ -1,5 +1,5 @@
-// symjet_index(): each build goes through a cache of its own making, as it would for a lookup, and
-// its tables are then written out. Builds are indexed in parallel, and so are the units of each.
+// symjet_index(): each build is loaded into a private cache, as it would be for a lookup, and its
+// tables are then written out. Builds are indexed in parallel, and so are the units of each.
 #include <stdio.h>
 
 #include "engine/cache/cache.h"

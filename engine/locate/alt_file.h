@@ -1,6 +1,6 @@
 // Finds the file in which dwz has put what several builds share. Unlike other files that DWARF
-// refers to, it has a build-id, so the caller or debuginfod may have it. That can take long, and
-// is done before the DWARF takes a turn to be read.
+// refers to, it has a build-id, so the caller or debuginfod may have it. Asking them can take long,
+// so it is done before the reader takes one of the few turns of sync/turnstile.h.
 #pragma once
 
 #include "engine/locate/wanted.h"

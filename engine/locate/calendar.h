@@ -1,5 +1,5 @@
-// Dates: how the times of samples and maps relate to the wall clock that stamps files.
-// That is never known exactly, so each question is whether something is sure.
+// Dates: how the times of samples and maps relate to the wall clock that stamps files. That is
+// never known exactly, so each function here asks whether something is certain.
 #pragma once
 
 #include "io/linux/clocks.h"

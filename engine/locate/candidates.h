@@ -1,6 +1,6 @@
-// Judging the files that a search comes upon. One that fails, or knows less, never hides the
-// next: the first that holds the code and fits its map becomes the main file, and the first
-// other one with a full symbol table the debug file.
+// Judging the files that a search comes upon. A candidate that is refused, or that lacks symbols,
+// does not end the search. The first that holds the code and fits its map becomes the main file.
+// The first other file with a full symbol table becomes the debug file.
 #pragma once
 
 #include "engine/locate/claim.h"

@@ -1,12 +1,12 @@
-// A claim is all that is known of a mapped file, settled when it is mapped. Maps with like
-// claims are of one DSO, and a search for its files rests on nothing else.
+// A claim is all that is known of a mapped file, settled when it is mapped. Maps whose claims are
+// alike share one DSO, and the search for that DSO's files rests on the claim alone.
 #pragma once
 
 #include "base/build_id.h"
 #include "engine/locate/layout.h"
 #include "engine/locate/look.h"
 
-// What the file at the claim's path is to the one that was mapped.
+// Whether the file that was seen at the claim's path is the file that was mapped.
 enum sj_standing {
 	SJ_UNSEEN,    // none was there. One that turns up must have the build-id, or the inode
 	SJ_PLAUSIBLE, // nothing speaks against it
@@ -71,7 +71,8 @@ static inline const struct symjet_build_id *sj_claim_alias(const struct sj_claim
 	return sj_id_kind(&claim->build_id) == SJ_GNU_ID ? NULL : &claim->build_id;
 }
 
-// Whether a search for it gives the same for any machine, whatever else that maps.
+// Whether a search for the claim's files has the same outcome for every machine, whatever else the
+// machine maps. Only then can engines share its object.
 bool sj_claim_is_portable(const struct sj_claim *claim);
 
 // The room for its strings, and a move of them to there.

@@ -1,7 +1,8 @@
-// What a cache knows by build-id: the files and the layout that the caller has given, and who
-// has searched for that build. A dossier lasts while it has any of these.
+// What a cache knows by build-id: the files and the layout that the caller has given, and the
+// objects that have searched for that build. A dossier lasts while it has any of these.
 //
-// One lock guards all. The cache's may be held around it, and nothing is taken under it.
+// One lock guards all dossiers. It may be taken under the cache's lock, and no lock is taken under
+// it.
 #pragma once
 
 #include "base/list.h"

@@ -1,5 +1,5 @@
-// Only starts are known for sure: the kernel's, each symbol's and each module section's. So
-// whatever has no sure end runs at most to the next start of anything else.
+// Only start addresses are known for sure: those of the kernel, of each symbol and of each module
+// section. So anything whose end is unknown is taken to run at most to the next such start.
 #include "engine/locate/kernel_plan.h"
 
 #include <stdio.h>

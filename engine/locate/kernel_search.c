@@ -1,5 +1,5 @@
-// Candidates are tried in a fixed order. One that the recording contradicts never hides the
-// next, and nor does a kallsyms of another boot, which cannot name modules.
+// Candidates are tried in a fixed order. The search goes on past a candidate that the recording
+// contradicts. It also goes on past a kallsyms of another boot, which cannot name modules.
 #include "engine/locate/kernel_search.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
-// A step normally extends its process's history. One that is late, older than
-// something that it could have affected, is only logged. Before publishing, every
-// history is then cut back to that time and the log is replayed in time order, so
-// the result never depends on the order of arrival.
+// A step (an event whose file has been looked up) normally extends its process's history. A step is
+// late if it is older than something that it could have affected. A late step is only logged.
+// Before publishing, every history is then cut back to that time and the log is replayed in time
+// order, so the result never depends on the order of arrival.
 #include "engine/machine/change.h"
 
 #include "base/sort.h"
@@ -75,8 +75,9 @@ static enum symjet_result touch(struct sj_change *change, uint32_t pid, uint64_t
 	return store(change, pid, &process.it);
 }
 
-// Samples lag behind events, so a version that is being replaced is still in use. It
-// keeps its flat copy unless it is one of a burst, such as a program's start.
+// Samples lag behind events, so a version that is being replaced is still in use. It keeps its flat
+// copy if it was the latest for a millisecond or more. Shorter-lived versions come in bursts, as
+// when a program starts.
 static bool put_version(struct held_process *held, uint64_t time, const struct sj_version *version)
 {
 	const uint64_t lasting = SJ_MILLISECOND; // on a clock of nanoseconds

@@ -13,7 +13,8 @@
 enum sj_range_flag {
 	SJ_RANGE_DATA = 1 << 0,
 	SJ_RANGE_JIT = 1 << 1,
-	// With the last: it is not executable now, though a JIT may be writing code there.
+	// Only with SJ_RANGE_JIT: the range is not executable now, though a JIT may be writing code
+	// there.
 	SJ_RANGE_JIT_DATA = 1 << 2,
 };
 
@@ -33,10 +34,11 @@ static inline void sj_range_set_port(struct sj_range *range, struct sj_port *por
 
 struct sj_version {
 	struct sj_node *maps;
-	struct sj_flat *flat; // only once it has been replaced, and only if it lasted
+	struct sj_flat *flat; // set when it is replaced, if it lasted: see put_version()
 	struct sj_dso *jit;   // NULL until it maps anonymous memory
 	uint32_t program;     // the DSO of its first executable file
-	// From 1. It comes round again, but no interner remembers one for that long.
+	// Tells versions apart, counting from 1. It wraps around, but no interner remembers a
+	// serial for that long.
 	uint32_t serial : 29;
 	bool exited : 1;
 	bool is_live : 1;          // a map said SYMJET_MAP_LIVE

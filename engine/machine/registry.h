@@ -52,12 +52,12 @@ static inline struct sj_dso *sj_registry_peek(struct sj_registry *registry, uint
 	return found ? *found : NULL;
 }
 
-// Outside both: gives a reference to the DSO's object.
+// Outside read-side sections, and without the writers' lock: gives a reference to the DSO's object.
 enum symjet_result sj_registry_acquire(struct sj_registry *registry, uint32_t id,
 				       struct sj_object **object);
 
-// Outside both too: as symjet_dso_open() and symjet_dso_close(). The first takes a reference
-// of its own.
+// Likewise outside sections and the lock: as symjet_dso_open() and symjet_dso_close().
+// sj_registry_open() takes its own reference to the object.
 enum symjet_result sj_registry_open(struct sj_registry *registry, struct sj_object *object,
 				    uint32_t *id);
 enum symjet_result sj_registry_open_file(struct sj_registry *registry, const struct sj_claim *claim,
@@ -91,6 +91,7 @@ static inline void sj_dso_count_use(struct sj_dso *dso, int change)
 // Makes later maps owe nothing to those so far.
 void sj_registry_start_afresh(struct sj_registry *registry);
 
-// Forgets what nothing uses: files only beyond `most_idle_files`. Says whether there was any.
+// Forgets what nothing uses: files only beyond `most_idle_files`. `*has_forgotten` says whether
+// anything went.
 enum symjet_result sj_registry_sweep(struct sj_registry *registry, size_t most_idle_files,
 				     bool *has_forgotten);

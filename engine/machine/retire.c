@@ -37,15 +37,16 @@ static enum symjet_result find_gone(struct symjet_engine *engine, pids *gone)
 	return SYMJET_OK;
 }
 
-// The present on the caller's clock, or later: the first that is not behind the watermark. A
-// watermark that is ahead of all of them is ahead of every exit so far.
+// The present on the caller's clock, or a later time. The caller does not say which clock it uses,
+// so this takes the first of uptime and wall time that is not behind the watermark. A watermark
+// that is ahead of both clocks is ahead of every exit so far.
 static uint64_t present_for(uint64_t watermark)
 {
 	const uint64_t uptime = sj_clock_now(CLOCK_BOOTTIME), wall = sj_clock_now(CLOCK_REALTIME);
 	return watermark <= uptime ? uptime : watermark <= wall ? wall : watermark - 1;
 }
 
-// Their exits may never be told, so each is dated by when it was first noticed.
+// These processes may never get an exit event, so each exit is dated by when it was first noticed.
 static enum symjet_result drop_gone(struct sj_change *change, const pids *gone, uint64_t watermark,
 				    struct sj_map *waiting, uint64_t *dropped)
 {

@@ -3,7 +3,7 @@
 
 #include "engine/machine/machine.h"
 
-// symjet_retire(), which keeps so many files that nothing maps.
+// As symjet_retire(), but keeps up to `most_idle_files` files that nothing maps.
 enum symjet_result sj_retire(struct symjet_engine *engine, uint64_t watermark,
 			     size_t most_idle_files);
 

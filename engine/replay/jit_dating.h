@@ -1,6 +1,7 @@
-// JIT code changes without a record. A chunk's samples tell the engine what they show of that,
-// before they or any later ones are resolved. Each worker finds those of its own chunk, and loads
-// their processes' maps. Only the telling is done in turn.
+// A recording has no record of when JIT code changed, but a sample in JIT code shows how much of a
+// perf map had been written (see resolve/samples.h). The engine must learn that from a chunk before
+// that chunk or any later one is resolved. Workers find such samples and load their perf maps in
+// parallel, and then tell the engine in the order of their chunks.
 #pragma once
 
 #include "engine/replay/chunk.h"

@@ -1,6 +1,6 @@
 // The commonest stack, made quickly: a call chain that starts at the sampled instruction, with the
-// kernel's frames, if any, and then the user's. stacks.c makes the same of it, and is the
-// reference.
+// kernel's frames, if any, and then the user's. stacks.c handles every kind of stack, and this
+// module must agree with it.
 #pragma once
 
 #include "engine/replay/stacks.h"

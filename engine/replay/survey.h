@@ -1,8 +1,8 @@
 // What only a look at the whole of a recording can tell.
 //
 // The survey is a second pass, over the changes alone. It runs at most once, when the first
-// question is asked, and finds nothing in a pipe. Damage ends it with what it has. It belongs
-// to the thread that is reading the recording.
+// question is asked, and finds nothing in a pipe. If the recording is damaged, the survey keeps
+// what it found before the damage. It belongs to the thread that is reading the recording.
 #pragma once
 
 #include "engine/replay/epilogue.h"

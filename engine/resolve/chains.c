@@ -103,7 +103,8 @@ static inline const struct dso_lines *known_lines(struct chaining *chaining, uin
 	return lines;
 }
 
-// Whether the byte before is to be looked up. At a symbol's start, that was not the one named.
+// Whether the byte before the row's address is to be looked up, as for a return address. With
+// offset 0, the frame names the address itself and not the byte before.
 static inline bool looks_back(const struct chaining *chaining, size_t row)
 {
 	const struct symjet_batch *batch = &chaining->batch;
@@ -111,7 +112,8 @@ static inline bool looks_back(const struct chaining *chaining, size_t row)
 	       chaining->frames[row].offset;
 }
 
-// Where no table of symbols leads to it, the maps do. Needs the read-side section.
+// Finds the objdump address of a row through the maps, where no symbol table gives it. Needs the
+// read-side section.
 static bool find_unnamed(const struct chaining *chaining, size_t row, uint64_t *addr)
 {
 	struct sj_query query = sj_batch_row(&chaining->batch, row);

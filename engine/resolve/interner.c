@@ -1,6 +1,6 @@
-// The interner is a cache from a row's address, flags and stamp (see stamps.h) to its number. Each
-// such key has one place there, and takes it from any other. A row that is not found gets the next
-// number, and the new rows of a batch are resolved together.
+// The interner is a cache from a row's address, flags and stamp (see stamps.h) to its number. The
+// cache is direct-mapped: each key has one place, and displaces whichever key was there. A row that
+// is not found gets the next number, and the new rows of a batch are resolved together.
 //
 // Measured on a recording of node, gcc and python, three raw stacks in four occur only once, and a
 // trie of raw stacks has a node for every sixth row. Only one row in sixteen is a new address.

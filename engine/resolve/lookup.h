@@ -70,8 +70,9 @@ struct sj_target {
 struct sj_target sj_lookup_target(const struct sj_lookup *lookup, enum symjet_space space,
 				  const struct sj_query *query);
 
-// A frame is SYMJET_PENDING for an object that must be loaded first. With `jit`, it stands only
-// if that table, which cannot be asked inside the section, has nothing to say.
+// A frame is SYMJET_PENDING for an object that must be loaded first. If `jit` is set, the JIT table
+// must still be asked, which cannot be done inside the section. The frame stands only if that table
+// has no answer.
 struct sj_answer {
 	struct symjet_frame frame;
 	struct sj_jit_target jit;
@@ -80,7 +81,8 @@ struct sj_answer {
 struct sj_answer sj_lookup_frame(const struct sj_lookup *lookup, enum symjet_space space,
 				 const struct sj_query *query);
 
-// Whether the next one gives its answer at all later times too, until that table changes.
+// Whether sj_lookup_growing() gives the same answer at all later times too, until the JIT table
+// changes.
 bool sj_lookup_lasts(const struct sj_object *object, struct sj_jit_target target,
 		     const struct sj_query *query);
 

@@ -1,6 +1,6 @@
-// Resolving a batch. A slice of it goes through the search routines in one read-side
-// section, and what they leave through the plain lookup. Rows that need a table
-// loaded, or JIT code, wait until the section is over.
+// Resolving a batch. Each slice of SJ_SLICE rows takes one read-side section. Its rows go through
+// the search routines first, and those that the routines leave unanswered go through the plain
+// lookup. Rows that need a table loaded, or JIT code, wait until the section is over.
 #include "engine/resolve/resolve.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// symjet_resolve(), for those who keep its answers.
+// symjet_resolve() for callers that cache its answers, and so must know how long each stays true.
 #pragma once
 
 #include "symjet.h"

@@ -1,5 +1,5 @@
-// A queue of errands, and the background threads that run them. Threads start when there
-// is work for them, and last as long as the queue.
+// A queue of errands (jobs such as loading a table), and the background threads that run them.
+// Threads start when there is work for them, and last as long as the queue.
 #pragma once
 
 #include <pthread.h>

@@ -1,7 +1,6 @@
-// Every thread takes a chunk through all three stages while it is in its cache.
-// A chunk that finishes out of turn is parked, and whoever finishes the oldest
-// writes all that are ready, so no thread waits for another unless every slot is
-// taken.
+// Every thread takes a chunk through all three stages while the chunk is in that CPU's cache. A
+// chunk that finishes out of turn is parked, and whoever finishes the oldest writes all that are
+// ready, so no thread waits for another unless every slot is taken.
 #include <stdio.h>
 
 #include "base/limits.h"

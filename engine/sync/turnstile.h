@@ -1,7 +1,8 @@
 // Work that takes much memory while it runs, and that any number of threads may ask for.
 //
-// Only a few run at once. That is not enough, since malloc keeps each thread's high-water mark:
-// once many different threads have asked, the work is done for them on a few threads of its own.
+// A turnstile lets only a few such jobs run at once; each has a "turn". That alone does not bound
+// memory, since malloc keeps each thread's high-water mark. So once many different threads have
+// asked, the turnstile runs their jobs on a few threads of its own.
 #pragma once
 
 #include "base/hash.h"
