@@ -111,10 +111,13 @@ class Limits(FaultTest):
     def test_endless_line(self):
         # A sanitizer reserves terabytes of addresses.
         cap = (resource.RLIMIT_CPU, HANG_SECONDS) if SANITIZED else (resource.RLIMIT_AS, 1 << 30)
-        for option in ("--elf lib/app", "--kallsyms", "--maps", "--modules", "--module-sections"):
+        for option in ("--kallsyms", "--maps", "--modules", "--module-sections"):
             with self.subTest(option):
                 done = run_capped(f"resolve -j1 {option} /dev/zero", *cap)
                 self.assert_failed(done, "longer than 1 MiB")
+        addresses = "resolve -j1 --elf lib/app"
+        self.assert_failed(run_capped(f"{addresses} /dev/zero", *cap), "not UTF-8 text")
+        self.assert_failed(run_capped(addresses, *cap, b"1" * (3 << 20)), "longer than 1 MiB")
 
     def test_too_many_threads(self):
         self.run_bytes("resolve -j1025 small.data", status=2)
