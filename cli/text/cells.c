@@ -1,5 +1,7 @@
 #include "cli/text/cells.h"
 
+#include <ctype.h>
+
 char separator_of(struct sj_text line)
 {
 	bool is_quoted = false;
@@ -59,11 +61,26 @@ bool next_cell(struct cells *cells, struct sj_text *cell)
 bool is_rule(struct sj_text line)
 {
 	size_t dashes = 0;
+	bool has_stroke = false; // a lone dash stands for a missing value
 	for (const char *at = line.at; at < line.end; at++) {
-		if (*at == '-' || *at == '=')
+		if (*at == '-' || *at == '=') {
 			dashes++;
-		else if (*at != '+' && *at != '|' && *at != ':' && !sj_is_blank(*at))
+			has_stroke |= at > line.at && at[-1] == *at;
+		} else if (*at != '+' && *at != '|' && *at != ':' && !sj_is_blank(*at)) {
 			return false;
+		}
 	}
-	return dashes > 2;
+	return has_stroke && dashes > 2;
+}
+
+bool starts_with_formula_error(struct sj_text line)
+{
+	if (!sj_text_take(&line, "#") || line.at == line.end || !isupper((unsigned char)*line.at))
+		return false;
+	if (sj_text_take(&line, "N/A"))
+		return true;
+	while (line.at < line.end && isupper((unsigned char)*line.at))
+		line.at++;
+	sj_text_take(&line, "/0");
+	return sj_text_take(&line, "!") || sj_text_take(&line, "?");
 }

@@ -20,3 +20,6 @@ bool next_cell(struct cells *cells, struct sj_text *cell);
 
 // A line such as ----+---- or |:--|, with which a table is drawn.
 bool is_rule(struct sj_text line);
+
+// Where a formula has failed, a spreadsheet saves #N/A, #REF!, #NAME?, #DIV/0! or the like.
+bool starts_with_formula_error(struct sj_text line);

@@ -31,14 +31,26 @@ static bool drop_number(struct sj_text *text, const char *before, const char *af
 
 static bool take_frame_number(struct sj_text *text, uint64_t *number)
 {
-	return sj_text_take(text, "#") && sj_text_decimal(text, number) && sj_text_blanks(text);
+	if (!sj_text_take(text, "#") || !sj_text_decimal(text, number))
+		return false;
+	sj_text_take(text, ":");
+	return sj_text_blanks(text);
+}
+
+// What is left of "#7 11000 # hot": a row with a pid, which has been commented out.
+static bool is_bare_number(struct sj_text text)
+{
+	uint64_t number;
+	if (sj_text_take(&text, "0x") || !sj_text_hex(&text, &number))
+		return false;
+	sj_text_blanks(&text);
+	return text.at == text.end || *text.at == '#';
 }
 
 bool is_numbered_frame(struct sj_text text)
 {
 	uint64_t number;
-	return take_frame_number(&text, &number) &&
-	       (find(text, " (") || sj_text_take(&text, "0x") || sj_text_take(&text, "<"));
+	return take_frame_number(&text, &number) && text.at < text.end && !is_bare_number(text);
 }
 
 // A sanitizer's frame ends in (FILE+0xOFFSET), and then perhaps (BuildId: HEX).
@@ -74,9 +86,12 @@ const char *read_numbered_frame(struct sj_text text, struct address_line *line)
 	if (read_module(text, line))
 		return NULL;
 	take_frame_number(&text, &number);
+	if (find(text, "0x") != text.at)
+		return read_glibc_frame(text, line) ? NULL
+						    : "no address follows the frame's number";
 	struct sj_text word = sj_text_word(&text);
-	if (find(word, "0x") != word.at || !sj_text_hex(&word, &line->addr) || word.at < word.end)
-		return "this frame has no address";
+	if (!sj_text_hex(&word, &line->addr) || word.at < word.end)
+		return "the address is not a hex number of 64 bits";
 	bool has_arguments = find(text, " (") && !find(text, " (anonymous namespace)");
 	line->is_return = number && has_arguments;
 	return NULL;

@@ -180,6 +180,22 @@ static bool is_blank_row(const struct address_syntax *syntax, struct sj_text tex
 	return text.at == text.end;
 }
 
+// A table's first column may hold any text, such as #3 or #worker.
+static bool is_row_despite_hash(const struct address_syntax *syntax, struct sj_text text)
+{
+	const struct columns *columns = &syntax->columns;
+	if (columns->count < 2 || syntax->separator == BLANKS || columns->addr == 0 ||
+	    columns->owner == 0 || sj_text_take(&text, "# "))
+		return false;
+	return pick_cells(columns, text, syntax->separator).count == columns->count;
+}
+
+// CSV writers save a missing value like this when it is alone in its row.
+static bool is_empty_quotes(struct sj_text text)
+{
+	return sj_text_take(&text, "\"\"") && text.at == text.end;
+}
+
 static enum line_kind kind_of(struct address_line *line, const char *fault)
 {
 	if (fault)
@@ -196,8 +212,14 @@ enum line_kind address_line_parse(const struct address_syntax *syntax, struct sj
 	sj_text_trim(&trimmed);
 	if (holds(trimmed, "\r"))
 		return kind_of(line, "lines end in a lone CR; save the file with LF or CRLF");
+	if (is_empty_quotes(trimmed))
+		return kind_of(line, "the address is empty");
 	if (is_blank_row(syntax, text) || (syntax->columns.count && is_rule(text)))
 		return LINE_EMPTY;
+	if (*trimmed.at == '#' && is_row_despite_hash(syntax, text))
+		return kind_of(line, read_cells(syntax, text, line));
+	if (starts_with_formula_error(trimmed))
+		return kind_of(line, "a spreadsheet has saved an error in place of a value");
 	if (is_numbered_frame(trimmed))
 		return kind_of(line, read_numbered_frame(trimmed, line));
 	if (*trimmed.at == '#')

@@ -54,6 +54,17 @@ class Lines(TextTest):
             "7: 11100", "#0  main () at a.c:3", "#1  <signal handler called>", "-----",
             "pc [<11100>] lr [<11000>]")], ["bad-input", "main"], status=1)
 
+    def test_a_row_does_not_pass_for_a_comment_or_a_rule(self):
+        self.assert_reads([
+            "#N/A\n11000", "addr\n#REF!\n11000", "addr,n\n#DIV/0!,1\n11000,1", 'addr\n""\n11000',
+            "pid,addr\n#NAME?,11100\n7,11000", "addr\tsymbol\tdso\n-\t-\t-\n11000\t-\t-",
+            "#4 work at a.c:3\n11000", "#0 [ffff8800] schedule at ffffffff81000100\n11000"],
+            ["bad-input", "main"], status=1)
+        self.assert_reads([
+            "comm,addr\n#worker,11100\n# a, b\n#note\n", "n,addr\n#N/A,11100\n", "#8: 0x11100",
+            "#1 lib/app(work+0x4) [0x104]", "addr,n\n#11000,1\n11100,1\n",
+            "#TODO\n#7 11000 # cold\n11100"], ["work"])
+
     def test_bad_lines_are_named(self):
         Path("in.txt").write_bytes(b"addr\n11000\n\nxyz\n1 2 3\n10000000000000000\n\0\xff\n"
                                    b"1.40737E+14\n11000,\n11100")
