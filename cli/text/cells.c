@@ -4,13 +4,18 @@
 
 char separator_of(struct sj_text line)
 {
+	char found = BLANKS;
 	bool is_quoted = false;
 	for (const char *at = line.at; at < line.end; at++) {
 		is_quoted ^= *at == '"';
-		if (!is_quoted && (*at == '\t' || *at == ',' || *at == ';' || *at == '|'))
+		if (is_quoted || (*at != '\t' && *at != ',' && *at != ';' && *at != '|'))
+			continue;
+		bool pads_comma = *at == '\t' && found == ',' && at[-1] == ',';
+		if (*at != ',' && !pads_comma)
 			return *at;
+		found = ',';
 	}
-	return BLANKS;
+	return found;
 }
 
 static bool ends_cell(const struct cells *cells, char c)

@@ -12,7 +12,8 @@ struct cells {
 	bool has_ended;
 };
 
-// The first tab, comma, semicolon or bar outside quotes; else BLANKS.
+// The first tab, semicolon or bar outside quotes; else a comma, which names often hold; else
+// BLANKS.
 char separator_of(struct sj_text line);
 
 // Gives a cell without its quotes, the blanks around it, or a comment at its end.

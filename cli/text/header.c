@@ -133,7 +133,7 @@ static void consider(struct best *best, size_t column, enum rank rank)
 static const char *fault_of(struct best addr, struct best owner, bool by_build_id)
 {
 	if (addr.column == NO_COLUMN)
-		return "no column is named as the address; call that one addr";
+		return NO_ADDRESS_COLUMN;
 	if (addr.rank == OF_ANOTHER_SPACE)
 		return "its addresses are not of the kind that --from says";
 	if (addr.is_tied)
@@ -146,6 +146,11 @@ static const char *fault_of(struct best addr, struct best owner, bool by_build_i
 bool header_parse(const struct address_syntax *syntax, enum symjet_space space, struct sj_text text,
 		  struct header *header)
 {
+	// If lines end in a lone CR, this is the whole file.
+	struct sj_text trimmed = text;
+	sj_text_trim(&trimmed);
+	if (memchr(trimmed.at, '\r', sj_text_length(trimmed)))
+		return false;
 	char separator = syntax->separator && !syntax->columns.count ? syntax->separator
 								     : separator_of(text);
 	struct name name;
@@ -155,10 +160,17 @@ bool header_parse(const struct address_syntax *syntax, enum symjet_space space, 
 		separator = ',';
 	struct cells cells = {text, .separator = separator};
 	struct best addr = {.column = NO_COLUMN}, owner = {.column = NO_COLUMN};
-	size_t count = 0, unknown = 0, named_other = 0;
+	size_t count = 0, name_count = 0, unknown = 0, named_other = 0;
+	bool has_odd_name = false;
 	for (struct sj_text cell; next_cell(&cells, &cell); count++) {
-		if (is_clearly_address(cell) || !read_name(cell, &name))
+		if (is_clearly_address(cell))
 			return false;
+		name_count += cell.at < cell.end;
+		if (!read_name(cell, &name)) {
+			has_odd_name = true;
+			unknown++;
+			continue;
+		}
 		enum rank as_address = rank_as_address(&name, space),
 			  as_owner = rank_as_owner(&name, syntax->by_build_id);
 		consider(&addr, count, as_address);
@@ -167,14 +179,22 @@ bool header_parse(const struct address_syntax *syntax, enum symjet_space space, 
 		unknown +=
 			*name.text && !as_address && !as_owner && !is_among(name.text, other_names);
 	}
+	if (has_odd_name && (separator == BLANKS || addr.rank < GENERAL))
+		return false;
 	// Of two columns, the one with an unknown name is whichever is lacking.
-	if (count == 2 && unknown == 1 && !addr.rank && owner.rank)
+	bool is_addr_guessed = count == 2 && unknown == 1 && !addr.rank && owner.rank;
+	if (is_addr_guessed)
 		addr.column = 1 - owner.column;
 	else if (count == 2 && unknown == 1 && addr.rank && syntax->by_build_id)
 		owner.column = 1 - addr.column;
-	*header = (struct header){{count, addr.column, owner.column},
-				  count > 1 ? separator : syntax->separator,
-				  !unknown && (addr.rank || owner.rank || named_other),
-				  fault_of(addr, owner, syntax->by_build_id)};
+	*header = (struct header){
+		.columns = {count, addr.column, owner.column},
+		.separator = count > 1 ? separator : syntax->separator,
+		.name_count = name_count,
+		.is_addr_plain = addr.rank >= GENERAL,
+		.is_addr_guessed = is_addr_guessed,
+		.is_all_known = !unknown && (addr.rank || owner.rank || named_other),
+		.fault = fault_of(addr, owner, syntax->by_build_id),
+	};
 	return count;
 }

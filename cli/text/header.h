@@ -3,11 +3,16 @@
 
 #include "cli/text/line.h"
 
+#define NO_ADDRESS_COLUMN "no column is named as the address; call that one addr"
+
 struct header {
 	struct columns columns; // `addr` is NO_COLUMN if none is named as an address
 	char separator;
-	bool is_all_known; // each name is one that such tables commonly have
-	const char *fault; // why it cannot be used, if it is a header
+	size_t name_count;    // columns that have a name
+	bool is_addr_plain;   // its column has a name such as addr, and not merely one that ends so
+	bool is_addr_guessed; // its column's name is unknown, but the only other is the pid
+	bool is_all_known;    // each name is one that such tables commonly have
+	const char *fault;    // why it cannot be used, if it is a header
 };
 
 // False unless the line could be a list of names. It goes by the line alone, and so is also true

@@ -7,7 +7,7 @@
 
 #include "cli/text/cells.h"
 #include "cli/text/frames.h"
-#include "cli/text/header.h"
+#include "cli/text/number.h"
 
 enum {
 	MAX_TITLE_LINES = 16
@@ -82,6 +82,29 @@ static bool is_borne_out(const struct address_syntax *syntax, const struct heade
 	return header->separator != BLANKS || is_row(&tried, next);
 }
 
+// A title can pass for a header, and then the true header replaces it. But a damaged first row
+// must not.
+static bool may_replace(const struct header *header, const struct header *earlier)
+{
+	return earlier->name_count < 2 || earlier->fault ||
+	       (header->is_addr_plain && !earlier->is_addr_plain);
+}
+
+// Under "pid,total" stands a count, which would be resolved as readily as an address.
+static bool is_guess_doubtful(const struct address_syntax *syntax, const struct header *header,
+			      struct sj_text below)
+{
+	struct sj_text next, cell;
+	if (!header->is_addr_guessed || syntax->by_build_id ||
+	    !find_next_line(syntax, below, &next))
+		return false;
+	struct cells cells = {next, .separator = header->separator};
+	for (size_t column = 0; next_cell(&cells, &cell); column++)
+		if (column == header->columns.addr)
+			return !is_clearly_address(cell);
+	return true;
+}
+
 // Many a comment has the word "address" in it. This one must describe the row below.
 static bool is_commented_header(const struct heading *heading, struct sj_text line,
 				struct sj_text below, struct header *header)
@@ -93,7 +116,7 @@ static bool is_commented_header(const struct heading *heading, struct sj_text li
 		return false;
 	sj_text_blanks(&line);
 	if (!header_parse(syntax, heading->space, line, header) || header->fault ||
-	    !find_next_line(syntax, below, &next))
+	    is_guess_doubtful(syntax, header, below) || !find_next_line(syntax, below, &next))
 		return false;
 	struct address_syntax tried = under(*syntax, header);
 	return count_cells(next, header->separator) == header->columns.count &&
@@ -129,9 +152,14 @@ struct skipped heading_read(struct heading *heading, struct sj_text text)
 				? is_commented_header(heading, line, text, &header)
 				: kind == LINE_BAD &&
 					  header_parse(syntax, heading->space, line, &header) &&
+					  may_replace(&header, &heading->header) &&
 					  is_borne_out(syntax, &header, line, text);
-		if (is_header)
+		if (is_header) {
+			if (is_guess_doubtful(syntax, &header, text))
+				header.fault = NO_ADDRESS_COLUMN;
+			heading->header = header;
 			*syntax = under(*syntax, &header);
+		}
 		if (is_header || take_separator(heading, line))
 			skipped = (struct skipped){(size_t)(text.at - start), lines, header.fault};
 		else if (kind != LINE_EMPTY)

@@ -1,14 +1,15 @@
 // What may stand above the first row: a line such as sep=;, a title, and a header.
 #pragma once
 
-#include "cli/text/line.h"
+#include "cli/text/header.h"
 
 // Zeroed at first but for `syntax` and `space`.
 struct heading {
 	struct address_syntax syntax; // for the lines that follow
 	enum symjet_space space;
-	size_t bad_lines; // so far; each may yet be a title
-	bool is_over;     // no header can follow
+	struct header header; // the latest; zeroed if there is none
+	size_t bad_lines;     // so far; each may yet be a title
+	bool is_over;         // no header can follow
 };
 
 // The start of some text, which gives no rows.

@@ -98,6 +98,20 @@ class Headers(TextTest):
         self.assert_reads(["addr,file_offset\n1000,1100\n", "offset\n1100\n"], ["work"],
                           "--elf lib/app --from offset")
 
+    def test_other_columns_may_have_any_name(self):
+        self.assert_reads([
+            "addr,n=1\r\r\n11100,11000\r\r\n",
+            "addr,n=1\n11100,11000\n", "c++,addr\n11000,11100\n", "addr,\tn\n11100,\t11000\n",
+            "size, bytes\taddr\tn\n1\t11100\t11000\n", "a, b;addr;n\n1,5;11100;11000\n"], ["work"])
+
+    def test_a_header_replaces_a_title_and_a_row_replaces_nothing(self):
+        self.assert_reads(["Samples, by address\npc,count\n11100,11000\n",
+                           "Samples by address,\nsample_ip,count\n11100,11000\n"], ["work"])
+        self.assert_reads([f"{header}\n{row}\n11100,11000\n"
+                           for header in ("addr,name", "sample_ip,name")
+                           for row in ("bad address,f", "(nil),f", ",f", "hex,text")] +
+                          ["ip,comm\nnone,pc\n11100,11000\n"], ["bad-input", "work"], status=1)
+
     def test_a_header_picks_the_pid(self):
         self.assert_reads([
             '\ufeff"pid","addr"\r\n"7","0x7f0000000100"\r\n\r\n8,7f0000000100\r\n',
@@ -120,6 +134,7 @@ class Headers(TextTest):
     def test_a_header_that_cannot_be_used_says_why(self):
         for text, cause in (("start_addr,end_addr\n1,2\n", "several columns"),
                             ("Title\nAdresse;Anzahl\n11100;11000\n", "line 2: no column is named"),
+                            ("pid,total\n7,11000\n", "line 1: no column is named"),
                             ("file_offset\n1100\n", "--from")):
             self.assertEqual(self.names("--elf lib/app", text, 1), [])
             self.assert_said(cause)
@@ -190,6 +205,7 @@ class OtherFiles(CommandTest):
         for data, cause in (
                 ("11000\n".encode("utf-16"), "UTF-16"), ("11000\n".encode("utf-16-le"), "UTF-8"),
                 ("11000\r11100\r", "lone CR"), ("# pid,addr\r1,11000\r", "lone CR"),
+                ("ip,comm\r11000,a\r11100,b\r", "lone CR"),
                 ("1" * 2**21, "offset 0"), (profile, "gzip"), (gzip.decompress(profile), "pprof"),
                 (Path("lib/app").read_bytes(), "ELF"), (b"PERFFILE" + bytes(96), "PERFFILE"),
                 (bytes(2**21), "--input-format u64")):
