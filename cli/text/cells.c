@@ -48,6 +48,7 @@ bool next_cell(struct cells *cells, struct sj_text *cell)
 		return false;
 	bool starts_quoted = rest->at < rest->end && (*rest->at == '"' || *rest->at == '\'');
 	const char *quote = starts_quoted ? closing_quote(*rest) : NULL;
+	cells->has_open_quote |= starts_quoted && !quote && *rest->at == '"';
 	const char *end = quote ? quote : rest->at;
 	while (end < rest->end && !ends_cell(cells, *end))
 		end++;

@@ -10,6 +10,7 @@ struct cells {
 	struct sj_text rest;
 	char separator;
 	bool has_ended;
+	bool has_open_quote; // in a cell so far
 };
 
 // The first tab, semicolon or bar outside quotes; else a comma, which names often hold; else

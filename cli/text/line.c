@@ -75,6 +75,7 @@ struct picked {
 	struct sj_text addr, owner;
 	size_t count;  // of cells
 	size_t filled; // up to the last that is not empty
+	bool has_open_quote;
 };
 
 static struct picked pick_cells(const struct columns *columns, struct sj_text text, char separator)
@@ -88,6 +89,7 @@ static struct picked pick_cells(const struct columns *columns, struct sj_text te
 			picked.owner = cell;
 		picked.filled = cell.at < cell.end ? picked.count + 1 : picked.filled;
 	}
+	picked.has_open_quote = cells.has_open_quote;
 	return picked;
 }
 
@@ -104,6 +106,9 @@ static const char *read_cells(const struct address_syntax *syntax, struct sj_tex
 		next_cell(&(struct cells){text, .separator = separator}, &picked.addr);
 		picked.owner.at = picked.owner.end;
 	}
+	if (picked.has_open_quote && separator != BLANKS)
+		return "a quoted cell goes on in the next line, which puts later rows out of step; "
+		       "remove the line breaks from cells";
 	// A blank or a separator inside a cell moves the cells after it.
 	bool may_have_moved = picked.filled > columns->count ||
 			      (separator == BLANKS && picked.count < columns->count);

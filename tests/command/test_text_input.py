@@ -131,6 +131,11 @@ class Headers(TextTest):
             "addr\n(nil)\n11100\n"], ["bad-input", "work"], status=1)
         self.assert_reads(["addr\n(nil)\naddr\n"], ["bad-input"] * 2, status=1)
 
+    def test_a_line_break_in_a_cell_is_named(self):
+        self.names("--elf lib/app", 'addr,note\n11100,"see\n11000,too"\n', 1)
+        self.assert_said("line 2: a quoted cell goes on")
+        self.assert_reads(['addr,note\n11100,3" disk\n', "addr,note\n11100,'tis\n"], ["work"])
+
     def test_a_header_that_cannot_be_used_says_why(self):
         for text, cause in (("start_addr,end_addr\n1,2\n", "several columns"),
                             ("Title\nAdresse;Anzahl\n11100;11000\n", "line 2: no column is named"),
