@@ -1,5 +1,7 @@
 #include "cli/text/frames.h"
 
+#include <ctype.h>
+
 static const char *find(struct sj_text text, const char *part)
 {
 	return memmem(text.at, sj_text_length(text), part, strlen(part));
@@ -79,6 +81,14 @@ static bool read_module(struct sj_text text, struct address_line *line)
 	return true;
 }
 
+// A sanitizer ends a frame with a bare FILE:LINE, where gdb puts "at" or "from" before the file.
+static bool is_from_gdb(struct sj_text text)
+{
+	bool has_arguments = find(text, " (") && !find(text, " (<unknown module>)");
+	return has_arguments && (find(text, ") at ") || find(text, ") from ") ||
+				 !isdigit((unsigned char)text.end[-1]));
+}
+
 // gdb prints return addresses, and a function's arguments. A sanitizer has stepped back already.
 const char *read_numbered_frame(struct sj_text text, struct address_line *line)
 {
@@ -92,8 +102,7 @@ const char *read_numbered_frame(struct sj_text text, struct address_line *line)
 	struct sj_text word = sj_text_word(&text);
 	if (!sj_text_hex(&word, &line->addr) || word.at < word.end)
 		return "the address is not a hex number of 64 bits";
-	bool has_arguments = find(text, " (") && !find(text, " (anonymous namespace)");
-	line->is_return = number && has_arguments;
+	line->is_return = number && is_from_gdb(text);
 	return NULL;
 }
 

@@ -163,8 +163,12 @@ class Frames(TextTest):
     def test_callers_of_gdb_and_glibc_step_back_and_a_sanitizers_do_not(self):
         self.assert_reads(["#1  0x11100 in f () at a.c:3", "lib/app(+0x11100) [0x5511100]",
                            "lib/app(main+0x100)[0x5511100]", "lib/app[0x11100]",
-                           "lib/app() [0x11100]"], ["main"])
+                           "lib/app() [0x11100]", "#1  0x11100 in ?? () from /lib/a.so.6",
+                           "#1  0x11100 in (anonymous namespace)::f (n=3) at a.cc:9"], ["main"])
         self.assert_reads(["#1 0x5511100 in f(int) (lib/app+0x11100)",
+                           "#1 0x11100 in f(void (*)(int)) a.cc:3:5",
+                           "#1 0x11100 in (anonymous namespace)::f() a.cc:3",
+                           "#1 0x11100  (<unknown module>)",
                            "#1 f <null> (app+0x11100) (BuildId: aa11)",
                            "lib/app(work+0x0) [0x5511100]"], ["work"])
 
