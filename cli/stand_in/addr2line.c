@@ -34,6 +34,7 @@ static const char help[] =
 static enum symjet_result parse(struct session *session, struct sj_text line,
 				struct question *question)
 {
+	const struct sj_text whole = line;
 	struct sj_text word = sj_text_word(&line), rest = word;
 	uint64_t addr;
 	if (sj_text_hex(&rest, &addr) &&
@@ -42,7 +43,12 @@ static enum symjet_result parse(struct session *session, struct sj_text line,
 		question->has_addr = true;
 		return SYMJET_OK;
 	}
-	return may_be_symbol(word) ? session_find_symbol(session, word, question) : SYMJET_OK;
+	// The plus may stand apart. Any other word after the symbol is a comment.
+	sj_text_blanks(&line);
+	if (!may_be_symbol(word))
+		return SYMJET_OK;
+	bool goes_on = word.end[-1] == '+' || sj_text_take(&line, "+");
+	return session_find_symbol(session, goes_on ? whole : word, question);
 }
 
 // addr2line names a function as its source does, not as a clone or an alias such as f.cold. But

@@ -5,6 +5,7 @@
 
 #include "base/digits.h"
 #include "cli/messages.h"
+#include "cli/values.h"
 
 int checked_flag(int flag, char *const *argv)
 {
@@ -32,6 +33,13 @@ void add_debug_dir(struct session *session, const char *path)
 bool may_be_symbol(struct sj_text word)
 {
 	return word.at < word.end && (isalpha((unsigned char)*word.at) || *word.at == '_');
+}
+
+bool read_unpadded_number(struct sj_text text, uint64_t *value)
+{
+	bool is_padded =
+		sj_text_length(text) > 1 && text.at[0] == '0' && isdigit((unsigned char)text.at[1]);
+	return !is_padded && read_number(text, value);
 }
 
 bool put_line_number(sj_bytes *out, uint32_t number)

@@ -13,6 +13,10 @@ void add_debug_dir(struct session *session, const char *path);
 
 bool may_be_symbol(struct sj_text word);
 
+// Decimal, or hex with 0x. It refuses a leading zero: the originals read that as octal, whereas
+// its writer has most likely padded a hex number.
+bool read_unpadded_number(struct sj_text text, uint64_t *value);
+
 static inline bool is_mangled(const char *name)
 {
 	return sj_starts_with(name, "_Z") || sj_starts_with(name, "_R");

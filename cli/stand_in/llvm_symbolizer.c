@@ -79,12 +79,12 @@ static enum symjet_result parse(struct session *session, struct sj_text line,
 		question->module = &none;
 		return SYMJET_OK;
 	}
-	if ((question->has_addr = read_number(line, &question->addr)))
+	if ((question->has_addr = read_unpadded_number(line, &question->addr)))
 		return SYMJET_OK;
 	if (may_be_symbol(line))
 		return session_find_symbol(session, line, question);
 	if (line.at < line.end && *line.at >= '0' && *line.at <= '9')
-		say("expected a decimal address, or hex with 0x, not: %.*s",
+		say("expected hex with 0x, or decimal with no leading zero, not: %.*s",
 		    (int)sj_text_length(line), line.at);
 	return SYMJET_OK;
 }

@@ -8,6 +8,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/sources.h"
+#include "cli/stand_in/flags.h"
 #include "cli/values.h"
 
 enum {
@@ -128,11 +129,14 @@ enum symjet_result session_find_symbol(struct session *session, struct sj_text t
 {
 	struct module *module = question->module;
 	const char *plus = memrchr(text.at, '+', sj_text_length(text));
+	struct sj_text name = {text.at, plus ? plus : text.end};
+	struct sj_text digits = {plus ? plus + 1 : text.end, text.end};
+	sj_text_trim(&name);
+	sj_text_trim(&digits);
 	uint64_t offset = 0, start;
-	if (!module->dso || (plus && !read_number((struct sj_text){plus + 1, text.end}, &offset)))
+	if (!module->dso || (plus && !read_unpadded_number(digits, &offset)))
 		return SYMJET_OK;
-	struct wanted_symbol wanted = {text.at,
-				       .length = (size_t)((plus ? plus : text.end) - text.at)};
+	struct wanted_symbol wanted = {name.at, .length = sj_text_length(name)};
 	SJ_TRY(symbol_starts_find(&module->symbols, session->engine, module->dso, wanted, &start));
 	if ((question->has_addr = start != SYMJET_NO_OFFSET))
 		question->addr = start - module->base + session->manner.slide + offset;

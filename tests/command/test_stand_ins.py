@@ -58,6 +58,11 @@ class Addr2line(StandInTest):
         self.assertEqual(self.ask("-fp", "1", "_start"), ["?? ??:0", "_start at ??:?"])
         self.assertEqual(self.ask("-f", "twin"), ["??", "??:0"], "two functions have that name")
 
+    def test_an_offset_is_never_dropped_or_misread(self):
+        self.assertEqual(self.lines("addr2line -fe lib/app", "main+0x100\nmain + 256\nmain +256\n"
+                                    "main+ 256\nmain hot\nmain+0256\n")[::2],
+                         [*["work"] * 4, "main", "??"])
+
     def test_each_answer_comes_before_the_next_question(self):
         self.assertEqual(self.converse("addr2line -e program -a -i -f -s", [
             (",", 3), (f"{self.call('first'):016x}\r", 3), ("", 3)]), [
@@ -131,6 +136,10 @@ class LlvmSymbolizer(StandInTest):
             ("CODE with blank.so second", 3), ("nonsense", 3)]), [
             f"table\n{table} {37 * 8}\n\n", "??\n0 0\n\n", "??\n\n", "??\n??:0:0\n\n",
             self.converse("llvm-symbolizer -se two.so", [("second", 3)])[0], "??\n??:0:0\n\n"])
+
+    def test_a_padded_number_is_not_taken_for_decimal(self):
+        self.assertEqual(self.ask("-e lib/app", f"{0x11100:016}"), ["??", "??:0:0", ""])
+        self.assert_said("leading zero")
 
     def test_a_missing_file_is_named_once(self):
         self.assertEqual(self.ask("", stdin="nowhere 0x1\n" * 2), ["??", "??:0:0", ""] * 2)
