@@ -65,6 +65,7 @@ symjet = executable(
   'stand_in/llvm_output.c',
   'stand_in/llvm_symbolizer.c',
   'stand_in/session.c',
+  'stand_in/words.c',
   'summary.c',
   'symbol_starts.c',
   'symbolize.c',

@@ -5,7 +5,7 @@
 
 #include "cli/options.h"
 #include "cli/symbol_starts.h"
-#include "cli/text/line.h"
+#include "cli/text/address_line.h"
 
 // Zeroed at first but for the first three.
 struct named_files {

@@ -4,6 +4,7 @@
 #include "cli/chunk.h"
 #include "cli/job.h"
 #include "cli/named_files.h"
+#include "cli/text/line.h"
 
 enum {
 	SAMPLE_SIZE = 16

@@ -8,6 +8,7 @@
 #include "cli/help.h"
 #include "cli/messages.h"
 #include "cli/stand_in/flags.h"
+#include "cli/stand_in/words.h"
 #include "cli/values.h"
 
 static const char help[] =

@@ -1,4 +1,4 @@
-// Small things that both stand-ins need, to read their flags and their questions and to answer.
+// What both stand-ins need to read their flags.
 #pragma once
 
 #include "cli/stand_in/session.h"
@@ -10,22 +10,3 @@ int checked_flag(int flag, char *const *argv);
 void refuse_option_files(char *const *arguments);
 
 void add_debug_dir(struct session *session, const char *path);
-
-bool may_be_symbol(struct sj_text word);
-
-// Decimal, or hex with 0x. It refuses a leading zero: the originals read that as octal, whereas
-// its writer has most likely padded a hex number.
-bool read_unpadded_number(struct sj_text text, uint64_t *value);
-
-static inline bool is_mangled(const char *name)
-{
-	return sj_starts_with(name, "_Z") || sj_starts_with(name, "_R");
-}
-
-// These two are false when memory runs out. The second puts a colon first.
-static inline bool put_literal(sj_bytes *out, const char *text)
-{
-	return sj_bytes_append(out, text, strlen(text));
-}
-
-bool put_line_number(sj_bytes *out, uint32_t number);

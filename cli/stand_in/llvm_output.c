@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "cli/stand_in/flags.h"
+#include "cli/stand_in/words.h"
 
 static size_t shown_levels(const struct session *session, const struct answer *answer)
 {

@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/stand_in/flags.h"
 #include "cli/stand_in/llvm_output.h"
+#include "cli/stand_in/words.h"
 #include "cli/values.h"
 
 static const char help[] =

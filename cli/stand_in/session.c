@@ -8,7 +8,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/sources.h"
-#include "cli/stand_in/flags.h"
+#include "cli/stand_in/words.h"
 #include "cli/values.h"
 
 enum {

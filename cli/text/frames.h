@@ -1,7 +1,7 @@
 // The lines of stack traces, without blanks at their ends.
 #pragma once
 
-#include "cli/text/line.h"
+#include "cli/text/address_line.h"
 
 // gdb and the sanitizers number their frames, which makes them look like comments:
 //   #1  0x000055555555513e in main () at a.c:3

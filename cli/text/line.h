@@ -1,8 +1,7 @@
 // One line of text input, as people and programs write it.
 #pragma once
 
-#include "base/text.h"
-#include "symjet.h"
+#include "cli/text/address_line.h"
 
 #define NO_COLUMN SIZE_MAX
 
@@ -24,19 +23,6 @@ enum line_kind {
 	LINE_EMPTY,
 	LINE_ROW,
 	LINE_BAD
-};
-
-struct address_line {
-	uint64_t addr;
-	uint32_t pid;
-	bool has_pid;
-	bool is_return;          // a caller in a stack
-	struct sj_text build_id; // hex digits; empty for "-", which says that there is none
-	// A frame of a stack trace may name its file. `addr` is then an objdump address in that
-	// file, or counts from `symbol` if there is one.
-	struct sj_text file, symbol;
-	uint64_t runtime_addr; // with `symbol`
-	const char *fault;     // of a bad line
 };
 
 // `text` has no newline.
