@@ -1,5 +1,6 @@
 // Readers against a writer. A freed map or table shows best under a sanitizer.
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "support/harness.h"
@@ -14,7 +15,11 @@ enum {
 };
 
 struct race {
-	void (*read)(struct race *race);
+	// `round` was written before the call. Later ones may be written during it.
+	void (*read)(struct race *race, unsigned round);
+	atomic_uint begun, written; // the last round that readers may see, and that they must
+	atomic_uint unread;         // the first round that no reader has finished a batch in
+	sem_t was_read;             // posted by the reader that raises `unread`
 	atomic_bool over;
 	atomic_uint batches, faults;
 };
@@ -22,24 +27,32 @@ struct race {
 static void *keep_reading(void *context)
 {
 	struct race *race = context;
-	for (; !race->over; race->batches++)
-		race->read(race);
+	for (; !race->over; race->batches++) {
+		unsigned round = race->written;
+		race->read(race, round);
+		if (atomic_compare_exchange_strong(&race->unread, &round, round + 1))
+			sem_post(&race->was_read);
+	}
 	return NULL;
 }
 
-static void run_race(void (*read)(struct race *race), void (*write)(unsigned round))
+// However threads are scheduled, each round is read before the next is written. The readers
+// never pause, so they also run beside each write.
+static void run_race(void (*read)(struct race *race, unsigned round), void (*write)(unsigned round))
 {
 	struct race race = {.read = read};
 	pthread_t readers[READERS];
+	sem_init(&race.was_read, 0, 0);
 	write(0);
 	for (size_t i = 0; i < READERS; i++)
 		cr_assert(!pthread_create(&readers[i], NULL, keep_reading, &race));
 	for (unsigned round = 1; round < ROUNDS; round++) {
+		TEMP_FAILURE_RETRY(sem_wait(&race.was_read));
+		race.begun = round;
 		write(round);
-		// Keeps the readers in the race however they are scheduled.
-		while (race.batches < round)
-			sched_yield();
+		race.written = round;
 	}
+	TEMP_FAILURE_RETRY(sem_wait(&race.was_read));
 	race.over = true;
 	for (size_t i = 0; i < READERS; i++)
 		pthread_join(readers[i], NULL);
@@ -93,10 +106,16 @@ static void remap_everything(unsigned round)
 		OK(symjet_retire(engine, round + 1));
 }
 
-static void read_one_version(struct race *race)
+// Whether the frame is in that round's file, unless the writer has moved on.
+static bool is_current(const struct race *race, unsigned round, const struct symjet_frame *frame)
+{
+	return frame->dso == files[round % FILES] || race->begun > round;
+}
+
+static void read_one_version(struct race *race, unsigned round)
 {
 	struct symjet_frame frames[MAPS];
-	bool right = resolve_each_map(frames, 0);
+	bool right = resolve_each_map(frames, 0) && is_current(race, round, frames);
 	for (size_t i = 0; i < MAPS && right; i++)
 		right = frames[i].offset == i && frames[i].symbol >= SYMJET_FIRST_SYMBOL &&
 			frames[i].dso == frames[0].dso;
@@ -110,11 +129,11 @@ Test(races, readers_see_all_of_an_update_or_none)
 	run_race(read_one_version, remap_everything);
 }
 
-static void read_names(struct race *race)
+static void read_names(struct race *race, unsigned round)
 {
 	struct symjet_frame frames[MAPS];
 	uint32_t options = race->batches % 2 ? SYMJET_NO_WAIT : 0;
-	bool right = resolve_each_map(frames, options);
+	bool right = resolve_each_map(frames, options) && is_current(race, round, frames);
 	for (size_t i = 0; i < MAPS && right; i += 13)
 		right = frames[i].symbol == SYMJET_PENDING
 				? options != 0
@@ -130,11 +149,21 @@ Test(races, readers_keep_their_names_while_tables_are_evicted)
 	cr_expect_gt(engine_stats().evictions, FILES);
 }
 
+static uint64_t jit_start(unsigned round)
+{
+	return BASE + (uint64_t)(round % MAPS) * TEXT_SIZE;
+}
+
+// Each function is longer than all before it, so no earlier line names its last byte.
+static unsigned jit_size(unsigned round)
+{
+	return MAPS + round;
+}
+
 // Adds a line to the map, and now and then replaces the process.
 static void grow_jit_map(unsigned round)
 {
-	const char *line = format("%" PRIx64 " %x f\n", BASE + (uint64_t)(round % MAPS) * TEXT_SIZE,
-				  MAPS + round);
+	const char *line = format("%" PRIx64 " %x f\n", jit_start(round), jit_size(round));
 	file_write(format("tmp/perf-%u.map", PID), "a", line, strlen(line));
 	struct symjet_event events[] = {
 		{.kind = SYMJET_EVENT_EXEC, .pid = PID, .time = round + 1},
@@ -150,13 +179,23 @@ static void grow_jit_map(unsigned round)
 	}
 }
 
-static void read_jit_code(struct race *race)
+static bool has_line_of(unsigned round)
+{
+	struct symjet_frame frame;
+	uint64_t last_byte = jit_start(round) + jit_size(round) - 1;
+	struct symjet_batch batch = {sizeof batch, 1, &last_byte, .pid = PID};
+	return symjet_resolve(engine, &batch, &frame) == SYMJET_OK &&
+	       frame.symbol >= SYMJET_FIRST_SYMBOL && frame.offset == jit_size(round) - 1;
+}
+
+static void read_jit_code(struct race *race, unsigned round)
 {
 	struct symjet_frame frames[MAPS];
-	bool right = resolve_each_map(frames, 0) && frames[0].symbol >= SYMJET_FIRST_SYMBOL;
+	bool right = has_line_of(round) && resolve_each_map(frames, 0);
 	for (size_t i = 0; i < MAPS && right; i++)
-		right = frames[i].symbol == SYMJET_NO_SYMBOL ||
-			(frames[i].symbol >= SYMJET_FIRST_SYMBOL && frames[i].offset == i);
+		right = frames[i].symbol == SYMJET_NO_SYMBOL
+				? i > round
+				: frames[i].symbol >= SYMJET_FIRST_SYMBOL && frames[i].offset == i;
 	race->faults += !right;
 }
 
