@@ -18,6 +18,11 @@ static struct random_table tables[TABLES];
 static uint32_t dsos[TABLES];
 static map_model model;
 
+// How often the scan has met each case.
+static struct {
+	size_t symbols, gaps, labels_inside;
+} met;
+
 static struct {
 	uint64_t addrs[MAX_ROWS], times[MAX_ROWS];
 	uint32_t pids[MAX_ROWS], dsos[MAX_ROWS], flags[MAX_ROWS];
@@ -38,6 +43,8 @@ struct answer {
 
 static void write_table(const struct random_table *table, const char *path)
 {
+	// A kernel is known by this section.
+	const char *text = table->is_kernel ? ".init.text" : ".text";
 	struct elf_symbol symbols[RANDOM_TABLE_MAX + 1] = {{0}};
 	for (size_t i = 0; i < table->count; i++) {
 		const struct sj_symbol *symbol = &table->symbols[i];
@@ -46,7 +53,7 @@ static void write_table(const struct random_table *table, const char *path)
 			.name = symbol->name,
 			.value = symbol->start,
 			.size = symbol->flags & SJ_SYMBOL_SIZED ? symbol->size : 0,
-			.section = is_code ? ".text" : ".data",
+			.section = is_code ? text : ".data",
 			.type = !is_code                          ? STT_OBJECT
 				: symbol->flags & SJ_SYMBOL_TYPED ? STT_FUNC
 								  : STT_NOTYPE,
@@ -55,7 +62,7 @@ static void write_table(const struct random_table *table, const char *path)
 		};
 	}
 	PUT_ELF(path, .symbols = symbols,
-		.sections = SECTIONS(CODE(".text", table->base, table->extent, .is_hollow = true),
+		.sections = SECTIONS(CODE(text, table->base, table->extent, .is_hollow = true),
 				     DATA(".data", table->base, table->extent, .is_hollow = true)),
 		.segments =
 			SEGMENTS({TEXT_OFFSET, table->base, table->extent, table->extent, PF_X}));
@@ -112,8 +119,12 @@ static struct answer scan_once(struct row row)
 	if (!table || row.flags & SYMJET_ADDR_GUEST)
 		return (struct answer){.offset = SYMJET_NO_OFFSET};
 	uint64_t into = row.addr - (is_objdump ? table->base : TEXT_OFFSET);
-	if (into < table->extent)
+	if (into < table->extent) {
 		answer.symbol = random_table_scan(table, table->base + into);
+		met.symbols += answer.symbol != NULL;
+		met.gaps += !answer.symbol;
+		met.labels_inside += random_table_yields_at(table, table->base + into);
+	}
 	if (answer.symbol)
 		answer.offset = table->base + into - answer.symbol->start;
 	else if (into < table->extent || !is_objdump)
@@ -251,6 +262,7 @@ static void check_shape(enum shape shape)
 		for (uint64_t seed = 0; seed < SEEDS && symjet_search_supported(search); seed++)
 			check_routine(search, shape, seed);
 	free(model.at);
+	cr_expect(met.symbols && met.gaps);
 }
 
 Test(batches, routines_equal_a_scan_on_empty_tables)
@@ -276,6 +288,7 @@ Test(batches, routines_equal_a_scan_on_crowded_tables)
 Test(batches, routines_equal_a_scan_on_nested_and_overlapping_tables)
 {
 	check_shape(SHAPE_TANGLED);
+	cr_expect_gt(met.labels_inside, 0);
 }
 
 Test(batches, routines_equal_a_scan_on_wider_than_4_gib_tables)

@@ -43,6 +43,9 @@ struct row {
 	bool is_return, in_kernel;
 };
 
+// Addresses that were checked, and that a label names inside a symbol that yields.
+static unsigned long labels_inside;
+
 static void scene_init(struct scene *scene, enum shape shape, struct rng *rng)
 {
 	const struct random_table *raw = &scene->raw;
@@ -155,6 +158,7 @@ static long check_chunk(const struct sj_search *search, enum entry entry, const 
 		size_t map = skewed && !rng_one_in(rng, 8) ? 0 : rng_below(rng, scene->map_count);
 		addrs[i] = random_table_addr(&scene->raw, rng);
 		REQUIRE(plain_search_is_right(scene, addrs[i]));
+		labels_inside += random_table_yields_at(&scene->raw, addrs[i]);
 		addrs[i] += by_maps ? scene->maps[map].bias : 0;
 		flags[i] = entry % 2 && rng_one_in(rng, 2) ? SYMJET_ADDR_RETURN : 0;
 		flags[i] |= entry % 2 && rng_one_in(rng, 8) ? (uint32_t)rng_below(rng, 2)
@@ -201,6 +205,7 @@ static bool check_routine(enum symjet_search which, unsigned long seeds)
 	const struct sj_search *search = sj_search_select(which);
 	static struct scene scene;
 	long answered = 0;
+	labels_inside = 0;
 	for (unsigned long seed = 0; seed < seeds; seed++) {
 		struct rng rng = {seed};
 		scene_init(&scene, (enum shape)(seed % SHAPE_COUNT), &rng);
@@ -217,6 +222,7 @@ static bool check_routine(enum symjet_search which, unsigned long seeds)
 		scene_deinit(&scene);
 	}
 	printf("%s: %ld answers equal a linear scan\n", symjet_search_name(which), answered);
+	REQUIRE(labels_inside);
 	// A routine that left every row to the plain search would never be wrong.
 	return (unsigned long)answered >= seeds * SJ_CHUNK / 2;
 }

@@ -11,7 +11,7 @@ static bool is_sized(const struct sj_symbol *symbol)
 }
 
 // Only the combinations that an ELF file can state.
-static uint16_t random_flags(struct rng *rng, bool may_lack_size)
+static uint16_t random_flags(struct rng *rng, bool may_lack_size, bool is_kernel)
 {
 	static const uint16_t bindings[] = {SJ_SYMBOL_STRONG, SJ_SYMBOL_GLOBAL,
 					    SJ_SYMBOL_STRONG | SJ_SYMBOL_GLOBAL};
@@ -20,6 +20,10 @@ static uint16_t random_flags(struct rng *rng, bool may_lack_size)
 					 SJ_SYMBOL_CODE | SJ_SYMBOL_TYPED};
 	uint16_t flags = bindings[rng_below(rng, SJ_COUNT(bindings))];
 	flags |= kinds[rng_below(rng, SJ_COUNT(kinds))];
+	if (is_kernel && rng_one_in(rng, 2))
+		flags &= ~SJ_SYMBOL_TYPED;
+	if (is_kernel && !(flags & SJ_SYMBOL_TYPED))
+		flags |= SJ_SYMBOL_CODE | SJ_SYMBOL_YIELDS;
 	return flags | (may_lack_size && rng_one_in(rng, 4) ? 0 : SJ_SYMBOL_SIZED);
 }
 
@@ -58,12 +62,14 @@ void random_table_init(struct random_table *table, enum shape shape, struct rng 
 		[SHAPE_TOP] = 0x1000};
 	table->extent = extents[shape];
 	table->base = shape == SHAPE_TOP ? -table->extent : rng_below(rng, 3) * 0x7fff1000;
+	table->is_kernel = rng_one_in(rng, 2);
 	table->count = shape <= SHAPE_SINGLE ? shape == SHAPE_SINGLE
 					     : 2 + rng_below(rng, RANDOM_TABLE_MAX - 1);
 	for (size_t i = 0; i < table->count; i++) {
 		struct sj_symbol *symbol = &table->symbols[i];
-		*symbol = (struct sj_symbol){.name = table->names[i],
-					     .flags = random_flags(rng, shape != SHAPE_ORDINARY)};
+		*symbol = (struct sj_symbol){
+			.name = table->names[i],
+			.flags = random_flags(rng, shape != SHAPE_ORDINARY, table->is_kernel)};
 		symbol->length = (uint32_t)sprintf(table->names[i], "%.*sf%u",
 						   (int)rng_below(rng, 3), "__", (unsigned)i);
 		place(symbol, i, shape, table->extent, rng);
@@ -104,28 +110,45 @@ static bool is_further_in(const struct sj_symbol *a, const struct sj_symbol *b)
 	return a->size != b->size ? a->size < b->size : is_better_alias(a, b);
 }
 
+static bool covers(const struct sj_symbol *symbol, uint64_t addr)
+{
+	return addr >= symbol->start && addr - symbol->start < symbol->size;
+}
+
 static const struct sj_symbol *innermost(const struct random_table *table, uint64_t addr,
 					 bool sized)
 {
 	const struct sj_symbol *best = NULL;
 	for (const struct sj_symbol *at = table->symbols; at < table->symbols + table->count; at++)
-		if (is_sized(at) == sized && addr >= at->start && addr - at->start < at->size &&
-		    (!best || is_further_in(at, best)))
+		if (is_sized(at) == sized && covers(at, addr) && (!best || is_further_in(at, best)))
 			best = at;
 	return best;
+}
+
+// Whether `other` keeps a label from naming an address after it.
+static bool hides(const struct sj_symbol *other, const struct sj_symbol *label, uint64_t addr)
+{
+	if (other->start > label->start)
+		return other->start <= addr;
+	return is_sized(other) && covers(other, label->start) &&
+	       (other->start == label->start || !(other->flags & SJ_SYMBOL_YIELDS));
 }
 
 const struct sj_symbol *random_table_scan(const struct random_table *table, uint64_t addr)
 {
 	const struct sj_symbol *sized = innermost(table, addr, true);
-	if (sized)
-		return sized;
-	// A label inside a sized symbol belongs to it, and does not name the gap after it.
 	const struct sj_symbol *label = innermost(table, addr, false);
-	if (!label || innermost(table, label->start, true))
-		return NULL;
-	for (size_t i = 0; i < table->count; i++)
-		if (table->symbols[i].start > label->start && table->symbols[i].start <= addr)
-			return NULL;
+	for (size_t i = 0; label && i < table->count; i++)
+		if (hides(&table->symbols[i], label, addr))
+			return sized;
+	// A label inside a sized symbol belongs to it, and does not name the gap after it.
+	if (!label || (!sized && innermost(table, label->start, true)))
+		return sized;
 	return label;
+}
+
+bool random_table_yields_at(const struct random_table *table, uint64_t addr)
+{
+	const struct sj_symbol *sized = table->is_kernel ? innermost(table, addr, true) : NULL;
+	return sized && sized->flags & SJ_SYMBOL_YIELDS && random_table_scan(table, addr) != sized;
 }

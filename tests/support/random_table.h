@@ -21,6 +21,7 @@ enum shape {
 // The symbols lie in one section of `extent` bytes at `base`. Not to be copied.
 struct random_table {
 	uint64_t base, extent;
+	bool is_kernel; // so its untyped code yields to labels
 	size_t count;
 	struct sj_symbol symbols[RANDOM_TABLE_MAX];
 	char names[RANDOM_TABLE_MAX][16];
@@ -33,3 +34,6 @@ uint64_t random_table_addr(const struct random_table *table, struct rng *rng);
 
 // NULL if no symbol names the address.
 const struct sj_symbol *random_table_scan(const struct random_table *table, uint64_t addr);
+
+// Whether a label names the address although a sized symbol covers it.
+bool random_table_yields_at(const struct random_table *table, uint64_t addr);
