@@ -141,11 +141,13 @@ Test(answers, without_waiting_a_row_is_pending_until_its_lines_are_there)
 				     .options = SYMJET_NO_WAIT,
 				     .dso = open_dso(PUT_DWARF("a", .filler = 0))};
 	struct symjet_answers *answers;
-	while ((answers = symbolize(batch, SYMJET_MANGLED))->at->pending) {
+	size_t pending = 0;
+	for (; (answers = symbolize(batch, SYMJET_MANGLED))->at->pending; pending++) {
 		cr_assert_null(answers->at->levels->file);
 		symjet_answers_destroy(answers);
 		usleep(1000);
 	}
+	cr_expect_gt(pending, 0);
 	EXPECT_TEXT(text_of(answers->at), SAMPLE_DEEPEST);
 	symjet_answers_destroy(answers);
 }

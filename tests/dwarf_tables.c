@@ -20,6 +20,7 @@ static void check_every_address(const struct dwarf_program *program, struct rng 
 		flags[i] = rng_one_in(rng, 3) ? SYMJET_ADDR_RETURN : 0;
 	}
 	struct symjet_batch batch = {sizeof batch, COUNT, addrs, .pid = PID, .flags = flags};
+	size_t nested = 0;
 	// The first time takes the plain way, and the second the search routines.
 	for (size_t pass = 0; pass < 2; pass++) {
 		struct symjet_lines *lines;
@@ -28,6 +29,7 @@ static void check_every_address(const struct dwarf_program *program, struct rng 
 		OK(symjet_lines_get(lines, frames, chains, COUNT, false, levels));
 		for (size_t i = 0, first = 0; i < COUNT; first += chains[i++].depth) {
 			char got[CHAIN_TEXT_MAX], expected[CHAIN_TEXT_MAX];
+			nested += chains[i].depth > 2;
 			levels_text(levels + first, chains[i].depth, got);
 			expected_chain(program, addrs[i] - BASE + TEXT_ADDR, flags[i], expected);
 			if (strcmp(got, expected) != 0)
@@ -36,6 +38,7 @@ static void check_every_address(const struct dwarf_program *program, struct rng 
 		}
 		symjet_lines_destroy(lines);
 	}
+	cr_expect_gt(nested, 0);
 }
 
 Test(dwarf, random_programs_match_the_plain_reading_in_every_dialect_and_routine)

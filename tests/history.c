@@ -18,6 +18,7 @@ struct trial {
 	unsigned untimed_percent, late_percent;
 	uint32_t dsos[FILES];
 	map_model model;
+	bool met_map, met_past_map; // a query has hit a map, and one that has gone since
 };
 
 static struct symjet_event random_event(struct trial *trial)
@@ -73,6 +74,10 @@ static void compare_with_model(struct trial *trial)
 	for (size_t i = 0; i < QUERIES; i++) {
 		const struct symjet_event *map =
 			map_model_find(&trial->model, pids[i], times[i], addrs[i]);
+		trial->met_map |= map != NULL;
+		if (map && !trial->met_past_map)
+			trial->met_past_map =
+				map != map_model_find(&trial->model, pids[i], 0, addrs[i]);
 		struct symjet_frame expected = {SYMJET_NO_OFFSET, SYMJET_NO_MAP, 0};
 		if (map)
 			expected = (struct symjet_frame){addrs[i] - map->start + map->pgoff,
@@ -119,6 +124,8 @@ static void run_trials(unsigned untimed_percent, unsigned late_percent, bool ret
 		for (int round = 0; round < ROUNDS; round++)
 			run_round(&trial, retires);
 		free(trial.model.at);
+		cr_expect(trial.met_map && (trial.met_past_map || untimed_percent == 100),
+			  "seed %" PRIu64, seed);
 	}
 }
 

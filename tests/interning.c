@@ -191,6 +191,10 @@ Test(interning, agrees_with_resolving_while_everything_changes)
 		}
 	}
 	cr_expect_lt(resolved, rows * 2 / 3, "%zu of %zu rows were new", resolved, rows);
+	struct symjet_stats stats = engine_stats();
+	cr_expect(stats.frames[SYMJET_RESOLVED] && stats.frames[SYMJET_NO_SYMBOL] &&
+		  stats.frames[SYMJET_NO_MAP] && stats.frames[SYMJET_NO_FILE] &&
+		  stats.frames[SYMJET_AMBIGUOUS]);
 }
 
 Test(interning, processes_share_the_kernel_and_keep_their_own_numbers_apart)

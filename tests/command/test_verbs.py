@@ -57,6 +57,7 @@ class Verbs(CommandTest):
         whole = self.run_bytes("--help").decode()
         verbs = set(re.findall(r"(?m)^  symjet ([a-z-]+) ", whole)) - {"llvm-symbolizer"}
         self.assertEqual(len(verbs), 8)
+        self.assertIn("--symfs", options_in(whole))
         for verb in verbs:
             with self.subTest(verb):
                 text = self.run_bytes(f"{verb} --help").decode()
