@@ -150,7 +150,7 @@ Test(growth, crowd_of_readers_takes_less_with_a_budget_than_without)
 static struct {
 	struct sj_turnstile turnstile;
 	pthread_barrier_t all_done;
-	atomic_uint running, threads;
+	atomic_uint arrived, running, threads;
 } queue;
 
 static enum symjet_result work_and_fail(void *mark)
@@ -159,7 +159,9 @@ static enum symjet_result work_and_fail(void *mark)
 	queue.threads += !has_worked;
 	has_worked = true;
 	REQUIRE(++queue.running <= 2);
-	usleep(100);
+	do
+		usleep(100);
+	while (queue.arrived < READERS);
 	queue.running--;
 	return sj_fail(SYMJET_BAD_DATA, "%p", mark);
 }
@@ -168,6 +170,7 @@ static void *queue_up(void *unused)
 {
 	char own[32];
 	snprintf(own, sizeof own, "%p", (void *)own);
+	queue.arrived++;
 	REQUIRE(sj_turnstile_run(&queue.turnstile, work_and_fail, own) == SYMJET_BAD_DATA &&
 		!strcmp(symjet_last_error(), own));
 	pthread_barrier_wait(&queue.all_done);

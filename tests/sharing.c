@@ -1,6 +1,7 @@
 // Many engines over one cache.
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "support/harness.h"
 #include "support/numbered.h"
@@ -23,17 +24,31 @@ static struct symjet_cache *create_cache(struct symjet_cache_options options)
 }
 #define CACHE(...) create_cache((struct symjet_cache_options){__VA_ARGS__})
 
+static atomic_uint askers, held_loads;
+
 static void *resolve_base(void *host)
 {
 	struct symjet_frame frame;
 	struct symjet_batch batch = {sizeof batch, 1, &(uint64_t){BASE}, .pid = PID};
+	askers++;
 	REQUIRE(!symjet_resolve(host, &batch, &frame) && !symjet_frame_status(&frame));
 	return NULL;
 }
 
+// Keeps the first load from ending before the last thread has started.
+static int supply_once_all_ask(void *context, const char *path, const struct symjet_build_id *id,
+			       bool debug)
+{
+	(void)context, (void)path, (void)id, (void)debug;
+	held_loads++;
+	while (askers < ENGINES)
+		usleep(1000);
+	return SYMJET_SUPPLY_NONE;
+}
+
 Test(sharing, twenty_engines_load_a_build_once_wherever_each_has_it)
 {
-	struct symjet_cache *cache = CACHE(0);
+	struct symjet_cache *cache = CACHE(.supply = supply_once_all_ask);
 	struct symjet_engine *engines[ENGINES];
 	pthread_t threads[ENGINES];
 	const char *first = put_library("first", "f", ID);
@@ -52,6 +67,7 @@ Test(sharing, twenty_engines_load_a_build_once_wherever_each_has_it)
 		EXPECT_TEXT(in_process(BASE), "f");
 	}
 	cr_expect(engine_stats().loads == 1 && engine_stats().symbols == 1);
+	cr_expect_gt(held_loads, 0);
 }
 
 Test(sharing, table_outlasts_the_engine_that_loaded_it)

@@ -1,9 +1,11 @@
 // Stored indexes: that one gives the answers of its files, and reads only what it needs.
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "base/limits.h"
 #include "support/random_dwarf.h"
@@ -100,6 +102,7 @@ Test(stored, no_wait_reads_it_in_the_background)
 	struct symjet_batch batch = {
 		.space = SYMJET_SPACE_OBJDUMP, .dso = dso, .options = SYMJET_NO_WAIT};
 	struct symjet_frame frame = frame_of(batch, TEXT_ADDR);
+	cr_expect_eq(frame.symbol, SYMJET_PENDING);
 	for (size_t tries = 0; frame.symbol == SYMJET_PENDING && tries < 20000;
 	     tries++, usleep(1000))
 		frame = frame_of(batch, TEXT_ADDR);
@@ -243,6 +246,15 @@ Test(stored, poorer_index_replaces_no_richer_one)
 	EXPECT_TEXT(chain_in_dso(open_from_store("aa11"), DEEPEST), SAMPLE_DEEPEST);
 }
 
+static atomic_uint lock_calls;
+
+// Stands in front of the C library's, so that a test can tell when a lock is asked for.
+int flock(int fd, int operation)
+{
+	lock_calls++;
+	return (int)syscall(SYS_flock, fd, operation);
+}
+
 static void *index_a(void *unused)
 {
 	OK(symjet_index(&(struct symjet_indexing){sizeof(struct symjet_indexing), "store",
@@ -257,8 +269,13 @@ Test(stored, nor_one_that_another_process_is_writing)
 	cr_assert(!rename(INDEX_PATH, "richer"));
 	int lock = open("store/.build-id/aa", O_RDONLY | O_CLOEXEC);
 	pthread_t thread;
-	cr_assert(!flock(lock, LOCK_EX) && !pthread_create(&thread, NULL, index_a, NULL));
-	usleep(100000);
+	cr_assert(!flock(lock, LOCK_EX));
+	lock_calls = 0;
+	cr_assert(!pthread_create(&thread, NULL, index_a, NULL));
+	while (!lock_calls) {
+		cr_assert(pthread_tryjoin_np(thread, NULL), "it wrote without the lock");
+		usleep(1000);
+	}
 	cr_expect(!link("richer", INDEX_PATH));
 	close(lock);
 	pthread_join(thread, NULL);

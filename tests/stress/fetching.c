@@ -152,7 +152,8 @@ static void run(size_t memory_budget, time_t until)
 	is_over = false;
 	for (size_t i = 0; i < ENGINES; i++)
 		REQUIRE(!pthread_create(&threads[i], NULL, read_builds, &rngs[i]));
-	while (time(NULL) <= until)
+	// The time may be up before it begins.
+	for (size_t served = 0; served < 200 || time(NULL) <= until; served++)
 		serve(&rngs[ENGINES]);
 	is_over = true;
 	for (size_t i = 0; i < ENGINES; i++)

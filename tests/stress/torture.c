@@ -100,11 +100,21 @@ static void visit(unsigned library, bool waits)
 	count(VISITS, 1);
 }
 
+static bool has_done_each_operation(void)
+{
+	for (size_t i = 0; i < OPERATIONS; i++)
+		if (!torture.operations[i])
+			return false;
+	return stats_of(torture.engines[0]).evictions;
+}
+
+// On a busy machine it runs on past `seconds`, until everything has happened at least once.
 // A rescan searches again for the stripped libraries, and a preload evicts whatever is cold.
 static void tend(double seconds)
 {
 	struct rng rng = {0};
-	for (double end = seconds_now() + seconds; seconds_now() < end; usleep(1000)) {
+	for (double end = seconds_now() + seconds;
+	     seconds_now() < end || !has_done_each_operation(); usleep(1000)) {
 		struct symjet_engine *engine = torture.engines[rng_below(&rng, ENGINES)];
 		retire();
 		preload(engine, (unsigned)rng_below(&rng, LIBRARIES));
