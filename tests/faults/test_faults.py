@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 from harness import HANG_SECONDS, SYMJET, CommandTest
@@ -95,16 +96,20 @@ class Machine(FaultTest):
             for arguments in ("resolve --elf", "resolve --vmlinux", "resolve --vdso"):
                 self.run_bytes([*arguments.split(), path], "1000\n", status=1)
 
+    @unittest.skipIf(SANITIZED, "a sanitizer needs descriptors of its own")
     def test_too_few_descriptors_give_an_error_or_the_same_rows(self):
         arguments = "resolve --symfs . -j2 small.data"
         whole = self.run_bytes(arguments)
-        for most in range(4, 12) if not SANITIZED else ():
+        statuses = set()
+        for most in (*range(4, 12), 64):
             done = run_capped(arguments, resource.RLIMIT_NOFILE, most)
+            statuses.add(done.returncode)
             if done.returncode:
                 self.assert_failed(done, "Too many open files")
                 self.assertTrue(whole.startswith(done.stdout))
             else:
                 self.assertEqual(done.stdout, whole)
+        self.assertEqual(statuses, {0, 1})
 
 
 class Limits(FaultTest):
