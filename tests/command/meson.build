@@ -16,6 +16,16 @@ if not python.found()
   subdir_done()
 endif
 
+command_env = {
+  'SYMJET': symjet.full_path(),
+  'SYMJET_CHURN': churn.full_path(),
+  'SYMJET_FIXTURES': fixtures.full_path(),
+  'SYMJET_RECORD': record.full_path(),
+  'SYMJET_CC': ' '.join(cc.cmd_array()),
+  'SYMJET_SANITIZERS': get_option('b_sanitize'),
+  'SYMJET_DEMANGLES': iberty.found().to_int().to_string(),
+}
+
 foreach name : [
   'addresses',
   'debuginfod',
@@ -39,17 +49,20 @@ foreach name : [
     'command ' + name,
     python,
     args: ['-B', '-m', 'unittest', 'test_' + name],
-    env: {
-      'SYMJET': symjet.full_path(),
-      'SYMJET_CHURN': churn.full_path(),
-      'SYMJET_FIXTURES': fixtures.full_path(),
-      'SYMJET_RECORD': record.full_path(),
-      'SYMJET_CC': ' '.join(cc.cmd_array()),
-      'SYMJET_SANITIZERS': get_option('b_sanitize'),
-      'SYMJET_DEMANGLES': iberty.found().to_int().to_string(),
-    },
+    env: command_env,
     depends: [symjet, churn, fixtures, record],
     workdir: meson.current_source_dir(),
     timeout: 600,
   )
 endforeach
+
+# Run as a script, since unittest's exit status does not tell of a skip.
+test(
+  'command real_perf',
+  python,
+  args: ['-B', 'test_real_perf.py'],
+  env: command_env,
+  depends: [symjet, fixtures],
+  workdir: meson.current_source_dir(),
+  timeout: 600,
+)
