@@ -116,6 +116,10 @@ if python.found()
   )
 endif
 
+# scripts/check-install builds its own copies. These are for the compilers' and linters' warnings.
+executable('sampled', 'install/sampled.c', dependencies: test_support_dep)
+executable('print-frames', 'install/print_frames.c', dependencies: symjet_dep)
+
 dlopen_check = executable(
   'dlopen-check',
   'dlopen.c',
