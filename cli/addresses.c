@@ -225,10 +225,12 @@ enum symjet_result read_addresses(struct job *job)
 		.record_size = format == INPUT_U64      ? sizeof(uint64_t)
 			       : format == INPUT_SAMPLE ? SAMPLE_SIZE
 							: 0,
-		.files = {job->sources.engine, job->options, PTHREAD_MUTEX_INITIALIZER},
-		.heading = {{.decimal = job->options->decimal,
-			     .by_build_id = format == INPUT_BUILD_ID},
-			    job->options->from},
+		.files = {.engine = job->sources.engine,
+			  .options = job->options,
+			  .lock = PTHREAD_MUTEX_INITIALIZER},
+		.heading = {.syntax = {.decimal = job->options->decimal,
+				       .by_build_id = format == INPUT_BUILD_ID},
+			    .space = job->options->from},
 	};
 	SJ_TRY_ALLOC(stream.pieces &&
 		     sj_bytes_append(&stream.carry, job->input.prefix, job->input.prefix_size));
