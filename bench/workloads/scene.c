@@ -77,6 +77,8 @@ static void prepare_processes(struct scene *scene)
 {
 	scene->image_count = options.mapped_libraries;
 	scene->images = libraries_get(&scene->image_count);
+	if (!scene->image_count)
+		errx(1, "there are no libraries for the processes to map");
 	scene->process_count = options.processes;
 	scene->maps_each = SJ_MIN(MAPS_EACH, scene->image_count);
 	scene->mappings =

@@ -42,10 +42,10 @@ static size_t pick(const struct workload *workload, uint64_t *random, size_t cou
 static uint64_t time_of(const struct workload *workload, size_t row)
 {
 	const struct scene *scene = workload->scene;
-	uint64_t stack = row / STACK_DEPTH, stacks = workload->count / STACK_DEPTH;
-	return workload->spread == LATEST
-		       ? scene->end_time + stack
-		       : scene->start_time + (scene->end_time - scene->start_time) * stack / stacks;
+	uint64_t stack = row / STACK_DEPTH, span = scene->end_time - scene->start_time;
+	if (workload->spread == LATEST)
+		return scene->end_time + stack;
+	return scene->start_time + span * stack * STACK_DEPTH / workload->count;
 }
 
 static const struct mapping *mapping_at(const struct scene *scene, size_t process, size_t index,

@@ -189,7 +189,7 @@ enum symjet_result sj_boxes_init(struct sj_boxes *boxes, const struct sj_report 
 		layout.climbers[i] =
 			(struct climber){report->stacks.at[i],
 					 .rows_left = report->stacks.at[i]->key[SJ_KEY_DEPTH] + 1};
-	for (size_t i = 0; i < boxes->list.count; i++)
+	for (size_t i = 0; count && i < boxes->list.count; i++)
 		SJ_TRY(open_box(&layout, i));
 	keep_widest(boxes);
 	return SYMJET_OK;
