@@ -61,6 +61,14 @@ static enum symjet_result mark_missing(const struct sj_collector *collector,
 			    SJ_CLASH_KEEP);
 }
 
+// Even an empty folder of marks tells a reader that no missing file has gone unmarked.
+static enum symjet_result start_marks(const struct sj_collector *collector)
+{
+	char path[SJ_PATH_MAX];
+	sj_path(path, "%s" SJ_MARKS, collector->to.directory);
+	return mkdir(path, 0777) && errno != EEXIST ? sj_fail_errno(errno, path) : SYMJET_OK;
+}
+
 static enum symjet_result compare(struct sj_elf *a, struct sj_elf *b, const char *section,
 				  bool *differ)
 {
@@ -117,9 +125,10 @@ static enum symjet_result put_main(const struct sj_collector *collector,
 	     is_named_by_caller = claim->is_explicit && !is_vdso && id->length,
 	     goes_by_path = (collector->by_path || claim->is_anonymous) && !is_named_by_caller;
 	const char *place = is_vdso ? sj_collected_vdso(main->header.elf_class) : claim->path;
-	return (goes_by_path || is_rival) && *place
-		       ? put_elf(collector, main, place, SJ_CLASH_EXTEND)
-		       : SYMJET_OK;
+	if (!(goes_by_path || is_rival) || !*place)
+		return SYMJET_OK;
+	SJ_TRY(put_elf(collector, main, place, SJ_CLASH_EXTEND));
+	return claim->inode ? start_marks(collector) : SYMJET_OK;
 }
 
 static enum symjet_result put_debug(const struct sj_collector *collector,

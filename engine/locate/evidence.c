@@ -71,13 +71,11 @@ static enum sj_standing judge(const struct sj_sighting *seen, const struct sj_lo
 										: SJ_OTHER_INODE;
 }
 
-static enum symjet_result is_marked_missing(const struct inquiry *inquiry, bool *is_marked)
+static enum symjet_result symfs_has(const struct inquiry *inquiry, const char *path, bool *has)
 {
-	char mark[SJ_PATH_MAX];
 	struct stat status;
-	enum symjet_result result = sj_stat_in(inquiry->site->paths.symfs,
-					       sj_missing_mark(inquiry->claim, mark), &status);
-	*is_marked = result == SYMJET_OK;
+	enum symjet_result result = sj_stat_in(inquiry->site->paths.symfs, path, &status);
+	*has = result == SYMJET_OK;
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
@@ -92,8 +90,9 @@ static enum symjet_result look_at_path(struct inquiry *inquiry)
 		*standing = is_deleted ? SJ_DELETED : SJ_FOREIGN;
 		return SYMJET_OK;
 	}
+	char mark[SJ_PATH_MAX];
 	if (symfs && seen->inode && !seen->build_id)
-		SJ_TRY(is_marked_missing(inquiry, &is_marked));
+		SJ_TRY(symfs_has(inquiry, sj_missing_mark(inquiry->claim, mark), &is_marked));
 	SJ_TRY(sj_look_once_at(inquiry->site->looks, inquiry->source->past_looks, symfs, seen->path,
 			       &inquiry->look));
 	inquiry->is_vouched_for = symfs != NULL;
@@ -274,6 +273,24 @@ static enum symjet_result use_listing(struct inquiry *inquiry)
 	return SYMJET_OK;
 }
 
+// Of several files that were mapped from one path, a symfs stands for the last. One that collect
+// has made says by its marks which it does not stand for.
+static enum symjet_result check_for_later_file(struct inquiry *inquiry)
+{
+	const struct sj_source *source = inquiry->source;
+	const struct sj_sighting *seen = inquiry->seen;
+	if (!source->is_last_file || !seen->inode || inquiry->look.holds != SJ_HOLDS_ELF ||
+	    !sj_is_believed(inquiry->claim->standing) || has_recorded_inode(seen, &inquiry->look))
+		return SYMJET_OK;
+	bool stands;
+	SJ_TRY(source->is_last_file(source->context, seen, &stands));
+	if (!stands)
+		SJ_TRY(symfs_has(inquiry, SJ_MARKS, &stands));
+	if (!stands)
+		inquiry->claim->standing = SJ_REPLACED;
+	return SYMJET_OK;
+}
+
 // Leaves out what no longer tells anything, so that more maps have equal claims.
 static void conclude(const struct inquiry *inquiry)
 {
@@ -312,6 +329,8 @@ enum symjet_result sj_weigh_evidence(const struct sj_site *site, const struct sj
 		claim->build_id = *seen->build_id;
 	else if (seen->listed_id)
 		SJ_TRY(use_listing(&inquiry));
+	else if (inquiry.is_vouched_for)
+		SJ_TRY(check_for_later_file(&inquiry));
 	conclude(&inquiry);
 	bool is_seen = sj_is_believed(claim->standing) || claim->standing == SJ_CHANGED;
 	evidence->holds = is_seen ? inquiry.look.holds : SJ_HOLDS_NOTHING;
