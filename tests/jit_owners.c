@@ -71,6 +71,62 @@ Test(jit_here, map_last_written_before_its_process_began_is_anothers)
 	EXPECT_TEXT(replay_stranger(), "(no-file)");
 }
 
+static void sample_stranger(void)
+{
+	MMAP(.pid = stranger, .path = "//anon", .start = J, .length = 0x1000, .pgoff = J);
+	SAMPLE(.pid = stranger, .ip = J);
+}
+
+Test(jit_here, map_written_after_its_process_exited_is_anothers)
+{
+	for (int threads_left = 1; threads_left >= 0; threads_left--) {
+		record_here(500);
+		FORK(.pid = stranger, .parent = 1);
+		FORK(.pid = stranger, .tid = stranger + 1);
+		sample_stranger();
+		EXIT(.pid = stranger);
+		if (!threads_left)
+			EXIT(.pid = stranger, .tid = stranger + 1);
+		EXPECT_TEXT(REPLAY(0), threads_left ? "local" : "(no-file)");
+	}
+}
+
+Test(jit_here, map_serves_only_the_program_that_ran_when_it_was_last_written)
+{
+	backdate(map_of(stranger), 15);
+	record_here(30000);
+	for (uint64_t i = 0; i < 3; i++) {
+		COMM(.pid = stranger, .comm = "jit", .is_exec = true,
+		     .time = RECORDED_AT + i * 10 * SJ_SECOND);
+		sample_stranger();
+	}
+	EXPECT_TEXT(REPLAY(0), "(no-file) local (no-file)");
+}
+
+Test(jit_here, child_does_not_get_the_map_of_a_later_process_with_its_pid)
+{
+	record_here(500);
+	MMAP(.path = "//anon", .start = J, .length = 0x1000, .pgoff = J);
+	FORK(.pid = stranger, .parent = PID);
+	SAMPLE(.pid = stranger, .ip = J);
+	FORK(.pid = stranger, .parent = 1);
+	EXPECT_TEXT(REPLAY(0), "(no-file)");
+}
+
+Test(jit_here, map_written_since_a_later_process_got_the_pid_is_anothers)
+{
+	const uint32_t pid = (uint32_t)getpid();
+	file_write(map_of(pid), "w", "10000 10 local\n", 15);
+	for (time_t age = 3600; age >= 0; age -= 3600) {
+		record_here(3600000);
+		MMAP(.pid = pid, .path = "//anon", .start = J, .length = 0x1000, .pgoff = J);
+		SAMPLE(.pid = pid, .ip = J);
+		EXPECT_TEXT(REPLAY(.age = 3000), age ? "(no-file)" : "local");
+		backdate(map_of(pid), age);
+	}
+	unlink(map_of(pid));
+}
+
 Test(jit_here, child_does_not_get_a_line_that_was_written_after_the_fork)
 {
 	file_write(map_of(stranger), "a", "10010 10 later\n", 15);

@@ -21,6 +21,11 @@ static bool is_same_file(const char *ours, const char *theirs)
 	return !stat(ours, &a) && !stat(theirs, &b) && a.st_ino == b.st_ino && a.st_dev == b.st_dev;
 }
 
+static bool is_after_source(const struct sj_jit_owner *owner, uint64_t wall)
+{
+	return owner->calendar.end && wall > sj_stamp_ceiling(owner->calendar.end);
+}
+
 // A running process names its map by the pid that it sees, in the /tmp that it sees.
 static enum symjet_result ask_proc(struct sj_jit_place *place)
 {
@@ -28,15 +33,20 @@ static enum symjet_result ask_proc(struct sj_jit_place *place)
 	struct sj_process_status status;
 	struct sj_process_start start;
 	char path[SJ_PATH_MAX];
+	SJ_TRY(sj_process_start(pid, &start));
+	uint64_t started_at = sj_wall_time_of_ticks(start.ticks);
+	if (is_after_source(&place->owner, started_at)) {
+		place->gone_by = started_at;
+		return SYMJET_OK;
+	}
 	SJ_TRY(sj_process_maps_addr(pid, place->owner.addr));
 	SJ_TRY(sj_process_status(pid, &status));
-	SJ_TRY(sj_process_start(pid, &start));
 	if (place->owner.start_ticks && place->owner.start_ticks != start.ticks)
 		return SYMJET_NOT_FOUND;
 	place->is_here = true;
 	place->inner_pid = status.inner_pid;
 	place->uid = status.uid;
-	place->started_at = sj_wall_time_of_ticks(start.ticks);
+	place->started_at = started_at;
 	place->in_container =
 		!is_same_file("/proc/self/ns/mnt", sj_path(path, "/proc/%u/ns/mnt", pid)) ||
 		!is_same_file("/", sj_process_root(path, pid));
@@ -53,6 +63,11 @@ enum symjet_result sj_jit_place_settle(struct sj_jit_place *place)
 	place->started_at = owner->start_ticks ? sj_wall_time_of_ticks(owner->start_ticks) : 0;
 	if (!is_live && (place->symfs || owner->machine == SYMJET_OTHER_MACHINE))
 		return SYMJET_OK;
+	uint64_t booted_at = sj_wall_time_of_ticks(0);
+	if (is_after_source(owner, booted_at)) {
+		place->gone_by = booted_at;
+		return SYMJET_OK;
+	}
 	enum symjet_result result = ask_proc(place);
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
@@ -112,6 +127,13 @@ static enum symjet_result check_user(const struct sj_jit_place *place, const cha
 		       path, user);
 }
 
+static bool is_written_after_end(const struct sj_jit_place *place, uint64_t mtime)
+{
+	const struct sj_jit_owner *owner = &place->owner;
+	return (place->gone_by && sj_stamp_ceiling(mtime) > place->gone_by) ||
+	       (owner->ended && sj_is_stamped_after(&owner->calendar, mtime, owner->ended));
+}
+
 // Why a file of this machine is not the process's; else NULL.
 static const char *objection(const struct sj_jit_place *place, enum sj_jit_file which,
 			     const struct stat *status)
@@ -130,6 +152,8 @@ static const char *objection(const struct sj_jit_place *place, enum sj_jit_file 
 	if (sj_stamp_ceiling(mtime) < place->started_at ||
 	    sj_is_stamped_before(&owner->calendar, mtime, began))
 		return "last written before the process began";
+	if (which == SJ_PERF_MAP && is_written_after_end(place, mtime))
+		return "written after the process had exited or called exec";
 	return NULL;
 }
 

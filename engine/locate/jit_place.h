@@ -20,8 +20,8 @@ struct sj_jit_owner {
 	uint64_t addr;       // one that it maps, to know it by
 	enum symjet_machine machine;
 	struct sj_calendar calendar;
-	uint64_t began;       // on that calendar
-	uint64_t start_ticks; // as /proc/PID/stat had it, if it was seen running
+	uint64_t began, ended; // its program, on that calendar
+	uint64_t start_ticks;  // as /proc/PID/stat had it, if it was seen running
 	uint64_t dump_inode;
 };
 
@@ -35,6 +35,7 @@ struct sj_jit_place {
 	bool in_container; // its files are under /proc/PID/root
 	uint32_t inner_pid, uid;
 	uint64_t started_at; // on the wall clock, if it is running here
+	uint64_t gone_by;    // the same, if this boot or the pid's present process is a later one
 };
 
 // Asks /proc about the process, once. Fails only on a passing fault.

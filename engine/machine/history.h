@@ -15,7 +15,7 @@ struct sj_step {
 	bool is_seen_running;
 	uint64_t start;
 	struct sj_range range;
-	uint64_t began, start_ticks; // of its process, as in struct sj_jit_owner
+	uint64_t began, ended, start_ticks; // of its process, as in struct sj_jit_owner
 	// A JIT DSO for the process: that of the jitdump that it maps, or one that it keeps across
 	// this exec.
 	struct sj_dso *given_jit;

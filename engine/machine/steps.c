@@ -13,6 +13,7 @@ static struct sj_jit_owner owner_of(const struct sj_setting *setting, const stru
 				     .machine = setting->source->machine,
 				     .calendar = setting->source->calendar,
 				     .began = step->began,
+				     .ended = step->ended,
 				     .start_ticks = step->start_ticks};
 }
 
@@ -82,6 +83,7 @@ static enum symjet_result start_jit(const struct sj_setting *setting, struct sj_
 		if (parent) {
 			owner.pid = step->pid;
 			owner.began = step->time;
+			owner.ended = step->ended;
 			owner.start_ticks = owner.dump_inode = 0;
 		}
 		struct sj_dso *made;

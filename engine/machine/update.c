@@ -280,6 +280,7 @@ static enum symjet_result add_event(const struct updating *updating, struct sj_c
 		.start = event->start,
 		.range.last = event->start + (event->length - 1),
 		.began = detail_of(updating->update, index).began,
+		.ended = detail_of(updating->update, index).ended,
 		.start_ticks = updating->update->start_ticks,
 		// A recording's processes are live only in that they ran here.
 		.is_seen_running = updating->update->start_ticks ||

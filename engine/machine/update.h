@@ -11,7 +11,7 @@ struct sj_event_detail {
 	uint64_t device;
 	// On the source's calendar.
 	uint64_t mapped_by;
-	uint64_t began; // its process
+	uint64_t began, ended; // the program that its process was running
 };
 
 struct sj_update {

@@ -4,6 +4,7 @@ library_sources += files(
   'head_start.c',
   'intake.c',
   'jit_dating.c',
+  'lives.c',
   'plain_stacks.c',
   'preload.c',
   'programs.c',

@@ -23,6 +23,7 @@ void sj_survey_deinit(struct sj_survey *survey)
 	free(survey->last_files.at);
 	free(survey->kernel_maps.at);
 	free(survey->epilogue.at);
+	sj_lives_deinit(&survey->lives);
 	*survey = (struct sj_survey){.reader = survey->reader};
 }
 
@@ -71,6 +72,7 @@ static enum symjet_result note_change(struct pass *pass, struct sj_perf_change *
 				      uint64_t time)
 {
 	bool is_in_epilogue = sj_perf_is_in_epilogue(pass->layout, time);
+	SJ_TRY(sj_lives_note(&pass->survey->lives, change, time));
 	if (sj_perf_is_user_map(change))
 		SJ_TRY(note_file(pass->survey, change, is_in_epilogue ? UINT64_MAX : time));
 	if (is_in_epilogue || sj_perf_is_kernel_map(change))
@@ -102,6 +104,7 @@ static enum symjet_result run_pass(struct sj_survey *survey)
 		sj_perf_layout_decide(&pass.layout, meta, record.type, time);
 		SJ_TRY(note_change(&pass, &change, time));
 	}
+	SJ_TRY(sj_lives_settle(&survey->lives));
 	return sj_epilogue_date(&pass.epilogue, &survey->epilogue);
 }
 
@@ -126,6 +129,14 @@ enum symjet_result sj_survey_epilogue(struct sj_survey *survey, const sj_dated_c
 {
 	*changes = &survey->epilogue;
 	return survey->reader->layout == SJ_PERF_EPILOGUE ? ensure_done(survey) : SYMJET_OK;
+}
+
+enum symjet_result sj_survey_end(struct sj_survey *survey, uint32_t pid, uint64_t time,
+				 uint64_t *ended)
+{
+	SJ_TRY(ensure_done(survey));
+	*ended = sj_lives_end(&survey->lives, pid, time);
+	return SYMJET_OK;
 }
 
 enum symjet_result sj_survey_is_last_file(struct sj_survey *survey, const char *path,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/replay/epilogue.h"
+#include "engine/replay/lives.h"
 #include "io/perf/reader.h"
 
 typedef SJ_VEC(struct sj_perf_change) sj_kernel_maps;
@@ -24,6 +25,7 @@ struct sj_survey {
 	SJ_VEC(struct sj_last_file) last_files; // numbered as `names` is
 	sj_kernel_maps kernel_maps;
 	sj_dated_changes epilogue;
+	struct sj_lives lives;
 };
 
 void sj_survey_deinit(struct sj_survey *survey);
@@ -33,6 +35,10 @@ enum symjet_result sj_survey_kernel_maps(struct sj_survey *survey, const sj_kern
 
 // The rest of the epilogue, dated. This takes no pass unless the reader expects an epilogue.
 enum symjet_result sj_survey_epilogue(struct sj_survey *survey, const sj_dated_changes **changes);
+
+// As sj_lives_end().
+enum symjet_result sj_survey_end(struct sj_survey *survey, uint32_t pid, uint64_t time,
+				 uint64_t *ended);
 
 // Whether the latest map of `path` is of this file. A generation of 0 on either side matches
 // any. True also where nothing tells: without inodes, or in a pipe.

@@ -23,7 +23,7 @@ struct sj_task {
 	enum sj_exec_stage stage;
 	uint64_t staged; // when it reached that
 	uint64_t seen;   // when it last did anything
-	uint64_t began;  // of a process's first thread: its fork or first exec, as recorded; else 0
+	uint64_t began;  // of a process's first thread: its fork or last exec, as recorded; else 0
 	uint64_t lifetime; // numbers each life of a pid: threads count only for their own
 	uint32_t threads;  // of a process's first thread: how many are alive
 };

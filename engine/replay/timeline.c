@@ -6,6 +6,7 @@
 #include "engine/machine/kernel.h"
 #include "engine/machine/retire.h"
 #include "engine/replay/provenance.h"
+#include "io/file.h"
 
 enum {
 	MOST_UNAPPLIED = 65536,
@@ -121,6 +122,21 @@ static enum symjet_result plan_kernel(struct sj_timeline *timeline)
 	return install_kernel(timeline, &prepared);
 }
 
+// A program's end matters only to a perf map on this machine, and finding it takes a survey.
+static enum symjet_result find_end(struct sj_timeline *timeline, uint32_t pid,
+				   struct sj_event_detail *detail)
+{
+	if (timeline->engine->site.paths.symfs ||
+	    timeline->source.machine == SYMJET_OTHER_MACHINE ||
+	    !timeline->survey.reader->file.is_seekable || pid == timeline->without_perf_map)
+		return SYMJET_OK;
+	char path[SJ_PATH_MAX];
+	if (timeline->survey.is_done || !access(sj_path(path, "/tmp/perf-%u.map", pid), F_OK))
+		return sj_survey_end(&timeline->survey, pid, detail->mapped_by, &detail->ended);
+	timeline->without_perf_map = pid;
+	return SYMJET_OK;
+}
+
 static enum symjet_result apply(struct sj_timeline *timeline)
 {
 	const struct sj_perf_meta *meta = timeline->meta;
@@ -139,6 +155,8 @@ static enum symjet_result apply(struct sj_timeline *timeline)
 	for (size_t i = 0; i < timeline->events.count; i++) {
 		struct symjet_event *event = &timeline->events.at[i];
 		struct sj_event_detail *detail = &timeline->details.at[i];
+		if (event->kind == SYMJET_EVENT_FORK)
+			SJ_TRY(find_end(timeline, event->pid, detail));
 		if (event->kind != SYMJET_EVENT_MAP)
 			continue;
 		event->flags |= flags;
@@ -146,7 +164,10 @@ static enum symjet_result apply(struct sj_timeline *timeline)
 		detail->listed_id = sj_listed_id(meta, event);
 		// What perf found running was mapped before the recording began.
 		detail->mapped_by = detail->mapped_by ? detail->mapped_by : timeline->first_time;
-		timeline->may_have_jit |= !event->build_id && !detail->listed_id;
+		if (event->build_id || detail->listed_id)
+			continue;
+		timeline->may_have_jit = true;
+		SJ_TRY(find_end(timeline, event->pid, detail));
 	}
 	SJ_TRY(sj_update(timeline->engine, &(struct sj_update){.events = timeline->events.at,
 							       .details = timeline->details.at,
@@ -189,11 +210,10 @@ static enum symjet_result start_afresh_if(struct sj_timeline *timeline,
 	if (!execs &&
 	    !(change->tid == change->pid && sj_tasks_is_over(&timeline->tasks, change->pid)))
 		return SYMJET_OK;
-	uint64_t began = beginning_of(timeline, change->pid);
 	struct sj_task *task =
 		sj_tasks_start(&timeline->tasks, change->pid, change->pid, timeline->clock);
 	SJ_TRY_ALLOC(task);
-	task->began = began || !execs ? began : timeline->last_time;
+	task->began = execs ? timeline->last_time : 0;
 	task->stage = execs ? SJ_EXEC_LOADING : SJ_EXEC_RUNNING;
 	task->staged = timeline->clock;
 	return add(timeline, (struct symjet_event){.kind = SYMJET_EVENT_EXEC, .pid = change->pid});
@@ -307,10 +327,12 @@ static enum symjet_result on_fork(struct sj_timeline *timeline, const struct sj_
 		return SYMJET_OK;
 	task->began = is_made_up ? 0 : timeline->last_time;
 	bool copies = !is_made_up && fork->parent_pid != SYMJET_KERNEL_PID;
-	return add(timeline,
-		   (struct symjet_event){.kind = copies ? SYMJET_EVENT_FORK : SYMJET_EVENT_EXEC,
-					 .pid = fork->pid,
-					 .parent = fork->parent_pid});
+	return add_with(
+		timeline,
+		(struct symjet_event){.kind = copies ? SYMJET_EVENT_FORK : SYMJET_EVENT_EXEC,
+				      .pid = fork->pid,
+				      .parent = fork->parent_pid},
+		(struct sj_event_detail){.mapped_by = timeline->last_time});
 }
 
 static enum symjet_result dispatch(struct sj_timeline *timeline,

@@ -1,0 +1,35 @@
+// When each program of a recording ended: at its process's next exec, when the last thread exited,
+// or when another process got the pid.
+#pragma once
+
+#include "engine/replay/tasks.h"
+#include "io/perf/records.h"
+
+struct sj_task_change {
+	uint64_t time; // first, as the key to sort by
+	uint32_t pid, tid;
+	enum sj_perf_type type;
+	bool variant; // as in struct sj_perf_change
+};
+
+struct sj_ending {
+	uint64_t time;
+	size_t earlier; // the pid's ending before this one: its index plus one, or 0
+};
+
+// A zeroed struct is empty.
+struct sj_lives {
+	SJ_VEC(struct sj_task_change) changes; // until they are settled
+	SJ_VEC(struct sj_ending) endings;
+	struct sj_map latest; // a pid to the index of its last ending, plus one
+};
+
+void sj_lives_deinit(struct sj_lives *lives);
+
+// Note all changes, in any order, and then settle once.
+enum symjet_result sj_lives_note(struct sj_lives *lives, const struct sj_perf_change *change,
+				 uint64_t time);
+enum symjet_result sj_lives_settle(struct sj_lives *lives);
+
+// When the program that `pid` ran at `time` ended; 0 if the recording does not show it.
+uint64_t sj_lives_end(const struct sj_lives *lives, uint32_t pid, uint64_t time);
