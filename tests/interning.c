@@ -1,4 +1,5 @@
 // An interner gives what resolving each row would, while maps, JIT code and files change.
+#include "engine/cache/jit_table.h"
 #include "support/jitdump_writer.h"
 #include "support/lines_harness.h"
 #include "support/rng.h"
@@ -259,4 +260,25 @@ Test(interning, wrong_calls_are_refused)
 	stacks.at[0].depth = 2;
 	cr_expect_eq(symjet_intern(interner, &stacks.samples, 0, &interned), SYMJET_INVALID);
 	EXPECT_MENTION(symjet_last_error(), "beyond its batch");
+}
+
+Test(interning, latest_jit_code_does_not_answer_for_any_past_time)
+{
+	struct blob dump = {0};
+	jitdump_header(&dump, PID, 0);
+	jitdump_load(&dump, 10, BASE, 0x10, "before");
+	jitdump_load(&dump, 20, BASE, 0x10, "after");
+	file_write("jit.dump", "w", dump.bytes, dump.size);
+	free(dump.bytes);
+	MAP(.time = 1, .path = "/jit.dump", .start = 0x1000, .length = 0x1000);
+	MAP(.time = 1, .path = "//anon");
+	struct stacks stacks;
+	const uint64_t times[] = {30, 31, SJ_ANY_PAST_TIME, 0, SJ_ANY_PAST_TIME};
+	for (size_t i = 0; i < SJ_COUNT(times); i++) {
+		start_stacks(&stacks);
+		for (int row = 0; row < MOST_DEPTH; row++)
+			add_row(&stacks, !row, PID, times[i], BASE, SYMJET_ADDR_USER);
+		check(&stacks, 0);
+	}
+	EXPECT_TEXT(NAME(BASE, .time = SJ_ANY_PAST_TIME), "(ambiguous)");
 }

@@ -149,6 +149,62 @@ Test(perf_modes, summed_waits_are_named_long_after_their_process_ended)
 	cr_expect(replayed.samples[0].time == SUMMED && !replayed.info.late_samples);
 }
 
+Test(perf_modes, summed_wait_is_not_named_where_its_process_had_other_code)
+{
+	for (int how = 0; how < 3; how++) {
+		record_off_cpu("offcpu-time");
+		if (how == 1)
+			COMM(.comm = "next", .is_exec = true);
+		if (how == 2)
+			FORK(.parent = PID + 1);
+		MMAP(.path = put_library("other", "h", NULL));
+		WAITED(PID, PID, .cpu = 1);
+		WAITED(PID, PID, .time = SUMMED);
+		const char *stacks = REPLAY(0);
+		EXPECT_MENTION(stacks, "h<");
+		EXPECT_TEXT(strchr(stacks, ' '), " (no-map)<(no-map)");
+	}
+}
+
+Test(perf_modes, summed_wait_of_a_child_is_in_doubt_only_by_its_own_maps)
+{
+	record_off_cpu("offcpu-time");
+	const char *other = put_library("other", "h", NULL);
+	FORK(.pid = PID + 1, .parent = PID);
+	FORK(.pid = PID + 2, .parent = PID);
+	MMAP(.path = other);
+	MMAP(.pid = PID + 1, .path = other);
+	WAITED(PID + 1, PID + 1, .time = SUMMED);
+	WAITED(PID + 2, PID + 2, .time = SUMMED + 1);
+	EXPECT_TEXT(REPLAY(0), "(no-map)<(no-map) f<g+0x1");
+}
+
+Test(perf_modes, summed_wait_is_named_where_the_same_code_came_back)
+{
+	record_off_cpu("offcpu-time");
+	COMM(.comm = "again", .is_exec = true);
+	map_two_functions();
+	WAITED(PID, PID, .time = SUMMED);
+	EXPECT_TEXT(REPLAY(0), "f<g+0x1");
+}
+
+Test(perf_modes, summed_wait_at_a_reused_jit_address_is_ambiguous)
+{
+	record_off_cpu("offcpu-time");
+	writer.events[1] =
+		(struct perf_type){"cycles", .fields = PERF_USUAL_FIELDS | PERF_SAMPLE_IDENTIFIER};
+	writer.events[0].fields |= PERF_SAMPLE_IDENTIFIER;
+	free(perf_build(&writer).bytes);
+	RESTART(.symfs = path_of("."));
+	put_text("tmp/perf-5000000.map",
+		 "7f0000000000 10 old\n7f0000000000 10 new\n7f0000000100 10 late\n");
+	MMAP(.path = "//anon");
+	SAMPLE(.event = 1, .ip = BASE + 0x100);
+	WAITED(PID, PID, .cpu = 1);
+	WAITED(PID, PID, .time = SUMMED);
+	EXPECT_TEXT(REPLAY(0), "late new<late+0x1 (ambiguous)<late+0x1");
+}
+
 static void record_group(bool is_inherited)
 {
 	const struct perf_type type = {

@@ -278,6 +278,7 @@ struct sj_naming sj_jit_table_find(const struct sj_jit_table *table, uint64_t ad
 {
 	const struct sj_jit_source *dump = &table->sources[SJ_JITDUMP],
 				   *map = &table->sources[SJ_PERF_MAP];
+	time = time == SJ_ANY_PAST_TIME ? SJ_UNKNOWN_TIME : time;
 	if (is_in_dump(table, addr)) {
 		bool is_timed = time == UINT64_MAX ||
 				(time != SJ_UNKNOWN_TIME && !table->is_on_other_clock);
@@ -298,6 +299,8 @@ bool sj_jit_table_lasts(const struct sj_jit_table *table, uint64_t addr, uint64_
 	struct sj_code_hit last = sj_code_log_find(log, &table->store, addr, UINT64_MAX);
 	if (time == UINT64_MAX)
 		return true;
+	if (time == SJ_ANY_PAST_TIME)
+		return !last.is_contested && !table->has_parent;
 	if (!is_dumped)
 		return !(last.is_contested || (last.code && table->has_parent)) ||
 		       (time >= table->map_whole.first && table->map_whole.last == UINT64_MAX) ||

@@ -7,6 +7,8 @@
 
 // A time that says nothing of which code was where.
 #define SJ_UNKNOWN_TIME 0
+// The same, for a query that gets its process's last maps.
+#define SJ_ANY_PAST_TIME (UINT64_MAX - 1)
 
 // What shows that a file has grown, or been replaced. Zero if it was missing.
 struct sj_file_state {
@@ -65,7 +67,8 @@ struct sj_naming {
 
 struct sj_naming sj_jit_table_find(const struct sj_jit_table *table, uint64_t addr, uint64_t time);
 
-// Whether sj_jit_table_find() gives the same at all times from `time` on. It may say no in doubt.
+// Whether sj_jit_table_find() gives the same at all times from `time` on, but for
+// SJ_ANY_PAST_TIME. It may say no in doubt.
 bool sj_jit_table_lasts(const struct sj_jit_table *table, uint64_t addr, uint64_t time);
 
 // How many lines of the perf map a sample at `addr` shows to have been written: code runs only

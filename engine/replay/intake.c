@@ -1,5 +1,6 @@
 #include "engine/replay/intake.h"
 
+#include "engine/cache/jit_table.h"
 #include "io/perf/sample.h"
 
 // With its columns, a chunk of this many rows stays in L2. Smaller ones make threads meet at the
@@ -48,18 +49,20 @@ static inline enum symjet_result add_sample(struct sj_intake *intake, struct sj_
 	const struct sj_perf_meta *meta = &intake->reader.meta;
 	const struct sj_perf_event_type *type = meta->event_types.at[entry->event_type];
 	bool is_summed = type->is_off_cpu && entry->time >= SJ_PERF_SUMMED_TIME;
-	uint64_t time = sj_timeline_sample(timeline, is_summed ? 0 : entry->time);
 	uint32_t pid = entry->pid, tid = entry->tid;
 	if (entry->is_off_cpu && sj_tasks_has(&timeline->tasks, entry->tid, entry->pid)) {
 		pid = entry->tid;
 		tid = entry->pid;
 	}
+	if (SJ_UNLIKELY(is_summed))
+		SJ_TRY(sj_timeline_unmap_doubts(timeline, pid));
+	uint64_t time = sj_timeline_sample(timeline, is_summed ? 0 : entry->time);
 	struct sj_task *task = sj_tasks_get(&timeline->tasks, pid, tid, timeline->clock);
 	SJ_TRY_ALLOC(task && sj_vec_reserve(&chunk->samples, 1) && sj_vec_reserve(&chunk->raw, 1));
 	struct sj_raw_sample *raw = &chunk->raw.at[chunk->raw.count++];
 	*raw = (struct sj_raw_sample){.record = entry->record,
 				      .type = type,
-				      .time = time,
+				      .time = is_summed ? SJ_ANY_PAST_TIME : time,
 				      .arch = (uint8_t)meta->arch,
 				      .is_off_cpu = entry->is_off_cpu,
 				      .is_kept = entry->is_kept,

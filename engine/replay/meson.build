@@ -5,6 +5,7 @@ library_sources += files(
   'intake.c',
   'jit_dating.c',
   'lives.c',
+  'overlays.c',
   'plain_stacks.c',
   'preload.c',
   'programs.c',

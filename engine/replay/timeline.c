@@ -30,6 +30,7 @@ void sj_timeline_deinit(struct sj_timeline *timeline)
 	sj_survey_deinit(&timeline->survey);
 	sj_past_looks_deinit(&timeline->past_looks);
 	sj_tasks_deinit(&timeline->tasks);
+	sj_overlays_deinit(&timeline->overlays);
 	sj_arena_deinit(&timeline->strings);
 	sj_arena_deinit(&timeline->program_names);
 	free(timeline->programs.at);
@@ -79,11 +80,21 @@ static enum symjet_result queue(struct sj_timeline *timeline, struct symjet_even
 	return SYMJET_OK;
 }
 
+static bool may_sum_waits(const struct sj_perf_meta *meta)
+{
+	SJ_EACH (type, &meta->event_types)
+		if ((*type)->is_off_cpu)
+			return true;
+	return false;
+}
+
 static enum symjet_result add_with(struct sj_timeline *timeline, struct symjet_event event,
 				   struct sj_event_detail detail)
 {
 	struct sj_arena *strings = &timeline->strings;
 	event.time = timeline->clock;
+	if (may_sum_waits(timeline->meta))
+		SJ_TRY(sj_overlays_note(&timeline->overlays, &event));
 	SJ_TRY_ALLOC(!event.path ||
 		     (event.path = sj_arena_copy(strings, event.path, strlen(event.path))));
 	if (event.build_id) {
@@ -381,13 +392,22 @@ enum symjet_result sj_timeline_catch_up(struct sj_timeline *timeline, uint64_t t
 	return SYMJET_OK;
 }
 
-// Waits that perf has summed come last, whenever their process ended.
-static bool needs_ended_processes(const struct sj_perf_meta *meta)
+enum symjet_result sj_timeline_unmap_doubts(struct sj_timeline *timeline, uint32_t pid)
 {
-	SJ_EACH (type, &meta->event_types)
-		if ((*type)->is_off_cpu)
-			return true;
-	return false;
+	struct sj_node *doubts = sj_overlays_take_doubts(&timeline->overlays, pid);
+	if (doubts)
+		tick(timeline, 0);
+	enum symjet_result result = SYMJET_OK;
+	for (struct sj_entry at = sj_tree_ceiling(doubts, 0); at.value && result == SYMJET_OK;
+	     at = sj_tree_after(doubts, at.key)) {
+		const struct sj_range *range = at.value;
+		result = add(timeline, (struct symjet_event){.kind = SYMJET_EVENT_UNMAP,
+							     .pid = pid,
+							     .start = at.key,
+							     .length = range->last - at.key + 1});
+	}
+	sj_tree_release(doubts, NULL);
+	return result;
 }
 
 enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t oldest)
@@ -399,7 +419,8 @@ enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t old
 	timeline->since_retiring = 0;
 	uint64_t watermark = oldest - SJ_HISTORY;
 	SJ_AUTO_FREE sj_pids ended = {0};
-	SJ_TRY_ALLOC(needs_ended_processes(timeline->meta) ||
+	// Summed waits come last, whenever their process ended.
+	SJ_TRY_ALLOC(may_sum_waits(timeline->meta) ||
 		     sj_tasks_sweep(&timeline->tasks, watermark, &ended));
 	// With no time, each exit dates from its process's last change, which is long past.
 	SJ_EACH (pid, &ended)

@@ -8,6 +8,7 @@
 
 #include "engine/machine/kernel.h"
 #include "engine/machine/update.h"
+#include "engine/replay/overlays.h"
 #include "engine/replay/recorded_kernel.h"
 #include "engine/replay/tasks.h"
 
@@ -28,7 +29,8 @@ struct sj_timeline {
 	SJ_VEC(struct symjet_event) programs;
 	struct sj_arena program_names;
 	struct sj_tasks tasks;
-	uint32_t map_flags; // these two are known once the kernel is planned
+	struct sj_overlays overlays; // kept only if there may be summed waits
+	uint32_t map_flags;          // these two are known once the kernel is planned
 	struct sj_source source;
 	struct sj_past_looks past_looks;
 	uint64_t first_time, last_time; // as recorded; 0 until a record has one
@@ -65,6 +67,11 @@ enum symjet_result sj_timeline_change(struct sj_timeline *timeline,
 
 // The engine's time for a sample.
 uint64_t sj_timeline_sample(struct sj_timeline *timeline, uint64_t time);
+
+// Call it before a wait that perf has summed, which may be from any time. It unmaps the addresses
+// at which the process has had different code. Such waits come last, so no other sample loses by
+// it.
+enum symjet_result sj_timeline_unmap_doubts(struct sj_timeline *timeline, uint32_t pid);
 
 // Publishes the changes so far. Samples may be resolved only after that.
 enum symjet_result sj_timeline_flush(struct sj_timeline *timeline);

@@ -1,5 +1,6 @@
 #include "engine/resolve/stamps.h"
 
+#include "engine/cache/jit_table.h"
 #include "engine/cache/objects.h"
 
 bool sj_stamps_begin(struct sj_stamps *stamps, size_t samples)
@@ -68,7 +69,9 @@ enum symjet_result sj_stamps_check(struct sj_stamps *stamps, struct sj_lookup *l
 	stamp(stamps, kernel);
 	if (process->pid != pid)
 		*process = (struct sj_stamped){.pid = pid};
-	if (process->kernel_stamp != kernel->stamp || (process->jit && time < process->from))
+	bool goes_back =
+		time < process->from || (time == SJ_ANY_PAST_TIME && time != process->from);
+	if (process->kernel_stamp != kernel->stamp || (process->jit && goes_back))
 		process->stamp = 0;
 	check_version(process, sj_lookup_process(lookup, pid), time);
 	if (process->rests_on_jit && process->batch != stamps->batch) {
@@ -81,6 +84,8 @@ enum symjet_result sj_stamps_check(struct sj_stamps *stamps, struct sj_lookup *l
 	process->kernel_stamp = kernel->stamp;
 	process->from = SJ_MAX(process->from, kernel->from);
 	process->until = SJ_MIN(process->until, kernel->until);
+	if (process->jit && time < SJ_ANY_PAST_TIME)
+		process->until = SJ_MIN(process->until, SJ_ANY_PAST_TIME - 1);
 	process->batch = stamps->batch;
 	return SYMJET_OK;
 }
