@@ -160,7 +160,8 @@ static enum symjet_result read_piece(void *context, unsigned slot, bool *end)
 	SJ_TRY(piece->is_unread ? claim(stream, piece) : fill(stream, &piece->bytes));
 	if ((*end = !piece->bytes.count))
 		return SYMJET_OK;
-	SJ_TRY(sources_view(&stream->job->sources, &stream->job->input, &piece->view));
+	SJ_TRY(sources_view(&stream->job->sources, &stream->job->input, piece->bytes.count,
+			    &piece->view));
 	if (piece->is_unread)
 		return SYMJET_OK;
 	if (!stream->record_size)

@@ -21,13 +21,18 @@ enum symjet_result input_read(const struct input *input, char *data, size_t size
 	return SYMJET_OK;
 }
 
+size_t input_waiting(const struct input *input)
+{
+	int waiting;
+	return !ioctl(input->fd, FIONREAD, &waiting) && waiting > 0 ? (size_t)waiting : 0;
+}
+
 bool input_arrives_within(const struct input *input, uint64_t nanoseconds)
 {
 	struct timespec wait = {(time_t)(nanoseconds / 1000000000),
 				(long)(nanoseconds % 1000000000)};
-	int waiting;
 	return ppoll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, &wait, NULL) > 0 &&
-	       !ioctl(input->fd, FIONREAD, &waiting) && waiting > 0;
+	       input_waiting(input);
 }
 
 static enum symjet_result add_file(struct input *input, const struct stat *status,

@@ -18,6 +18,9 @@ enum symjet_result input_open(struct input *input, const struct options *options
 // Reads what is there, waiting only if nothing is. `*count` is 0 at the end.
 enum symjet_result input_read(const struct input *input, char *data, size_t size, size_t *count);
 
+// How many bytes have been written and not yet read; 0 if that is not known.
+size_t input_waiting(const struct input *input);
+
 // Whether there are bytes to read, or will be that soon. The end of the input is none.
 bool input_arrives_within(const struct input *input, uint64_t nanoseconds);
 

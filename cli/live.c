@@ -10,9 +10,6 @@
 
 #include "base/limits.h"
 
-// While input streams, checking the maps takes one part in this many of the time.
-#define STREAMING_SHARE 20
-
 // A descriptor for each process may be more than the customary 1,024.
 static void raise_descriptor_limit(void)
 {
@@ -132,13 +129,6 @@ enum symjet_result live_start(struct live *live)
 	return SYMJET_OK;
 }
 
-static uint64_t nanoseconds(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 // A process that has exited keeps its last maps. One that runs on but can no longer be
 // read, as after the exec of a setuid program, loses them.
 static enum symjet_result check(struct live *live, struct live_process *process, uint64_t time,
@@ -156,22 +146,20 @@ static enum symjet_result check(struct live *live, struct live_process *process,
 			     1);
 }
 
-// A co-process may change its maps during any pause, and its question may be the last
-// thing before one. So only a chunk with input close on both sides goes unchecked. A gap
-// is a pause if a check would fit in it.
-enum symjet_result live_refresh(struct live *live, const struct input *input, uint64_t *time,
-				bool *changed)
+// An address may be in code that was mapped just before it was written, so it needs a check that
+// began after that. One check serves all the input that is waiting, and the longer checks take,
+// the more of it there is.
+enum symjet_result live_refresh(struct live *live, const struct input *input, size_t size,
+				uint64_t *time, bool *changed)
 {
 	*changed = false;
 	*time = ++live->time;
-	if (live->is_streaming &&
-	    nanoseconds() - live->checked_at < STREAMING_SHARE * live->check_duration &&
-	    input_arrives_within(input, live->check_duration))
+	if (size <= live->checked_bytes) {
+		live->checked_bytes -= size;
 		return SYMJET_OK;
-	live->checked_at = nanoseconds();
+	}
+	live->checked_bytes = input_waiting(input);
 	SJ_EACH (process, &live->processes)
 		SJ_TRY(check(live, process, *time, changed));
-	live->check_duration = nanoseconds() - live->checked_at;
-	live->is_streaming = input_arrives_within(input, 0);
 	return SYMJET_OK;
 }

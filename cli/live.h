@@ -18,10 +18,9 @@ struct live_process {
 struct live {
 	struct symjet_engine *engine;
 	SJ_VEC(struct live_process) processes;
-	sj_bytes description;                // scratch
-	uint64_t time;                       // the latest given out
-	uint64_t checked_at, check_duration; // in nanoseconds
-	bool is_streaming;                   // more input was already waiting behind the last chunk
+	sj_bytes description; // scratch
+	uint64_t time;        // the latest given out
+	size_t checked_bytes; // of the input to come, that were written before the last check
 };
 
 // Takes hold of the processes, and reads nothing: the pids may turn out to be a recording's.
@@ -33,7 +32,7 @@ void live_deinit(struct live *live);
 // Takes the first snapshots, at time 0. Fails if a process cannot be read.
 enum symjet_result live_start(struct live *live);
 
-// Call it after reading a chunk from `input`, and before answering it. Gives the chunk's
-// time, and whether a new snapshot precedes it.
-enum symjet_result live_refresh(struct live *live, const struct input *input, uint64_t *time,
-				bool *changed);
+// Call it after reading a chunk of `size` bytes from `input`, and before answering it. Gives the
+// chunk's time, and whether a new snapshot precedes it.
+enum symjet_result live_refresh(struct live *live, const struct input *input, size_t size,
+				uint64_t *time, bool *changed);

@@ -188,12 +188,12 @@ enum symjet_result sources_add(struct sources *sources, const struct options *op
 			    : SYMJET_OK;
 }
 
-enum symjet_result sources_view(struct sources *sources, const struct input *input,
+enum symjet_result sources_view(struct sources *sources, const struct input *input, size_t size,
 				struct view *view)
 {
 	*view = (struct view){0};
 	if (sources->follows_processes)
-		SJ_TRY(live_refresh(&sources->live, input, &view->time, &view->is_new));
+		SJ_TRY(live_refresh(&sources->live, input, size, &view->time, &view->is_new));
 	// The path may now be another file's. If it is no longer mapped, the last one stands.
 	if (view->is_new && sources->mapped_path) {
 		enum symjet_result result = find_mapped(sources, sources->mapped_path);

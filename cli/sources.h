@@ -34,8 +34,8 @@ void sources_deinit(struct sources *sources);
 enum symjet_result sources_add(struct sources *sources, const struct options *options,
 			       const struct input *input);
 
-// For the read stage: the view for a chunk that has just been read.
-enum symjet_result sources_view(struct sources *sources, const struct input *input,
+// For the read stage: the view for a chunk of `size` bytes that has just been read.
+enum symjet_result sources_view(struct sources *sources, const struct input *input, size_t size,
 				struct view *view);
 
 // For the write stage: frees the maps that only earlier views could see.

@@ -6,6 +6,7 @@ import shutil
 import struct
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import HANG_SECONDS, CommandTest
@@ -14,6 +15,7 @@ HERE = Path(__file__).resolve().parent
 
 # Maps the code of each file that it is told, all at one address, and prints that.
 # "-" unmaps the file, and leaves anonymous code. "hide" denies others the maps.
+# "crowd" adds so many maps that reading them takes a while.
 HOST = """
 import ctypes, mmap, os, sys
 call = ctypes.CDLL(None).mmap
@@ -24,6 +26,10 @@ address = call(0, 0x1000, 0, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1, 0)
 for path in map(str.strip, sys.stdin):
     if path == "hide":
         print(ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0), flush=True)
+        continue
+    if path == "crowd":
+        print(len([call(0, 0x1000, i % 2, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1, 0)
+                   for i in range(20000)]), flush=True)
         continue
     source = (mmap.MAP_ANONYMOUS, -1, 0) if path == "-" else (0, os.open(path, os.O_RDONLY), 0x1000)
     print(call(address, 0x1000, mmap.PROT_READ | mmap.PROT_EXEC,
@@ -82,6 +88,19 @@ class Live(CommandTest):
                 writer.stdin.write(question)
                 writer.stdin.close()
                 self.assertEqual({symjet.stdout.readline() for _ in range(rows)}, {name})
+
+    def test_stream_without_a_pause_sees_the_plugin_that_was_just_loaded(self):
+        host, filler, rows = self.host(), 1 << 18, 1 << 16
+        self.tell(host, "crowd")
+        self.load(host, "lib/app")
+        symjet = self.start(f"resolve --pid {host.pid} --input-format u64 --fields symbol -j1",
+                            bufsize=-1)
+        with ThreadPoolExecutor() as pool:
+            output = pool.submit(symjet.stdout.read)
+            symjet.stdin.write(bytes(8 * filler))
+            symjet.stdin.write(struct.pack("<Q", int(self.tell(host, "lib/stripped"))) * rows)
+            symjet.stdin.close()
+        self.assertEqual(set(output.result().split()[filler:]), {b"exported"})
 
     def test_process_that_has_exited_keeps_its_last_maps(self):
         leaver, stayer = self.host(), self.host()
