@@ -138,6 +138,33 @@ Test(jit_here, child_does_not_get_a_line_that_was_written_after_the_fork)
 	EXPECT_TEXT(REPLAY(0), "local (no-file)");
 }
 
+static void collect_strangers_code(const struct symjet_collection *to)
+{
+	struct symjet_names *names;
+	OK(symjet_names_acquire(engine, FRAME(J, .pid = stranger, .flag = SYMJET_ADDR_USER).dso,
+				&names));
+	OK(symjet_collect_names(names, to));
+	symjet_names_release(names);
+}
+
+Test(jit_here, collected_map_keeps_its_date_while_it_keeps_its_size)
+{
+	file_write(map_of(stranger), "a", "10000 10 later\n", 15);
+	backdate(map_of(stranger), 15);
+	const struct symjet_collection to = {.size = sizeof to, .directory = path_of("store")};
+	for (int round = 0; round < 3; round++) {
+		record_here(30000);
+		sample_stranger();
+		SAMPLE(.pid = stranger, .ip = J, .time = RECORDED_AT + 20 * SJ_SECOND);
+		EXPECT_TEXT(REPLAY(0), round < 2 ? "(ambiguous) later" : "(ambiguous) (ambiguous)");
+		if (round == 0)
+			collect_strangers_code(&to);
+		else
+			file_write(format("store%s", map_of(stranger)), "a", "10010 1 x\n", 10);
+		RESTART(.symfs = to.directory);
+	}
+}
+
 Test(jit_here, running_child_has_its_parents_map)
 {
 	const char *path = map_of((uint32_t)getpid());

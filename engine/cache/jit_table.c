@@ -162,9 +162,11 @@ static enum symjet_result read_more(struct sj_jit_table *table, const struct sj_
 	struct stat status;
 	if (!hash_ends(fd, source->read_to, &ends))
 		source->ends = ends;
-	source->mtime = fstat(fd, &status) ? 0 : sj_nanoseconds(status.st_mtim);
+	source->mtime = 0;
 	if (which == SJ_PERF_MAP)
 		table->map_whole = never;
+	if (result == SYMJET_OK && !fstat(fd, &status))
+		return sj_jit_written_at(place, which, &status, &source->mtime);
 	return result;
 }
 

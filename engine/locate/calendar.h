@@ -12,6 +12,8 @@ struct sj_calendar {
 	uint64_t sleep;
 	// It is perf's clock in this boot, and measuring that can settle a doubt.
 	bool can_measure;
+	// The source itself gives the origin, so it holds on any machine and in any boot.
+	bool is_recorded;
 	uint64_t end; // a wall time by which everything had happened; 0 if unknown
 };
 

@@ -1,5 +1,7 @@
 #include "engine/locate/collection.h"
 
+#include <stdio.h>
+
 #include "engine/locate/link_places.h"
 #include "io/dwarf/lines.h"
 #include "io/elf/build_symbols.h"
@@ -276,6 +278,23 @@ enum symjet_result sj_collect_lines(const struct sj_collector *collector,
 	return put_links(collector, files, dwarf);
 }
 
+// `status` is from before the copy. If the file has grown since, the date is of another size.
+static enum symjet_result put_date(const struct sj_collector *collector,
+				   const struct sj_jit_place *place, enum sj_jit_file which,
+				   const struct stat *status)
+{
+	char path[SJ_PATH_MAX], line[32];
+	uint64_t mtime;
+	SJ_TRY(sj_jit_written_at(place, which, status, &mtime));
+	if (!mtime || !*sj_jit_date_path(place, which, (uint64_t)status->st_size, path))
+		return SYMJET_OK;
+	sj_bytes text = {.at = line,
+			 .count = (size_t)snprintf(line, sizeof line, "%ju\n", (uintmax_t)mtime)};
+	return sj_store_put(collector->to.directory, path,
+			    (struct sj_content){.fd = -1, .bytes = &text, .mode = 0666},
+			    SJ_CLASH_REPLACE);
+}
+
 enum symjet_result sj_collect_jit(const struct sj_collector *collector,
 				  const struct sj_jit_place *place)
 {
@@ -285,13 +304,15 @@ enum symjet_result sj_collect_jit(const struct sj_collector *collector,
 		char path[SJ_PATH_MAX];
 		enum symjet_result result = sj_jit_open(place, which, &fd, &status);
 		sj_jit_collected_path(place, which, path);
-		if (result == SYMJET_OK)
+		if (sj_is_passing(result))
+			return result;
+		if (result == SYMJET_OK) {
 			SJ_TRY(put(collector, path, (struct sj_content){.fd = fd, .mode = 0666},
 				   SJ_CLASH_EXTEND));
-		else if (sj_is_passing(result))
-			return result;
-		else if (result != SYMJET_NOT_FOUND)
+			SJ_TRY(put_date(collector, place, which, &status));
+		} else if (result != SYMJET_NOT_FOUND) {
 			sj_collect_nothing(collector, path, SYMJET_NO_FILE, symjet_last_error());
+		}
 	}
 	return SYMJET_OK;
 }

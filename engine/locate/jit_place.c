@@ -176,19 +176,46 @@ enum symjet_result sj_jit_open(const struct sj_jit_place *place, enum sj_jit_fil
 	return SYMJET_OK;
 }
 
+const char *sj_jit_date_path(const struct sj_jit_place *place, enum sj_jit_file which,
+			     uint64_t size, char *path)
+{
+	return which == SJ_PERF_MAP && place->owner.calendar.is_recorded
+		       ? sj_path(path, "/.dates/perf-%u.map-%ju", named_pid(place), (uintmax_t)size)
+		       : sj_path(path, "%s", "");
+}
+
+// A copy's own date says nothing.
+enum symjet_result sj_jit_written_at(const struct sj_jit_place *place, enum sj_jit_file which,
+				     const struct stat *status, uint64_t *mtime)
+{
+	char path[SJ_PATH_MAX], line[32];
+	*mtime = is_vouched_for(place) ? 0 : sj_nanoseconds(status->st_mtim);
+	if (!is_vouched_for(place) ||
+	    !*sj_jit_date_path(place, which, (uint64_t)status->st_size, path))
+		return SYMJET_OK;
+	SJ_AUTO_CLOSE int fd = -1;
+	struct stat note;
+	enum symjet_result result = sj_open_regular(place->symfs, path, &fd, &note);
+	if (result != SYMJET_OK)
+		return sj_is_passing(result) ? result : SYMJET_OK;
+	ssize_t size = read(fd, line, sizeof line);
+	struct sj_text text = {line, line + SJ_MAX(size, 0)};
+	uint64_t noted;
+	if (sj_text_decimal(&text, &noted) && noted <= INT64_MAX && sj_text_length(text) == 1 &&
+	    *text.at == '\n')
+		*mtime = noted;
+	return SYMJET_OK;
+}
+
 bool sj_jit_is_written_after(const struct sj_jit_place *place, uint64_t mtime, uint64_t time)
 {
 	const struct sj_calendar *calendar = &place->owner.calendar;
 	// One that is later than the whole recording may have been copied here.
-	return !is_vouched_for(place) && mtime <= calendar->end &&
-	       sj_is_stamped_after(calendar, mtime, time);
+	return mtime <= calendar->end && sj_is_stamped_after(calendar, mtime, time);
 }
 
 struct sj_times sj_jit_times_after(const struct sj_jit_place *place, uint64_t mtime)
 {
-	// A copy's date says nothing.
-	if (is_vouched_for(place))
-		return (struct sj_times){UINT64_MAX, 0};
 	struct sj_calendar calendar = place->owner.calendar;
 	if (calendar.origin || calendar.end || place->owner.flags & SYMJET_MAP_OTHER_CLOCK)
 		return (struct sj_times){sj_time_after_stamp(&calendar, mtime), UINT64_MAX};

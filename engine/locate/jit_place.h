@@ -54,6 +54,16 @@ const char *sj_jit_path(const struct sj_jit_place *place, enum sj_jit_file which
 const char *sj_jit_collected_path(const struct sj_jit_place *place, enum sj_jit_file which,
 				  char *path);
 
+// When the runtime last wrote to the file that has `status`; 0 if that is unknown. Fails only on a
+// passing fault.
+enum symjet_result sj_jit_written_at(const struct sj_jit_place *place, enum sj_jit_file which,
+				     const struct stat *status, uint64_t *mtime);
+
+// Where a symfs has the date of the process's perf map, as it was at this size; "" if the date is
+// of no use there.
+const char *sj_jit_date_path(const struct sj_jit_place *place, enum sj_jit_file which,
+			     uint64_t size, char *path);
+
 // Whether a file was surely still being written after `time`.
 bool sj_jit_is_written_after(const struct sj_jit_place *place, uint64_t mtime, uint64_t time);
 

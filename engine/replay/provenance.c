@@ -27,10 +27,11 @@ struct sj_source sj_recording_source(const struct sj_site *site, struct sj_surve
 {
 	const struct sj_perf_meta *meta = &survey->reader->meta;
 	const struct sj_perf_event_type *type = first_event_type(meta);
-	struct sj_source source = {.machine = sj_recording_machine(site, meta),
-				   .calendar.end = meta->written,
-				   .is_last_file = is_last_file,
-				   .context = survey};
+	struct sj_source source = {
+		.machine = sj_recording_machine(site, meta),
+		.calendar = {.is_recorded = meta->clock.is_known, .end = meta->written},
+		.is_last_file = is_last_file,
+		.context = survey};
 	if (meta->clock.is_known)
 		sj_calendar_set_clock(&source.calendar, meta->clock.wall_ns, meta->clock.clock_ns);
 	else if (source.machine == SYMJET_THIS_MACHINE &&
