@@ -8,6 +8,7 @@ subdir('stored')
 subdir('unwind')
 
 library_sources += files(
+  'audience.c',
   'debuginfod.c',
   'demangle.c',
   'demangle_cost.c',

@@ -129,11 +129,11 @@ enum symjet_result sj_store_put(const char *directory, const char *path, struct 
 		return SYMJET_OK;
 
 	snprintf(temporary, sizeof temporary, ".symjet-%d-%u", getpid(), serial++);
-	SJ_AUTO_CLOSE int to = open_unnamed(parent, content.mode);
+	mode_t mode = sj_audience_mode(content.audience, parent);
+	SJ_AUTO_CLOSE int to = open_unnamed(parent, mode);
 	bool is_named = to < 0;
 	if (is_named)
-		to = openat(parent, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-			    content.mode);
+		to = openat(parent, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (to < 0)
 		return sj_fail_errno(errno, whole);
 	bool is_new = false;

@@ -2,9 +2,8 @@
 // at all, and no path or link leads out of the directory.
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/vec.h"
+#include "io/audience.h"
 
 // What to do about a file that is there already.
 enum sj_on_clash {
@@ -16,7 +15,7 @@ enum sj_on_clash {
 struct sj_content {
 	int fd; // read from offset 0; or -1, for `bytes`
 	const sj_bytes *bytes;
-	mode_t mode;
+	struct sj_audience audience;
 	uint64_t stamp; // that the file must still have once it is copied; 0 if it may grow
 };
 

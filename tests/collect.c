@@ -318,6 +318,14 @@ Test(collect, copies_are_no_more_readable_than_they_should_be)
 	cr_expect_eq(mode_of("out/proc/kallsyms"), 0600);
 }
 
+Test(collect, copy_is_no_more_readable_than_the_folder_of_its_source)
+{
+	put_library("machine/private/a.so", "f", NULL);
+	shell("chmod 700 machine/private");
+	OK(collect_mapped("/private/a.so", NULL));
+	cr_expect_eq(mode_of("out/private/a.so"), 0600);
+}
+
 Test(collect, kernel_is_copied_again_once_the_directory_has_been_taken_away)
 {
 	OK(ADD_KERNEL(.kallsyms = put_text("kallsyms", "ffffffff81000000 T _text\n")));

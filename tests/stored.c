@@ -345,6 +345,48 @@ Test(stored, index_is_no_more_readable_than_its_files)
 	cr_expect_eq(status_of(INDEX_PATH).st_mode & 0777, 0600);
 }
 
+static unsigned mode_when_indexed(const char *path)
+{
+	umask(022);
+	shell("rm -rf store");
+	index_files(path);
+	return status_of(INDEX_PATH).st_mode & 0777;
+}
+
+// The test's own folder is private too, but that one guards the store as well.
+Test(stored, index_is_no_more_readable_than_the_folders_of_its_files)
+{
+	const char *path = PUT_DWARF("outer/inner/a", .elf.build_id = "aa11");
+	shell("chmod 755 outer outer/inner outer/inner/a && ln -s outer/inner/a link");
+	cr_expect_eq(mode_when_indexed(path), 0644);
+	shell("chmod 750 outer");
+	cr_expect_eq(mode_when_indexed(path), 0640);
+	shell("chmod 700 outer");
+	cr_expect_eq(mode_when_indexed(path), 0600);
+	cr_expect_eq(mode_when_indexed("link"), 0600);
+}
+
+Test(stored, index_is_not_shown_to_another_group_than_its_files)
+{
+	const char *path = PUT_DWARF("a", .elf.build_id = "aa11");
+	cr_assert(!chmod(path, 0640));
+	cr_expect_eq(mode_when_indexed(path), 0640);
+	if (chown(path, (uid_t)-1, getegid() + 1))
+		SKIP("cannot give a file to another group");
+	cr_expect_eq(mode_when_indexed(path), 0600);
+}
+
+Test(stored, index_is_no_more_readable_than_its_split_dwarf)
+{
+	need_tools("gcc");
+	put_text("a.c", "int f(void) { return 7; }\n");
+	shell("gcc -g -gsplit-dwarf -c a.c && gcc -shared -Wl,--build-id=0xaa11 a.o -o a && "
+	      "chmod 644 a a.dwo");
+	cr_expect_eq(mode_when_indexed("a"), 0644);
+	shell("chmod 600 a.dwo");
+	cr_expect_eq(mode_when_indexed("a"), 0600);
+}
+
 Test(stored, collect_takes_the_index)
 {
 	index_files(PUT_DWARF("a", .elf.build_id = "aa11"));

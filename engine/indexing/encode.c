@@ -51,10 +51,35 @@ static enum symjet_result note_kernel(struct sj_found *found, struct sj_stored_h
 	return sj_kernel_files_release(&files, release);
 }
 
-static mode_t mode_of(const struct sj_elf *elf)
+struct narrowing {
+	struct sj_audience *audience;
+	const char *store;
+};
+
+static enum symjet_result narrow_by_link(void *context, const struct sj_dwarf_link *link,
+					 const struct sj_elf *elf)
 {
-	struct stat status;
-	return !elf ? 0666 : fstat(elf->fd, &status) ? 0 : status.st_mode & 0666;
+	(void)link;
+	const struct narrowing *narrowing = context;
+	sj_audience_narrow(narrowing->audience, elf->fd, narrowing->store);
+	return SYMJET_OK;
+}
+
+static enum symjet_result find_audience(const struct sj_found *found,
+					const struct sj_line_files *lines, bool has_links,
+					struct narrowing narrowing)
+{
+	const struct sj_elf *files[] = {found->main, found->debug, lines->found.main,
+					lines->found.debug};
+	*narrowing.audience = SJ_EVERYONE;
+	for (size_t i = 0; i < SJ_COUNT(files); i++)
+		if (files[i])
+			sj_audience_narrow(narrowing.audience, files[i]->fd, narrowing.store);
+	if (!has_links || !sj_dwarf_of(lines))
+		return SYMJET_OK;
+	char problem[SJ_PROBLEM_MAX];
+	return sj_line_files_list_links(lines, &(struct sj_link_report){narrow_by_link, &narrowing},
+					problem);
 }
 
 // The debug file's segments get the offsets of those that were given.
@@ -73,16 +98,18 @@ static enum symjet_result add_offsets(const struct symjet_indexing *indexing, st
 	return SYMJET_OK;
 }
 
-static enum symjet_result look_at_files(struct sj_object *object,
+static enum symjet_result look_at_files(const struct sj_line_hold *hold,
 					const struct symjet_indexing *indexing,
 					struct sj_stored_head *head, char release[SJ_RELEASE_MAX],
-					mode_t *mode)
+					struct sj_audience *audience)
 {
+	struct sj_object *object = hold->object;
 	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files lines = {0};
 	SJ_TRY(object->type->find_files(object, &found));
 	SJ_TRY(object->type->find_lines(object, NULL, &lines));
-	*mode = 0600 | (mode_of(found.main) & mode_of(found.debug) & mode_of(lines.found.debug));
+	SJ_TRY(find_audience(&found, &lines, hold->set->has_links,
+			     (struct narrowing){audience, indexing->directory}));
 	if (indexing->segment_count && !found.main && found.debug &&
 	    found.debug->header.type != ET_REL)
 		SJ_TRY(add_offsets(indexing, found.debug, head));
@@ -116,7 +143,7 @@ enum symjet_result sj_encode(const struct sj_line_hold *hold, const struct symje
 	sj_line_set_describe(hold->set, &encoded->lines);
 	SJ_TRY(describe(hold->binding, &encoded->lines, &head));
 	head.header.build_id = *id;
-	SJ_TRY(look_at_files(hold->object, indexing, &head, release, &encoded->mode));
+	SJ_TRY(look_at_files(hold, indexing, &head, release, &encoded->audience));
 	SJ_AUTO(sj_stored_body_deinit)
 	struct sj_stored_body body = {.seed = sj_crc(head.flags, id->bytes, id->length)};
 	SJ_TRY(encode_symbols(sj_build_table(hold->binding->build), &head, &body));

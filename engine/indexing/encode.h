@@ -2,13 +2,14 @@
 #pragma once
 
 #include "engine/cache/object_lines.h"
+#include "io/audience.h"
 #include "io/stored/head.h"
 
 struct sj_encoded {
 	sj_bytes file;
 	struct symjet_line_info lines;
 	uint32_t flags, symbol_count;
-	mode_t mode; // the permissions that all its files have
+	struct sj_audience audience; // who can read all its files
 };
 
 // The hold has symbols, and all units are compiled. Fills a zeroed `encoded`; the caller frees

@@ -117,7 +117,7 @@ static enum symjet_result index_build(void *context, unsigned slot, unsigned wor
 	outcome->bytes = encoded.file.count;
 	return is_better ? SYMJET_OK
 			 : sj_store_put(directory, path,
-					(struct sj_content){-1, &encoded.file, encoded.mode, 0},
+					(struct sj_content){-1, &encoded.file, encoded.audience, 0},
 					SJ_CLASH_REPLACE);
 }
 

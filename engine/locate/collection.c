@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "engine/locate/link_places.h"
-#include "io/dwarf/lines.h"
 #include "io/elf/build_symbols.h"
 #include "io/file.h"
 #include "io/stored/head.h"
@@ -33,10 +32,8 @@ void sj_collect_nothing(const struct sj_collector *collector, const char *name,
 static enum symjet_result put(const struct sj_collector *collector, const char *path,
 			      struct sj_content content, enum sj_on_clash on_clash)
 {
-	struct stat status = {.st_mode = 0666};
-	if (content.fd >= 0 && fstat(content.fd, &status))
-		return sj_fail_errno(errno, path);
-	content.mode = (content.mode & status.st_mode) | 0600;
+	if (content.fd >= 0)
+		sj_audience_narrow(&content.audience, content.fd, collector->to.directory);
 	SJ_TRY(sj_store_put(collector->to.directory, path, content, on_clash));
 	if (collector->to.report)
 		collector->to.report(collector->to.context,
@@ -47,8 +44,8 @@ static enum symjet_result put(const struct sj_collector *collector, const char *
 static enum symjet_result put_elf(const struct sj_collector *collector, const struct sj_elf *elf,
 				  const char *path, enum sj_on_clash on_clash)
 {
-	return put(collector, path, (struct sj_content){elf->fd, &elf->image, 0666, elf->stamp},
-		   on_clash);
+	return put(collector, path,
+		   (struct sj_content){elf->fd, &elf->image, SJ_EVERYONE, elf->stamp}, on_clash);
 }
 
 static enum symjet_result mark_missing(const struct sj_collector *collector,
@@ -59,7 +56,7 @@ static enum symjet_result mark_missing(const struct sj_collector *collector,
 	char path[SJ_PATH_MAX];
 	sj_bytes name = {.at = (char *)claim->name, .count = strlen(claim->name)};
 	return sj_store_put(collector->to.directory, sj_missing_mark(claim, path),
-			    (struct sj_content){.fd = -1, .bytes = &name, .mode = 0666},
+			    (struct sj_content){.fd = -1, .bytes = &name, .audience = SJ_EVERYONE},
 			    SJ_CLASH_KEEP);
 }
 
@@ -205,14 +202,10 @@ static enum symjet_result put_links(const struct sj_collector *collector,
 				    const struct sj_line_files *files, struct sj_elf *dwarf)
 {
 	const struct sj_wanted *wanted = &files->wanted;
-	struct sj_dwarf_places *places;
-	SJ_TRY(sj_link_places_create(wanted, dwarf, files->alt, &places));
 	const struct sj_link_report report = {put_linked,
 					      &(struct linked){collector, wanted->claim, dwarf}};
-	char problem[SJ_PROBLEM_MAX];
-	enum symjet_result result =
-		sj_dwarf_list_links(dwarf, (struct sj_linker){places, &report}, problem);
-	places->destroy(places);
+	char problem[SJ_PROBLEM_MAX] = "";
+	enum symjet_result result = sj_line_files_list_links(files, &report, problem);
 	if (*problem)
 		sj_collect_nothing(collector, wanted->claim->name, SYMJET_NO_SYMBOL, problem);
 	return result;
@@ -291,7 +284,7 @@ static enum symjet_result put_date(const struct sj_collector *collector,
 	sj_bytes text = {.at = line,
 			 .count = (size_t)snprintf(line, sizeof line, "%ju\n", (uintmax_t)mtime)};
 	return sj_store_put(collector->to.directory, path,
-			    (struct sj_content){.fd = -1, .bytes = &text, .mode = 0666},
+			    (struct sj_content){.fd = -1, .bytes = &text, .audience = SJ_EVERYONE},
 			    SJ_CLASH_REPLACE);
 }
 
@@ -307,7 +300,8 @@ enum symjet_result sj_collect_jit(const struct sj_collector *collector,
 		if (sj_is_passing(result))
 			return result;
 		if (result == SYMJET_OK) {
-			SJ_TRY(put(collector, path, (struct sj_content){.fd = fd, .mode = 0666},
+			SJ_TRY(put(collector, path,
+				   (struct sj_content){.fd = fd, .audience = SJ_EVERYONE},
 				   SJ_CLASH_EXTEND));
 			SJ_TRY(put_date(collector, place, which, &status));
 		} else if (result != SYMJET_NOT_FOUND) {
@@ -325,6 +319,6 @@ enum symjet_result sj_collect_secret(const struct sj_collector *collector, const
 	struct stat status;
 	const char *inside = sj_path_under(symfs, source);
 	SJ_TRY(sj_open_regular(inside ? symfs : NULL, inside ? inside : source, &fd, &status));
-	return put(collector, path, (struct sj_content){fd, NULL, 0600, sj_file_stamp(&status)},
-		   on_clash);
+	return put(collector, path,
+		   (struct sj_content){fd, NULL, SJ_OWNER_ALONE, sj_file_stamp(&status)}, on_clash);
 }

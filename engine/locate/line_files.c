@@ -57,6 +57,19 @@ struct sj_elf *sj_dwarf_of(const struct sj_line_files *files)
 	return sj_has_what_is_wanted(files->wanted.want, main) ? main : files->found.debug;
 }
 
+enum symjet_result sj_line_files_list_links(const struct sj_line_files *files,
+					    const struct sj_link_report *report,
+					    char problem[SJ_PROBLEM_MAX])
+{
+	struct sj_elf *dwarf = sj_dwarf_of(files);
+	struct sj_dwarf_places *places;
+	SJ_TRY(sj_link_places_create(&files->wanted, dwarf, files->alt, &places));
+	enum symjet_result result =
+		sj_dwarf_list_links(dwarf, (struct sj_linker){places, report}, problem);
+	places->destroy(places);
+	return result;
+}
+
 uint64_t sj_line_files_identity(const struct sj_line_files *files)
 {
 	const struct sj_elf *dwarf = sj_dwarf_of(files), *main = files->found.main,

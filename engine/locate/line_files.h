@@ -3,6 +3,7 @@
 
 #include "engine/locate/finder.h"
 #include "io/dwarf/code_map.h"
+#include "io/dwarf/links.h"
 #include "io/line_source.h"
 
 struct sj_line_files {
@@ -28,6 +29,11 @@ void sj_line_files_refuse(struct sj_line_files *files, const char *why);
 
 // The file with the DWARF, or the index that has its lines; else NULL.
 struct sj_elf *sj_dwarf_of(const struct sj_line_files *files);
+
+// As sj_dwarf_list_links(), for `files` that have DWARF.
+enum symjet_result sj_line_files_list_links(const struct sj_line_files *files,
+					    const struct sj_link_report *report,
+					    char problem[SJ_PROBLEM_MAX]);
 
 // For one build, files with the same identity have the same lines. If they refer to other files,
 // they must also have the same site.
