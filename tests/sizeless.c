@@ -57,6 +57,32 @@ Test(sizeless, linker_may_discard_local_functions)
 	EXPECT_TEXT(in_file("a.so", hidden), "(no-symbol)");
 }
 
+Test(sizeless, unwind_rules_list_functions_without_their_header)
+{
+	static const char *const ways[] = {"-Wl,--no-eh-frame-hdr",
+					   "-g -fno-asynchronous-unwind-tables -fno-unwind-tables"};
+	for (size_t i = 0; i < SJ_COUNT(ways); i++) {
+		link_library(ways[i]);
+		uint64_t hidden = readelf_value("a.so", "hidden");
+		shell("objcopy -N hidden a.so");
+		EXPECT_TEXT(in_file("a.so", hidden - 1), "tiny");
+		EXPECT_TEXT(in_file("a.so", hidden), "(no-symbol)");
+		link_library(format("%s -Wl,--discard-all", ways[i]));
+		EXPECT_TEXT(in_file("a.so", hidden), "(no-symbol)");
+	}
+}
+
+Test(sizeless, debug_file_lists_functions_in_its_unwind_rules)
+{
+	link_library("-g -fno-asynchronous-unwind-tables -fno-unwind-tables");
+	uint64_t hidden = readelf_value("a.so", "hidden");
+	shell("objcopy -N hidden a.so && objcopy --only-keep-debug a.so a.debug && "
+	      "objcopy --strip-all --add-gnu-debuglink=a.debug a.so");
+	EXPECT_TEXT(in_file("a.so", hidden - 1), "tiny");
+	EXPECT_TEXT(in_file("a.so", hidden), "(no-symbol)");
+	EXPECT_TEXT(in_file("a.debug", hidden), "(no-symbol)");
+}
+
 Test(sizeless, table_that_lost_only_its_source_files_is_complete)
 {
 	uint64_t hidden = link_library("");

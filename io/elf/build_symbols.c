@@ -95,7 +95,7 @@ enum symjet_result sj_elf_build_symbols(struct sj_elf *main, struct sj_elf *debu
 	before = symbols->count;
 	if (main)
 		SJ_TRY(tolerate(out, before, sj_plt_name_stubs(main, symbols)));
-	return sj_sizeless_judge(main, census, symbols->at, symbols->count);
+	return sj_sizeless_judge(main, debug, census, symbols->at, symbols->count);
 }
 
 enum symjet_result sj_elf_symbols(struct sj_elf *elf, struct sj_elf *code, const char *section,
@@ -104,5 +104,5 @@ enum symjet_result sj_elf_symbols(struct sj_elf *elf, struct sj_elf *code, const
 	size_t before = symbols->count;
 	struct sj_census census = {0};
 	SJ_TRY(sj_symbols_read(elf, code, section, symbols, &census));
-	return sj_sizeless_judge(code, census, symbols->at + before, symbols->count - before);
+	return sj_sizeless_judge(code, NULL, census, symbols->at + before, symbols->count - before);
 }

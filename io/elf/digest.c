@@ -31,7 +31,7 @@ static enum symjet_result mix_table(struct sj_elf *elf, uint32_t type, uint64_t 
 }
 
 // Whether symbols depend on a section, besides the tables and their strings.
-static bool matters(const struct sj_elf *elf, const struct sj_section *section)
+static bool matters(const struct sj_elf *elf, const struct sj_section *section, bool has_header)
 {
 	uint32_t type = section->header.sh_type;
 	if (type == SHT_SYMTAB_SHNDX || type == SHT_GNU_verdef || type == SHT_GNU_verneed ||
@@ -39,7 +39,9 @@ static bool matters(const struct sj_elf *elf, const struct sj_section *section)
 		return true;
 	return !elf->header.build_id.length &&
 	       (sj_plt_reads(elf, section) || !strcmp(section->name, ".opd") ||
-		!strcmp(section->name, ".eh_frame_hdr"));
+		!strcmp(section->name, ".eh_frame_hdr") ||
+		(!has_header && !strcmp(section->name, ".eh_frame")) ||
+		!strcmp(section->name, ".debug_frame"));
 }
 
 // No build-id vouches for these: some build systems give all Go programs the same one.
@@ -66,11 +68,13 @@ enum symjet_result sj_elf_digest(struct sj_elf *elf, uint64_t *digest)
 	// The tables go first, so that no lesser part uses up the limit before them.
 	SJ_TRY(mix_table(elf, SHT_SYMTAB, &hash));
 	SJ_TRY(mix_table(elf, SHT_DYNSYM, &hash));
+	struct sj_section eh_frame_hdr;
+	SJ_TRY(sj_section_named(elf, ".eh_frame_hdr", &eh_frame_hdr));
 	for (size_t i = 1; i < elf->section_count; i++) {
 		struct sj_section section;
 		SJ_TRY(sj_section_at(elf, i, &section));
 		hash = sj_hash_bytes(hash, &section.header, sizeof section.header);
-		if (matters(elf, &section))
+		if (matters(elf, &section, eh_frame_hdr.index))
 			SJ_TRY(mix_contents(elf, &section, &hash));
 	}
 	SJ_TRY(mix_go_functions(elf, &hash));

@@ -5,6 +5,7 @@
 #include "io/elf/symbols.h"
 
 // Leaves the sizeless among `symbols` covering nothing, if the census or the unwind
-// table of `code` shows that some functions are missing. `code` may be NULL.
-enum symjet_result sj_sizeless_judge(struct sj_elf *code, struct sj_census census,
-				     struct sj_symbol *symbols, size_t count);
+// rules of either file show that some functions are missing. Both may be NULL.
+enum symjet_result sj_sizeless_judge(struct sj_elf *code, struct sj_elf *debug,
+				     struct sj_census census, struct sj_symbol *symbols,
+				     size_t count);
