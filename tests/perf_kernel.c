@@ -226,6 +226,44 @@ Test(perf_kernel, kernel_is_found_by_build_id_or_release)
 	EXPECT_TEXT(replay_kernel_aabb(), "f");
 }
 
+// The recording of the build aabb has a map whose end says nothing.
+static bool accepts_kallsyms(const char *path)
+{
+	writer.release = "6.1";
+	perf_build_id(&writer, "[kernel.kallsyms]", "aabb", false);
+	map_kernel("_text", K + SLIDE, UINT64_MAX - K - SLIDE);
+	IN_KERNEL(K + SLIDE + 0x100);
+	const char *names = REPLAY(.kernel.kallsyms = path, .may_fail = true);
+	EXPECT_MENTION(*names ? "another build" : replayed.error, "another build");
+	return *names;
+}
+
+Test(perf_kernel, given_kallsyms_must_agree_with_a_file_of_the_recorded_build)
+{
+	const char *right = put_kallsyms("right"),
+		   *wrong = put_text("wrong", "ffffffff81000000 T _text\n"
+					      "ffffffff81000100 T g\n"
+					      "ffffffff81000180 T f\n");
+	RESTART(.symfs = path_of("."));
+	put_vmlinux("boot/vmlinux-6.1", "cccc");
+	cr_expect(accepts_kallsyms(wrong));
+	put_vmlinux("boot/vmlinux-6.1", "aabb");
+	cr_expect(!accepts_kallsyms(wrong) && accepts_kallsyms(right));
+	unlink("boot/vmlinux-6.1");
+	put_text(".debug/.build-id/aa/bb/kallsyms", "ffffffff85000000 T _text\n"
+						    "ffffffff85000100 T f\n");
+	cr_expect(!accepts_kallsyms(wrong) && accepts_kallsyms(right));
+}
+
+Test(perf_kernel, running_kallsyms_does_not_serve_another_build)
+{
+	if (!*shell("grep -a -o GNU /sys/kernel/notes || true") ||
+	    !strtoull(shell("awk '$3 == \"_text\" {print $1; exit}' /proc/kallsyms || true"), NULL,
+		      16))
+		SKIP("this machine hides its kernel");
+	cr_expect(!accepts_kallsyms("/proc/kallsyms"));
+}
+
 Test(perf_kernel, modules_are_found_by_recorded_path_or_by_release)
 {
 	RESTART(.symfs = path_of("."));

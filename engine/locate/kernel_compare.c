@@ -22,17 +22,24 @@ static void comparison_deinit(struct comparison *comparison)
 	sj_set_deinit(&comparison->strays);
 }
 
-static enum symjet_result find_distance(const struct sj_vmlinux *vmlinux,
-					const sj_symbols *kallsyms, uint64_t *distance)
+static bool find_shared_start(const sj_symbols *from, const sj_symbols *to, uint64_t *distance)
 {
 	static const char *const references[] = {"_text", "_stext"};
 	for (size_t i = 0; i < SJ_COUNT(references); i++) {
-		uint64_t linked = sj_kernel_symbol(&vmlinux->symbols, references[i]),
-			 loaded = sj_kernel_symbol(kallsyms, references[i]);
+		uint64_t linked = sj_kernel_symbol(from, references[i]),
+			 loaded = sj_kernel_symbol(to, references[i]);
 		*distance = loaded - linked;
 		if (linked && loaded)
-			return SYMJET_OK;
+			return true;
 	}
+	return false;
+}
+
+static enum symjet_result find_distance(const struct sj_vmlinux *vmlinux,
+					const sj_symbols *kallsyms, uint64_t *distance)
+{
+	if (find_shared_start(&vmlinux->symbols, kallsyms, distance))
+		return SYMJET_OK;
 	return sj_fail(SYMJET_BAD_DATA, "%s and kallsyms share neither _text nor _stext",
 		       vmlinux->elf->name);
 }
@@ -88,8 +95,8 @@ static struct group group_at(const sj_symbols *symbols, uint64_t addr)
 // Groups are sorted by name: see sort_aliases().
 static bool has_name(struct group group, const struct sj_symbol *symbol)
 {
-	return bsearch(symbol, group.at, group.count, sizeof *symbol, sj_symbol_compare_names) !=
-	       NULL;
+	return group.at && bsearch(symbol, group.at, group.count, sizeof *symbol,
+				   sj_symbol_compare_names) != NULL;
 }
 
 static void sort_aliases(sj_symbols *symbols)
@@ -218,6 +225,26 @@ enum symjet_result sj_kernel_compare(struct sj_vmlinux *vmlinux, struct sj_kalls
 			       "moved",
 			       vmlinux->elf->name, moved, compared);
 	return find_distance(vmlinux, &kallsyms->symbols, distance);
+}
+
+enum symjet_result sj_kallsyms_compare(struct sj_kallsyms *proven, struct sj_kallsyms *kallsyms)
+{
+	SJ_AUTO(comparison_deinit)
+	struct comparison comparison = {.vmlinux = &proven->symbols,
+					.kallsyms = &kallsyms->symbols};
+	if (!find_shared_start(&proven->symbols, &kallsyms->symbols, &comparison.distance))
+		return SYMJET_OK;
+	sort_aliases(&proven->symbols);
+	sort_aliases(&kallsyms->symbols);
+	SJ_TRY(find_strays(&comparison));
+	SJ_EACH (symbol, &proven->symbols)
+		if (!symbol->owner && symbol->flags & SJ_SYMBOL_CODE &&
+		    stray_named(&comparison, symbol) &&
+		    !has_name(group_at(&kallsyms->symbols, symbol->start + comparison.distance),
+			      symbol))
+			return sj_fail(SYMJET_BAD_DATA, "%s has %.*s elsewhere", proven->path,
+				       (int)symbol->length, symbol->name);
+	return SYMJET_OK;
 }
 
 enum symjet_result symjet_check_kernel(const char *vmlinux, const char *kallsyms,

@@ -7,3 +7,6 @@
 // start minus vmlinux's. Sorts the symbols of both.
 enum symjet_result sj_kernel_compare(struct sj_vmlinux *vmlinux, struct sj_kallsyms *kallsyms,
 				     uint64_t *distance);
+
+// The same for two lists, of any boots. Modules are not compared.
+enum symjet_result sj_kallsyms_compare(struct sj_kallsyms *proven, struct sj_kallsyms *kallsyms);

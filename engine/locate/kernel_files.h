@@ -20,7 +20,8 @@ void sj_vmlinux_deinit(struct sj_vmlinux *vmlinux);
 struct sj_kernel_files {
 	struct sj_kallsyms kallsyms; // without symbols if there is none
 	struct sj_vmlinux vmlinux;
-	bool are_given; // the caller named one of those two, so neither is searched for
+	bool are_given;    // the caller named one of those two, so neither is searched for
+	bool is_confirmed; // the given kallsyms agrees with a file of the recorded build
 
 	// These come only from the caller.
 	struct sj_modules modules;

@@ -156,7 +156,7 @@ static enum symjet_result try_host(struct search *search)
 		       : SYMJET_OK;
 }
 
-static enum symjet_result find_kallsyms(struct search *search)
+static enum symjet_result find_kallsyms_by_id(struct search *search)
 {
 	const struct sj_search_paths *paths = search->paths;
 	const char *root;
@@ -166,6 +166,13 @@ static enum symjet_result find_kallsyms(struct search *search)
 					     i, &root, search->path);
 	     i++)
 		SJ_TRY(try_kallsyms(search, root, search->path));
+	return SYMJET_OK;
+}
+
+static enum symjet_result find_kallsyms(struct search *search)
+{
+	const struct sj_search_paths *paths = search->paths;
+	SJ_TRY(find_kallsyms_by_id(search));
 	return paths->symfs && strcmp(paths->symfs, "/") != 0
 		       ? try_kallsyms(search, paths->symfs, "/proc/kallsyms")
 		       : SYMJET_OK;
@@ -192,6 +199,64 @@ static enum symjet_result find_vmlinux(struct search *search)
 	return SYMJET_OK;
 }
 
+// Finds a kallsyms or a vmlinux that the recorded build-id vouches for. /proc/kallsyms is slow to
+// read, and so is left for a map whose end has checked nothing.
+static enum symjet_result find_proven(const struct search *outer, struct sj_kernel_files *proven)
+{
+	struct sj_kernel_findings findings;
+	struct search search = {.paths = outer->paths,
+				.evidence = outer->evidence,
+				.files = proven,
+				.findings = &findings};
+	SJ_TRY(find_kallsyms_by_id(&search));
+	if (!proven->kallsyms.symbols.count)
+		SJ_TRY(find_vmlinux(&search));
+	return outer->findings->is_host && !proven->kallsyms.symbols.count &&
+			       !proven->vmlinux.elf &&
+			       !sj_kernel_map_ends_at_a_symbol(outer->evidence)
+		       ? try_kallsyms(&search, NULL, SJ_RUNNING_KALLSYMS)
+		       : SYMJET_OK;
+}
+
+static enum symjet_result check_running(const struct search *search)
+{
+	struct symjet_build_id host;
+	SJ_TRY(sj_host_kernel_id(&host));
+	return host.length && !search->findings->is_host
+		       ? sj_fail(SYMJET_BAD_DATA, "the build-ids differ")
+		       : SYMJET_OK;
+}
+
+static enum symjet_result compare_with_proven(const struct search *search)
+{
+	struct sj_kernel_files *files = search->files;
+	SJ_AUTO(sj_kernel_files_deinit) struct sj_kernel_files proven = {0};
+	uint64_t distance;
+	SJ_TRY(find_proven(search, &proven));
+	if (proven.vmlinux.elf)
+		SJ_TRY(sj_kernel_compare(&proven.vmlinux, &files->kallsyms, &distance));
+	else if (proven.kallsyms.symbols.count)
+		SJ_TRY(sj_kallsyms_compare(&proven.kallsyms, &files->kallsyms));
+	files->is_confirmed = proven.vmlinux.elf || proven.kallsyms.symbols.count;
+	return SYMJET_OK;
+}
+
+// A kallsyms has no build-id, so one that was given alone is held against something that has.
+static enum symjet_result check_given(const struct search *search)
+{
+	const struct sj_kernel_files *files = search->files;
+	if (files->vmlinux.elf || files->is_confirmed || !search->evidence->build_id.length ||
+	    !search->evidence->is_sampled || !sj_kernel_start(&files->kallsyms.symbols))
+		return SYMJET_OK;
+	enum symjet_result result = sj_kernel_files_are_running(files)
+					    ? check_running(search)
+					    : compare_with_proven(search);
+	return result != SYMJET_BAD_DATA
+		       ? result
+		       : sj_fail(result, "%s: another build than the recorded kernel: %s",
+				 files->kallsyms.path, symjet_last_error());
+}
+
 enum symjet_result sj_kernel_search(const struct sj_search_paths *paths,
 				    const struct sj_kernel_evidence *evidence,
 				    struct sj_kernel_files *files,
@@ -215,6 +280,8 @@ enum symjet_result sj_kernel_search(const struct sj_search_paths *paths,
 			 ? "the recorded kernel is not shown to be the one running here"
 			 : "the recording does not say where the kernel was");
 	SJ_TRY(try_host(&search));
+	if (files->are_given)
+		return check_given(&search);
 	if (!search.wants_symbols)
 		return SYMJET_OK;
 	SJ_TRY(find_kallsyms(&search));

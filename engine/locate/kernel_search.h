@@ -11,7 +11,8 @@ struct sj_kernel_findings {
 };
 
 // Unless the caller named one, replaces the kallsyms and vmlinux of `files` with the best that
-// the recording does not contradict. Fails only on a passing fault.
+// the recording does not contradict. Fails on a passing fault, or if a kallsyms that the caller
+// named is shown to be of another build.
 enum symjet_result sj_kernel_search(const struct sj_search_paths *paths,
 				    const struct sj_kernel_evidence *evidence,
 				    struct sj_kernel_files *files,

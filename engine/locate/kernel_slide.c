@@ -24,7 +24,7 @@ static uint64_t recorded_end(const struct sj_kernel_evidence *evidence)
 
 // perf ends the kernel's map at _edata or _etext. Old versions, and new ones that find
 // neither, run it to the first module or the end of memory, or to one byte before.
-static bool ends_at_a_symbol(const struct sj_kernel_evidence *evidence)
+bool sj_kernel_map_ends_at_a_symbol(const struct sj_kernel_evidence *evidence)
 {
 	enum {
 		SURELY_NEW_PERF = 6
@@ -53,7 +53,7 @@ static bool ends_match(const struct listing *listing, const struct sj_kernel_evi
 static enum symjet_result check_end(const struct listing *listing,
 				    const struct sj_kernel_evidence *evidence, uint64_t shift)
 {
-	if (!listing->ends[SJ_END_OF_TEXT] || !ends_at_a_symbol(evidence) ||
+	if (!listing->ends[SJ_END_OF_TEXT] || !sj_kernel_map_ends_at_a_symbol(evidence) ||
 	    ends_match(listing, evidence, shift))
 		return SYMJET_OK;
 	return sj_fail(SYMJET_BAD_DATA,

@@ -18,6 +18,9 @@ enum symjet_result sj_vmlinux_slide(const struct sj_vmlinux *vmlinux,
 				    const struct sj_kernel_evidence *evidence,
 				    const uint64_t *given, uint64_t *slide);
 
+// Whether the end of the recorded map says anything about the build.
+bool sj_kernel_map_ends_at_a_symbol(const struct sj_kernel_evidence *evidence);
+
 // Fails if the recording has a build-id for its kernel, and the file another.
 enum symjet_result sj_vmlinux_check_build(const struct sj_elf *elf,
 					  const struct sj_kernel_evidence *evidence);
