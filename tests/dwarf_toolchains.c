@@ -260,6 +260,29 @@ Test(toolchains, folding_is_told_by_whole_names_by_files_and_in_cold_parts)
 	cr_expect(!strstr(got, "longer.cold a.c:2") && !strstr(got, "aa.cold a.c:3"), "%s", got);
 }
 
+// LLVM merges the two, and leaves DWARF for only one.
+Test(toolchains, rust_function_without_mangling_is_no_alias)
+{
+	need_tools("rustc gcc readelf");
+	for (size_t line = 1; line <= 2; line++) {
+		put_text("a.rs", format("%s%s%s",
+					format("#[no_mangle] pub fn %s(x: u32) -> u32 { x ^ 77 }\n",
+					       line == 1 ? "a_long" : "b"),
+					format("#[no_mangle] pub fn %s(x: u32) -> u32 { x ^ 77 }\n",
+					       line == 1 ? "b" : "z_long"),
+					"#[no_mangle] pub fn alone(x: u32) -> u32 { x ^ 5 }\n"));
+		shell("HOME=$(getent passwd $(id -u) | cut -d: -f6) rustc -g -O --crate-type=lib "
+		      "--emit=obj a.rs -o a.o && gcc -shared a.o -o a");
+		RESTART(0);
+		uint32_t dso = open_dso(path_of("a"));
+		const char *got = brief(dso, readelf_value("a", "b"));
+		if (!strchr(got, '?'))
+			EXPECT_MENTION(got, format("_long a.rs:%zu", line));
+		cr_expect(line == 2 || !strchr(got, '?'), "%s", got);
+		EXPECT_TEXT(brief(dso, readelf_value("a", "alone")), "alone a.rs:3");
+	}
+}
+
 Test(toolchains, top_level_assembly_gets_no_functions_line)
 {
 	need_tools("gcc readelf");

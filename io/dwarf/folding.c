@@ -129,6 +129,20 @@ static enum symjet_result stand_in(struct settling *settling, const struct site 
 	return add_range(settling, part->start, part->end, (uint32_t)scopes->list.count);
 }
 
+// Rust has no aliases. A #[no_mangle] function has no linkage name, so its symbol is the last part
+// of its name.
+static bool is_merged_rust(const struct settling *settling, const struct site *site,
+			   const struct sj_part *part)
+{
+	const struct sj_string *name = text_of(settling, part);
+	if (!name ||
+	    sj_entry_number(&settling->namer->unit->root, SJ_AT_LANGUAGE) != DW_LANG_Rust ||
+	    !sj_start_is_shared(settling->folding->shared, site->addr))
+		return false;
+	const char *colon = strrchr(name->text, ':');
+	return !colon || strcmp(colon + 1, site->symbol.text) != 0;
+}
+
 // For a site whose symbol has the name of none of its functions.
 static enum symjet_result settle_misfit(struct settling *settling, struct site *site,
 					struct sj_part *part)
@@ -148,8 +162,9 @@ static enum symjet_result settle_misfit(struct settling *settling, struct site *
 		SJ_TRY(wraps(settling, part, twin, &is_wrapper));
 	// LLVM leaves no trace of a function that it has merged into another. But C++ and Rust have
 	// no everyday way to give one function two mangled names.
-	bool is_folded =
-		has_rivals || (twin && !is_wrapper) || sj_may_be_mangled(site->symbol.text);
+	bool is_folded = has_rivals || (twin && !is_wrapper) ||
+			 sj_may_be_mangled(site->symbol.text) ||
+			 is_merged_rust(settling, site, part);
 	if (!is_folded)
 		SJ_TRY(folding->is_contested(folding->context, site->addr, &is_folded));
 	part->counts = !is_folded;
