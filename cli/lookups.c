@@ -1,7 +1,7 @@
 // A caller is looked up at the byte before its return address, which has the call's line and may
 // be its function's last. That byte is converted in its own right: the return address may lie
 // past the segment or the map. Kernel stacks also hold interrupted instructions, so there a
-// function's first address stays as it is.
+// function's first address stays as it is, and so does an address at which no call ends.
 #include "cli/lookups.h"
 
 static uint32_t flags_of(const struct symjet_batch *batch, size_t row)
@@ -38,19 +38,26 @@ static struct symjet_batch row_of(const struct symjet_batch *batch, size_t row)
 	};
 }
 
-// Only the kernel's symbols are ever loaded for this.
-static enum symjet_result starts_kernel_function(struct worker *worker,
-						 const struct symjet_batch *one, uint32_t dso,
-						 const struct symjet_frame *frame, bool *starts)
+// Only the kernel's symbols and code are ever loaded for this.
+static enum symjet_result was_interrupted(struct worker *worker, const struct symjet_batch *one,
+					  const struct symjet_location *before,
+					  const struct symjet_frame *frame, bool *was)
 {
-	*starts = one->flag & SYMJET_ADDR_KERNEL;
-	if (!*starts && one->space == SYMJET_SPACE_RUNTIME && !(one->flag & SYMJET_ADDR_USER))
-		SJ_TRY(lies_in_kernel(&worker->labels, dso, starts));
+	bool in_kernel = one->flag & SYMJET_ADDR_KERNEL, may_follow_call = true;
+	if (!in_kernel && one->space == SYMJET_SPACE_RUNTIME && !(one->flag & SYMJET_ADDR_USER))
+		SJ_TRY(lies_in_kernel(&worker->labels, before->dso, &in_kernel));
 	struct symjet_frame own;
-	if (*starts && !frame)
+	if (in_kernel && !frame)
 		SJ_TRY(symjet_resolve(worker->engine, one, &own));
 	frame = frame ? frame : &own;
-	*starts = *starts && frame->symbol >= SYMJET_FIRST_SYMBOL && !frame->offset;
+	struct dso_labels *dso = NULL;
+	if (in_kernel && !before->status)
+		SJ_TRY(labels_dso(&worker->labels, before->dso, &dso));
+	if (dso && dso->info.machine)
+		SJ_TRY(symjet_dso_may_follow_call(worker->engine, before->dso, before->addr + 1,
+						  &may_follow_call));
+	*was = !may_follow_call ||
+	       (in_kernel && frame->symbol >= SYMJET_FIRST_SYMBOL && !frame->offset);
 	return SYMJET_OK;
 }
 
@@ -60,10 +67,10 @@ static enum symjet_result settle(struct worker *worker, const struct symjet_batc
 				 struct symjet_location *lookup)
 {
 	struct symjet_batch one = row_of(batch, row);
-	bool starts, is_elsewhere = frame && frame->dso != lookup->dso;
-	SJ_TRY(starts_kernel_function(worker, &one, lookup->dso, frame, &starts));
+	bool is_interrupted, is_elsewhere = frame && frame->dso != lookup->dso;
+	SJ_TRY(was_interrupted(worker, &one, lookup, frame, &is_interrupted));
 	bool is_outside = lookup->status == SYMJET_NO_MAP || lookup->status == SYMJET_NO_SYMBOL;
-	if (!starts && !is_elsewhere && !is_outside)
+	if (!is_interrupted && !is_elsewhere && !is_outside)
 		return SYMJET_OK;
 	struct symjet_location itself;
 	SJ_TRY(symjet_convert(worker->engine, &one, SYMJET_SPACE_OBJDUMP, &itself));

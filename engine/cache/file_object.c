@@ -6,6 +6,7 @@
 #include "engine/cache/file_loading.h"
 #include "engine/cache/objects.h"
 #include "engine/sync/threads.h"
+#include "io/dwarf/calls.h"
 #include "io/elf/build_symbols.h"
 
 static const struct sj_object_type file_type;
@@ -72,6 +73,16 @@ static enum symjet_result find_code(struct sj_object *object, bool with_debug_fi
 		sj_file_of(object)->needs_debug_frame = true;
 	struct sj_wanted wanted = wanted_for_rules(object, with_debug_file);
 	return sj_find_files(&wanted, found);
+}
+
+static enum symjet_result open_instructions(struct sj_object *object,
+					    struct sj_instructions *instructions)
+{
+	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
+	struct sj_wanted wanted = wanted_for_rules(object, false);
+	SJ_TRY(sj_find_files(&wanted, &found));
+	return found.main ? sj_instructions_read(instructions, found.main, wanted.claim->section)
+			  : SYMJET_OK;
 }
 
 // An index keeps one name for each address, so the files that it was made from are read.
@@ -145,6 +156,7 @@ static const struct sj_object_type file_type = {
 	.load_symbols = sj_file_load_symbols,
 	.find_files = find_files,
 	.find_code = find_code,
+	.open_instructions = open_instructions,
 	.find_lines = find_lines,
 	.rescan = rescan,
 	.describe = describe,

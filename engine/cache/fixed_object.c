@@ -7,6 +7,7 @@
 #include "engine/cache/objects.h"
 #include "engine/locate/kernel_lines.h"
 #include "engine/sync/threads.h"
+#include "io/dwarf/calls.h"
 #include "io/elf/build_symbols.h"
 #include "io/file.h"
 
@@ -94,6 +95,15 @@ static enum symjet_result find_lines(struct sj_object *object, const struct sj_t
 		       : SYMJET_OK;
 }
 
+static enum symjet_result open_instructions(struct sj_object *object,
+					    struct sj_instructions *instructions)
+{
+	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};
+	SJ_TRY(sj_find_vmlinux_again(&fixed_of(object)->part, &object->cache->stores, &files));
+	return files.found.main ? sj_instructions_read(instructions, files.found.main, ".text")
+				: SYMJET_OK;
+}
+
 static enum symjet_result collect(struct sj_object *object, const struct sj_collector *collector)
 {
 	struct fixed_object *fixed = fixed_of(object);
@@ -122,8 +132,11 @@ static void destroy(struct sj_object *object)
 	free(fixed_of(object));
 }
 
-static const struct sj_object_type fixed_type = {
-	.find_lines = find_lines, .describe = describe, .collect = collect, .destroy = destroy};
+static const struct sj_object_type fixed_type = {.open_instructions = open_instructions,
+						 .find_lines = find_lines,
+						 .describe = describe,
+						 .collect = collect,
+						 .destroy = destroy};
 
 static enum symjet_result add_table(struct sj_object *object, const struct sj_kernel_table *table)
 {

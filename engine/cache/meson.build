@@ -3,6 +3,7 @@ library_sources += files(
   'budget.c',
   'build.c',
   'cache.c',
+  'call_sites.c',
   'demangled.c',
   'file_loading.c',
   'file_object.c',

@@ -57,6 +57,8 @@ struct sj_code_query {
 	uint32_t mapper; // the pid that mapped the memory: an ancestor's, if it was inherited
 };
 
+struct sj_instructions;
+
 // All are called outside read-side sections with no lock held, but for `rescan`. All but
 // `collect` and `destroy` may be NULL, and then there is nothing to do.
 struct sj_object_type {
@@ -68,6 +70,9 @@ struct sj_object_type {
 	// The same for one that may have unwind rules: an ELF file, with or without its debug file.
 	enum symjet_result (*find_code)(struct sj_object *object, bool with_debug_file,
 					struct sj_found *found);
+	// As sj_instructions_read(), with the file that holds its code. It may fail in any way.
+	enum symjet_result (*open_instructions)(struct sj_object *object,
+						struct sj_instructions *instructions);
 	// As sj_find_line_files(). `symbols` is NULL unless they are whole, as the kernel's are.
 	// The call is NULL only if the table grows.
 	enum symjet_result (*find_lines)(struct sj_object *object, const struct sj_table *symbols,
@@ -125,6 +130,8 @@ struct sj_object {
 	struct sj_load headers_load, symbols_load;
 	// From a download. Rows that lack them are pending, and call for sj_object_need_offsets().
 	atomic_bool may_get_offsets;
+	// NULL until they are needed. The one exchange in call_sites.c pairs with the loads there.
+	_Atomic(struct sj_instructions *) instructions;
 	struct sj_port whole[2]; // by side, for maps of any shape
 
 	// Immutable.

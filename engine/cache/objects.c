@@ -6,6 +6,7 @@
 #include "engine/cache/rule_set.h"
 #include "engine/cache/sparse_object.h"
 #include "engine/sync/threads.h"
+#include "io/dwarf/calls.h"
 
 static void port_init(struct sj_port *port, struct sj_object *object, enum sj_side side,
 		      struct sj_shape shape)
@@ -76,6 +77,7 @@ static void destroy(struct sj_object *object)
 		sj_layout_deinit(&headers->layout);
 		free(headers);
 	}
+	sj_instructions_destroy(&(struct sj_instructions *){object->instructions});
 	object->type->destroy(object);
 }
 

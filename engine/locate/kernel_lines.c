@@ -129,21 +129,44 @@ static enum symjet_result find_module(const struct sj_kernel_part *part,
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_find_kernel_lines(const struct sj_kernel_part *part,
-					const struct sj_stores *stores,
-					const struct sj_table *symbols, struct sj_line_files *files)
+static enum symjet_result make_claim(const struct sj_kernel_part *part, struct sj_line_files *files)
 {
 	struct sj_claim *claim = &files->claim;
 	*claim = sj_claim_of(part->kind, part->name, part->symfs);
 	claim->build_id = part->build_id;
-	if (part->kind == SYMJET_DSO_MODULE) {
-		SJ_TRY(find_module(part, files));
-	} else {
-		const char *inside = sj_path_under(sj_claim_root(claim), part->path);
-		claim->path = inside ? inside : part->path;
-		claim->is_explicit = !inside;
-	}
-	struct sj_wanted wanted = {.claim = claim,
+	if (part->kind == SYMJET_DSO_MODULE)
+		return find_module(part, files);
+	const char *inside = sj_path_under(sj_claim_root(claim), part->path);
+	claim->path = inside ? inside : part->path;
+	claim->is_explicit = !inside;
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_find_vmlinux_again(const struct sj_kernel_part *part,
+					 const struct sj_stores *stores,
+					 struct sj_line_files *files)
+{
+	if (!part->stamp)
+		return SYMJET_OK;
+	SJ_TRY(make_claim(part, files));
+	files->wanted = (struct sj_wanted){.claim = &files->claim,
+					   .stores = stores,
+					   .watcher = part->watcher,
+					   .headers_only = true,
+					   .needs_code = true};
+	SJ_TRY(sj_find_files(&files->wanted, &files->found));
+	const struct sj_elf *main = files->found.main;
+	if (main && !part->build_id.length && main->stamp != part->stamp)
+		sj_line_files_refuse(files, "changed since its symbols were read");
+	return SYMJET_OK;
+}
+
+enum symjet_result sj_find_kernel_lines(const struct sj_kernel_part *part,
+					const struct sj_stores *stores,
+					const struct sj_table *symbols, struct sj_line_files *files)
+{
+	SJ_TRY(make_claim(part, files));
+	struct sj_wanted wanted = {.claim = &files->claim,
 				   .stores = stores,
 				   .watcher = part->watcher,
 				   .want = part->kind == SYMJET_DSO_MODULE ? SJ_WANTS_DWARF

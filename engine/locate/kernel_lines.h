@@ -16,6 +16,11 @@ struct sj_kernel_part {
 	bool trusts_paths; // a module's file here is the one that was loaded
 };
 
+// Finds the code of the vmlinux that gave a part its symbols, as `files->found.main`.
+enum symjet_result sj_find_vmlinux_again(const struct sj_kernel_part *part,
+					 const struct sj_stores *stores,
+					 struct sj_line_files *files);
+
 // As sj_find_line_files().
 enum symjet_result sj_find_kernel_lines(const struct sj_kernel_part *part,
 					const struct sj_stores *stores,

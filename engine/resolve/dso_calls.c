@@ -1,6 +1,7 @@
 // What a caller can ask of DSOs by their ids.
 #include <stdio.h>
 
+#include "engine/cache/call_sites.h"
 #include "engine/cache/object_lines.h"
 #include "engine/cache/objects.h"
 #include "engine/cache/sparse_object.h"
@@ -122,4 +123,12 @@ enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, uint32_t dso
 	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
 	return object->type->list_symbols ? object->type->list_symbols(object, report, context)
 					  : SYMJET_OK;
+}
+
+enum symjet_result symjet_dso_may_follow_call(struct symjet_engine *engine, uint32_t dso,
+					      uint64_t objdump_addr, bool *may)
+{
+	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
+	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
+	return sj_object_may_follow_call(object, objdump_addr, may);
 }

@@ -98,6 +98,14 @@ typedef enum symjet_result symjet_symbol_fn(void *context, const struct symjet_s
 SYMJET_API enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, uint32_t dso,
 						 symjet_symbol_fn *report, void *context);
 
+/**
+ * Tells whether a call instruction may end at an objdump address of the kernel or a module. If none
+ * does, a "caller" there is an interrupted instruction. It reads the code of the vmlinux or .ko
+ * file that names the DSO, on x86 and AArch64. Without such code, `*may` is true.
+ */
+SYMJET_API enum symjet_result symjet_dso_may_follow_call(struct symjet_engine *engine, uint32_t dso,
+							 uint64_t objdump_addr, bool *may);
+
 struct symjet_collection {
 	size_t size;
 	/** Created for its owner alone, if it does not exist. Use it later as `symfs`. */

@@ -52,6 +52,26 @@ enum symjet_result sj_instructions_init(struct sj_instructions *instructions,
 	return SYMJET_OK;
 }
 
+enum symjet_result sj_instructions_read(struct sj_instructions *instructions, struct sj_elf *elf,
+					const char *section)
+{
+	SJ_AUTO(sj_code_map_deinit) struct sj_code_map code = {0};
+	SJ_TRY(sj_code_map_init(&code, elf, section, NULL));
+	enum symjet_result result = sj_instructions_init(instructions, &code, elf);
+	if (result != SYMJET_OK) {
+		sj_instructions_deinit(instructions);
+		*instructions = (struct sj_instructions){0};
+	}
+	return result;
+}
+
+void sj_instructions_destroy(struct sj_instructions **instructions)
+{
+	if (*instructions)
+		sj_instructions_deinit(*instructions);
+	free(SJ_TAKE(*instructions));
+}
+
 // x86 cannot be decoded backwards, so any bytes that would be a call count as one. An indirect
 // call is ff, a byte with 2 in its middle bits, and up to five more.
 static bool may_follow_x86_call(const uint8_t *end)
@@ -69,12 +89,35 @@ static bool follows_aarch64_call(const uint8_t *end)
 	return (end[-1] & 0xfc) == 0x94 || ((end[-1] & 0xfe) == 0xd6 && end[-2] == 0x3f);
 }
 
+static bool may_end_a_call(const struct sj_instructions *instructions, const uint8_t *end)
+{
+	return instructions->machine == EM_AARCH64 ? follows_aarch64_call(end)
+						   : may_follow_x86_call(end);
+}
+
 static const struct sj_instruction_part *part_at(const struct sj_instructions *instructions,
 						 uint64_t addr)
 {
 	const struct sj_instruction_part *part =
 		SJ_FLOOR(instructions->parts.at, instructions->parts.count, addr, addr);
 	return addr - part->addr < part->bytes.size ? part : NULL;
+}
+
+enum symjet_result sj_may_follow_call(const struct sj_instructions *instructions, uint64_t addr,
+				      bool *may)
+{
+	const struct sj_instruction_part *part =
+		instructions->parts.count ? part_at(instructions, addr) : NULL;
+	struct sj_cursor before;
+	enum symjet_result result =
+		part && addr - part->addr >= LONGEST_CALL
+			? sj_paged_bytes(&part->bytes, addr - part->addr - LONGEST_CALL,
+					 LONGEST_CALL, &before)
+			: SYMJET_NOT_FOUND;
+	if (sj_is_passing(result))
+		return result;
+	*may = result != SYMJET_OK || may_end_a_call(instructions, (const uint8_t *)before.end);
+	return SYMJET_OK;
 }
 
 enum symjet_result sj_mark_calls(const struct sj_instructions *instructions, sj_bytes *buffer,
@@ -96,9 +139,7 @@ enum symjet_result sj_mark_calls(const struct sj_instructions *instructions, sj_
 		if (piece->start - window_addr < LONGEST_CALL)
 			continue;
 		const uint8_t *end = (const uint8_t *)window.at + (piece->start - window_addr);
-		piece->follows_no_call = instructions->machine == EM_AARCH64
-						 ? !follows_aarch64_call(end)
-						 : !may_follow_x86_call(end);
+		piece->follows_no_call = !may_end_a_call(instructions, end);
 	}
 	return SYMJET_OK;
 }

@@ -47,6 +47,16 @@ static void put_symbol_files(void)
 	ELF("vmlinux", .type = ET_EXEC, .sections = SECTIONS(CODE(".text", K, 0x1000)),
 	    .symbols = SYMBOLS(LABEL("_text", K, 0), FUNC("schedule", K + 0x100, 0x80),
 			       FUNC("idle", K + 0x200, 0x80)));
+	// A call ends at 0x110, and none at 0x120.
+	static const uint8_t calls[0x200] = {[0x10b] = 0xe8};
+	ELF("vmlinux-calls", .type = ET_EXEC, .machine = EM_X86_64,
+	    .sections = SECTIONS(CODE(".text", K, sizeof calls, .data = calls),
+				 CODE(".init.text", K + 0x1000, 0x40)),
+	    .symbols = SYMBOLS(LABEL("_text", K, 0), FUNC("schedule", K + 0x100, 0x80)));
+	ELF("calls.ko", .type = ET_REL, .machine = EM_X86_64,
+	    .sections = SECTIONS(CODE(".text", 0, sizeof calls, .data = calls),
+				 CODE(".init.text", 0, 0x40)),
+	    .symbols = SYMBOLS(FUNC("probe", 0x100, 0x80, .section = ".text")));
 	ELF("lib/modules/6.1/m.ko", .type = ET_REL,
 	    .sections = SECTIONS(CODE(".text", 0, 0x100), CODE(".text.cold", 0, 0x100)),
 	    .symbols = SYMBOLS(FUNC("probe", 0, 0x100, .section = ".text"),

@@ -111,6 +111,17 @@ class Lookup(CommandTest):
             (mode | self.RETURN, self.SCHEDULE + 8) for mode in (self.KERNEL, 0))),
             ["0xffffffff81000107"] * 2)
 
+    def test_interrupted_kernel_instruction_stays_as_it_is(self):
+        module = 0xffffffffc0000000
+        Path("machine/lib/modules/6.1").mkdir(parents=True)
+        Path("machine/lib/modules/6.1/calls.ko").write_bytes(Path("calls.ko").read_bytes())
+        Path("loaded").write_text(f"calls 4096 0 - Live {module:#x}\n")
+        callers = [(self.KERNEL | self.RETURN, function + offset)
+                   for function in (self.SCHEDULE, module + 0x100) for offset in (0x10, 0x20)]
+        sources = "--symfs machine --vmlinux vmlinux-calls --kaslr-offset 0x2000000"
+        self.assertEqual(self.rows("lookup", *callers, sources=sources + " --modules loaded"),
+                         ["0xffffffff8100010f", "0xffffffff81000120", "0x10f", "0x120"])
+
     def test_caller_at_the_edge_of_a_map(self):
         Path("edges").write_text("1000-1100 r-xp 1000 0:0 0 /lib/app\n"
                                  "2000-2100 r-xp 1000 0:0 0 /lib/app\n"
