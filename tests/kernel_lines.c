@@ -1,6 +1,6 @@
 // The lines of a kernel that has slid, and of modules.
 #include "support/replay.h"
-#include "support/stored_harness.h"
+#include "support/supply_harness.h"
 
 static void set_up_root(void)
 {
@@ -85,6 +85,24 @@ Test(kernel_lines, recorded_build_id_finds_the_vmlinux_of_a_kallsyms)
 
 	collect_dso(FRAME(K + SLIDE, 0).dso);
 	RESTART(.symfs = path_of("out"));
+	replay_recording();
+	EXPECT_TEXT(kernel_chain(K + SLIDE + 0x10, 0), "schedule /build/a.c:2:0");
+}
+
+Test(kernel_lines, supply_gives_a_recorded_kernel_and_its_lines)
+{
+	told.files[true] = put_vmlinux("vmlinux", false);
+	start_supplied(0);
+	replay_recording();
+	EXPECT_TEXT(kernel_chain(K + SLIDE + 0x10, 0), "schedule /build/a.c:2:0");
+	collect_dso(FRAME(K + SLIDE, 0).dso);
+	RESTART(.symfs = path_of("out"));
+	replay_recording();
+}
+
+Test(kernel_lines, recorded_kernel_may_be_handed_over)
+{
+	OK(hand_over("aa11", put_vmlinux("vmlinux", false)));
 	replay_recording();
 	EXPECT_TEXT(kernel_chain(K + SLIDE + 0x10, 0), "schedule /build/a.c:2:0");
 }

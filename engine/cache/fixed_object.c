@@ -114,6 +114,9 @@ static enum symjet_result collect(struct sj_object *object, const struct sj_coll
 	}
 	if (fixed->origins)
 		SJ_TRY(collect_origins(fixed->origins, collector));
+	if (fixed->part.stamp && !*fixed->part.path)
+		SJ_TRY(sj_collect_supplied_vmlinux(&fixed->part, &object->cache->stores,
+						   collector));
 	if (collector->to.names_only)
 		return SYMJET_OK;
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};

@@ -10,6 +10,7 @@
 struct sj_vmlinux {
 	struct sj_elf *elf; // NULL if there is none
 	sj_symbols symbols;
+	bool is_supplied; // by the caller, so no path leads to it
 };
 
 // Fills a zeroed struct, which needs deinit either way, and takes over `*elf`.

@@ -161,6 +161,17 @@ enum symjet_result sj_find_vmlinux_again(const struct sj_kernel_part *part,
 	return SYMJET_OK;
 }
 
+enum symjet_result sj_collect_supplied_vmlinux(const struct sj_kernel_part *part,
+					       const struct sj_stores *stores,
+					       const struct sj_collector *collector)
+{
+	struct sj_claim claim = sj_claim_of(part->kind, part->name, part->symfs);
+	claim.build_id = part->build_id;
+	return sj_collect_elf(
+		collector,
+		&(struct sj_wanted){.claim = &claim, .stores = stores, .watcher = part->watcher});
+}
+
 enum symjet_result sj_find_kernel_lines(const struct sj_kernel_part *part,
 					const struct sj_stores *stores,
 					const struct sj_table *symbols, struct sj_line_files *files)

@@ -2,7 +2,7 @@
 // has yet to be found, and its sections placed where the symbols are.
 #pragma once
 
-#include "engine/locate/line_files.h"
+#include "engine/locate/collection.h"
 #include "index/table.h"
 
 // No string is NULL.
@@ -20,6 +20,11 @@ struct sj_kernel_part {
 enum symjet_result sj_find_vmlinux_again(const struct sj_kernel_part *part,
 					 const struct sj_stores *stores,
 					 struct sj_line_files *files);
+
+// For a part whose vmlinux has no path.
+enum symjet_result sj_collect_supplied_vmlinux(const struct sj_kernel_part *part,
+					       const struct sj_stores *stores,
+					       const struct sj_collector *collector);
 
 // As sj_find_line_files().
 enum symjet_result sj_find_kernel_lines(const struct sj_kernel_part *part,

@@ -184,7 +184,7 @@ static enum symjet_result plan_vmlinux(struct planner *planner)
 	struct sj_kernel_table table = kernel_table(SJ_FROM_VMLINUX);
 	// The working directory may change before its lines are read.
 	char path[SJ_PATH_MAX];
-	const char *name = vmlinux->elf->name;
+	const char *name = vmlinux->is_supplied ? "" : vmlinux->elf->name;
 	bool is_real =
 		*name != '/' && !sj_path_under(planner->paths->symfs, name) && realpath(name, path);
 	SJ_TRY_ALLOC(table.path = is_real ? keep(planner->plan, path) : name);
@@ -351,7 +351,7 @@ static enum symjet_result note_origins(struct planner *planner)
 	if ((plan->origins[0].path = planner->files->kallsyms.path))
 		SJ_TRY_ALLOC(plan->origins[0].stored_as =
 				     keep(plan, sj_kallsyms_stored_as(planner->evidence, path)));
-	if (vmlinux) {
+	if (vmlinux && !planner->files->vmlinux.is_supplied) {
 		plan->origins[1].path = vmlinux->name;
 		SJ_TRY_ALLOC(plan->origins[1].stored_as = keep(
 				     plan, sj_vmlinux_stored_as(vmlinux, planner->evidence, path)));

@@ -10,6 +10,7 @@
 #include "engine/locate/kernel_slide.h"
 #include "engine/locate/kernel_store.h"
 #include "engine/locate/module_places.h"
+#include "engine/locate/suppliers.h"
 #include "io/linux/host.h"
 #include "io/stored/head.h"
 
@@ -117,12 +118,45 @@ static enum symjet_result try_vmlinux(struct search *search, const char *root, c
 	return tolerate(search, opened ? opened : use_vmlinux(search, elf));
 }
 
+static bool has_symbols(const struct search *search)
+{
+	return search->files->vmlinux.elf || search->files->kallsyms.symbols.count;
+}
+
+static enum symjet_result try_callers(struct search *search, enum symjet_result opened,
+				      struct sj_elf *elf)
+{
+	SJ_TRY(tolerate(search, opened ? opened : use_vmlinux(search, elf)));
+	search->files->vmlinux.is_supplied = search->files->vmlinux.elf;
+	return SYMJET_OK;
+}
+
+// A kernel is planned once, so a file that would come later counts as missing.
+static enum symjet_result ask_for_vmlinux(struct search *search)
+{
+	const struct sj_stores *stores = search->paths->stores;
+	const struct symjet_build_id *id = &search->evidence->build_id;
+	for (enum sj_sort sort = 0; id->length && sort < SJ_SORTS && !has_symbols(search); sort++) {
+		struct sj_elf *elf = NULL;
+		enum symjet_result opened =
+			sj_dossiers_open(stores->dossiers, id, sort, true, &elf);
+		SJ_TRY(try_callers(search, opened, elf));
+	}
+	for (int debug = 1; id->length && stores->supply && debug >= 0 && !has_symbols(search);
+	     debug--) {
+		struct sj_elf *elf = NULL;
+		enum sj_deferral deferral = SJ_NOT_DEFERRED;
+		enum symjet_result opened = sj_ask_supply(stores, "", id, debug, &deferral, &elf);
+		SJ_TRY(try_callers(search, opened, elf));
+	}
+	return SYMJET_OK;
+}
+
 static enum symjet_result download_vmlinux(struct search *search)
 {
 	struct sj_downloads *downloads = search->paths->stores->downloads;
 	struct symjet_build_id id = sj_build_id_unpadded(&search->evidence->build_id);
-	if (!downloads || !id.length || search->files->vmlinux.elf ||
-	    search->files->kallsyms.symbols.count)
+	if (!downloads || !id.length || has_symbols(search))
 		return SYMJET_OK;
 	struct sj_elf *elf = NULL;
 	enum symjet_result opened = sj_download(downloads, &id, true, "vmlinux", &elf);
@@ -286,5 +320,6 @@ enum symjet_result sj_kernel_search(const struct sj_search_paths *paths,
 		return SYMJET_OK;
 	SJ_TRY(find_kallsyms(&search));
 	SJ_TRY(find_vmlinux(&search));
+	SJ_TRY(ask_for_vmlinux(&search));
 	return download_vmlinux(&search);
 }
