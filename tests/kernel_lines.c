@@ -107,6 +107,23 @@ Test(kernel_lines, recorded_kernel_may_be_handed_over)
 	EXPECT_TEXT(kernel_chain(K + SLIDE + 0x10, 0), "schedule /build/a.c:2:0");
 }
 
+Test(kernel_lines, notes_beside_a_kallsyms_tell_its_vmlinux_and_are_collected)
+{
+	const uint32_t header[] = {4, 2, NT_GNU_BUILD_ID};
+	file_write("machine/sys/kernel/notes", "w", header, sizeof header);
+	file_write("machine/sys/kernel/notes", "a", "GNU\0\xaa\x11\0", 8);
+	put_vmlinux("machine/usr/lib/debug/.build-id/aa/11.debug", true);
+	shell("mkdir machine/proc && cp %s machine/proc", put_kallsyms(K + SLIDE + 0x1000));
+	OK(ADD_KERNEL(.kallsyms = "machine/proc/kallsyms"));
+	MAP(.path = put_library("a.so", "f", NULL));
+	OK(symjet_collect_process(
+		engine, PID,
+		&(struct symjet_collection){sizeof(struct symjet_collection), .directory = "out"}));
+	RESTART(.symfs = path_of("out"));
+	OK(ADD_KERNEL(.kallsyms = "out/proc/kallsyms"));
+	EXPECT_TEXT(kernel_chain(K + SLIDE + 0x10, 0), "schedule /build/a.c:2:0");
+}
+
 Test(kernel_lines, index_names_a_recorded_kernel_and_gives_its_lines)
 {
 	index_files(put_vmlinux("vmlinux", false));

@@ -15,7 +15,7 @@ struct sj_origins {
 	atomic_uint refs;
 	const char *symfs, *release;
 	bool trusts_paths;
-	struct sj_kernel_origin files[2];
+	struct sj_kernel_origin files[3];
 	struct sj_arena strings;
 	pthread_mutex_t lock; // guards the rest, and is held while they are copied
 	char collected_to[SJ_PATH_MAX];

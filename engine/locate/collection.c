@@ -253,9 +253,9 @@ enum symjet_result sj_collect_lines(const struct sj_collector *collector,
 {
 	struct sj_elf *dwarf = sj_dwarf_of(files), *main = files->found.main;
 	const struct sj_claim *claim = files->wanted.claim;
-	// A bare kallsyms will not tell which vmlinux is its own.
-	if (!dwarf ||
-	    (collector->by_path && files->placements.at && claim->kind == SYMJET_DSO_KERNEL))
+	// Without a build-id, a bare kallsyms will not tell which vmlinux is its own.
+	if (!dwarf || (collector->by_path && files->placements.at &&
+		       claim->kind == SYMJET_DSO_KERNEL && !claim->build_id.length))
 		return SYMJET_OK;
 	const struct symjet_build_id *id = id_as_asked(claim, dwarf);
 	// A module that kallsyms names has not been copied, and may be known only by its path.

@@ -25,8 +25,9 @@ struct planner {
 	// Which of the files name the kernel itself, and whether kallsyms names modules.
 	enum sj_kernel_source source;
 	bool is_same_boot;
-	uint64_t slide, shift;  // from vmlinux and from kallsyms to runtime
-	sj_module_list modules; // those to be named from their files, in address order
+	uint64_t slide, shift;           // from vmlinux and from kallsyms to runtime
+	sj_module_list modules;          // those to be named from their files, in address order
+	struct symjet_build_id noted_id; // in the notes beside kallsyms
 };
 
 static void planner_deinit(struct planner *planner)
@@ -209,17 +210,33 @@ static bool uses_owner(const struct planner *planner, size_t owner)
 	return owner ? planner->is_same_boot : planner->source == SJ_FROM_KALLSYMS;
 }
 
-// kallsyms does not say which files its symbols are from, but the recording or this machine may.
-static enum symjet_result identify_listed(const struct planner *planner,
-					  struct sj_kernel_table *table)
+// ROOT/proc/kallsyms goes with ROOT/sys/kernel/notes, on a running machine as in a collection.
+static enum symjet_result read_notes(struct planner *planner)
+{
+	const char *kallsyms = planner->files->kallsyms.path, *symfs = planner->paths->symfs;
+	if (!sj_ends_with(kallsyms, SJ_RUNNING_KALLSYMS) ||
+	    (planner->evidence && planner->evidence->build_id.length))
+		return SYMJET_OK;
+	char path[SJ_PATH_MAX];
+	sj_path(path, "%.*s" SJ_KERNEL_NOTES, (int)(strlen(kallsyms) - strlen(SJ_RUNNING_KALLSYMS)),
+		kallsyms);
+	const char *inside = sj_path_under(symfs, path);
+	SJ_TRY(sj_kernel_notes_id(inside ? symfs : NULL, inside ? inside : path,
+				  &planner->noted_id));
+	struct sj_kernel_origin *origin = &planner->plan->origins[2];
+	origin->stored_as = SJ_KERNEL_NOTES;
+	SJ_TRY_ALLOC(!planner->noted_id.length || (origin->path = keep(planner->plan, path)));
+	return SYMJET_OK;
+}
+
+// kallsyms does not say which files its symbols are from, but the recording or the notes may.
+static void identify_listed(const struct planner *planner, struct sj_kernel_table *table)
 {
 	const struct sj_kernel_evidence *evidence = planner->evidence;
 	if (table->kind == SYMJET_DSO_KERNEL) {
-		if (evidence)
-			table->build_id = evidence->build_id;
-		return !table->build_id.length && sj_kernel_files_are_running(planner->files)
-			       ? sj_host_kernel_id(&table->build_id)
-			       : SYMJET_OK;
+		table->build_id = evidence && evidence->build_id.length ? evidence->build_id
+									: planner->noted_id;
+		return;
 	}
 	for (size_t i = 0; evidence && i < evidence->modules.list.count; i++) {
 		const struct sj_module *module = &evidence->modules.list.at[i];
@@ -228,7 +245,6 @@ static enum symjet_result identify_listed(const struct planner *planner,
 			table->build_id = module->build_id;
 		}
 	}
-	return SYMJET_OK;
 }
 
 // Adds a table for each owner in kallsyms that is used, and notes its index in `tables`.
@@ -258,7 +274,7 @@ static enum symjet_result add_owners(struct planner *planner, size_t *tables)
 			table.kind =
 				strcmp(table.name, "[bpf]") ? SYMJET_DSO_MODULE : SYMJET_DSO_BPF;
 		}
-		SJ_TRY(identify_listed(planner, &table));
+		identify_listed(planner, &table);
 		tables[owner] = plan->tables.count;
 		SJ_TRY_ALLOC(sj_vec_push(&plan->tables, table));
 	}
@@ -286,6 +302,7 @@ static enum symjet_result plan_kallsyms(struct planner *planner)
 	const sj_symbols *symbols = &kallsyms->symbols;
 	SJ_AUTO_FREE size_t *tables = calloc(kallsyms->owners.list.count + 1, sizeof *tables);
 	SJ_TRY_ALLOC(tables);
+	SJ_TRY(read_notes(planner));
 	SJ_TRY(add_owners(planner, tables));
 	for (size_t first = 0, end = 1; first < symbols->count; first = end++) {
 		const struct sj_symbol *from = &symbols->at[first], *to = from;

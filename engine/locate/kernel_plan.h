@@ -39,7 +39,7 @@ struct sj_kernel_origin {
 struct sj_kernel_plan {
 	SJ_VEC(struct sj_kernel_table) tables;
 	SJ_VEC(struct sj_kernel_range) ranges; // later ones lie over earlier ones
-	struct sj_kernel_origin origins[2];    // kallsyms and vmlinux
+	struct sj_kernel_origin origins[3];    // kallsyms, vmlinux and notes
 	bool is_host; // this machine is shown to run the recorded build, so its vDSO serves too
 	bool trusts_paths; // a file here is the one that was loaded, even without a build-id
 	char release[SJ_RELEASE_MAX];

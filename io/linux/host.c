@@ -12,16 +12,23 @@
 #include "io/linux/proc_maps.h"
 #include "io/reader.h"
 
-enum symjet_result sj_host_kernel_id(struct symjet_build_id *id)
+enum symjet_result sj_kernel_notes_id(const char *root, const char *path,
+				      struct symjet_build_id *id)
 {
 	*id = (struct symjet_build_id){0};
 	SJ_AUTO_CLOSE int fd = -1;
-	enum symjet_result result = sj_open_in(NULL, "/sys/kernel/notes", O_RDONLY, &fd);
+	struct stat status;
+	enum symjet_result result = sj_open_regular(root, path, &fd, &status);
 	char notes[4096];
 	ssize_t size = result ? 0 : read(fd, notes, sizeof notes);
 	if (size > 0)
 		sj_notes_build_id(notes, (size_t)size, 4, false, id);
 	return sj_is_passing(result) ? result : SYMJET_OK;
+}
+
+enum symjet_result sj_host_kernel_id(struct symjet_build_id *id)
+{
+	return sj_kernel_notes_id(NULL, SJ_KERNEL_NOTES, id);
 }
 
 enum symjet_result sj_host_vdso(sj_bytes *image)

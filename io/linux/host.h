@@ -3,8 +3,13 @@
 
 #include "base/vec.h"
 
+#define SJ_KERNEL_NOTES "/sys/kernel/notes"
+
 // The running kernel's build-id; empty where it is not published.
 enum symjet_result sj_host_kernel_id(struct symjet_build_id *id);
+// The same from a copy of its notes. `root` is as for sj_open_regular().
+enum symjet_result sj_kernel_notes_id(const char *root, const char *path,
+				      struct symjet_build_id *id);
 
 // Copy a vDSO into the empty `image`: this process's own, or another's.
 enum symjet_result sj_host_vdso(sj_bytes *image);
