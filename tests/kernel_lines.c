@@ -142,6 +142,18 @@ Test(kernel_lines, index_names_a_recorded_kernel_and_gives_its_lines)
 	}
 }
 
+Test(kernel_lines, index_tells_where_no_call_ends)
+{
+	index_files(put_vmlinux("vmlinux", false));
+	use_store();
+	replay_recording();
+	for (uint64_t offset = 0x10; offset <= 0x20; offset += 0x10) {
+		bool may;
+		OK(symjet_dso_may_follow_call(engine, FRAME(K + SLIDE, 0).dso, K + offset, &may));
+		cr_expect_eq(may, offset == 0x10);
+	}
+}
+
 static const char *const module_source =
 	"static inline __attribute__((always_inline)) void inner(void) { __asm__ "
 	"volatile(\"nop\"); }\n"

@@ -2,6 +2,21 @@
 
 #include "io/dwarf/calls.h"
 
+enum symjet_result sj_open_found_instructions(const struct sj_found *found, const char *section,
+					      struct sj_instructions *instructions)
+{
+	if (found->main && !found->main->stored)
+		return sj_instructions_read(instructions, found->main, section);
+	instructions->is_indexed = found->saw_index || sj_found_index(found);
+	return SYMJET_OK;
+}
+
+bool sj_object_has_indexed_calls(const struct sj_object *object)
+{
+	const struct sj_instructions *instructions = object->instructions;
+	return instructions && instructions->is_indexed;
+}
+
 // Without a usable file they stay empty, so that it is not searched for again.
 static enum symjet_result open_instructions(struct sj_object *object)
 {

@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "engine/cache/binding.h"
+#include "engine/cache/call_sites.h"
 #include "engine/cache/file_loading.h"
 #include "engine/cache/objects.h"
 #include "engine/sync/threads.h"
-#include "io/dwarf/calls.h"
 #include "io/elf/build_symbols.h"
 
 static const struct sj_object_type file_type;
@@ -81,8 +81,7 @@ static enum symjet_result open_instructions(struct sj_object *object,
 	SJ_AUTO(sj_found_deinit) struct sj_found found = {0};
 	struct sj_wanted wanted = wanted_for_rules(object, false);
 	SJ_TRY(sj_find_files(&wanted, &found));
-	return found.main ? sj_instructions_read(instructions, found.main, wanted.claim->section)
-			  : SYMJET_OK;
+	return sj_open_found_instructions(&found, wanted.claim->section, instructions);
 }
 
 // An index keeps one name for each address, so the files that it was made from are read.

@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "engine/cache/binding.h"
+#include "engine/cache/call_sites.h"
 #include "engine/cache/objects.h"
 #include "engine/locate/kernel_lines.h"
 #include "engine/sync/threads.h"
-#include "io/dwarf/calls.h"
 #include "io/elf/build_symbols.h"
 #include "io/file.h"
 
@@ -100,8 +100,7 @@ static enum symjet_result open_instructions(struct sj_object *object,
 {
 	SJ_AUTO(sj_line_files_deinit) struct sj_line_files files = {0};
 	SJ_TRY(sj_find_vmlinux_again(&fixed_of(object)->part, &object->cache->stores, &files));
-	return files.found.main ? sj_instructions_read(instructions, files.found.main, ".text")
-				: SYMJET_OK;
+	return sj_open_found_instructions(&files.found, ".text", instructions);
 }
 
 static enum symjet_result collect(struct sj_object *object, const struct sj_collector *collector)

@@ -125,10 +125,30 @@ enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, uint32_t dso
 					  : SYMJET_OK;
 }
 
+// A caller gets the chain of the byte before it, unless no call ends there.
+static enum symjet_result ask_lines(struct symjet_engine *engine, uint32_t dso, uint64_t addr,
+				    bool *may)
+{
+	struct symjet_batch batch = {
+		.size = sizeof batch,
+		.count = 2,
+		.addrs = (uint64_t[]){addr - 1, addr},
+		.flags = (uint32_t[]){0, SYMJET_ADDR_KERNEL | SYMJET_ADDR_RETURN},
+		.space = SYMJET_SPACE_OBJDUMP,
+		.dso = dso};
+	struct symjet_frame frames[2];
+	struct symjet_chain chains[2];
+	SJ_TRY(symjet_resolve_lines(engine, &batch, frames, chains));
+	*may = chains[0].id == chains[1].id || !frames[1].offset;
+	return SYMJET_OK;
+}
+
 enum symjet_result symjet_dso_may_follow_call(struct symjet_engine *engine, uint32_t dso,
 					      uint64_t objdump_addr, bool *may)
 {
 	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
 	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
-	return sj_object_may_follow_call(object, objdump_addr, may);
+	SJ_TRY(sj_object_may_follow_call(object, objdump_addr, may));
+	return sj_object_has_indexed_calls(object) ? ask_lines(engine, dso, objdump_addr, may)
+						   : SYMJET_OK;
 }

@@ -101,7 +101,8 @@ SYMJET_API enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, u
 /**
  * Tells whether a call instruction may end at an objdump address of the kernel or a module. If none
  * does, a "caller" there is an interrupted instruction. It reads the code of the vmlinux or .ko
- * file that names the DSO, on x86 and AArch64. Without such code, `*may` is true.
+ * file that names the DSO, on x86 and AArch64. An index tells only where a new line starts. If
+ * nothing tells, `*may` is true.
  */
 SYMJET_API enum symjet_result symjet_dso_may_follow_call(struct symjet_engine *engine, uint32_t dso,
 							 uint64_t objdump_addr, bool *may);

@@ -11,6 +11,7 @@
 struct sj_instructions {
 	struct sj_pager pager;
 	uint16_t machine;
+	bool is_indexed; // there are none, but the lines of an index tell where calls end
 	SJ_VEC(struct sj_instruction_part) parts; // by address
 };
 
