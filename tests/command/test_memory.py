@@ -35,11 +35,11 @@ class Memory(CommandTest):
 
     @MEASURED
     def test_children_of_a_jit_process(self):
-        self.assert_levels_off("", churn, 5000)
+        self.assert_levels_off("", churn, 10000)
 
     @MEASURED
     def test_programs(self):
-        self.assert_levels_off("--format perf-script", lambda n: churn(n, "/g/#"), 5000)
+        self.assert_levels_off("--format perf-script", lambda n: churn(n, "/g/#"), 10000)
 
     @MEASURED
     def test_build_ids(self):
