@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "cli/messages.h"
 #include "cli/piece.h"
+#include "cli/signal_frames.h"
 #include "cli/text/heading.h"
 #include "cli/text/other_kinds.h"
 
@@ -24,7 +25,7 @@ struct stream {
 	// The reader's.
 	struct heading heading;
 	uint64_t heading_lines; // in the pieces before
-	sj_bytes carry;
+	sj_bytes carry, last_line;
 	uint64_t offset, rows;
 	uint64_t claimable; // bytes of a file, from `origin` on, that workers read themselves
 	uint64_t origin;
@@ -39,6 +40,7 @@ static void stream_deinit(struct stream *stream)
 	     i++)
 		piece_deinit(&stream->pieces[i]);
 	free(stream->pieces);
+	free(stream->last_line.at);
 	named_files_deinit(&stream->files);
 	free(stream->carry.at);
 }
@@ -150,6 +152,19 @@ static enum symjet_result claim(struct stream *stream, struct piece *piece)
 		       : SYMJET_OK;
 }
 
+// What a frame of a stack trace means may depend on the line above it.
+static enum symjet_result pass_on_last_line(struct stream *stream, struct piece *piece)
+{
+	sj_bytes spare = piece->line_above;
+	piece->line_above = stream->last_line;
+	stream->last_line = spare;
+	stream->last_line.count = 0;
+	struct sj_text last = last_line_of(
+		(struct sj_text){piece->bytes.at, piece->bytes.at + piece->bytes.count});
+	SJ_TRY_ALLOC(sj_bytes_append(&stream->last_line, last.at, sj_text_length(last)));
+	return SYMJET_OK;
+}
+
 static enum symjet_result read_piece(void *context, unsigned slot, bool *end)
 {
 	struct stream *stream = context;
@@ -164,8 +179,10 @@ static enum symjet_result read_piece(void *context, unsigned slot, bool *end)
 			    &piece->view));
 	if (piece->is_unread)
 		return SYMJET_OK;
-	if (!stream->record_size)
+	if (!stream->record_size) {
 		SJ_TRY(skip_heading(stream, piece));
+		SJ_TRY(pass_on_last_line(stream, piece));
+	}
 	piece->end_offset = stream->offset += piece->bytes.count;
 	if (is_parsed_in_order(stream, piece)) {
 		SJ_TRY(piece_parse(piece, stream->job, &stream->files));

@@ -43,7 +43,7 @@ static enum symjet_result was_interrupted(struct worker *worker, const struct sy
 					  const struct symjet_location *before,
 					  const struct symjet_frame *frame, bool *was)
 {
-	bool in_kernel = one->flag & SYMJET_ADDR_KERNEL, may_follow_call = true;
+	bool in_kernel = one->flag & SYMJET_ADDR_KERNEL;
 	if (!in_kernel && one->space == SYMJET_SPACE_RUNTIME && !(one->flag & SYMJET_ADDR_USER))
 		SJ_TRY(lies_in_kernel(&worker->labels, before->dso, &in_kernel));
 	struct symjet_frame own;
@@ -51,12 +51,13 @@ static enum symjet_result was_interrupted(struct worker *worker, const struct sy
 		SJ_TRY(symjet_resolve(worker->engine, one, &own));
 	frame = frame ? frame : &own;
 	struct dso_labels *dso = NULL;
+	enum symjet_caller_kind kind = SYMJET_CALLER_RETURN;
 	if (in_kernel && !before->status)
 		SJ_TRY(labels_dso(&worker->labels, before->dso, &dso));
 	if (dso && dso->info.machine)
-		SJ_TRY(symjet_dso_may_follow_call(worker->engine, before->dso, before->addr + 1,
-						  &may_follow_call));
-	*was = !may_follow_call ||
+		SJ_TRY(symjet_dso_caller_kind(worker->engine, before->dso, before->addr + 1,
+					      &kind));
+	*was = kind != SYMJET_CALLER_RETURN ||
 	       (in_kernel && frame->symbol >= SYMJET_FIRST_SYMBOL && !frame->offset);
 	return SYMJET_OK;
 }

@@ -59,6 +59,7 @@ symjet = executable(
   'row_copy.c',
   'rows.c',
   'run.c',
+  'signal_frames.c',
   'sources.c',
   'stand_in/addr2line.c',
   'stand_in/flags.c',

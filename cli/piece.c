@@ -1,5 +1,7 @@
 #include "cli/piece.h"
 
+#include "cli/signal_frames.h"
+
 enum {
 	KNOWN_FLAGS = 2 * SYMJET_ADDR_RETURN - 1,
 	MAX_OPEN_BUILDS = 4096, // for each piece
@@ -13,6 +15,7 @@ struct run {
 void piece_deinit(struct piece *piece)
 {
 	free(piece->bytes.at);
+	free(piece->line_above.at);
 	free(piece->bad.at);
 	free(piece->runs.at);
 	free(piece->addrs.at);
@@ -147,6 +150,18 @@ static enum symjet_result add_row(struct piece *piece, struct named_files *files
 		*dso = 0;
 	}
 	piece->addrs.at[row] = line->addr;
+	return SYMJET_OK;
+}
+
+// For a row whose line starts at `start`, and looks like a return address.
+static enum symjet_result add_caller(struct piece *piece, struct named_files *files,
+				     struct address_line *line, size_t row, const char *start)
+{
+	const sj_bytes *kept = &piece->line_above;
+	struct sj_text above = start == piece->bytes.at && kept->count
+				       ? (struct sj_text){kept->at, kept->at + kept->count}
+				       : last_line_of((struct sj_text){piece->bytes.at, start});
+	SJ_TRY(check_for_signal(files, above, line->file.at ? piece->dsos.at[row] : 0, line));
 	SJ_TRY_ALLOC(!line->is_return || sj_vec_push(&piece->callers, (uint32_t)row));
 	return SYMJET_OK;
 }
@@ -197,13 +212,15 @@ static enum symjet_result parse_text(struct piece *piece, const struct job *job,
 		if (text.at == text.end)
 			break;
 		struct address_line line;
-		const char *newline = memchr(text.at, '\n', sj_text_length(text));
-		enum line_kind kind = address_line_parse(&piece->syntax,
-							 (struct sj_text){text.at, newline}, &line);
+		const char *start = text.at, *newline = memchr(start, '\n', sj_text_length(text));
+		enum line_kind kind =
+			address_line_parse(&piece->syntax, (struct sj_text){start, newline}, &line);
 		text.at = newline + 1;
 		if (kind == LINE_EMPTY)
 			continue;
 		SJ_TRY(add_row(piece, files, &line, row++));
+		if (line.is_return)
+			SJ_TRY(add_caller(piece, files, &line, row - 1, start));
 		while (line.has_pid && pid_count < row)
 			piece->given_pids.at[pid_count++] = NO_PID;
 		if (line.has_pid)

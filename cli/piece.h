@@ -14,8 +14,9 @@ enum {
 struct piece {
 	// The reader's.
 	_Alignas(64) sj_bytes bytes;
-	size_t skip;  // the header, and what is before it
-	size_t lines; // among those, and once it is parsed, in all
+	sj_bytes line_above; // the last of the piece before
+	size_t skip;         // the header, and what is before it
+	size_t lines;        // among those, and once it is parsed, in all
 	struct address_syntax syntax;
 	struct view view;
 	uint64_t end_offset;

@@ -148,9 +148,10 @@ Test(kernel_lines, index_tells_where_no_call_ends)
 	use_store();
 	replay_recording();
 	for (uint64_t offset = 0x10; offset <= 0x20; offset += 0x10) {
-		bool may;
-		OK(symjet_dso_may_follow_call(engine, FRAME(K + SLIDE, 0).dso, K + offset, &may));
-		cr_expect_eq(may, offset == 0x10);
+		enum symjet_caller_kind kind;
+		OK(symjet_dso_caller_kind(engine, FRAME(K + SLIDE, 0).dso, K + offset, &kind));
+		cr_expect_eq(kind,
+			     offset == 0x10 ? SYMJET_CALLER_RETURN : SYMJET_CALLER_INTERRUPTED);
 	}
 }
 

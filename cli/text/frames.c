@@ -106,8 +106,14 @@ const char *read_numbered_frame(struct sj_text text, struct address_line *line)
 	return NULL;
 }
 
+bool is_signal_frame(struct sj_text text)
+{
+	return find(text, "<signal handler called>") || find(text, "(__kernel_rt_sigreturn+") ||
+	       find(text, "(__kernel_sigreturn+");
+}
+
 // Between the parentheses is SYMBOL+0xOFFSET or +0xOBJDUMP; in a program at a fixed address,
-// perhaps nothing.
+// perhaps nothing. An offset of zero may lack its 0x.
 bool read_glibc_frame(struct sj_text text, struct address_line *line)
 {
 	struct address_line frame = {0};
@@ -116,7 +122,9 @@ bool read_glibc_frame(struct sj_text text, struct address_line *line)
 	bool is_apart = sj_text_drop(&text, " ");
 	const char *open = find_last(text, "(");
 	frame.addr = frame.runtime_addr;
-	if (open && drop_number(&text, "+0x", ")", &frame.addr)) {
+	bool is_at_start = open && sj_text_drop(&text, "+0)");
+	if (is_at_start || (open && drop_number(&text, "+0x", ")", &frame.addr))) {
+		frame.addr = is_at_start ? 0 : frame.addr;
 		frame.symbol = (struct sj_text){open + 1, text.end};
 		text.end = open;
 	} else if (!sj_text_drop(&text, "()") && is_apart && !find(text, "/")) {

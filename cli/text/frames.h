@@ -11,6 +11,11 @@ bool is_numbered_frame(struct sj_text text);
 // Returns its fault, or NULL.
 const char *read_numbered_frame(struct sj_text text, struct address_line *line);
 
+// Whether its text shows a frame to be the one between a signal handler and what was interrupted:
+//   #1  <signal handler called>
+//   linux-vdso.so.1(__kernel_rt_sigreturn+0) [0xffff9a1b07dc]
+bool is_signal_frame(struct sj_text text);
+
 // Of backtrace_symbols(). False, and `line` untouched, for any other text.
 //   ./a.out(main+0x9) [0x55d0c8a0113e]
 bool read_glibc_frame(struct sj_text text, struct address_line *line);

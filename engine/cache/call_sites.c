@@ -32,14 +32,14 @@ static enum symjet_result open_instructions(struct sj_object *object)
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_object_may_follow_call(struct sj_object *object, uint64_t objdump_addr,
-					     bool *may)
+enum symjet_result sj_object_caller_kind(struct sj_object *object, uint64_t objdump_addr,
+					 enum symjet_caller_kind *kind)
 {
 	if (!object->type->open_instructions) {
-		*may = true;
+		*kind = SYMJET_CALLER_RETURN;
 		return SYMJET_OK;
 	}
 	if (!object->instructions)
 		SJ_TRY(open_instructions(object));
-	return sj_may_follow_call(object->instructions, objdump_addr, may);
+	return sj_caller_kind(object->instructions, objdump_addr, kind);
 }

@@ -1,4 +1,4 @@
-// Where calls end in the code of a kernel or a module, for callers that want no lines.
+// Where calls end in an object's code, for callers that want no lines.
 #pragma once
 
 #include "engine/cache/object.h"
@@ -7,9 +7,9 @@
 enum symjet_result sj_open_found_instructions(const struct sj_found *found, const char *section,
 					      struct sj_instructions *instructions);
 
-// After sj_object_may_follow_call(): whether only the lines of an index can tell.
+// After sj_object_caller_kind(): whether only the lines of an index can tell.
 bool sj_object_has_indexed_calls(const struct sj_object *object);
 
-// True too if nothing tells. Reads the object's file on first use, so it needs no lock held.
-enum symjet_result sj_object_may_follow_call(struct sj_object *object, uint64_t objdump_addr,
-					     bool *may);
+// Reads the object's file on first use, so it needs no lock held.
+enum symjet_result sj_object_caller_kind(struct sj_object *object, uint64_t objdump_addr,
+					 enum symjet_caller_kind *kind);

@@ -127,7 +127,7 @@ enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, uint32_t dso
 
 // A caller gets the chain of the byte before it, unless no call ends there.
 static enum symjet_result ask_lines(struct symjet_engine *engine, uint32_t dso, uint64_t addr,
-				    bool *may)
+				    enum symjet_caller_kind *kind)
 {
 	struct symjet_batch batch = {
 		.size = sizeof batch,
@@ -139,16 +139,17 @@ static enum symjet_result ask_lines(struct symjet_engine *engine, uint32_t dso, 
 	struct symjet_frame frames[2];
 	struct symjet_chain chains[2];
 	SJ_TRY(symjet_resolve_lines(engine, &batch, frames, chains));
-	*may = chains[0].id == chains[1].id || !frames[1].offset;
+	if (chains[0].id != chains[1].id && frames[1].offset)
+		*kind = SYMJET_CALLER_INTERRUPTED;
 	return SYMJET_OK;
 }
 
-enum symjet_result symjet_dso_may_follow_call(struct symjet_engine *engine, uint32_t dso,
-					      uint64_t objdump_addr, bool *may)
+enum symjet_result symjet_dso_caller_kind(struct symjet_engine *engine, uint32_t dso,
+					  uint64_t objdump_addr, enum symjet_caller_kind *kind)
 {
 	SJ_AUTO(sj_object_release) struct sj_object *object = NULL;
 	SJ_TRY(sj_registry_acquire(&engine->registry, dso, &object));
-	SJ_TRY(sj_object_may_follow_call(object, objdump_addr, may));
-	return sj_object_has_indexed_calls(object) ? ask_lines(engine, dso, objdump_addr, may)
+	SJ_TRY(sj_object_caller_kind(object, objdump_addr, kind));
+	return sj_object_has_indexed_calls(object) ? ask_lines(engine, dso, objdump_addr, kind)
 						   : SYMJET_OK;
 }

@@ -98,14 +98,24 @@ typedef enum symjet_result symjet_symbol_fn(void *context, const struct symjet_s
 SYMJET_API enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, uint32_t dso,
 						 symjet_symbol_fn *report, void *context);
 
+/** What the code shows about an address that a stack lists among its callers. */
+enum symjet_caller_kind {
+	/** A call may end here, or nothing tells. */
+	SYMJET_CALLER_RETURN,
+	/** No call ends here, so an interrupt or a signal stopped this very instruction. */
+	SYMJET_CALLER_INTERRUPTED,
+	/** A signal handler returns to here, so the next caller is an interrupted one. */
+	SYMJET_CALLER_TRAMPOLINE,
+};
+
 /**
- * Tells whether a call instruction may end at an objdump address of the kernel or a module. If none
- * does, a "caller" there is an interrupted instruction. It reads the code of the vmlinux or .ko
- * file that names the DSO, on x86 and AArch64. An index tells only where a new line starts. If
- * nothing tells, `*may` is true.
+ * Reads the DSO's code around an objdump address, on x86 and AArch64. A file with over 1 MiB of
+ * code then stays open. The index of a kernel or a module has no code, and tells only where a new
+ * line starts.
  */
-SYMJET_API enum symjet_result symjet_dso_may_follow_call(struct symjet_engine *engine, uint32_t dso,
-							 uint64_t objdump_addr, bool *may);
+SYMJET_API enum symjet_result symjet_dso_caller_kind(struct symjet_engine *engine, uint32_t dso,
+						     uint64_t objdump_addr,
+						     enum symjet_caller_kind *kind);
 
 struct symjet_collection {
 	size_t size;

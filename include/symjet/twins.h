@@ -80,8 +80,8 @@ SYMJET_TWIN(symjet_dso_places, (engine, dso, report, context), struct symjet_eng
 	    uint32_t dso, symjet_place_fn *report, void *context)
 SYMJET_TWIN(symjet_dso_symbols, (engine, dso, report, context), struct symjet_engine *engine,
 	    uint32_t dso, symjet_symbol_fn *report, void *context)
-SYMJET_TWIN(symjet_dso_may_follow_call, (engine, dso, objdump_addr, may),
-	    struct symjet_engine *engine, uint32_t dso, uint64_t objdump_addr, bool *may)
+SYMJET_TWIN(symjet_dso_caller_kind, (engine, dso, objdump_addr, kind), struct symjet_engine *engine,
+	    uint32_t dso, uint64_t objdump_addr, enum symjet_caller_kind *kind)
 SYMJET_TWIN(symjet_collect_names, (names, to), struct symjet_names *names,
 	    const struct symjet_collection *to)
 SYMJET_TWIN(symjet_collect_process, (engine, pid, to), struct symjet_engine *engine, uint32_t pid,

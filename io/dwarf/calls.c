@@ -1,5 +1,7 @@
 #include "io/dwarf/calls.h"
 
+#include "io/unwind/stub_source.h"
+
 enum {
 	LONGEST_CALL = 7, // without prefixes
 	WINDOW = 16 * 1024,
@@ -28,8 +30,7 @@ enum symjet_result sj_instructions_init(struct sj_instructions *instructions,
 					const struct sj_code_map *code, struct sj_elf *elf)
 {
 	uint16_t machine = instructions->machine = elf ? elf->header.machine : EM_NONE;
-	if (!code->is_kernel ||
-	    (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64))
+	if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
 		return SYMJET_OK;
 	SJ_TRY(sj_pager_init(&instructions->pager, elf));
 	uint64_t room = sj_elf_bytes_from(elf, 0);
@@ -103,20 +104,24 @@ static const struct sj_instruction_part *part_at(const struct sj_instructions *i
 	return addr - part->addr < part->bytes.size ? part : NULL;
 }
 
-enum symjet_result sj_may_follow_call(const struct sj_instructions *instructions, uint64_t addr,
-				      bool *may)
+enum symjet_result sj_caller_kind(const struct sj_instructions *instructions, uint64_t addr,
+				  enum symjet_caller_kind *kind)
 {
 	const struct sj_instruction_part *part =
 		instructions->parts.count ? part_at(instructions, addr) : NULL;
-	struct sj_cursor before;
-	enum symjet_result result =
-		part && addr - part->addr >= LONGEST_CALL
-			? sj_paged_bytes(&part->bytes, addr - part->addr - LONGEST_CALL,
-					 LONGEST_CALL, &before)
-			: SYMJET_NOT_FOUND;
-	if (sj_is_passing(result))
-		return result;
-	*may = result != SYMJET_OK || may_end_a_call(instructions, (const uint8_t *)before.end);
+	*kind = SYMJET_CALLER_RETURN;
+	if (!part || addr - part->addr < LONGEST_CALL)
+		return SYMJET_OK;
+	struct sj_cursor around;
+	enum symjet_result result = sj_paged_bytes(&part->bytes, addr - part->addr - LONGEST_CALL,
+						   LONGEST_CALL + SJ_LONGEST_TRAMPOLINE, &around);
+	if (result != SYMJET_OK)
+		return sj_is_passing(result) ? result : SYMJET_OK;
+	struct sj_text code = {around.at + LONGEST_CALL, around.end};
+	if (sj_starts_with_trampoline(instructions->machine, code))
+		*kind = SYMJET_CALLER_TRAMPOLINE;
+	else if (!may_end_a_call(instructions, (const uint8_t *)code.at))
+		*kind = SYMJET_CALLER_INTERRUPTED;
 	return SYMJET_OK;
 }
 

@@ -7,7 +7,7 @@
 #include "io/dwarf/code_map.h"
 #include "io/elf/paged.h"
 
-// The instructions of a kernel or a module. A zeroed one is empty.
+// The instructions of a file. A zeroed one is empty.
 struct sj_instructions {
 	struct sj_pager pager;
 	uint16_t machine;
@@ -20,16 +20,16 @@ enum symjet_result sj_instructions_init(struct sj_instructions *instructions,
 					const struct sj_code_map *code, struct sj_elf *elf);
 void sj_instructions_deinit(struct sj_instructions *instructions);
 
-// The same as init, at the objdump addresses of a vmlinux or of one section of a module.
+// The same as init, at the objdump addresses of a linked file or of one section of a module.
 enum symjet_result sj_instructions_read(struct sj_instructions *instructions, struct sj_elf *elf,
 					const char *section);
 
 // For those on the heap. Accepts NULL, and clears the pointer.
 void sj_instructions_destroy(struct sj_instructions **instructions);
 
-// False if the bytes before an address are at hand, and are no call. Fails only on a passing fault.
-enum symjet_result sj_may_follow_call(const struct sj_instructions *instructions, uint64_t addr,
-				      bool *may);
+// Fails only on a passing fault.
+enum symjet_result sj_caller_kind(const struct sj_instructions *instructions, uint64_t addr,
+				  enum symjet_caller_kind *kind);
 
 // Sets `follows_no_call` of the draft's pieces.
 enum symjet_result sj_mark_calls(const struct sj_instructions *instructions, sj_bytes *buffer,

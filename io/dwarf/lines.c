@@ -208,7 +208,8 @@ static enum symjet_result open_files(struct dwarf_source *dwarf, const struct sj
 	struct sj_effort effort = {.left = &dwarf->effort_left};
 	SJ_TRY(sj_code_map_init(&dwarf->code, input->elf, input->section, input->placements));
 	SJ_TRY(sj_shared_starts_init(&dwarf->shared, input->elf, &dwarf->code));
-	SJ_TRY(sj_instructions_init(&dwarf->instructions, &dwarf->code, input->code));
+	if (dwarf->code.is_kernel)
+		SJ_TRY(sj_instructions_init(&dwarf->instructions, &dwarf->code, input->code));
 	SJ_TRY(sj_dwarf_file_open(input->elf, SJ_DWARF_MAIN, dwarf->code.starts, &dwarf->file));
 	struct sj_dwarf_file *file = dwarf->file;
 	sj_effort_allow(&effort, sj_dwarf_file_size(file));

@@ -128,6 +128,17 @@ static const struct trampoline {
 	{&sj_aarch64, "\x68\x11\x80\xd2\x01\0\0\xd4", 8, 9, 312},
 };
 
+bool sj_starts_with_trampoline(uint16_t machine, struct sj_text code)
+{
+	for (size_t i = 0; i < SJ_COUNT(trampolines); i++) {
+		const struct trampoline *kind = &trampolines[i];
+		if (kind->cpu == sj_cpu_of(machine) && sj_text_length(code) >= kind->size &&
+		    !memcmp(code.at, kind->code, kind->size))
+			return true;
+	}
+	return false;
+}
+
 // A return address is looked up less one, so the rule begins a byte early, unless x86's `ret` is
 // there.
 static enum symjet_result match(struct stubs *stubs, uint64_t addr, struct sj_text code,

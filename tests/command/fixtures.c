@@ -24,7 +24,10 @@ static void put_text(const char *path, const char *text)
 
 static void put_symbol_files(void)
 {
+	static const uint8_t ends_with_call[TEXT_SIZE] = {[0x100 - 5] = 0xe8}; // main does
 	ELF("lib/app", .build_id = "aa11",
+	    .sections = SECTIONS(CODE(".text", TEXT_ADDR, TEXT_SIZE, .offset = TEXT_OFFSET,
+				      .data = ends_with_call)),
 	    .symbols =
 		    SYMBOLS(FUNC("main", TEXT_ADDR, 0x100), FUNC("work", TEXT_ADDR + 0x100, 0x100),
 			    FUNC("_ZN2ns4leafEv", TEXT_ADDR + 0x200, 0x100)));
@@ -44,18 +47,14 @@ static void put_symbol_files(void)
 				  .size = sizeof go_note,
 				  .data = go_note}));
 	ELF("vdso", .dynamic_symbols = SYMBOLS(FUNC("time", TEXT_ADDR, 0x100)));
-	ELF("vmlinux", .type = ET_EXEC, .sections = SECTIONS(CODE(".text", K, 0x1000)),
+	// Calls end at 0x108 and 0x110, and none at 0x120.
+	static const uint8_t calls[0x1000] = {[0x103] = 0xe8, [0x10b] = 0xe8};
+	ELF("vmlinux", .type = ET_EXEC,
+	    .sections = SECTIONS(CODE(".text", K, sizeof calls, .data = calls)),
 	    .symbols = SYMBOLS(LABEL("_text", K, 0), FUNC("schedule", K + 0x100, 0x80),
 			       FUNC("idle", K + 0x200, 0x80)));
-	// A call ends at 0x110, and none at 0x120.
-	static const uint8_t calls[0x200] = {[0x10b] = 0xe8};
-	ELF("vmlinux-calls", .type = ET_EXEC, .machine = EM_X86_64,
-	    .sections = SECTIONS(CODE(".text", K, sizeof calls, .data = calls),
-				 CODE(".init.text", K + 0x1000, 0x40)),
-	    .symbols = SYMBOLS(LABEL("_text", K, 0), FUNC("schedule", K + 0x100, 0x80)));
-	ELF("calls.ko", .type = ET_REL, .machine = EM_X86_64,
-	    .sections = SECTIONS(CODE(".text", 0, sizeof calls, .data = calls),
-				 CODE(".init.text", 0, 0x40)),
+	ELF("calls.ko", .type = ET_REL,
+	    .sections = SECTIONS(CODE(".text", 0, sizeof calls, .data = calls)),
 	    .symbols = SYMBOLS(FUNC("probe", 0x100, 0x80, .section = ".text")));
 	ELF("lib/modules/6.1/m.ko", .type = ET_REL,
 	    .sections = SECTIONS(CODE(".text", 0, 0x100), CODE(".text.cold", 0, 0x100)),

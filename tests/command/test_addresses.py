@@ -118,7 +118,7 @@ class Lookup(CommandTest):
         Path("loaded").write_text(f"calls 4096 0 - Live {module:#x}\n")
         callers = [(self.KERNEL | self.RETURN, function + offset)
                    for function in (self.SCHEDULE, module + 0x100) for offset in (0x10, 0x20)]
-        sources = "--symfs machine --vmlinux vmlinux-calls --kaslr-offset 0x2000000"
+        sources = "--symfs machine --vmlinux vmlinux --kaslr-offset 0x2000000"
         self.assertEqual(self.rows("lookup", *callers, sources=sources + " --modules loaded"),
                          ["0xffffffff8100010f", "0xffffffff81000120", "0x10f", "0x120"])
 

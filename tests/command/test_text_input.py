@@ -170,7 +170,8 @@ class Frames(TextTest):
                            "#1 0x11100 in (anonymous namespace)::f() a.cc:3",
                            "#1 0x11100  (<unknown module>)",
                            "#1 f <null> (app+0x11100) (BuildId: aa11)",
-                           "lib/app(work+0x0) [0x5511100]"], ["work"])
+                           "lib/app(work+0x0) [0x5511100]", "lib/app(work+0) [0x5511100]"],
+                          ["work"])
 
     def test_each_frame_is_of_its_own_file(self):
         text = ("7 7f0000000000\n#0 0x1 (/lib/stripped+0x11000)\n?\n/lib/app(work+0x4) [0x104]\n"
@@ -206,6 +207,28 @@ class Frames(TextTest):
             self.assertEqual(self.lines("resolve --fields symbol,line",
                                         subprocess.check_output("./trace")),
                              ["inner\t2", "outer_function\t3", "main\t5"])
+
+    def test_a_real_backtrace_through_a_signal(self):
+        Path("trap.c").write_text("""#include <execinfo.h>
+            #include <signal.h>
+            #include <unistd.h>
+            __attribute__((noinline)) void store(int *at) { *at = 1; }
+            void end() { void *to[4]; backtrace_symbols_fd(to, backtrace(to, 4), 1); _exit(0); }
+            int *volatile nowhere;
+            int main(void) { signal(SIGSEGV, end); store(nowhere);
+                return 1; }""")
+        subprocess.run([*CC, "-g", "-O1", "trap.c", "-o", "trap"], check=True)
+        trace = subprocess.check_output("./trap")
+        rows = self.lines("resolve -j3 --fields symbol,line", trace * 10000)
+        self.assertEqual(set(zip(rows[2::4], rows[3::4])), {("store\t4", "main\t7")})
+
+    def test_a_frame_of_glibcs_at_which_no_call_ends_is_exact(self):
+        self.assert_reads(["lib/app(+0x11200) [0x5511200]"], ["ns::leaf"])
+
+    def test_the_frame_after_gdbs_signal_is_exact(self):
+        text = "#1  <signal handler called>\r\n#2  0x11100 in f ()\r\n#3  0x11100 in f ()\r\n"
+        self.assertTrue(self.names("--elf lib/app -j3", text * 30000, 1) ==
+                        ["bad-input", "work", "main"] * 30000)
 
 
 class OtherFiles(CommandTest):

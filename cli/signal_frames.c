@@ -1,0 +1,41 @@
+#include "cli/signal_frames.h"
+
+#include "cli/text/frames.h"
+
+struct sj_text last_line_of(struct sj_text text)
+{
+	if (text.at == text.end)
+		return text;
+	sj_text_drop(&text, "\n");
+	const char *newline = memrchr(text.at, '\n', sj_text_length(text));
+	return (struct sj_text){newline ? newline + 1 : text.at, text.end};
+}
+
+// On x86-64, glibc prints the trampoline like any other place in libc, so only its code tells.
+static enum symjet_result is_trampoline(struct named_files *files, struct sj_text text, bool *is)
+{
+	struct address_line frame;
+	enum symjet_caller_kind kind = SYMJET_CALLER_RETURN;
+	uint32_t dso = 0;
+	sj_text_trim(&text);
+	if (text.at < text.end && read_glibc_frame(text, &frame))
+		SJ_TRY(named_files_place(files, &frame, &dso));
+	if (dso && !frame.fault)
+		SJ_TRY(symjet_dso_caller_kind(files->engine, dso, frame.addr, &kind));
+	*is = kind == SYMJET_CALLER_TRAMPOLINE;
+	return SYMJET_OK;
+}
+
+// The code is not asked about gdb's frames: gdb adds those of tail calls, which end in a jump.
+enum symjet_result check_for_signal(struct named_files *files, struct sj_text above, uint32_t dso,
+				    struct address_line *frame)
+{
+	bool is_interrupted = is_signal_frame(above);
+	enum symjet_caller_kind kind = SYMJET_CALLER_RETURN;
+	if (dso && !is_interrupted) {
+		SJ_TRY(is_trampoline(files, above, &is_interrupted));
+		SJ_TRY(symjet_dso_caller_kind(files->engine, dso, frame->addr, &kind));
+	}
+	frame->is_return = !is_interrupted && kind == SYMJET_CALLER_RETURN;
+	return SYMJET_OK;
+}
