@@ -10,8 +10,7 @@
 
 enum {
 	MOST_UNAPPLIED = 65536,
-	RETIRE_AFTER = 2048,
-	SHORT_RECORDING = 16 << 20 // bytes
+	RETIRE_AFTER = 2048
 };
 
 // Leaves room for the clock to count on from a damaged time.
@@ -134,32 +133,18 @@ static enum symjet_result plan_kernel(struct sj_timeline *timeline)
 	return install_kernel(timeline, &prepared);
 }
 
-// A survey reads the whole recording again. A long one pays for that only if the perf map was
-// written after it, which is when a pid is likely to have been used again.
-static bool is_worth_survey(const struct sj_timeline *timeline, const struct stat *perf_map)
-{
-	const struct sj_perf_file *file = &timeline->survey.reader->file;
-	struct stat status;
-	return sj_is_stamped_after(&timeline->source.calendar, sj_nanoseconds(perf_map->st_mtim),
-				   0) ||
-	       (!file->parts.count && !fstat(file->fd, &status) &&
-		status.st_size <= SHORT_RECORDING);
-}
-
-// A program's end matters only to a perf map on this machine.
+// A program's end matters only to a perf map on this machine, and takes a survey to find.
 static enum symjet_result find_end(struct sj_timeline *timeline, uint32_t pid,
 				   struct sj_event_detail *detail)
 {
 	if (timeline->engine->site.paths.symfs ||
 	    timeline->source.machine == SYMJET_OTHER_MACHINE ||
-	    !timeline->survey.reader->file.is_seekable || pid == timeline->not_worth_survey)
+	    !timeline->survey.reader->file.is_seekable || pid == timeline->has_no_perf_map)
 		return SYMJET_OK;
 	char path[SJ_PATH_MAX];
-	struct stat status;
-	if (timeline->survey.is_done || (!stat(sj_path(path, "/tmp/perf-%u.map", pid), &status) &&
-					 is_worth_survey(timeline, &status)))
+	if (timeline->survey.is_done || !access(sj_path(path, "/tmp/perf-%u.map", pid), F_OK))
 		return sj_survey_end(&timeline->survey, pid, detail->mapped_by, &detail->ended);
-	timeline->not_worth_survey = pid;
+	timeline->has_no_perf_map = pid;
 	return SYMJET_OK;
 }
 

@@ -41,7 +41,7 @@ struct sj_timeline {
 	bool shows_vdsos; // some process has mapped one
 	// As of the last flush: whether any code has had no build-id, as JIT code has none.
 	bool may_have_jit;
-	uint32_t not_worth_survey; // the last pid whose perf map, if any, called for none
+	uint32_t has_no_perf_map; // the last pid that was found to have none
 
 	// Not yet applied. Each event's path and build-id are in `strings`.
 	SJ_VEC(struct symjet_event) events;
