@@ -22,15 +22,15 @@ struct stream {
 	struct piece *pieces;
 	size_t record_size; // 0 for text
 	struct named_files files;
-	// The reader's.
+	// Only the read stage uses these.
 	struct heading heading;
-	uint64_t heading_lines; // in the pieces before
+	uint64_t heading_lines; // lines of the heading in earlier pieces
 	sj_bytes carry, last_line;
 	uint64_t offset, rows;
 	uint64_t claimable; // bytes of a file, from `origin` on, that workers read themselves
 	uint64_t origin;
 	bool ended;
-	// The writer's.
+	// Only the write stage uses this.
 	uint64_t lines;
 };
 
@@ -63,7 +63,8 @@ static enum symjet_result refuse_other_kinds(const struct stream *stream, const 
 	return kind ? sj_fail(SYMJET_BAD_DATA, "%s: %s", stream->job->input.name, kind) : SYMJET_OK;
 }
 
-// Only the lines that follow tell a title or a header from a bad row. They are worth a short wait.
+// Only the lines that follow tell a title or a header from a bad row. So while the heading is
+// unsettled, more input is worth a short wait.
 static bool awaits_heading(const struct stream *stream, struct sj_text lines)
 {
 	const struct input *input = &stream->job->input;
@@ -126,8 +127,9 @@ static enum symjet_result skip_heading(struct stream *stream, struct piece *piec
 	return SYMJET_OK;
 }
 
-// Row numbers, and the ids of DSOs that binary output shows, must not depend on which worker comes
-// first. A frame that names its file has a parenthesis or a bracket.
+// Row numbers, and the DSO ids that binary output shows, must not depend on which worker comes
+// first. Parsing opens a DSO for a build-id, or for a frame that names its file. Such a frame has a
+// parenthesis or a bracket.
 static bool is_parsed_in_order(const struct stream *stream, const struct piece *piece)
 {
 	const sj_bytes *bytes = &piece->bytes;
@@ -137,8 +139,9 @@ static bool is_parsed_in_order(const struct stream *stream, const struct piece *
 		 memchr(bytes->at, '[', bytes->count)));
 }
 
-// Records of one size need no scanning, and copying them would be a quarter of the
-// work. So while a file has whole blocks left, the reader only deals them out.
+// Records of one size need no scanning, and copying them would be a quarter of the work. So while a
+// file has whole blocks left, the read stage only assigns a block to the piece, and a worker reads
+// it.
 static enum symjet_result claim(struct stream *stream, struct piece *piece)
 {
 	piece->bytes.count = 0;
@@ -202,7 +205,7 @@ static enum symjet_result work_on_piece(void *context, unsigned slot, unsigned w
 				     piece->bytes.at, READ_SIZE));
 	if (!piece->parsed) {
 		SJ_TRY(piece_parse(piece, stream->job, &stream->files));
-		// Not a count, but it orders rows just as well.
+		// The piece's offset is no row number, but it orders rows just as well.
 		piece->chunk.first_number = piece->end_offset - piece->bytes.count;
 	}
 	for (size_t i = 0; i < piece->runs.count; i++) {

@@ -116,7 +116,7 @@ static enum symjet_result finish(struct job *job)
 			SJ_TRY_ALLOC(!(*dso)->id || sj_vec_push(&dsos, *dso));
 	sj_vec_sort(&dsos, compare_ids);
 
-	// No frame has a symbol of 0, so this one ends them.
+	// No real frame has a symbol id of 0, so a frame with that id marks the end of the frames.
 	SJ_AUTO_FREE sj_bytes out = {0};
 	SJ_TRY_ALLOC(put64(&out, job->written_rows) && put64(&out, 0));
 	for (size_t first = 0, end = 1; first < dsos.count; first = end++) {

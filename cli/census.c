@@ -38,7 +38,7 @@ static int compare_entries(const void *a, const void *b)
 	const struct census_entry *left = a, *right = b;
 	if (left->samples != right->samples)
 		return SJ_ORDER(right->samples, left->samples);
-	// With the NUL that ends each value.
+	// The comparison includes the NUL that ends each value.
 	int order = memcmp(left->value->text, right->value->text,
 			   SJ_MIN(left->value->length, right->value->length) + 1);
 	return order ? order : SJ_ORDER(left->value->length, right->value->length);

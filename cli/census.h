@@ -1,4 +1,4 @@
-// How many samples have each value, where a value is any bytes. A zeroed census is empty.
+// A census counts the samples that have each value. A value is any bytes. A zeroed census is empty.
 #pragma once
 
 #include "base/result.h"

@@ -1,4 +1,4 @@
-// A piece of the input, as a sink gets it.
+// A chunk is a part of the input, parsed into rows, as a sink gets it.
 #pragma once
 
 #include "symjet.h"
@@ -11,7 +11,7 @@ struct bad_row {
 
 struct chunk {
 	struct symjet_batch batch;
-	// Of a recording. Otherwise NULL, and each row is a sample of its own.
+	// A recording's samples. NULL for plain addresses, where each row is a sample of its own.
 	const struct symjet_sample *samples;
 	size_t sample_count;
 	// Without `samples`: the first row's number, if the job wants numbers, and the

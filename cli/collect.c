@@ -6,7 +6,7 @@
 
 struct totals {
 	size_t copied, missing;
-	bool says_missing; // the summary of a recording says it better
+	bool says_missing; // false for a recording, whose summary says it better
 };
 
 static void count_place(void *context, const struct symjet_place *place)
@@ -31,7 +31,7 @@ static void say_totals(const struct options *options, const struct totals *total
 		    options->output, totals->copied, totals->missing);
 }
 
-// Holding a DSO's names keeps it until the end, when its JIT files are complete.
+// Holding a DSO's names keeps the DSO until the input ends, when its JIT files are complete.
 static enum symjet_result work(struct worker *worker, const struct chunk *chunk, sj_bytes *out)
 {
 	(void)out;

@@ -3,5 +3,5 @@
 
 #include "cli/options.h"
 
-// Reads an input only if given one, or no process. Gives the exit status.
+// Reads an input, unless the options give none and name a process or --elf. Gives the exit status.
 int run_collect(struct options *options);

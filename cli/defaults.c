@@ -24,7 +24,8 @@ static enum format default_format(const struct options *options)
 	return options->verb == REPORT ? TOP : options->verb == SYMBOLIZE ? PPROF : TSV;
 }
 
-// Nobody types addresses to have them counted, so for report a pid is a filter.
+// Whether ./perf.data could be the input that these options mean. Nobody types addresses to have
+// them counted, so for report --pid is a filter on a recording.
 static bool may_want_recording(const struct options *options)
 {
 	if (options->elf || options->maps.count || options->decimal || options->has_from ||

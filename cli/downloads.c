@@ -13,10 +13,10 @@ enum {
 
 struct cause {
 	size_t count;
-	char name[SJ_PROBLEM_MAX], problem[SJ_PROBLEM_MAX]; // the name is of the first
+	char name[SJ_PROBLEM_MAX], problem[SJ_PROBLEM_MAX]; // `name` is of the first file to fail
 };
 
-// Guarded by the lock. A file is searched for several times, and counts once for each outcome.
+// Guarded by `lock`. A file may be searched for several times, but counts once for each outcome.
 static struct {
 	pthread_mutex_t lock;
 	struct sj_map seen;
@@ -40,7 +40,7 @@ static void count_failure(const struct symjet_download *download)
 	}
 }
 
-// A file that came from libdebuginfod's cache has no bytes, and is no news.
+// A file that came from libdebuginfod's cache reports 0 bytes, and is not counted as a download.
 static void count(const struct symjet_download *download)
 {
 	bool is_done = download->state == SYMJET_DOWNLOAD_DONE;
@@ -77,7 +77,7 @@ const struct symjet_debuginfod *downloads_settings(const struct options *options
 	return options->no_debuginfod ? NULL : options->quiet ? &quiet : &told;
 }
 
-// The engine is gone by now, and its threads with it.
+// The engine and its threads are gone by now, so `totals` needs no lock.
 void downloads_say_totals(void)
 {
 	sj_map_deinit(&totals.seen);

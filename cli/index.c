@@ -14,7 +14,7 @@ enum {
 struct totals {
 	bool quiet;
 	size_t outcomes[SYMJET_INDEX_FAILED + 1];
-	// Of those written.
+	// These count only the indexes that were written.
 	size_t stripped, without_lines, lost_lines;
 	uint64_t bytes;
 };

@@ -12,7 +12,7 @@
 
 enum {
 	MAX_COMMANDS = 40,
-	MAX_IDS = 4, // shown for a command, of each kind
+	MAX_IDS = 4, // pids, and as many tids, shown for a command
 	COMM_SIZE = sizeof((struct symjet_sample *)NULL)->comm,
 };
 
@@ -20,7 +20,7 @@ struct event_totals {
 	uint64_t samples, period;
 };
 
-// A value of a census of processes or threads.
+// The value under which a census counts a process or a thread.
 struct task {
 	char comm[COMM_SIZE];
 	uint32_t id; // big-endian, so that ties are ranked by it
@@ -151,7 +151,7 @@ static bool put_events(sj_bytes *out, const struct contents *contents)
 	return ok;
 }
 
-// A list that the option `what` takes.
+// Appends `what`, and then the first ids that have this command, as --pid and --tid take them.
 static bool put_ids(sj_bytes *out, const char *what, const struct census *tasks, const char *comm)
 {
 	size_t count = 0;

@@ -93,7 +93,8 @@ enum symjet_result input_open(struct input *input, const struct options *options
 	if (input->format != INPUT_ANY)
 		return SYMJET_OK;
 
-	// A co-process may send one short line and wait for the answer.
+	// Read on only while the bytes could start a recording: a co-process may send one short
+	// line and wait for the answer.
 	for (size_t count = 1; count && input->prefix_size < SYMJET_MAGIC_SIZE &&
 			       symjet_may_be_recording(input->prefix, input->prefix_size);
 	     input->prefix_size += count)

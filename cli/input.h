@@ -21,7 +21,7 @@ enum symjet_result input_read(const struct input *input, char *data, size_t size
 // How many bytes have been written and not yet read; 0 if that is not known.
 size_t input_waiting(const struct input *input);
 
-// Whether there are bytes to read, or will be that soon. The end of the input is none.
+// Whether there are bytes to read, or will be within that time. False at the end of the input.
 bool input_arrives_within(const struct input *input, uint64_t nanoseconds);
 
 // Reads part of a regular file, whole, on any thread.

@@ -11,7 +11,7 @@ struct job;
 // What a verb, in one of its formats, does with the chunks.
 struct sink {
 	enum sj_escape style;
-	bool is_streaming; // nothing that it writes needs a name of an earlier chunk
+	bool is_streaming; // a chunk's output needs no names from earlier chunks
 	// Appends to `out`, which is then written in input order.
 	enum symjet_result (*work)(struct worker *worker, const struct chunk *chunk, sj_bytes *out);
 	// These may be NULL. `finish` also runs after a fault in the input.

@@ -5,7 +5,7 @@
 enum symjet_result labels_render_in(const struct labels *labels, struct sj_arena *arena,
 				    const char *text, size_t length, const struct label **out)
 {
-	// Room for the worst case, of which all but the aligned rest goes back to the arena.
+	// Allocate for the worst case, and give the unused end back to the arena.
 	size_t most = sizeof(struct label) + _Alignof(struct label) + SJ_ESCAPED_MAX(length) +
 		      DIGITS_SLACK;
 	char *memory = sj_arena_alloc(arena, most);
@@ -117,7 +117,7 @@ void labels_drop(struct labels *labels, struct dso_labels *dso)
 enum symjet_result labels_make_room(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
 				    size_t size)
 {
-	// Now, since the names may be fetched only after the DSO is retired.
+	// Hold the names now: they may not be fetched until the DSO has been retired.
 	if (dso->id && !dso->names && !labels->without_names)
 		SJ_TRY(symjet_names_acquire(labels->engine, dso->id, &dso->names));
 	if (symbol < dso->symbol_limit)

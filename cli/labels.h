@@ -1,4 +1,5 @@
-// One worker's names, each rendered once for the output format.
+// A label is a name, escaped for the output format. Each worker has its own labels, and renders
+// each of them once.
 #pragma once
 
 #include "base/arena.h"
@@ -22,14 +23,14 @@ struct dso_labels {
 	const struct label *name;
 	const struct label *build_id; // NULL if unknown
 	uint64_t misses[SYMJET_STATUS_COUNT];
-	uint64_t stacks_without_file, stacks_without_rules; // whose unwinding stopped here
+	uint64_t stacks_without_file, stacks_without_rules; // stacks whose unwinding stopped here
 	uint64_t line_queries;                              // for the summary
-	struct symjet_names *names;                         // held from the first name on
+	struct symjet_names *names; // NULL until a symbol of this DSO is met
 	// A copy, since a JIT DSO may be retired before the summary. It has no segments.
 	struct symjet_dso_info info;
 	struct sj_arena own_text, symbol_text;
 	bool is_used;    // since labels_start_period()
-	bool is_retired; // and so kept only for its counts
+	bool is_retired; // kept only for its counts
 };
 
 #define RECENT_DSOS 256
@@ -38,12 +39,13 @@ struct labels {
 	struct symjet_engine *engine;
 	enum sj_escape style;
 	bool demangle;
-	bool without_names;                     // so no table is to be loaded
-	struct dso_labels *recent[RECENT_DSOS]; // by id modulo their number; never NULL
+	bool without_names;                     // no table is to be loaded
+	struct dso_labels *recent[RECENT_DSOS]; // a cache, by id % RECENT_DSOS; never NULL
 	SJ_VEC(struct dso_labels *) dsos;       // the first is for id 0, which is no DSO
 	struct sj_set by_id;
 	struct sj_arena arena;
-	size_t symbol_bytes; // of every `by_symbol` that holds labels, and those labels
+	// Memory of the symbols' labels, and of the `by_symbol` arrays that list them.
+	size_t symbol_bytes;
 };
 
 // Needs deinit even if it fails.
@@ -74,17 +76,19 @@ static inline enum symjet_result labels_dso(struct labels *labels, uint32_t id,
 enum symjet_result labels_make_room(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
 				    size_t size);
 
-// After that, a symbol's plain name: UNKNOWN_NAME for a miss. It lasts until labels_release().
+// Gives a symbol's unescaped name, or UNKNOWN_NAME for a miss. Call labels_make_room() first. The
+// name lasts until labels_release().
 enum symjet_result labels_fetch(struct labels *labels, struct dso_labels *dso, uint32_t symbol,
 				struct symjet_symbol *out);
 
 enum symjet_result labels_add_symbol(struct labels *labels, struct dso_labels *dso,
 				     uint32_t symbol);
 
-// Frees its labels of symbols, and lets its table go. Both come back on demand.
+// Frees the labels of the DSO's symbols, and ends the hold on its table. Both come back on demand.
 void labels_release(struct labels *labels, struct dso_labels *dso);
 
-// Frees one that is not id 0. The caller takes it out of `dsos`, and calls labels_start_period().
+// Frees `dso`, whose id must not be 0. The caller takes it out of `dsos`, and calls
+// labels_start_period().
 void labels_drop(struct labels *labels, struct dso_labels *dso);
 
 // Clears every `is_used`.

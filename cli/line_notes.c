@@ -11,7 +11,7 @@ enum {
 struct note {
 	const char *name; // of the DSO
 	bool is_kernel;
-	uint64_t queries; // 0 for stacks, where their number depends on the threads
+	uint64_t queries; // 0 for stacks, where the count would depend on the number of threads
 	struct symjet_line_info lines;
 };
 
@@ -22,11 +22,11 @@ static bool lost_lines(const struct symjet_line_info *lines)
 	return lines->damaged_units || lines->lacking_units || *lines->problem;
 }
 
-// Most files have no lines, so that is news only to someone who asked for them by name.
+// Most files have no lines, so a file without any gets a note only if the job prints lines.
 static enum symjet_result add_note(const struct job *job, const struct dso_labels *dso,
 				   uint64_t queries, note_list *notes)
 {
-	// Fresher than the worker's copy.
+	// The engine's info is fresher than the worker's copy.
 	struct symjet_dso_info info = {.size = sizeof info};
 	struct note note = {dso->info.name,
 			    dso->info.kind == SYMJET_DSO_KERNEL,
@@ -35,7 +35,7 @@ static enum symjet_result add_note(const struct job *job, const struct dso_label
 	enum symjet_result result = symjet_dso_info(job->sources.engine, dso->id, &info);
 	if (result == SYMJET_OK)
 		result = symjet_dso_line_info(job->sources.engine, dso->id, &note.lines);
-	if (result != SYMJET_OK) // unless it is passing, the DSO has been retired
+	if (result != SYMJET_OK) // a passing fault, or else the DSO has been retired
 		return sj_is_passing(result) ? result : SYMJET_OK;
 	bool could_have_lines = !info.status && (info.kind == SYMJET_DSO_FILE ||
 						 info.kind == SYMJET_DSO_MODULE || note.is_kernel);

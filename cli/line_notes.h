@@ -3,5 +3,5 @@
 
 #include "cli/job.h"
 
-// Says which DSOs lost lines, and why. It looks at none whose lines the job did not ask for.
+// Says which DSOs lack lines, and why. Only DSOs whose lines the job asked for are looked at.
 enum symjet_result print_line_notes(const struct job *job);

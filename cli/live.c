@@ -10,7 +10,7 @@
 
 #include "base/limits.h"
 
-// A descriptor for each process may be more than the customary 1,024.
+// Each process takes a descriptor, so the customary limit of 1,024 may be too low.
 static void raise_descriptor_limit(void)
 {
 	struct rlimit limit;
@@ -78,8 +78,9 @@ static struct timespec change_time_of(int directory, const char *line, const cha
 	return fstatat(directory, path, &status, 0) ? (struct timespec){0} : status.st_ctim;
 }
 
-// Bytes that differ once the process's code does: its maps, and when each file changed.
-// A plugin that is rebuilt and loaded again often has the old inode and the old addresses.
+// Gives bytes that change whenever the process's code does: its maps, and each mapped file's ctime.
+// The maps alone would not do: a plugin that is rebuilt and loaded again often has the old inode
+// and the old addresses.
 static enum symjet_result describe(const struct live_process *process, sj_bytes *description)
 {
 	SJ_TRY_ALLOC(read_maps(process->directory, description));
@@ -113,7 +114,8 @@ static enum symjet_result snapshot_if_changed(struct live *live, struct live_pro
 	process->seen.count = 0;
 	SJ_TRY(symjet_add_process(live->engine, process->pid, time));
 	*changed = true;
-	// The library read the maps for itself. What it saw is known only if they held still.
+	// The library read the maps for itself. The description is of what the library saw only if
+	// the maps were the same before and after.
 	SJ_TRY_ALLOC(sj_bytes_append(&process->seen, description->at, description->count));
 	SJ_TRY(describe(process, description));
 	if (!is_as_seen(process, description))
@@ -146,9 +148,9 @@ static enum symjet_result check(struct live *live, struct live_process *process,
 			     1);
 }
 
-// An address may be in code that was mapped just before it was written, so it needs a check that
-// began after that. One check serves all the input that is waiting, and the longer checks take,
-// the more of it there is.
+// An address may be in code that was mapped just before the address was written. So the maps must
+// be checked after that write. One check serves all the input that is waiting, so the longer checks
+// take, the more input each one serves.
 enum symjet_result live_refresh(struct live *live, const struct input *input, size_t size,
 				uint64_t *time, bool *changed)
 {

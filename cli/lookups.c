@@ -1,7 +1,7 @@
-// A caller is looked up at the byte before its return address, which has the call's line and may
-// be its function's last. That byte is converted in its own right: the return address may lie
-// past the segment or the map. Kernel stacks also hold interrupted instructions, so there a
-// function's first address stays as it is, and so does an address at which no call ends.
+// A caller is looked up at the byte before its return address. That byte has the call's line, and
+// may be the last of its function. It is converted separately, because the return address may lie
+// past the segment or the map. Kernel stacks also hold interrupted instructions. So in the kernel,
+// neither a function's first address nor an address at which no call ends is stepped back.
 #include "cli/lookups.h"
 
 static uint32_t flags_of(const struct symjet_batch *batch, size_t row)
@@ -38,7 +38,8 @@ static struct symjet_batch row_of(const struct symjet_batch *batch, size_t row)
 	};
 }
 
-// Only the kernel's symbols and code are ever loaded for this.
+// Whether the row is an interrupted kernel instruction, and no return address. `before` locates the
+// byte before it. Only the kernel's symbols and code are ever loaded to tell.
 static enum symjet_result was_interrupted(struct worker *worker, const struct symjet_batch *one,
 					  const struct symjet_location *before,
 					  const struct symjet_frame *frame, bool *was)
@@ -62,7 +63,8 @@ static enum symjet_result was_interrupted(struct worker *worker, const struct sy
 	return SYMJET_OK;
 }
 
-// `lookup` is of the byte before a caller. In a few cases the address itself serves instead.
+// `lookup` locates the byte before a return address. The address itself serves instead if it was
+// interrupted, or if that byte is unmapped, outside the segments, or in another DSO than `frame`.
 static enum symjet_result settle(struct worker *worker, const struct symjet_batch *batch,
 				 size_t row, const struct symjet_frame *frame,
 				 struct symjet_location *lookup)

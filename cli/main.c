@@ -45,7 +45,8 @@ static int run_verb(struct options *options)
 
 typedef int stand_in(int argc, char **argv);
 
-// Such as llvm-symbolizer-22, or aarch64-linux-gnu-addr2line. NULL for any other name.
+// The stand-in for a program name such as llvm-symbolizer-22 or aarch64-linux-gnu-addr2line. NULL
+// for any other name.
 static stand_in *stand_in_called(const char *path)
 {
 	const char *name = basename(path);

@@ -18,7 +18,7 @@ bool succeeds(enum symjet_result result);
 // Says what is wrong with the command line, and exits.
 _Noreturn SJ_PRINTF(1) void usage_error(const char *format, ...);
 
-// Which --help that refers to. The default is symjet's.
+// Sets the command whose --help usage_error() refers to. The default is symjet.
 void refer_to_help(const char *command);
 
 // Exits unless the memory for an option was `allocated`.
@@ -31,6 +31,6 @@ void progress_update(uint64_t addresses, uint64_t bytes);
 void progress_update_builds(size_t builds, uint64_t bytes);
 void progress_stop(void);
 
-// These need no start. `total` is 0 if unknown.
+// These two work without progress_start(). `total` is 0 if unknown.
 void progress_update_download(const char *name, uint64_t bytes, uint64_t total);
 void progress_end_download(void);

@@ -29,7 +29,8 @@ static const char *base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-// A link in the tree must not lead to this host's file of that name. False if there is no file.
+// Finds `path` under `root`. An absolute link there is followed inside `root`, and not to this
+// host's file of that name. False if there is no file.
 static bool find_in_tree(const char *root, const char *path, char found[PATH_MAX])
 {
 	struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};

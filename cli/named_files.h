@@ -7,11 +7,11 @@
 #include "cli/symbol_starts.h"
 #include "cli/text/address_line.h"
 
-// Zeroed at first but for the first three.
+// Set `engine`, `options` and `lock`, and zero the rest.
 struct named_files {
 	struct symjet_engine *engine;
 	const struct options *options;
-	pthread_mutex_t lock;   // for the rest
+	pthread_mutex_t lock;   // guards the fields below
 	struct sj_strings keys; // a path, a NUL and a build-id
 	SJ_VEC(struct named_file) files;
 	sj_bytes key;

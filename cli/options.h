@@ -44,7 +44,7 @@ enum field {
 	FIELD_SYMBOL,
 	FIELD_OFFSET,
 	FIELD_STATUS,
-	FIELD_FUNCTION, // from here on, they tell of a level of the address's chain
+	FIELD_FUNCTION, // from here on, fields describe one level of the address's chain
 	FIELD_FILE,
 	FIELD_LINE,
 	FIELD_COLUMN,
@@ -79,9 +79,9 @@ struct options {
 	// Paths, or NULL for standard input. Only report and index take several, and a NULL
 	// follows the last of those.
 	path_list inputs, baselines;
-	const char *input;         // the first, or that of the job at hand
+	const char *input;         // the first input, or the one being read
 	const char *output;        // NULL for standard output
-	struct symjet_build_id id; // that index gives them
+	struct symjet_build_id id; // from --id, for the verb index
 
 	const char *elf; // also --dso
 	struct symjet_kernel kernel;
@@ -106,9 +106,9 @@ struct options {
 	enum field fields[FIELD_COUNT];
 	size_t field_count; // 0 for the default
 	bool header, demangle, quiet;
-	bool has_inlines, inlines; // the second defaults by format
-	bool force;                // symbolize names what has names already
-	// What the options say of it directly.
+	bool has_inlines, inlines; // unless `has_inlines`, the format decides
+	bool force;                // symbolize also redoes locations that have names
+	// The report's settings that options give directly. report.c fills in the rest.
 	struct symjet_report report;
 	bool has_limit;
 

@@ -105,7 +105,7 @@ void output_write(const void *data, size_t size)
 		} else if (errno == EAGAIN) {
 			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
 		} else if (errno != EINTR) {
-			// A reader that has seen enough, such as head, is no news.
+			// A reader that has seen enough, such as head, needs no message.
 			if (errno != EPIPE)
 				say("cannot write %s: %s", name, strerror(errno));
 			discard();

@@ -6,18 +6,18 @@
 enum {
 	HEADING_ROOM = 256,
 	FRAME_ROOM = 64 + DIGITS_SLACK,
-	MOST_KEPT = 32 * SJ_MIB, // of text, before the interner is told to start again
+	MOST_KEPT = 32 * SJ_MIB, // bytes of text, before the interner is told to start again
 };
 
 struct span {
 	uint32_t at, length;
 };
 
-// One worker's.
+// The state of one worker.
 struct printer {
 	struct symjet_interner *interner;
 	sj_bytes text;             // followed by DIGITS_SLACK readable bytes
-	SJ_VEC(struct span) spans; // of that text, by the interner's numbers
+	SJ_VEC(struct span) spans; // parts of `text`, by the interner's numbers
 };
 
 static char *put_id(char *out, uint32_t id, unsigned width, char padding)
@@ -36,12 +36,14 @@ static char *put_heading(char *out, const struct symjet_sample *sample,
 		out = (char *)memset(out, ' ', sizeof sample->comm) + sizeof sample->comm - length;
 	char *comm = out;
 	out = sj_escape(out, sample->comm, length, SJ_ESCAPE_TEXT);
-	// Readers take a line that starts with either for a frame or a comment.
+	// Parsers of this format take a line that starts with a blank for a frame, and one with #
+	// for a comment.
 	if (!length || *comm == ' ' || *comm == '#') {
 		*comm = '_';
 		out += !length;
 	}
-	// stackcollapse-perf.pl wants two characters, and then a blank. perf's padding gives them.
+	// stackcollapse-perf.pl wants a command of at least two characters, and then a blank. perf
+	// meets that by padding.
 	if (event_type->info.has_stacks && out == comm + 1)
 		*out++ = ' ';
 	out = put_id(PUT(out, " "), sample->tid, 5, ' ');
@@ -69,7 +71,7 @@ static inline char *put_file(char *out, const struct dso_labels *dso)
 	return PUT(put_label(PUT(out, " ("), dso->name), ")");
 }
 
-// A frame that is only its symbol, after `start`.
+// Appends `start`, and then a frame without its inlined functions.
 static enum symjet_result put_symbol(struct worker *worker, const char *start, uint64_t addr,
 				     const struct symjet_frame *frame, sj_bytes *bytes)
 {

@@ -12,18 +12,18 @@ enum {
 
 // Zeroed at first, and used again for later parts of the stream.
 struct piece {
-	// The reader's.
+	// The read stage sets these.
 	_Alignas(64) sj_bytes bytes;
-	sj_bytes line_above; // the last of the piece before
-	size_t skip;         // the header, and what is before it
-	size_t lines;        // among those, and once it is parsed, in all
+	sj_bytes line_above; // the last line of the previous piece
+	size_t skip;         // bytes of the header, and of what is before it
+	size_t lines;        // the lines in `skip`; after parsing, all lines
 	struct address_syntax syntax;
 	struct view view;
 	uint64_t end_offset;
-	bool is_unread; // only claimed: its worker reads it
+	bool is_unread; // `bytes` is yet to be read, by the worker
 	bool parsed;
 
-	// The parser's.
+	// piece_parse() sets these.
 	struct chunk chunk; // all its rows, but see piece_run()
 	SJ_VEC(struct bad_row) bad;
 	SJ_VEC(struct run) runs;
@@ -31,8 +31,8 @@ struct piece {
 	SJ_VEC(uint32_t) given_pids, pids, dsos, flags;
 	SJ_VEC(uint32_t) callers;          // rows that are return addresses
 	struct sj_strings build_ids;       // as they were written, in any chunk so far
-	const struct sj_string *latest_id; // of those; most are of its length
-	SJ_VEC(uint32_t) builds;           // DSOs, by the numbers of those
+	const struct sj_string *latest_id; // one of `build_ids`; most others are as long
+	SJ_VEC(uint32_t) builds;           // DSO ids, by the numbers in `build_ids`
 };
 
 void piece_deinit(struct piece *piece);

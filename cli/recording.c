@@ -5,12 +5,12 @@
 #include "cli/row_copy.h"
 #include "cli/unmatched.h"
 
-// One worker's samples that passed, and their rows.
+// One worker's samples that passed the filters, and their rows.
 struct kept {
 	_Alignas(64) SJ_VEC(struct symjet_sample) samples;
 	struct row_copy rows;
 	bool has_matched;
-	struct unmatched unmatched; // until then
+	struct unmatched unmatched; // counted only until a sample matches
 };
 
 struct replay {

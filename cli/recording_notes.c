@@ -33,7 +33,7 @@ static int compare_counts(const void *a, const void *b)
 					   : compare_names(a, b);
 }
 
-// Each name comes once, and the one most to blame first.
+// Lists the DSOs where stacks stopped with `end`: each name once, and the highest count first.
 static bool gather(const struct job *job, enum symjet_stack_end end, place_list *places)
 {
 	for (unsigned i = 0; i < job->options->threads; i++)

@@ -15,7 +15,7 @@ struct report {
 	struct symjet_report wanted;
 	uint32_t details;
 	struct symjet_profile *current, *baseline;
-	struct symjet_profile *filled; // by the job at hand
+	struct symjet_profile *filled; // which of the two the running job counts into
 	bool is_last_job;
 };
 
@@ -27,7 +27,7 @@ struct counting {
 	SJ_VEC(struct symjet_sample) samples;
 };
 
-// The engine names no address of a guest.
+// Flags bad rows as a guest's addresses, because the engine names none of those.
 static enum symjet_result hide_bad_rows(struct counting *counting, const struct chunk *chunk,
 					struct symjet_batch *batch)
 {
@@ -40,7 +40,8 @@ static enum symjet_result hide_bad_rows(struct counting *counting, const struct 
 	return SYMJET_OK;
 }
 
-// The batch has the pid whose maps serve a row, which need not be the one given.
+// The batch has the pid whose maps serve a row, which need not be the pid in the input. So each row
+// is made a sample, which carries the input's pid.
 static enum symjet_result keep_given_pids(struct counting *counting, const struct chunk *chunk,
 					  struct symjet_samples *samples)
 {

@@ -5,7 +5,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-// A field's name, separators, and any value that is not a label.
+// The most bytes that a field takes besides its label: its name, separators and any other value.
 enum {
 	FIELD_ROOM = 160
 };
@@ -47,7 +47,7 @@ INLINE char *put_id(char *out, bool known, uint32_t id, bool json)
 	return known && id == UINT32_MAX ? PUT(out, "-1") : put_number(out, known, id, json);
 }
 
-// In JSON a string, since its numbers lose the low bits of an address.
+// JSON gets a string, since a JSON number would lose the low bits of an address.
 INLINE char *put_address(char *out, bool known, uint64_t value, bool json)
 {
 	if (!known)
@@ -56,7 +56,8 @@ INLINE char *put_address(char *out, bool known, uint64_t value, bool json)
 	return json ? PUT(out, "\"") : out;
 }
 
-// Beside another file's name or build-id, an address would pass for one in that file.
+// The address is left out if it lies in another DSO than `dso`. Beside that DSO's name or build-id,
+// it would pass for an address there.
 INLINE char *put_location(char *out, const struct symjet_location *location, uint32_t dso,
 			  bool json)
 {

@@ -5,7 +5,7 @@
 #include "cli/row_text.h"
 
 enum {
-	FETCHED_ROWS = 512, // at once: their levels stay in the CPU's cache until printed
+	FETCHED_ROWS = 512, // at a time, so that their levels stay in the CPU's cache
 	LEVEL_LOOKAHEAD = 12,
 };
 
@@ -65,7 +65,7 @@ static enum symjet_result start(struct job *job)
 	return SYMJET_OK;
 }
 
-// Tables load only if a field needs them: where an address lies, headers can tell.
+// Tables are loaded only if a field needs them: a file's headers suffice to convert an address.
 static enum symjet_result answer(struct worker *worker, const struct chunk *chunk, bool with_lines)
 {
 	const struct options *options = worker->options;
@@ -79,7 +79,7 @@ static enum symjet_result answer(struct worker *worker, const struct chunk *chun
 		SJ_TRY(worker_resolve_lines(worker, chunk));
 	else if (!names_nothing)
 		SJ_TRY(worker_resolve(worker, chunk, worker->frames.at));
-	// Without names, these give each row its DSO and its status.
+	// If nothing is named, `locations` gives each row its DSO and its status.
 	const struct symjet_location *locations = NULL;
 	if (wants(options, FIELD_OBJDUMP)) {
 		SJ_TRY(worker_convert(worker, chunk, SYMJET_SPACE_OBJDUMP, worker->objdumps.at));
@@ -100,7 +100,7 @@ static enum symjet_result answer(struct worker *worker, const struct chunk *chun
 	return worker_count_locations(worker, chunk, locations);
 }
 
-// A large program's strings do not fit the CPU's cache. Most paths lie in two of its lines.
+// A large program's strings do not fit the CPU's cache. Most paths span two cache lines.
 INLINE void prefetch_strings(const struct worker *worker, const struct symjet_level *now)
 {
 	if (worker->levels.at + worker->levels.count - now <= LEVEL_LOOKAHEAD)
@@ -134,9 +134,9 @@ INLINE enum symjet_result put_levels(struct worker *worker, size_t index, size_t
 	return SYMJET_OK;
 }
 
-// The compiler makes a loop for each.
+// The compiler makes a separate loop of put_rows() for each layout.
 enum layout {
-	PLAIN, // the fields are `of_addresses`, which it then lays out in line
+	PLAIN, // the fields are `of_addresses`, so the loop over them is unrolled
 	WITHOUT_LINES,
 	WITH_LINES,
 };

@@ -11,11 +11,11 @@ enum outcome {
 	FAILED,
 };
 
-// The output is open. `state` is for the sink.
+// The output must be open already. `state` is for the sink.
 enum outcome run_input(struct options *options, const struct sink *sink, void *state);
 
 // Closes the output, and gives the exit status.
 int end_run(enum outcome outcome);
 
-// Both, for a verb of one input.
+// For a verb with one input: opens the output, and then does run_input() and end_run().
 int run_job(struct options *options, const struct sink *sink);

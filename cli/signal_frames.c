@@ -11,7 +11,8 @@ struct sj_text last_line_of(struct sj_text text)
 	return (struct sj_text){newline ? newline + 1 : text.at, text.end};
 }
 
-// On x86-64, glibc prints the trampoline like any other place in libc, so only its code tells.
+// On x86-64, glibc prints the signal trampoline like any other place in libc, so only the code at
+// the address identifies it.
 static enum symjet_result is_trampoline(struct named_files *files, struct sj_text text, bool *is)
 {
 	struct address_line frame;
@@ -26,7 +27,8 @@ static enum symjet_result is_trampoline(struct named_files *files, struct sj_tex
 	return SYMJET_OK;
 }
 
-// The code is not asked about gdb's frames: gdb adds those of tail calls, which end in a jump.
+// The code is not examined for gdb's frames, which have no `dso`: gdb adds frames for tail calls,
+// and those follow a jump, not a call.
 enum symjet_result check_for_signal(struct named_files *files, struct sj_text above, uint32_t dso,
 				    struct address_line *frame)
 {

@@ -28,7 +28,7 @@ enum symjet_result sources_check_files(const struct options *options)
 			SJ_TRY(check_file(paths[i], options->output));
 	SJ_EACH (maps, &options->maps)
 		SJ_TRY(check_file(maps->path, options->output));
-	// Rather than after the first of several has been read.
+	// Fail now, rather than after the first of several inputs has been read.
 	for (size_t i = 0; options->verb == REPORT && i < options->inputs.count; i++)
 		if (options->inputs.at[i] && access(options->inputs.at[i], R_OK))
 			return sj_fail_errno(errno, options->inputs.at[i]);
@@ -116,7 +116,8 @@ static enum symjet_result add_processes(struct sources *sources, const struct op
 	return SYMJET_OK;
 }
 
-// The running kernel is only a default, so its being hidden costs misses and no more.
+// The running kernel is only a default. If it cannot be read, its addresses miss, but the run goes
+// on.
 static enum symjet_result add_kernel(struct sources *sources, const struct options *options)
 {
 	if (options_name_a_kernel(options))
@@ -168,7 +169,7 @@ enum symjet_result sources_add(struct sources *sources, const struct options *op
 	bool has_maps = sources->known_pids.count || options_name_a_kernel(options);
 	if (options->verb == CONVERT && options->from != SYMJET_SPACE_RUNTIME &&
 	    input->format != INPUT_BUILD_ID && has_maps) {
-		// Only the way to runtime needs the file to be mapped.
+		// Only a conversion to runtime addresses needs the file to be mapped.
 		enum symjet_result result =
 			find_mapped(sources, options->elf ? options->elf : "[kernel.kallsyms]");
 		if (result != SYMJET_NOT_FOUND || options->to == SYMJET_SPACE_RUNTIME)
@@ -194,7 +195,7 @@ enum symjet_result sources_view(struct sources *sources, const struct input *inp
 	*view = (struct view){0};
 	if (sources->follows_processes)
 		SJ_TRY(live_refresh(&sources->live, input, size, &view->time, &view->is_new));
-	// The path may now be another file's. If it is no longer mapped, the last one stands.
+	// The path may now name another file. If the path is no longer mapped, the last DSO stays.
 	if (view->is_new && sources->mapped_path) {
 		enum symjet_result result = find_mapped(sources, sources->mapped_path);
 		if (result != SYMJET_NOT_FOUND)

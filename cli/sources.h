@@ -7,7 +7,7 @@
 // What a chunk of plain addresses is resolved against.
 struct view {
 	uint64_t time; // 0 unless processes are followed
-	uint32_t dso;  // that all addresses belong to, if any
+	uint32_t dso;  // the DSO that all addresses belong to, if any
 	bool is_new;   // the maps have changed since the chunk before
 };
 
@@ -17,11 +17,11 @@ struct sources {
 
 	struct live live;
 	bool follows_processes;
-	const char *mapped_path;          // if `dso` was found among the maps: by which name
-	uint32_t dso;                     // that all addresses belong to, if any
-	struct sj_map known_pids;         // those with maps
-	uint32_t default_pid;             // for rows that name none
-	bool has_fallback;                // it also serves pids that are not known
+	const char *mapped_path;  // the name by which `dso` was found among the maps, if it was
+	uint32_t dso;             // the DSO that all addresses belong to, if any
+	struct sj_map known_pids; // those with maps
+	uint32_t default_pid;     // for rows that name none
+	bool has_fallback;        // the maps of NO_PID also serve unknown pids
 	char kernel_note[SJ_MESSAGE_MAX]; // why the running kernel is not used
 };
 
@@ -41,7 +41,7 @@ enum symjet_result sources_view(struct sources *sources, const struct input *inp
 // For the write stage: frees the maps that only earlier views could see.
 enum symjet_result sources_retire_before(struct sources *sources, const struct view *view);
 
-// That the files which options name can be read, and that -o is none of them.
+// Fails unless the files that the options name can be read, and -o is none of them.
 enum symjet_result sources_check_files(const struct options *options);
 
 enum symjet_result sources_create_engine(const struct options *options,

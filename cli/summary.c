@@ -15,7 +15,7 @@ struct cause {
 	uint64_t count;
 	const struct dso_labels *dso;
 	enum symjet_status status;
-	const char *advice; // NULL if it follows from the rest
+	const char *advice; // NULL if advise() is to choose it
 };
 
 typedef SJ_VEC(struct cause) cause_list;
@@ -85,7 +85,7 @@ static const char *advise(const struct job *job, const struct symjet_dso_info *i
 
 static void print_cause(const struct job *job, const struct cause *cause)
 {
-	// Fresher than the worker's copy, unless the DSO has been retired.
+	// The engine's info is fresher than the worker's copy, which serves if the DSO is retired.
 	struct symjet_dso_info info = cause->dso->info;
 	symjet_dso_info(job->sources.engine, cause->dso->id, &info);
 	const char *advice = cause->advice ? cause->advice : advise(job, &info, cause->status);

@@ -2,7 +2,7 @@
 
 struct symbol_entry {
 	uint64_t start;
-	uint32_t earlier; // the entry before it with that name, as in `latest`
+	uint32_t earlier; // the previous entry of that name: its index plus one, or 0
 };
 
 void symbol_starts_deinit(struct symbol_starts *starts)

@@ -4,10 +4,10 @@
 #include "base/result.h"
 #include "base/strings.h"
 
-// Zeroed at first, and filled when it is first asked.
+// Zeroed at first. The first symbol_starts_find() fills it.
 struct symbol_starts {
 	struct sj_strings names; // mangled
-	SJ_VEC(uint32_t) latest; // by the numbers of those: an index in `entries`, plus one
+	SJ_VEC(uint32_t) latest; // by a name's number: its last index in `entries`, plus one
 	SJ_VEC(struct symbol_entry) entries;
 	bool is_filled;
 };
@@ -21,6 +21,6 @@ struct wanted_symbol {
 	uint64_t known_mask, known_bits;
 };
 
-// Gives its objdump address; SYMJET_NO_OFFSET if there is none, or more than one.
+// Gives the wanted symbol's objdump address, or SYMJET_NO_OFFSET if no address fits or several do.
 enum symjet_result symbol_starts_find(struct symbol_starts *starts, struct symjet_engine *engine,
 				      uint32_t dso, struct wanted_symbol wanted, uint64_t *start);

@@ -42,7 +42,7 @@ static enum symjet_result read_whole(const struct input *input, sj_bytes *bytes)
 	return SYMJET_OK;
 }
 
-// 0 unless it is a regular file.
+// The input's mtime in nanoseconds; 0 unless it is a regular file.
 static uint64_t time_written(const struct input *input)
 {
 	struct stat status;

@@ -12,7 +12,8 @@ struct time_span {
 	uint64_t first, last;
 };
 
-// A sample without a time has 0, and perf gives the waits that it has summed a time centuries away.
+// Ignores times that are not real. A sample without a time has 0, and a sample in which perf has
+// summed off-CPU waits has a time centuries away.
 static inline void time_span_add(struct time_span *span, uint64_t time)
 {
 	if (!time || time > INT64_MAX)

@@ -1,5 +1,6 @@
-// A worker holds the table of each DSO that it has named, and its own labels for it. It lets go of
-// those that the engine has retired, and near the budget of those that it has not used of late.
+// A worker holds the table of each DSO in which it has named an address, and has labels for that
+// DSO. Trimming releases both for DSOs that the engine has retired. Near the memory budget, it also
+// releases them for DSOs that the worker has not used lately.
 #include "cli/trim.h"
 
 enum {
@@ -40,7 +41,8 @@ static int compare_suspects(const void *a, const void *b)
 					   : strcmp(left->dso->info.name, right->dso->info.name);
 }
 
-// The summary counts stacks by name, so one DSO of each name can take them all.
+// The summary counts stopped stacks by the DSO's name, so one DSO of each name can take the counts
+// of all the others.
 static void pool_stacks(suspect_list *suspects)
 {
 	sj_vec_sort(suspects, compare_suspects);
@@ -110,8 +112,8 @@ static enum symjet_result sweep_retired(struct worker *worker)
 	return SYMJET_OK;
 }
 
-// This starts below the budget. Were it all held, the engine could evict only the tables that it
-// has just loaded.
+// Releasing starts at three quarters of the budget. If workers held the whole budget, the engine
+// could evict only the tables that it has just loaded.
 static enum symjet_result release_cold(struct worker *worker)
 {
 	struct labels *labels = &worker->labels;

@@ -3,7 +3,8 @@
 
 #include "cli/worker.h"
 
-// Of the DSOs that have been retired, so many of those most to blame are kept for the summary.
+// How many retired DSOs are kept for the summary: this many with the most misses, and as many for
+// each reason that stacks stop.
 #define MOST_BLAMED 4096
 
 // Call it between chunks, and only if what is written needs no name of an earlier chunk.

@@ -5,7 +5,7 @@
 #include "cli/time_span.h"
 #include "cli/worker.h"
 
-// Of the samples that one worker has turned down.
+// Counts of the samples that the filters have rejected on one worker.
 struct unmatched {
 	struct census comms, pids, tids, event_types; // by their text
 	struct time_span times;
@@ -19,5 +19,6 @@ enum symjet_result unmatched_add(struct unmatched *unmatched, struct worker *wor
 
 enum symjet_result unmatched_merge(struct unmatched *unmatched, const struct unmatched *other);
 
-// Says what there is for each filter given. Nothing can be added afterwards.
+// Lists, for each filter that was given, the values that the recording has. Nothing can be added
+// afterwards.
 enum symjet_result unmatched_say(struct unmatched *unmatched, const struct options *options);

@@ -1,4 +1,4 @@
-// The values that options take. Each but the last exits with a usage error on a bad one.
+// The values that options take. All but read_number() exit with a usage error on a bad value.
 #pragma once
 
 #include "base/text.h"

@@ -12,7 +12,7 @@ enum verb {
 	SYMBOLIZE
 };
 
-// Sets of them, as those that take an option.
+// Sets of verbs, which say what verbs take an option.
 enum {
 	ROWS = 1 << RESOLVE,
 	TOTALS = 1 << REPORT,

@@ -1,7 +1,7 @@
 #include "cli/worker.h"
 
-// A hold keeps every table that it has served from being evicted, so it ends after this many
-// levels.
+// A worker's `lines` keeps every table that it has served from being evicted, so it is released
+// after this many levels.
 enum {
 	LEVELS_PER_HOLD = 1 << 22
 };

@@ -31,8 +31,8 @@ enum unmapped {
 
 // Kept by trim.c.
 struct trimming {
-	size_t kept;             // DSOs, by the last sweep
-	size_t symbol_bytes;     // the labels' own, when the budget was last looked at
+	size_t kept;             // the number of DSOs that the last sweep left
+	size_t symbol_bytes;     // `labels.symbol_bytes` at the last trimming
 	uint64_t dropped_misses; // of DSOs that are no longer listed
 };
 
@@ -46,7 +46,7 @@ struct worker {
 	SJ_VEC(struct symjet_chain) chains;
 	SJ_VEC(struct symjet_level) levels;
 	struct symjet_lines *lines; // holds the strings of `levels`
-	size_t held_levels;         // fetched through it
+	size_t held_levels;         // levels fetched through `lines`
 	SJ_VEC(struct labelled_frame) labelled;
 	SJ_VEC(struct symjet_location) offsets, objdumps, lookups;
 	SJ_VEC(uint64_t) stepped_back; // the addresses that `lookups` are of
@@ -62,10 +62,11 @@ void worker_deinit(struct worker *worker);
 enum symjet_result worker_resolve(struct worker *worker, const struct chunk *chunk,
 				  struct symjet_frame *frames);
 
-// The same, into `frames` and `chains`.
+// Like worker_resolve(), but fills the worker's own `frames` and `chains`.
 enum symjet_result worker_resolve_lines(struct worker *worker, const struct chunk *chunk);
 
-// For the summary, of a chunk that has been interned. Its bad rows have missed for want of a map.
+// Counts an interned chunk for the summary. The chunk's bad rows, which were interned as misses
+// without a map, are counted as bad input.
 enum symjet_result worker_count_interned(struct worker *worker, const struct chunk *chunk,
 					 const struct symjet_interned *interned);
 
@@ -73,7 +74,7 @@ enum symjet_result worker_count_interned(struct worker *worker, const struct chu
 enum symjet_result worker_fetch_levels(struct worker *worker, const struct symjet_frame *frames,
 				       const struct symjet_chain *chains, size_t count);
 
-// Ends their life early.
+// Ends the hold on line tables, and so the life of `levels` and their strings.
 void worker_release_lines(struct worker *worker);
 
 // Counts nothing: a row may be converted several times.

@@ -92,7 +92,7 @@ static bool parse_code_map(struct sj_text line, struct code_map *map)
 	       sj_text_length(device) && sj_text_decimal(&inode, &map->inode);
 }
 
-// Maps that are read while they change may repeat. The first at an address stands.
+// Maps that were read while they changed may repeat. Of those that overlap, the first is kept.
 static enum symjet_result read_maps(struct sj_text text, code_maps *maps)
 {
 	for (uint64_t reached = 0; text.at < text.end;) {

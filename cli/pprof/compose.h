@@ -25,7 +25,8 @@ void compose_value_type(struct composer *composer, uint32_t field, const char *n
 // Adds a frame to the next sample, from the innermost on.
 enum symjet_result compose_frame(struct composer *composer, uint64_t addr);
 
-// Ends that sample. Unless `label_key` is 0, it has a label with that string and a number.
+// Ends the sample. Unless `label_key` is 0, the sample gets a label: `label_key` is the index of
+// its name among the strings, and `label` is its number.
 void compose_sample(struct composer *composer, const uint64_t *values, size_t count,
 		    uint64_t label_key, uint64_t label);
 

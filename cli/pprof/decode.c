@@ -1,5 +1,5 @@
-// Fields may come in any order, so each of three passes reads what the next refers to: strings,
-// then mappings and functions, then locations.
+// Fields may come in any order, so there are three passes, each over what the next one refers to:
+// strings, then mappings and functions, then locations.
 #include "cli/pprof/decode.h"
 
 #include "base/limits.h"
@@ -140,7 +140,7 @@ static bool has_text(const struct pprof *profile, uint32_t string)
 	return sj_text_length(profile->strings.at[string]);
 }
 
-// Go gives an address that it cannot name a line too, whose function has no name.
+// Go writes a line even for an address that it cannot name. That line's function has no name.
 static enum symjet_result read_line(const struct pprof *profile,
 				    const struct sj_wire_field *message,
 				    struct pprof_location *location)
@@ -149,7 +149,7 @@ static enum symjet_result read_line(const struct pprof *profile,
 	SJ_TRY(read_numbers(profile, message, LINE_NUMBER, numbers));
 	location->details |= numbers[LINE_NUMBER] ? HAS_LINE_NUMBERS : 0;
 	location->function = pprof_function_number(profile, numbers[LINE_FUNCTION]);
-	if (!location->function) // a new function could get that id
+	if (!location->function) // a dangling id is refused: a new function could get it
 		return numbers[LINE_FUNCTION] ? damaged(profile, message->raw.at,
 							"a reference to a missing function")
 					      : SYMJET_OK;

@@ -4,7 +4,8 @@
 #include "base/hash.h"
 #include "base/wire.h"
 
-// What a location's lines tell, or a mapping's flags claim. In the order of those flags.
+// What a location's lines tell, or a mapping's flags claim. The bits are in the order of a
+// mapping's has_* fields.
 enum pprof_detail {
 	HAS_FUNCTIONS = 1 << 0,
 	HAS_FILES = 1 << 1,
@@ -26,7 +27,7 @@ struct pprof_function {
 struct pprof_location {
 	uint64_t addr;
 	uint32_t mapping;  // its index plus one; 0 if there is none
-	uint32_t function; // the same, if the location has just one line
+	uint32_t function; // likewise; 0 unless the location has exactly one line
 	unsigned details;
 };
 

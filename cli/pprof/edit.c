@@ -20,7 +20,8 @@ void pprof_edit_deinit(struct pprof_edit *edit)
 	ids_deinit(&edit->functions);
 }
 
-// NULL when memory runs out. The caller sets a new one.
+// Finds or adds a key, and points at its id. If `*is_new`, the caller sets that id. NULL when
+// memory runs out.
 static uint64_t *get_id(struct pprof_ids *ids, const void *key, size_t size, bool *is_new)
 {
 	const struct sj_string *known = sj_strings_intern(&ids->keys, key, size);
@@ -41,7 +42,7 @@ static uint64_t *get_function(struct pprof_edit *edit, struct pprof_function fun
 	return get_id(&edit->functions, key, sizeof key, is_new);
 }
 
-// What the profile has is used again, so that repeating an edit adds nothing.
+// Notes the profile's own strings and functions for reuse, so that repeating an edit adds nothing.
 static enum symjet_result learn_profile(struct pprof_edit *edit)
 {
 	bool is_new;
@@ -146,7 +147,7 @@ static void write_mapping(struct pprof_edit *edit, size_t index, const struct sj
 	sj_wire_put_message(out, PROFILE_MAPPING, &edit->scratch);
 }
 
-// is_folded tells of the old lines, and goes with them.
+// The field is_folded describes the old lines, so it is dropped with them.
 static void write_location(struct pprof_edit *edit, size_t index, const struct sj_wire_field *old,
 			   struct sj_wire_out *out)
 {

@@ -5,12 +5,12 @@
 #include "base/strings.h"
 #include "cli/pprof/decode.h"
 
-// Part of `lines`. Empty for a location that keeps its own.
+// A location's part of the edit's `lines`. Empty if the location keeps its own lines.
 struct new_lines {
 	uint32_t start, end;
 };
 
-// From keys of any bytes to what the profile calls them.
+// Maps keys of any bytes to the indexes or ids that they have in the profile.
 struct pprof_ids {
 	struct sj_strings keys;
 	SJ_VEC(uint64_t) ids; // by the key's number

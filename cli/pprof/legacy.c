@@ -88,8 +88,8 @@ struct heap_counts {
 
 struct heap {
 	uint64_t period;    // mean bytes between samples; 1 if every allocation counts
-	bool has_allocated; // counts that tell more than those in use
-	uint64_t size_key;  // the label's string
+	bool has_allocated; // the counts of all allocations differ from those in use
+	uint64_t size_key;  // the index of the string that names the size label
 };
 
 static bool take_count(struct sj_text *line, uint64_t *count, const char *after)

@@ -4,21 +4,21 @@
 
 enum {
 	BATCH_ROWS = 1 << 16,
-	ANY_SYMBOLS =
-		HAS_FUNCTIONS | HAS_FILES | HAS_LINE_NUMBERS, // pprof leaves such a mapping alone
+	// pprof skips a mapping that claims any of these.
+	ANY_SYMBOLS = HAS_FUNCTIONS | HAS_FILES | HAS_LINE_NUMBERS,
 };
 
 enum need {
 	NEEDS_NOTHING,
 	NEEDS_NAME,
-	NEEDS_LINES, // it has one bare name, as an earlier run gives from a file without DWARF
+	NEEDS_LINES, // it has a name and no line, as an earlier run without DWARF leaves it
 };
 
 // What a mapping's locations have, once this run is done.
 struct coverage {
 	unsigned details; // that some location has
 	bool is_changed, has_unnamed;
-	uint32_t lineless_dso; // one that gave a name without a line
+	uint32_t lineless_dso; // a DSO that gave a name without a line
 };
 
 struct namer {
@@ -131,7 +131,7 @@ static enum symjet_result set_lines(struct namer *namer, uint32_t index,
 	return SYMJET_OK;
 }
 
-// Lines join a name only if they are of the function that it names.
+// Adds lines to a location that has only a name, provided that our lookup gives the same name.
 static enum symjet_result improve(struct namer *namer, uint32_t index,
 				  const struct symjet_answer *plain,
 				  const struct symjet_answer *mangled)
@@ -152,7 +152,7 @@ static enum symjet_result take_answer(struct namer *namer, uint32_t index,
 {
 	const struct pprof_location *location = &namer->profile->locations.at[index];
 	bool is_named = outermost(plain)->function;
-	if (mangled->depth != plain->depth) // its file has changed between the two
+	if (mangled->depth != plain->depth) // the file changed between the two lookups
 		mangled = plain;
 	if (is_named && !plain->levels->line)
 		namer->coverage[location->mapping].lineless_dso = plain->frame.dso;
@@ -231,8 +231,8 @@ static enum symjet_result name_round(struct namer *namer, unsigned round)
 	return namer->rows->count ? name_rows(namer) : SYMJET_OK;
 }
 
-// A flag makes later runs, and pprof, pass over the mapping. So it has none until every location
-// is named, and none for lines while a missing file may hold more of them.
+// A flag makes later runs, and pprof, pass over the mapping. So a mapping gets no flag until all
+// its locations are named, and no flags for lines while a missing file may hold more lines.
 static enum symjet_result flags_of(const struct namer *namer, const struct coverage *coverage,
 				   unsigned *flags)
 {

@@ -6,8 +6,8 @@
 
 struct naming_totals {
 	uint64_t asked;    // locations that needed a name; `labels` counts their misses
-	uint64_t kept;     // those that did not
-	uint64_t improved; // those of them that had only a name, and got lines
+	uint64_t kept;     // locations that needed none
+	uint64_t improved; // those of `kept` that had only a name, and got lines
 	uint64_t obstacles[OBSTACLE_COUNT];
 };
 

@@ -22,14 +22,15 @@ void placing_deinit(struct placing *placing)
 	sj_strings_deinit(&placing->paths);
 }
 
-// Such a range says that addresses are the file's own.
+// A range that is empty or covers everything, at start and offset 0, says that addresses are
+// objdump addresses.
 static bool has_fake_range(const struct pprof_mapping *mapping)
 {
 	return !mapping->start && !mapping->offset &&
 	       (!mapping->limit || mapping->limit == UINT64_MAX);
 }
 
-// A name that no file can have counts as none.
+// A name that no file can have, being too long or holding a NUL, becomes the empty path.
 static enum symjet_result copy_path(struct placing *placing, struct sj_text name, const char **path)
 {
 	size_t length = sj_text_length(name);
@@ -110,7 +111,7 @@ static bool is_kernel_file(const char *name)
 		(sj_text_take(&rest, "-") && sj_text_decimal(&rest, &version)));
 }
 
-// Under the name of its file, a kernel's offset is still no file offset.
+// A mapping named after the kernel's file is the kernel too: its offset is no file offset.
 static bool is_kernel(const struct symjet_event *map)
 {
 	const char *slash = strrchr(map->path, '/');
@@ -127,7 +128,8 @@ static bool is_same_kernel(const struct symjet_event *a, const struct symjet_eve
 	       !strcmp(a->path, b->path) && sj_build_ids_equal(a->build_id, b->build_id);
 }
 
-// The symbol that ends the kernel's name was at its start, unless its offset says where.
+// A kernel's name may end in a symbol, as in [kernel.kallsyms]_text. The mapping's offset is that
+// symbol's address, if it lies in the mapping. Otherwise the symbol was at the mapping's start.
 static enum symjet_result place_kernel(struct placing *placing, struct placement *placement)
 {
 	struct symjet_event kernel = placement->map;
@@ -146,7 +148,8 @@ static enum symjet_result place_kernel(struct placing *placing, struct placement
 	return SYMJET_OK;
 }
 
-// Nothing tells which of several kernels a module was in. Its file alone then names its .text.
+// If the profile has several kernels, nothing tells which one a module was in. The module is then
+// mapped like any file, which can name only its .text.
 static enum symjet_result place_module(struct placing *placing, struct placement *placement)
 {
 	if (placement->map.pgoff || !placement->map.start) {
@@ -174,13 +177,15 @@ static enum symjet_result place_kernels_and_modules(struct placing *placing)
 	return SYMJET_OK;
 }
 
-// That of the first mapping, or of every location if there is no mapping.
+// The program's placement: that of the first mapping. In a profile without mappings, it is the
+// placement that all locations share.
 static const struct placement *program_of(const struct placing *placing)
 {
 	return placing->placements + !!placing->profile->mappings.count;
 }
 
-// A GNU build-id decides. Without one the file is the program's.
+// Whether the mapping is of the file that --elf names. If the mapping has a GNU build-id, that
+// decides. Otherwise --elf is taken to be the profile's program.
 static bool is_of_elf(const struct placing *placing, const struct placement *placement,
 		      const struct symjet_build_id *elf_id)
 {
@@ -201,7 +206,7 @@ static enum symjet_result place_elf(struct placing *placing, uint32_t dso)
 	struct symjet_dso_info info = {.size = sizeof info};
 	SJ_TRY(symjet_dso_info(placing->engine, dso, &info));
 	const struct symjet_build_id *program_id = &program_of(placing)->id;
-	uint32_t checked = dso; // against the program's Go build id, if it has one
+	uint32_t checked = dso; // the DSO, checked against the program's Go build id if any
 	if (sj_id_kind(program_id) == SJ_GO_ID)
 		SJ_TRY(symjet_dso_open(placing->engine, placing->options->elf, program_id,
 				       &checked));
@@ -265,7 +270,7 @@ enum symjet_result placing_init(struct placing *placing, struct symjet_engine *e
 
 enum symjet_result placing_add_kernel(struct placing *placing, unsigned round)
 {
-	// There are modules only if this is the only round.
+	// `modules` is empty unless this is the only round, so it can take the kernel's map too.
 	if (placing->kernels.count)
 		SJ_TRY_ALLOC(sj_vec_push(&placing->modules, placing->kernels.at[round]));
 	struct symjet_kernel kernel = placing->options->kernel;

@@ -10,8 +10,8 @@ static size_t shown_levels(const struct session *session, const struct answer *a
 	return session->manner.shows_inlined ? answer->depth : 1;
 }
 
-// NULL if it is unknown. Without inlined frames, LLVM's own style gives the innermost line with
-// the function that holds the code.
+// The function to print for a level, or NULL if it is unknown. Without inlined frames, LLVM's own
+// style pairs the innermost line with the outermost function.
 static const char *function_of(const struct session *session, const struct answer *answer,
 			       size_t level)
 {
@@ -82,7 +82,7 @@ static bool put_json_level(struct session *session, const struct answer *answer,
 	       put_literal(out, "\",\"StartFileName\":\"\",\"StartLine\":0}");
 }
 
-// Keys are in the order of the alphabet, and these come before the module's name.
+// JSON keys are in alphabetical order. This appends those that come before "ModuleName".
 static bool put_json_front(struct session *session, const struct question *question,
 			   const struct answer *answer)
 {

@@ -6,6 +6,6 @@
 enum symjet_result print_llvm_text(struct session *session, const struct question *question,
 				   const struct answer *answer);
 
-// Answers to arguments are one array, which the caller ends.
+// Answers to questions given as arguments form one JSON array, which the caller must close.
 enum symjet_result print_llvm_json(struct session *session, const struct question *question,
 				   const struct answer *answer);

@@ -162,7 +162,8 @@ static enum symjet_result resolve(struct session *session, struct round *round)
 	return symjet_resolve_lines(session->engine, &batch, round->frames.at, round->chains.at);
 }
 
-// Steps double while they stay inside the symbol, and then halve.
+// Frames give no size, so this probes for the symbol's end. Steps double while they stay inside the
+// symbol, and then halve.
 static enum symjet_result symbol_size(struct symjet_engine *engine, struct symjet_frame frame,
 				      uint64_t start, uint64_t *size)
 {
@@ -183,8 +184,9 @@ static enum symjet_result symbol_size(struct symjet_engine *engine, struct symje
 	return SYMJET_OK;
 }
 
-// Without their symbols, the last levels have the names that the debug information gives. So each
-// chain is fetched that way, and then its symbol alone.
+// An answer needs both names of a chain's last level: the symbol, and the name in the debug
+// information. A frame without its symbol gives the second. So each chain is fetched with such a
+// frame, and then its symbol is fetched alone.
 static enum symjet_result answer_some(struct session *session, struct round *round,
 				      struct symjet_lines *lines, size_t first, size_t count)
 {

@@ -9,7 +9,7 @@
 enum question_kind {
 	ABOUT_CODE,
 	ABOUT_DATA,
-	ABOUT_FRAME, // its local variables, of which nothing is known
+	ABOUT_FRAME, // a stack frame's local variables, of which symjet knows nothing
 };
 
 struct module {
@@ -17,7 +17,7 @@ struct module {
 	uint32_t dso;     // 0 if it is unusable
 	const char *problem;
 	bool is_32_bit;
-	// Of the section that addresses count from; else 0 and all ones.
+	// The section that addresses count from. Without one, they are 0 and UINT64_MAX.
 	uint64_t base, size;
 	struct symbol_starts symbols;
 };
@@ -26,15 +26,15 @@ struct question {
 	enum question_kind kind;
 	struct module *module;
 	uint64_t addr;
-	bool has_addr; // else it is a sentinel, or could not be read
+	bool has_addr; // false for a line that only marks the end of an answer, or cannot be read
 };
 
 struct answer {
-	// Functions are mangled. In the last level it is the symbol, or NULL.
+	// Function names are mangled. The last level's function is the symbol, or NULL.
 	const struct symjet_level *levels;
 	size_t depth;
 	const char *source_name; // what the debug information calls that last function, or NULL
-	uint64_t start, size;    // of the symbol; the second only for data
+	uint64_t start, size;    // of the symbol; `size` is set only for data
 };
 
 struct session;
@@ -62,8 +62,8 @@ struct session {
 	struct manner manner;
 	struct options options; // for the engine
 	struct symjet_engine *engine;
-	struct module *fixed;    // the one that the flags name, if any
-	struct module file;      // that one, if they name a file
+	struct module *fixed;    // the module that the flags name, if any
+	struct module file;      // what `fixed` points at, if the flags name a file
 	struct sj_strings names; // of modules
 	SJ_VEC(struct module *) modules;
 	struct sj_arena arena;
@@ -75,11 +75,12 @@ struct session {
 void session_deinit(struct session *session);
 enum symjet_result session_start(struct session *session);
 
-// A file, or with `by_id` a build-id. One that is unusable has a problem, which is said once.
+// Finds or opens the module for a path, or with `by_id` for a build-id. An unusable module is no
+// failure: it has a `problem`, which is printed once.
 enum symjet_result session_find_module(struct session *session, struct sj_text name, bool by_id,
 				       struct module **module);
 
-// Makes it `fixed`, and fails if it is unusable. `section` may be NULL.
+// Opens the file as the `fixed` module, and fails if it is unusable. `section` may be NULL.
 enum symjet_result session_fix_file(struct session *session, const char *path, const char *section);
 
 // Reads SYMBOL or SYMBOL+OFFSET. It leaves `has_addr` false unless one symbol has that name.

@@ -6,8 +6,8 @@
 
 bool may_be_symbol(struct sj_text word);
 
-// Decimal, or hex with 0x. It refuses a leading zero: the originals read that as octal, whereas
-// its writer has most likely padded a hex number.
+// Decimal, or hex with 0x. A leading zero is refused: addr2line and llvm-symbolizer read such a
+// number as octal, but it is most likely padded hex.
 bool read_unpadded_number(struct sj_text text, uint64_t *value);
 
 static inline bool is_mangled(const char *name)

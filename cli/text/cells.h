@@ -10,11 +10,11 @@ struct cells {
 	struct sj_text rest;
 	char separator;
 	bool has_ended;
-	bool has_open_quote; // in a cell so far
+	bool has_open_quote; // some cell so far opened a quote and did not close it
 };
 
-// The first tab, semicolon or bar outside quotes; else a comma, which names often hold; else
-// BLANKS.
+// Gives the line's first tab, semicolon or bar outside quotes. A comma counts only if there is none
+// of those, since names often hold commas. Failing all four, gives BLANKS.
 char separator_of(struct sj_text line);
 
 // Gives a cell without its quotes, the blanks around it, or a comment at its end.

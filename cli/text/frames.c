@@ -39,7 +39,8 @@ static bool take_frame_number(struct sj_text *text, uint64_t *number)
 	return sj_text_blanks(text);
 }
 
-// What is left of "#7 11000 # hot": a row with a pid, which has been commented out.
+// Whether the text after "#7" is only a number, as in "#7 11000 # hot". That is no frame, but a row
+// with a pid that has been commented out.
 static bool is_bare_number(struct sj_text text)
 {
 	uint64_t number;
@@ -89,7 +90,8 @@ static bool is_from_gdb(struct sj_text text)
 				 !isdigit((unsigned char)text.end[-1]));
 }
 
-// gdb prints return addresses, and a function's arguments. A sanitizer has stepped back already.
+// gdb prints return addresses, and is recognised by a function's arguments. A sanitizer prints
+// addresses that it has already stepped back into the call.
 const char *read_numbered_frame(struct sj_text text, struct address_line *line)
 {
 	uint64_t number = 0;

@@ -8,7 +8,7 @@
 //   #1 0x55d0c8a0113d  (/src/a.out+0x113d) (BuildId: 5f0c...)
 bool is_numbered_frame(struct sj_text text);
 
-// Returns its fault, or NULL.
+// Returns the line's fault, or NULL.
 const char *read_numbered_frame(struct sj_text text, struct address_line *line);
 
 // Whether its text shows a frame to be the one between a signal handler and what was interrupted:
@@ -20,5 +20,6 @@ bool is_signal_frame(struct sj_text text);
 //   ./a.out(main+0x9) [0x55d0c8a0113e]
 bool read_glibc_frame(struct sj_text text, struct address_line *line);
 
-// The one word such as [<ffffffff81000100>], among whatever else the kernel has logged.
+// Finds a word such as [<ffffffff81000100>] in a line of the kernel's log. False if the line has
+// none, or several.
 bool find_kernel_frame(struct sj_text text, struct sj_text *word);

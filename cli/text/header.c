@@ -72,7 +72,8 @@ static bool is_among(const char *name, const char *const *names)
 	return *names;
 }
 
-// "Sample IP (hex)", "sample_ip" and "sampleIp" are one name. False for a cell such as f+0x5c.
+// Normalises a column's name, so that "Sample IP (hex)", "sample_ip" and "sampleIp" are equal.
+// False for a cell that can be no name, such as f+0x5c.
 static bool read_name(struct sj_text cell, struct name *name)
 {
 	*name = (struct name){.last_word = name->text};
@@ -181,7 +182,8 @@ bool header_parse(const struct address_syntax *syntax, enum symjet_space space, 
 	}
 	if (has_odd_name && (separator == BLANKS || addr.rank < GENERAL))
 		return false;
-	// Of two columns, the one with an unknown name is whichever is lacking.
+	// If only one of two columns has a known name, the other is taken for the address or
+	// build-id that is lacking.
 	bool is_addr_guessed = count == 2 && unknown == 1 && !addr.rank && owner.rank;
 	if (is_addr_guessed)
 		addr.column = 1 - owner.column;

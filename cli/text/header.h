@@ -8,14 +8,14 @@
 struct header {
 	struct columns columns; // `addr` is NO_COLUMN if none is named as an address
 	char separator;
-	size_t name_count;    // columns that have a name
-	bool is_addr_plain;   // its column has a name such as addr, and not merely one that ends so
-	bool is_addr_guessed; // its column's name is unknown, but the only other is the pid
+	size_t name_count;  // columns that have a name
+	bool is_addr_plain; // the address column has a name such as addr, not one that only ends so
+	bool is_addr_guessed; // the address column's name is unknown, but the only other is `owner`
 	bool is_all_known;    // each name is one that such tables commonly have
 	const char *fault;    // why it cannot be used, if it is a header
 };
 
-// False unless the line could be a list of names. It goes by the line alone, and so is also true
-// of many a title. `space` is what the addresses are said to be.
+// False unless the line could be a list of column names. Only this line is looked at, so many
+// titles pass too. `space` is what the addresses are said to be.
 bool header_parse(const struct address_syntax *syntax, enum symjet_space space, struct sj_text text,
 		  struct header *header);

@@ -1,6 +1,6 @@
-// A line that is wrongly taken for a header would vanish, and put each later name a row off. So a
-// line with names that are not all known counts only if the row below bears it out. A title is any
-// bad line above a header; without one it keeps its row.
+// A line that is wrongly taken for a header would vanish, and shift all later output by a row. So a
+// line whose names are not all known is a header only if the row below fits it. A title is any bad
+// line above a header. If no header follows, that line stays a bad row.
 #include "cli/text/heading.h"
 
 #include <ctype.h>
@@ -74,7 +74,8 @@ static bool is_borne_out(const struct address_syntax *syntax, const struct heade
 		return names_address && header->separator != BLANKS;
 	if (columns->count < 2 || count_cells(next, header->separator) != columns->count)
 		return false;
-	// Its rows might pass for PID ADDR, with the wrong number as the address.
+	// A header without an address column must still be recognised: its rows might pass for PID
+	// ADDR, with the wrong number as the address.
 	if (!names_address)
 		return !has_digit(line) && has_digit(next) &&
 		       (header->separator != BLANKS || is_row(syntax, next));
@@ -82,15 +83,16 @@ static bool is_borne_out(const struct address_syntax *syntax, const struct heade
 	return header->separator != BLANKS || is_row(&tried, next);
 }
 
-// A title can pass for a header, and then the true header replaces it. But a damaged first row
-// must not.
+// A title can pass for a header, and then the true header replaces it. But a damaged first row must
+// not replace a true header.
 static bool may_replace(const struct header *header, const struct header *earlier)
 {
 	return earlier->name_count < 2 || earlier->fault ||
 	       (header->is_addr_plain && !earlier->is_addr_plain);
 }
 
-// Under "pid,total" stands a count, which would be resolved as readily as an address.
+// Under "pid,total", the column that is guessed to be the address holds a count. So the guess
+// stands only if the cell below is clearly an address.
 static bool is_guess_doubtful(const struct address_syntax *syntax, const struct header *header,
 			      struct sj_text below)
 {
@@ -105,7 +107,8 @@ static bool is_guess_doubtful(const struct address_syntax *syntax, const struct 
 	return true;
 }
 
-// Many a comment has the word "address" in it. This one must describe the row below.
+// Many comments have the word "address" in them. A comment is a header only if it describes the row
+// below.
 static bool is_commented_header(const struct heading *heading, struct sj_text line,
 				struct sj_text below, struct header *header)
 {
@@ -124,7 +127,7 @@ static bool is_commented_header(const struct heading *heading, struct sj_text li
 	       (header->is_all_known || header->separator != BLANKS || !is_row(syntax, next));
 }
 
-// Excel writes this line, and obeys it.
+// Takes a line such as sep=;, with which Excel names a file's separator.
 static bool take_separator(struct heading *heading, struct sj_text line)
 {
 	if (sj_text_drop(&line, "\""))

@@ -7,16 +7,17 @@
 struct heading {
 	struct address_syntax syntax; // for the lines that follow
 	enum symjet_space space;
-	struct header header; // the latest; zeroed if there is none
+	struct header header; // the latest header; zeroed if there is none
 	size_t bad_lines;     // so far; each may yet be a title
 	bool is_over;         // no header can follow
 };
 
-// The start of some text, which gives no rows.
+// The lines at the start of a text that belong to the heading, and give no rows.
 struct skipped {
 	size_t bytes, lines;
-	const char *fault; // of the header that is the last of those lines; the input is unusable
+	const char *fault; // why the header, the last of those lines, makes the input unusable
 };
 
-// Reads whole lines until the heading is over. If the text ends first, call it again with the next.
+// Reads whole lines until the heading is over. If the text ends first, call it again with the text
+// that follows.
 struct skipped heading_read(struct heading *heading, struct sj_text text);

@@ -1,6 +1,7 @@
-// Under a header, its columns say which cell is the address. Without one, a line is ADDR or
-// OWNER ADDR, and then perhaps a comment. Where either of two numbers could be the address, the
-// line is bad. Each reader returns the line's fault, or NULL.
+// Under a header, its columns say which cell is the address. Without a header, a line is ADDR or
+// OWNER ADDR, and then perhaps a comment. The owner is a pid or a build-id. Where either of two
+// numbers could be the address, the line is bad. The functions that read a line return its fault,
+// or NULL.
 #include "cli/text/line.h"
 
 #include <ctype.h>
@@ -74,7 +75,7 @@ static bool could_be_pid(struct sj_text word)
 struct picked {
 	struct sj_text addr, owner;
 	size_t count;  // of cells
-	size_t filled; // up to the last that is not empty
+	size_t filled; // cells up to the last that is not empty
 	bool has_open_quote;
 };
 
@@ -99,7 +100,7 @@ static const char *read_cells(const struct address_syntax *syntax, struct sj_tex
 	const struct columns *columns = &syntax->columns;
 	char separator = syntax->separator;
 	struct picked picked = pick_cells(columns, text, separator);
-	// A header may have been typed above rows that a program wrote.
+	// The header may have been typed by hand, with another separator than the rows have.
 	if (picked.count == 1)
 		picked = pick_cells(columns, text, separator = separator_of(text));
 	if (picked.count == 1 && !syntax->by_build_id) {
@@ -123,7 +124,7 @@ static bool parts_words(const struct address_syntax *syntax, char c)
 	       (c && c == syntax->separator);
 }
 
-// Returns how many of the first words there are before a comment.
+// Splits off up to MAX_WORDS words, stopping at a comment. Returns their number.
 static size_t split(const struct address_syntax *syntax, struct sj_text text,
 		    struct sj_text words[MAX_WORDS])
 {

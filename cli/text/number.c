@@ -20,7 +20,8 @@ static bool unwrap(struct sj_text *word, const char *before, const char *after)
 	return true;
 }
 
-// Returns whether what stood around the number says that it is hex.
+// Removes brackets, a plus or a colon from around a number. Returns whether the word is marked as
+// hex, by 0x or by [<...>].
 static bool strip(struct sj_text *word)
 {
 	sj_text_drop(word, ":");
@@ -32,7 +33,7 @@ static bool strip(struct sj_text *word)
 		sj_text_take(&inner, "+");
 	bool has_prefix =
 		sj_text_length(inner) > 2 && inner.at[0] == '0' && (inner.at[1] | 0x20) == 'x';
-	// perf prints a CPU as [003].
+	// Without 0x the brackets or plus stay, since perf prints a CPU as [003].
 	if (has_prefix)
 		*word = inner;
 	return has_prefix;

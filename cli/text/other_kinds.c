@@ -24,7 +24,8 @@ static const struct {
 	{"DTiJ", "a jitdump; give the recording of its process, and it is found from there"},
 };
 
-// Field 1 of a profile, its length, and that field's own field 1.
+// A profile starts with the tag of its field 1, that field's length, and the tag of the field 1
+// inside it.
 static bool is_pprof(struct sj_text start)
 {
 	return sj_text_length(start) > 2 && start.at[0] == 0x0a && start.at[2] == 0x08;

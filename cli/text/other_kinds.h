@@ -1,4 +1,4 @@
-// Files that are given where text is expected.
+// Recognises other kinds of file that are given where text is expected.
 #pragma once
 
 #include "base/text.h"
