@@ -9,7 +9,7 @@ enum symjet_result sj_dictionary_init(struct sj_dictionary *dictionary)
 	SJ_TRY(sj_number_record(&dictionary->frames, &(struct sj_profile_frame){0}, &none));
 	SJ_TRY(sj_number_record(&dictionary->origins, &(struct sj_profile_origin){0}, &none));
 	SJ_TRY(sj_number_map(dictionary, &(struct sj_profile_map){0}, 0, &none));
-	// Samples of no recording have this one, which comes last.
+	// Samples without a recording have the zeroed event, which is ordered last.
 	return sj_number_event(dictionary, &(struct sj_profile_event){0},
 			       (struct sj_event_facts){.order = UINT64_MAX}, &none);
 }

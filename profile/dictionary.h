@@ -1,7 +1,8 @@
-// All that a profile's stacks refer to. Each kind of record is interned and known by its number,
-// and refers to others by theirs. Number 0 of each kind is a zeroed record, which stands for none.
+// The dictionary has all that a profile's stacks refer to. Each record is interned and known by its
+// number, and refers to other records by their numbers. Number 0 of each kind is a zeroed record,
+// which stands for none.
 //
-// Numbers are given as threads meet the records, so no report may let them show.
+// Numbers depend on which thread met a record first, so they must not affect any report.
 #pragma once
 
 #include "base/strings.h"
@@ -27,13 +28,14 @@ struct sj_profile_function {
 	// holds across boots. Else SJ_NO_START, as for JIT code, which its name alone identifies.
 	uint64_t start;
 	uint32_t file;
-	uint32_t mangled, name; // texts, which are the same one unless it has been demangled
+	uint32_t mangled, name; // texts; equal unless the name has been demangled
 	uint32_t kind;          // an enum sj_function_kind
 };
 
-// Maps of one part of a file are one, whatever their process. Its start is kept apart.
+// Maps of the same part of a file share one record, whatever their process. So the start is not in
+// the record, but in `map_starts`.
 struct sj_profile_map {
-	uint64_t pgoff, last; // the second counts from the map's start
+	uint64_t pgoff, last; // `last` counts from the map's start
 	uint32_t file, reserved;
 };
 
@@ -51,27 +53,27 @@ struct sj_profile_event {
 	uint32_t namesakes; // how many earlier events of its recording have that name
 };
 
-// What a stack is of.
+// The event type and thread that a stack was sampled from.
 struct sj_profile_origin {
 	uint32_t event, comm; // the second is a text
 	uint32_t pid, tid;
 	uint32_t is_baseline;
 };
 
-// What is known of an event besides. It does not tell events apart.
+// What else is known of an event type. These facts are not part of its record's identity.
 struct sj_event_facts {
-	uint64_t order;  // as sj_order_of() gives it: the earliest
-	uint64_t period; // that was asked for there; else 0
+	uint64_t order;  // the earliest that the event has had, as sj_order_of() gives it
+	uint64_t period; // the period that was asked for in that recording, or 0
 };
 
-// It has no lock of its own.
+// The dictionary has no lock of its own: the profile's lock guards it.
 struct sj_dictionary {
 	struct sj_strings texts, files, functions, maps, frames, events, origins;
-	SJ_VEC(uint64_t) map_starts; // the lowest that each has had
+	SJ_VEC(uint64_t) map_starts; // by map: the lowest start that it has had
 	SJ_VEC(struct sj_event_facts) event_facts;
 };
 
-// Fills a zeroed one, which needs deinit either way.
+// Fills a zeroed dictionary, which needs deinit even if this fails.
 enum symjet_result sj_dictionary_init(struct sj_dictionary *dictionary);
 void sj_dictionary_deinit(struct sj_dictionary *dictionary);
 
@@ -84,7 +86,7 @@ static inline enum symjet_result sj_number_bytes(struct sj_strings *table, const
 	return SYMJET_OK;
 }
 
-// Finds or adds.
+// Finds or adds a record, and gives its number.
 #define sj_number_record(table, record, number) \
 	sj_number_bytes(table, record, sizeof *(record), number)
 
@@ -134,7 +136,7 @@ static inline const struct sj_profile_origin *sj_origin_at(const struct sj_dicti
 	return sj_record_at(&dictionary->origins, number);
 }
 
-// The level that holds the code of this one.
+// The outermost level of `frame`'s chain: the function that holds its code.
 static inline uint32_t sj_outermost(const struct sj_dictionary *dictionary, uint32_t frame)
 {
 	while (sj_frame_at(dictionary, frame)->outer)

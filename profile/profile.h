@@ -9,11 +9,11 @@
 #include "profile/dictionary.h"
 #include "profile/stack_table.h"
 
-// A recording, or as number 0 all samples that are of none.
+// Where samples came from: a recording. Source 0 has all the samples without a recording.
 struct sj_profile_source {
 	const struct symjet_recording *recording; // only while it has counters
 	size_t counters;
-	uint64_t first_time, last_time; // the second is 0 if no sample had one
+	uint64_t first_time, last_time; // `last_time` is 0 if no sample had a time
 	uint64_t clock_origin;          // as in struct symjet_recording_info
 };
 
@@ -24,9 +24,9 @@ struct sj_profile_table {
 };
 
 struct symjet_profile {
-	uint32_t details; // with those that they imply
+	uint32_t details; // those asked for, and those that they imply
 
-	pthread_mutex_t lock; // guards the rest, but a table that is taken belongs to its taker
+	pthread_mutex_t lock; // guards the rest, except a table whose `is_taken` is set
 	struct sj_dictionary dictionary;
 	SJ_VEC(struct sj_profile_table *) tables;
 	SJ_VEC(struct sj_profile_source) sources;
@@ -53,11 +53,11 @@ static inline void sj_profile_destroy_at(struct symjet_profile **profile)
 	symjet_profile_destroy(*profile);
 }
 
-// Under the lock. Clear `is_taken` to give it back.
+// Call it under the profile's lock. Clear `is_taken` to give the table back.
 enum symjet_result sj_profile_take_table(struct symjet_profile *profile, bool is_baseline,
 					 struct sj_profile_table **table);
 enum symjet_result sj_profile_add_source(struct symjet_profile *profile,
 					 struct sj_profile_source source);
 
-// Fails if it has a counter.
+// Fails while any counter of the profile exists.
 enum symjet_result sj_profile_check_idle(const struct symjet_profile *profile);

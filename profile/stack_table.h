@@ -41,7 +41,8 @@ struct sj_stack_table {
 
 void sj_stack_table_deinit(struct sj_stack_table *table);
 
-// Two steps that fetch what the next call will read into the CPU's cache.
+// Two steps of prefetching for sj_stack_table_get(): the hash table's entry, and then the stack
+// that the entry points at.
 static inline void sj_stack_table_prefetch(const struct sj_stack_table *table, uint64_t hash)
 {
 	sj_set_prefetch(&table->set, hash);
@@ -61,7 +62,8 @@ struct sj_stack *sj_stack_table_get(struct sj_stack_table *table, uint64_t hash,
 // Makes `totals` long enough. False when memory runs out.
 bool sj_stack_table_know_event(struct sj_stack_table *table, uint32_t event);
 
-// Weights stop at the largest number that pprof can hold, where a report is refused.
+// Weights saturate at the largest number that pprof can hold. A report that needs such a weight is
+// refused.
 #define SJ_TOO_HEAVY ((uint64_t)INT64_MAX)
 
 static inline void sj_weights_add(struct sj_weights *sum, struct sj_weights more)

@@ -8,7 +8,7 @@ enum {
 	KNOWN_THREADS = 256,
 };
 
-// What a sample says of its origin. What the profile does not keep is 0.
+// What a sample says of its origin. Fields that the profile does not keep are 0.
 struct thread {
 	char comm[16];
 	uint32_t event, pid, tid;
@@ -30,10 +30,10 @@ struct symjet_counter {
 	struct symjet_profile *profile;
 	struct symjet_recording *recording;
 	size_t source;
-	struct sj_profile_source times; // for that source
+	struct sj_profile_source times; // the span of this counter's samples
 	struct sj_profile_table *table;
 	struct symjet_interner *interner; // NULL if nothing is resolved
-	bool must_restart;                // after a failure, since `frames` has gaps
+	bool must_restart;                // after a failure, which leaves gaps in `frames`
 	struct sj_translator translator;
 	SJ_VEC(uint32_t) frames;      // by the interner's numbers
 	SJ_VEC(uint32_t) keys;        // of a batch's stacks, end to end
@@ -228,7 +228,7 @@ static enum symjet_result count_samples(struct symjet_counter *counter,
 		sj_stack_table_count(table, stack, made[i].event,
 				     sj_order_of(counter->source, sample->number),
 				     (struct sj_weights){1, sample->period});
-		// perf gives the waits that it has summed a time near 2^64.
+		// A sample in which perf has summed off-CPU waits has a time near 2^64.
 		if (sample->time <= INT64_MAX)
 			sj_source_widen(&counter->times, sample->time, sample->time);
 	}

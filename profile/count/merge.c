@@ -154,7 +154,7 @@ enum symjet_result sj_profile_merge(struct symjet_profile *profile,
 	SJ_TRY(copy_dictionary(&merge));
 	struct sj_profile_table *own;
 	SJ_TRY(sj_profile_take_table(profile, is_baseline, &own));
-	own->is_taken = false; // the lock keeps it ours
+	own->is_taken = false; // no one else can take it while the lock is held
 	SJ_EACH (table, &other->tables)
 		SJ_TRY(copy_stacks(&merge, &(*table)->stacks, &own->stacks));
 	return SYMJET_OK;

@@ -3,14 +3,14 @@
 #include "base/build_id.h"
 
 enum {
-	MOST_KNOWN = 1 << 20, // before it forgets them: DSO ids never recur once they have expired
+	MOST_KNOWN = 1 << 20, // frames, before all are forgotten: expired DSO ids never recur
 };
 
-// All that tells one row's frame from another's. What the profile does not keep is 0.
+// All that tells one row's frame from another's. Fields that the profile does not keep are 0.
 struct key {
 	uint64_t chain;
 	uint64_t start;        // of a function without a name, or else SJ_NO_START
-	struct sj_row_map map; // it has none if `last` is 0
+	struct sj_row_map map; // `last` is 0 if there is no map
 	uint64_t addr;
 	uint32_t dso, symbol;
 };
@@ -23,7 +23,7 @@ struct row {
 	struct key key;
 };
 
-// Texts that last until the call ends.
+// The texts of a level. They last until sj_translator_run() returns.
 struct level {
 	struct symjet_level mangled;
 	const char *name;
@@ -52,7 +52,7 @@ void sj_translator_deinit(struct sj_translator *translator)
 	free(translator->by_key.at);
 }
 
-// A DSO that has expired meanwhile is one of which nothing is known.
+// A DSO that has expired since the row was resolved counts as unknown.
 static enum symjet_result find_file(struct sj_translator *translator, uint32_t dso,
 				    uint32_t *number, enum symjet_dso_kind *kind)
 {
@@ -127,7 +127,8 @@ static enum symjet_result fetch_chain(struct sj_translator *translator, const st
 	return SYMJET_OK;
 }
 
-// Under the profile's lock. `function` and `frame` have all that the level does not tell.
+// Call it under the profile's lock. The caller fills in the fields of `function` and `frame` that
+// do not come from `level`.
 static enum symjet_result number_level(struct symjet_profile *profile, const struct level *level,
 				       struct sj_profile_function function,
 				       struct sj_profile_frame frame, uint32_t *number)
@@ -186,7 +187,8 @@ static enum symjet_result number_frame(struct sj_translator *translator, const s
 	return SYMJET_OK;
 }
 
-// Under a memory budget, a table may have been dropped since, and its file may have changed.
+// Under a memory budget, the row's table may have been evicted since the row was resolved, and its
+// file may have changed. The row then counts as a miss.
 static enum symjet_result number_frame_or_miss(struct sj_translator *translator, struct row *row,
 					       uint32_t *number)
 {
@@ -198,8 +200,9 @@ static enum symjet_result number_frame_or_miss(struct sj_translator *translator,
 	return number_frame(translator, row, number);
 }
 
-// pprof wants a caller's address to lie in its call. A symbol's start was looked up as it is.
-// Addresses that are a DSO's own get the map that stands for objdump addresses there.
+// Sets the key's map and address. pprof wants a caller's address to lie in its call, so a return
+// address steps back, unless it was looked up as a symbol's start. Rows that are not runtime
+// addresses get a map that covers everything, which in pprof stands for objdump addresses.
 static enum symjet_result place(struct sj_translator *translator, struct row *row)
 {
 	struct key *key = &row->key;
@@ -252,7 +255,7 @@ static inline uint64_t symbol_key(uint32_t details, const struct symjet_frame *f
 	return (uint64_t)frame->dso << 32 | (is_named ? frame->symbol : 0);
 }
 
-// Whether the profile keeps some of it that the symbol does not tell.
+// Whether the chain tells something that the profile keeps, and that the symbol does not tell.
 static inline bool adds_to_symbol(uint32_t details, const struct symjet_frame *frame,
 				  const struct symjet_chain *chain)
 {

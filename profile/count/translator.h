@@ -1,19 +1,20 @@
-// From an engine's frames to those of a profile's dictionary. A translator is one thread's. It asks
-// the dictionary, which takes the profile's lock, only about what it has not met.
+// Turns an engine's frames into frames of a profile's dictionary. Each thread has its own
+// translator. Asking the dictionary takes the profile's lock, so the translator remembers the
+// answers.
 #pragma once
 
 #include "profile/profile.h"
 
-// Zeroed, but for the first two.
+// Set `profile` and `engine`, and zero the rest.
 struct sj_translator {
 	struct symjet_profile *profile;
 	struct symjet_engine *engine;
-	// Each gives the number of a file or a frame.
+	// The answers so far: the dictionary's numbers of files and frames.
 	struct sj_map files;   // by DSO id
-	struct sj_map symbols; // by DSO id and symbol id, where those are all that counts
+	struct sj_map symbols; // by DSO id and symbol id, where nothing else tells frames apart
 	struct sj_strings keys;
 	SJ_VEC(uint32_t) by_key;
-	// These hold tables, until the end of a call.
+	// These hold tables until sj_translator_run() returns.
 	struct sj_map names; // by DSO id
 	struct symjet_lines *lines;
 };

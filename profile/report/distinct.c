@@ -1,5 +1,5 @@
-// Each stack is hashed as it is shown. Then each thread takes a share of the hashes, and folds
-// the equal stacks among them into one.
+// Each stack is hashed by what the format shows of it. Then each thread takes a share of the
+// hashes, and folds the equal stacks among them into one.
 #include "profile/report/distinct.h"
 
 #include "base/sort.h"
@@ -22,7 +22,7 @@ struct folding {
 // A walk over the levels that a stack shows, innermost first.
 struct walk {
 	const uint32_t *row, *end;
-	uint32_t frame; // the next, or 0 to go on with `row`
+	uint32_t frame; // the next level, or 0 to go on with `row`
 };
 
 static struct walk walk_of(const struct sj_stack *stack)

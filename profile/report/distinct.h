@@ -11,9 +11,9 @@ struct sj_shown {
 
 struct sj_distinct_stack {
 	uint64_t first;
-	const struct sj_stack *stack; // the first of them
-	struct sj_weights weights;    // of the current ones
-	uint64_t baseline;            // not yet scaled
+	const struct sj_stack *stack; // the first seen of the stacks that are shown alike
+	struct sj_weights weights;    // of those in the current profile
+	uint64_t baseline;            // the weight of those in the baseline, not yet scaled
 };
 
 struct sj_distinct {
@@ -24,8 +24,8 @@ struct sj_distinct {
 
 void sj_distinct_deinit(struct sj_distinct *distinct);
 
-// Fills a zeroed one, which needs deinit either way. `frames` and `origins` go by the dictionary's
-// numbers, and the second holds ids too.
+// Fills a zeroed `distinct`, which needs deinit even if this fails. `frames` and `origins` are
+// indexed by the dictionary's numbers. Origins that are shown alike have the same entry.
 enum symjet_result sj_distinct_init(struct sj_distinct *distinct, const struct sj_report *report,
 				    const struct sj_shown *frames, const uint32_t *origins);
 

@@ -17,7 +17,7 @@ enum {
 	LONGEST_PATH = 200,
 };
 
-// A comparison has the last three.
+// MORE, LESS and SAME are for a comparison with a baseline.
 enum colour {
 	USER,
 	KERNEL,
@@ -51,7 +51,7 @@ static void graph_deinit(struct graph *graph)
 	free(graph->out.at);
 }
 
-// NULL for a command, and for the whole.
+// NULL for a command's box, and for the box of the whole profile.
 static const struct sj_profile_function *function_of(const struct graph *graph,
 						     const struct sj_box *box)
 {
@@ -77,7 +77,7 @@ static enum colour colour_of(const struct graph *graph, const struct sj_box *box
 					      : PLAIN;
 }
 
-// A name picks a shade. In a comparison, the change does, from 0 for none to 1 for all.
+// The name picks the shade. In a comparison `change` does, which is 0 for none and 1 for all.
 static bool put_fill(sj_bytes *out, enum colour colour, const char *name, double change)
 {
 	uint64_t hash = colour < MORE ? sj_hash_string(name) : 0;
@@ -251,7 +251,7 @@ enum symjet_result sj_write_flame_graph(struct sj_report *report)
 	SJ_TRY(sj_boxes_init(&graph.boxes, report, &graph.names));
 	report->left_out = graph.boxes.left_out;
 	SJ_TRY_ALLOC(put_start(&graph));
-	// The script takes the last box for the whole.
+	// The script takes the last box written for the whole profile.
 	for (size_t i = graph.boxes.list.count; i--;) {
 		SJ_TRY_ALLOC(put_box(&graph, &graph.boxes.list.at[i]));
 		SJ_TRY(sj_report_flush(report, &graph.out, 64 * SJ_KIB));

@@ -1,11 +1,12 @@
-// Boxes are opened row by row. Each has a run of stacks, which opening sorts into the runs of its
-// children. A narrow box is not opened, so most of a large profile is never looked at.
+// Boxes are laid out row by row. Each box has a run of stacks. To open a box is to sort that run
+// into the runs of its children. A narrow box is not opened, so most of a large profile is never
+// looked at.
 #include "profile/report/flame_boxes.h"
 
 #include "base/limits.h"
 
 enum {
-	NARROWEST = 20000, // as a fraction of the whole
+	NARROWEST = 20000, // the narrowest box is the whole divided by this
 	LOOKAHEAD = 8,
 };
 
@@ -19,7 +20,7 @@ struct climber {
 
 #define DONE UINT32_MAX
 
-// What the stacks of the open box have under one name.
+// The totals of one child of the box being opened: its stacks whose next level has one name.
 struct branch {
 	uint64_t weights[SJ_ERAS], first;
 	uint32_t frame;
@@ -32,7 +33,7 @@ struct layout {
 	struct sj_boxes *boxes;
 	struct climber *climbers, *spare;
 	struct branch *branches; // by name; zeroed between two boxes
-	SJ_VEC(uint32_t) met;    // names
+	SJ_VEC(uint32_t) met;    // the names whose branches are in use
 };
 
 static void layout_deinit(struct layout *layout)
@@ -151,7 +152,8 @@ static int compare_boxes(const void *a, const void *b)
 				((const struct sj_box *)b)->start);
 }
 
-// A box ranks after the one below it, so none floats. Those of equal rank stay or go together.
+// A box ranks after the box that it lies on, so none is kept without its parent. Boxes of equal
+// rank stay or go together.
 static void keep_widest(struct sj_boxes *boxes)
 {
 	sj_vec_sort(&boxes->list, compare_boxes);

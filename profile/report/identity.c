@@ -2,21 +2,21 @@
 
 #include "profile/report/matching.h"
 
-// One copy of a function, or all its lines in one source file.
+// A node of a union-find: one copy of a function, or all the function's lines in one source file.
 struct node {
 	enum {
 		OUT_OF_LINE,
 		INLINED,
 		SOURCE
 	} kind;
-	uint32_t function; // matched; for a source file, its name
+	uint32_t function; // from the matching's `functions`; for a SOURCE, from its `names`
 	uint32_t source;
 	uint32_t caller, line; // with `source`, where it was inlined
 };
 
 struct link {
-	uint32_t parent; // a node of the same function; itself, for the one that stands for all
-	uint32_t frames; // that lie in it
+	uint32_t parent; // another node of the same function; a root is its own parent
+	uint32_t frames; // how many lie in this node
 	uint32_t class;
 };
 
@@ -102,7 +102,8 @@ static uint32_t root_of(struct joining *joining, uint32_t node)
 	return node;
 }
 
-// Gives the node of the frame's source file, or without one that of its copy.
+// Joins the frame's copy of its function to its source file. Gives the node of that source file, or
+// of the copy if the frame is unnamed, or a symbol without a source.
 static enum symjet_result join_frame(struct joining *joining, const struct sj_profile_frame *frame,
 				     uint32_t *node)
 {

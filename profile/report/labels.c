@@ -1,5 +1,6 @@
-// Labels climb a ladder. At each rung, those that still clash take what it offers, unless it
-// offers them all the same.
+// Each item starts with its shortest label, and climbs a ladder of longer ones. Each rung offers an
+// item a label with more detail. Items whose labels still clash take the offer, unless it is the
+// same for all of them.
 #include "profile/report/labels.h"
 
 #include <inttypes.h>
@@ -57,7 +58,7 @@ struct ladder {
 struct group {
 	uint32_t size;
 	bool offers_differ;
-	const char *offer; // its first
+	const char *offer; // the offer to its first member
 };
 
 static void ladder_deinit(struct ladder *ladder)
@@ -90,8 +91,8 @@ static bool is_table(const struct sj_report *report)
 	return report->options.format == SYMJET_REPORT_TOP;
 }
 
-// Labels of one group clash. Equal hashes stand in for equal labels: a chance meeting only makes
-// two labels longer.
+// Puts climbers whose labels clash into one group. Only hashes are compared: a collision merely
+// makes two labels longer.
 static enum symjet_result find_groups(struct ladder *ladder, struct group *groups)
 {
 	SJ_AUTO(sj_map_deinit) struct sj_map numbers = {0};

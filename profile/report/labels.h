@@ -1,5 +1,5 @@
-// What tables and pprof profiles call files and functions. A label is as short as it can be while
-// no other has it.
+// What top tables and pprof profiles call files and functions. A label is as short as it can be
+// without clashing with another.
 #pragma once
 
 #include "profile/report/identity.h"
@@ -13,11 +13,12 @@ struct sj_labels {
 
 void sj_labels_deinit(struct sj_labels *labels);
 
-// A file is called by its last name, or else by its path.
+// A file is called by its base name, or by its path if base names clash or with `by_path`.
 enum symjet_result sj_label_files(struct sj_labels *labels, const struct sj_report *report,
 				  const struct sj_identity *identity, bool by_path);
 
-// After the files. In a table, where a row also shows its file, only functions of one file clash.
+// Call sj_label_files() first. A top table's row also shows its file, so there only functions of
+// one file can clash.
 enum symjet_result sj_label_functions(struct sj_labels *labels, const struct sj_report *report,
 				      const struct sj_classes *classes, const char ***out);
 

@@ -19,8 +19,8 @@ struct matcher {
 	const struct sj_dictionary *dictionary;
 	struct sj_matching *matching;
 	bool compares;
-	uint8_t *eras;        // by a class's file: a bit for each that it is in
-	uint32_t *signatures; // by function, where builds differ
+	uint8_t *eras;        // by a class's file: a bit for each era that the class is in
+	uint32_t *signatures; // by function: the name to match where builds differ
 };
 
 static void firsts_deinit(struct firsts *firsts)
@@ -114,7 +114,7 @@ static enum symjet_result match_files(struct matcher *matcher)
 	return SYMJET_OK;
 }
 
-// Rust's mangled names hold a hash of the build.
+// Builds are matched by demangled signatures, since Rust's mangled names hold a hash of the build.
 static enum symjet_result find_signatures(struct matcher *matcher)
 {
 	const struct sj_dictionary *dictionary = matcher->dictionary;
@@ -143,7 +143,7 @@ static struct function_key key_of(const struct matcher *matcher, uint32_t number
 				     function->kind};
 }
 
-// What the files without a match have of one name.
+// The functions of one name, in the files that have no match on the other side.
 struct strays {
 	uint32_t functions[SJ_ERAS]; // 0 if none
 	bool is_ambiguous;
@@ -189,7 +189,7 @@ static enum symjet_result match_functions(struct matcher *matcher)
 	return match_strays(matcher);
 }
 
-// Two builds are often made in two folders.
+// Source files are matched by base name, since two builds are often made in different folders.
 static enum symjet_result match_names(struct matcher *matcher)
 {
 	const struct sj_dictionary *dictionary = matcher->dictionary;
@@ -209,7 +209,7 @@ static enum symjet_result match_names(struct matcher *matcher)
 	return SYMJET_OK;
 }
 
-// The paths of the source files of one last name in which a function has lines.
+// A function's source files of one base name: the path that each side has for them.
 struct homes {
 	uint32_t paths[SJ_ERAS]; // 0 if none
 	bool is_ambiguous;
@@ -217,7 +217,7 @@ struct homes {
 
 typedef SJ_VEC(struct homes) homes_list;
 
-// `is_current` goes by text.
+// `is_current` is indexed by text, and is set for each path that the current profile uses.
 static enum symjet_result find_homes(const struct matcher *matcher, homes_list *list,
 				     bool *is_current)
 {
@@ -243,7 +243,8 @@ static enum symjet_result find_homes(const struct matcher *matcher, homes_list *
 	return SYMJET_OK;
 }
 
-// Last names alone would confuse the lines of two files, as Rust has many a mod.rs.
+// Finds the current path of each source file that has moved. Base names alone would confuse the
+// lines of two files, as a Rust program has many named mod.rs.
 static enum symjet_result match_paths(struct matcher *matcher)
 {
 	uint32_t *paths = matcher->matching->paths;

@@ -35,7 +35,7 @@ struct writer {
 	struct sj_strings strings, functions;
 	struct mapping *mappings; // by map
 	uint64_t *location_ids;   // by frame
-	SJ_VEC(uint32_t) maps;    // those with an id
+	SJ_VEC(uint32_t) maps;    // the maps that have an id
 	uint64_t location_count;
 };
 
@@ -76,8 +76,9 @@ static enum symjet_result compress_out(struct writer *writer, int flush)
 	return SYMJET_OK;
 }
 
-// Gives a string's index. Protocol buffers hold only valid UTF-8, and pprof prints names to
-// terminals, so it is escaped. As for any field, `out` remembers a failure.
+// Gives a string's index, and writes the string if it is new. Protocol buffers hold only valid
+// UTF-8, and pprof prints names to terminals, so the string is escaped. A failure sets
+// `out.failed`.
 static uint64_t put_string(struct writer *writer, const char *string)
 {
 	size_t known = writer->strings.list.count;
@@ -145,7 +146,8 @@ static void put_head(struct writer *writer)
 	put_times(writer);
 }
 
-// A function of pprof's has one source file, and one of ours may have lines in several.
+// A pprof function has one source file, but a class may have lines in several. So each pair of a
+// label and a source file becomes a pprof function.
 static uint64_t put_function(struct writer *writer, uint32_t class, uint32_t source)
 {
 	const struct sj_profile_function *function =
@@ -160,7 +162,7 @@ static uint64_t put_function(struct writer *writer, uint32_t class, uint32_t sou
 		return number + 1;
 	sj_wire_put_number(&writer->leaf, FUNCTION_ID, number + 1);
 	sj_wire_put_number(&writer->leaf, FUNCTION_NAME, key[0]);
-	// pprof rewrites a name that equals this one.
+	// pprof rewrites a function's name if it equals the system name.
 	if (strcmp(label, mangled) != 0)
 		sj_wire_put_number(&writer->leaf, FUNCTION_SYSTEM_NAME,
 				   put_string(writer, mangled));
@@ -239,7 +241,8 @@ static const struct sj_profile_file *file_of_map(const struct writer *writer, ui
 	return sj_file_at(writer->dictionary, record->file);
 }
 
-// As perf has it, the kernel's name ends with the symbol at its start, and that is its offset.
+// As in perf, the kernel's name ends with the symbol at its start, and that symbol's address is the
+// mapping's offset.
 static void put_mapping(struct writer *writer, uint32_t number)
 {
 	const struct sj_dictionary *dictionary = writer->dictionary;

@@ -8,7 +8,7 @@
 
 #include "profile/profile.h"
 
-// The two sides of a comparison. Without one, all is current.
+// An era is one side of a comparison. Without a baseline, everything is current.
 enum sj_era {
 	SJ_CURRENT,
 	SJ_BASELINE,
@@ -17,11 +17,11 @@ enum sj_era {
 
 struct sj_report {
 	struct symjet_report options;         // with defaults filled in
-	const struct symjet_profile *profile; // in a comparison, one that holds both
+	const struct symjet_profile *profile; // in a comparison, a merge of both profiles
 	const struct sj_dictionary *dictionary;
 	uint32_t event;
 	struct sj_weights totals[SJ_ERAS];
-	SJ_VEC(const struct sj_stack *) stacks; // of that event, in no order; one may come twice
+	SJ_VEC(const struct sj_stack *) stacks; // of that event, unordered; may repeat
 	uint64_t left_out;                      // set by the format
 };
 

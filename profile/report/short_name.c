@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-// The length of an arrow or of an operator's name at `text`, whose brackets pair with none.
+// The length of an arrow or of an operator's name at `text`, or 0. Their angle brackets are not
+// paired.
 static size_t sign_length(const char *text)
 {
 	static const char *const signs[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",

@@ -54,7 +54,7 @@ enum symjet_result sj_stack_names_init(struct sj_stack_names *names, const struc
 		     sj_vec_push(&names->list, ""));
 	for (size_t i = 1; i < frames; i++) {
 		const struct sj_profile_frame *frame = sj_frame_at(dictionary, i);
-		// An outer frame has the lower number.
+		// An outer frame has a lower number, so it has been named already.
 		if (frame->outer && report->options.options & SYMJET_REPORT_NO_INLINES) {
 			names->frames[i] = names->frames[frame->outer];
 			continue;

@@ -8,7 +8,8 @@
 #include "profile/report/top_rows.h"
 
 enum {
-	// Of a column that has another after it. A longer text pushes the rest of its row along.
+	// The widest that a column gets, unless it is the last. A longer text pushes the rest of
+	// its row along.
 	WIDEST_FILE = 28,
 	WIDEST_TEXT = 60,
 	GAP = 2,
@@ -42,7 +43,7 @@ static bool is_by_total(const struct sj_report *report)
 	return report->options.options & SYMJET_REPORT_BY_TOTAL || sj_focus_of(&report->options);
 }
 
-// The weights that a comparison is of.
+// The row's weights by era: total or self, whichever the table is sorted by.
 static const uint64_t *compared(const struct sj_report *report, const struct sj_top_row *row)
 {
 	return is_by_total(report) ? row->total : row->self;

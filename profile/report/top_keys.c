@@ -45,7 +45,8 @@ static bool list_columns(struct sj_top_keys *keys)
 	return has_files;
 }
 
-// Code without lines is listed by its function, if nothing else names that.
+// In a table by line, code without a line is listed by its function, unless the row shows its
+// symbol.
 static struct sj_place place_of(const struct sj_top_keys *keys, uint32_t number)
 {
 	const struct sj_report *report = keys->report;
@@ -107,7 +108,8 @@ static int compare_by_length(const char *a, const char *b)
 	return order ? order : strcmp(a, b);
 }
 
-// The shortest labels that hold the name, in any case. Some labels are NULL.
+// Fails for want of a function called `name`, and suggests the shortest labels that contain the
+// name, ignoring case. Some labels are NULL.
 static enum symjet_result suggest(const char *name, const char *const *labels, size_t count)
 {
 	SJ_AUTO_FREE sj_bytes list = {0};
@@ -128,7 +130,8 @@ static enum symjet_result suggest(const char *name, const char *const *labels, s
 		       (int)list.count, list.count ? list.at : "");
 }
 
-// By frame. The dictionary also has those of other events. NULL when memory runs out.
+// Tells, by frame, whether the report's stacks have it: the dictionary also has the frames of other
+// events. NULL when memory runs out.
 static bool *find_sampled(const struct sj_top_keys *keys)
 {
 	bool *is_sampled = calloc(keys->report->dictionary->frames.list.count, sizeof *is_sampled);
@@ -150,7 +153,7 @@ static bool has_name(const struct sj_dictionary *dictionary,
 		!strcmp(name, sj_text_at(dictionary, function->mangled)));
 }
 
-// A label from a table of symbols serves in a table of functions or lines too.
+// A label copied from a table by symbol also selects its function in a table by function or line.
 static bool has_symbol_label(const struct sj_top_keys *keys, size_t frame, const char *name)
 {
 	return !keys->levels[frame].outer &&

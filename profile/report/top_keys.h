@@ -1,5 +1,5 @@
-// What tells a table's rows apart. A row is of one place in the code and one thread, each cut
-// down to what the keys ask for.
+// What tells a top table's rows apart. A row stands for one place in the code and one thread, each
+// reduced to what the report's keys ask for.
 #pragma once
 
 #include "profile/report/labels.h"
@@ -18,12 +18,13 @@ struct sj_top_level {
 
 struct sj_top_keys {
 	const struct sj_report *report;
-	// Those asked for, and before the first that is of code, its file.
+	// The keys that were asked for. Unless the DSO is one of them, it is added before the first
+	// symbol, function or line.
 	enum symjet_key columns[SYMJET_MAX_KEYS + 1];
 	size_t column_count;
 	struct sj_identity identity;
 	struct sj_labels labels;
-	struct sj_strings places, threads; // the second holds origins, without their events
+	struct sj_strings places, threads; // `threads` holds origins, without their events
 	struct sj_top_level *levels;       // by frame
 	uint32_t *of_origins;              // numbers in `threads`
 	size_t focus_count;                // how many functions have the name that was asked for
@@ -31,7 +32,7 @@ struct sj_top_keys {
 
 void sj_top_keys_deinit(struct sj_top_keys *keys);
 
-// Fills a zeroed one, which needs deinit either way.
+// Fills a zeroed `keys`, which needs deinit even if this fails.
 enum symjet_result sj_top_keys_init(struct sj_top_keys *keys, const struct sj_report *report);
 
 // The function whose callers or callees are shown, or NULL.

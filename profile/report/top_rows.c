@@ -15,7 +15,7 @@ struct adding {
 // One stack, on its way into the rows.
 struct entry {
 	struct sj_top_rows *rows;
-	bool is_by_place; // there is one thread, so a row's index is its place
+	bool is_by_place; // there is only one thread, so a row's index is its place
 	uint32_t thread;
 	size_t number;
 	enum sj_era era;

@@ -4,10 +4,11 @@
 #include "profile/report/top_keys.h"
 
 struct sj_top_row {
-	// Of the stacks that end in it, and of all that pass through it. Recursion counts once.
+	// The weights of the stacks that end in this row, and of all that pass through it.
+	// Recursion counts once.
 	uint64_t self[SJ_ERAS], total[SJ_ERAS];
 	uint32_t place, thread;
-	size_t last_stack; // the index of the last that it has counted, plus one; 0 if none
+	size_t last_stack; // the index of the last stack counted, plus one; 0 if none
 };
 
 struct sj_top_rows {
@@ -18,5 +19,5 @@ struct sj_top_rows {
 
 void sj_top_rows_deinit(struct sj_top_rows *rows);
 
-// Fills a zeroed one, which needs deinit either way. Rows come in no order.
+// Fills a zeroed `rows`, which needs deinit even if this fails. Rows come in no order.
 enum symjet_result sj_top_rows_init(struct sj_top_rows *rows, const struct sj_top_keys *keys);

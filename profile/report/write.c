@@ -68,7 +68,7 @@ static enum symjet_result check_table(const struct symjet_profile *profile,
 	}
 	if (options->callers_of && options->callees_of)
 		return sj_fail(SYMJET_INVALID, "a table is of callers or of callees, not both");
-	// Without starts, unnamed code is one row for each file.
+	// A table can do without SYMJET_DETAIL_UNNAMED: unnamed code is then one row for each file.
 	static const char *const names[] = {
 		"commands", "pids", "tids", "DSOs", "symbols", "", "inlined functions", "lines"};
 	uint32_t lacking = details_of_table(options) & ~(profile->details | SYMJET_DETAIL_UNNAMED);
