@@ -7,8 +7,9 @@ struct sj_inferred_view {
 	struct sj_inferred_view *next;
 };
 
-// How much of the hot zone one difference maps to file offsets. Code may lie in
-// several segments; the gaps between them do no harm if no symbol is there.
+// The length from the start of the table's hot zone over which objdump addresses and file offsets
+// differ by one constant. Code may lie in several segments; the gaps between them do no harm if no
+// symbol is there.
 static uint64_t linear_span(const struct sj_table *table, const struct sj_layout *layout,
 			    uint64_t base_offset)
 {
@@ -39,7 +40,7 @@ static struct sj_view view_by_offset(const struct sj_binding *binding,
 			  true);
 }
 
-// Without memory for it, the plain lookup serves.
+// If memory runs out, this gives the empty view, and rows take the plain lookup.
 static const struct sj_view *inferred_view(struct sj_binding *binding,
 					   const struct sj_inferred_layout *inferred)
 {
@@ -108,7 +109,7 @@ static void destroy(struct sj_garbage *garbage)
 	free(binding);
 }
 
-// For one that readers can no longer come upon.
+// Readers must no longer be able to reach the binding. It is freed after a grace period.
 static void discard(struct sj_binding *binding)
 {
 	struct sj_build *build = binding->build;
@@ -125,7 +126,7 @@ void sj_unbind(struct sj_object *object)
 	struct sj_binding *binding = object->binding;
 	if (!binding)
 		return;
-	// First, so that a reader who finds no table also finds that it is time to load one.
+	// This comes first, so that a reader that finds no table also finds that a load is due.
 	sj_load_evict(&object->symbols_load);
 	atomic_store_explicit(&object->binding, NULL, memory_order_release);
 	each_port(object, sj_port_connect);
@@ -149,8 +150,8 @@ static void hide_build(struct sj_resident *resident)
 		sj_ports_hide(object_of(link));
 }
 
-// Its lines are mostly far larger, and may be all that must go. The last binding takes the build
-// with it.
+// A build's line sets go first: they are mostly far larger than its symbols, and evicting one may
+// be enough. Otherwise each binding goes, and the last frees the build.
 static void evict_build(struct sj_resident *resident)
 {
 	if (sj_lines_evict_one(build_of(resident)))

@@ -11,7 +11,7 @@ void sj_budget_admit(struct sj_budget *budget, struct sj_resident *resident, siz
 	else
 		budget->slack -= SJ_MIN(budget->slack, bytes);
 	sj_budget_note_use(resident);
-	// Just behind the hand, where it has longest to live.
+	// The ring's end is just behind the evictor's hand, so the new table lives longest there.
 	sj_list_append(&budget->ring, &resident->ring);
 }
 
@@ -41,14 +41,15 @@ static bool is_over(const struct sj_budget *budget)
 
 void sj_budget_trim(struct sj_budget *budget)
 {
-	// One turn hides every table. On the fourth, readers that keep showing theirs can no
-	// longer save them.
+	// The first turn of the ring hides every table. On the fourth turn, even tables that
+	// readers keep using are evicted.
 	size_t turn = budget->ring.count;
 	for (size_t step = 0; budget->ring.first && step < 4 * turn && is_over(budget); step++) {
 		struct sj_resident *resident =
 			SJ_CONTAINER(budget->ring.first, struct sj_resident, ring);
 		budget->ring.first = resident->ring.next;
-		// Out of the way until it is unpinned, or every trim would walk past it again.
+		// A pinned table leaves the ring until it is unpinned, or every trim would walk
+		// past it again.
 		if (resident->pins) {
 			sj_list_remove(&budget->ring, &resident->ring);
 			continue;

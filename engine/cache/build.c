@@ -14,7 +14,8 @@ bool sj_build_keys_equal(const struct sj_build_key *a, const struct sj_build_key
 
 static uint64_t hash_of(const struct sj_build_key *key)
 {
-	// Programs that differ only in their code have the same digests.
+	// The build-id is hashed too: programs that differ only in their code have the same digests
+	// of their symbols.
 	uint64_t hash =
 		sj_hash_bytes(sj_hash_mix(key->main, key->debug), key->id.bytes, key->id.length);
 	return sj_hash_bytes(hash, key->section, strlen(key->section));
@@ -131,7 +132,8 @@ static enum symjet_result find_or_begin(struct symjet_cache *cache, const struct
 			*is_new = false;
 			return SYMJET_OK;
 		}
-		// The fault may have been of that thread's copy, or of the moment.
+		// The other thread failed, perhaps on its own copy of the file or for a passing
+		// fault. So try again.
 		give_up(known);
 	}
 	const char *section = key ? key->section : "";
@@ -206,7 +208,7 @@ static enum symjet_result read_sparse(struct sj_build *build, const struct sj_el
 	return SYMJET_OK;
 }
 
-// It is quick, and takes no turn.
+// Opening an index is quick, so it does not wait for a turn at the `building` turnstile.
 static enum symjet_result build_of_index(struct symjet_cache *cache, const struct sj_elf *index,
 					 const char *section, struct sj_build **out)
 {
@@ -234,7 +236,7 @@ static enum symjet_result build_in_turn(void *context)
 	const struct order *order = context;
 	const struct sj_found *found = order->found;
 	struct symjet_cache *cache = order->cache;
-	// An evicted table lingers for a grace period, and must go before another comes.
+	// An evicted table lingers for a grace period, and should be freed before another is made.
 	sj_rcu_reclaim(&cache->reclaimer, SJ_RECLAIM_IF_FULL);
 	struct sj_build_key key = {
 		.id = (found->main ? found->main : found->debug)->header.build_id,
@@ -254,7 +256,7 @@ static enum symjet_result build_in_turn(void *context)
 	return SYMJET_OK;
 }
 
-// Making a table takes several times its size.
+// Making a table takes several times its size, so the turnstile limits how many are made at once.
 enum symjet_result sj_build_of_files(struct symjet_cache *cache, const struct sj_found *found,
 				     const char *section, struct sj_build **build)
 {

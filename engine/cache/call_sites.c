@@ -17,7 +17,8 @@ bool sj_object_has_indexed_calls(const struct sj_object *object)
 	return instructions && instructions->is_indexed;
 }
 
-// Without a usable file they stay empty, so that it is not searched for again.
+// Without a usable file, the object gets empty instructions, so that the file is not searched for
+// again.
 static enum symjet_result open_instructions(struct sj_object *object)
 {
 	SJ_AUTO(sj_instructions_destroy)

@@ -36,7 +36,8 @@ void sj_demangled_deinit(struct sj_demangled *demangled)
 	free(all);
 }
 
-// Returns whatever ends up in the place; NULL if `made` is.
+// Stores `made` in `place`, unless another thread was first. Returns what is stored there, or NULL
+// if `made` is NULL.
 static void *install(_Atomic(void *) *place, void *made, size_t size, size_t *bytes)
 {
 	void *present = NULL;

@@ -13,8 +13,8 @@ struct sj_wanted sj_file_wanted(struct sj_file_object *file)
 				  .hints = file->hints};
 }
 
-// Once a file has been read, no other may take its place. Where there is a build-id, the search
-// has seen to that, unless a function has been renamed.
+// Once a file has been read, no other may take its place. Where there is a build-id, the search has
+// checked that already, but cannot notice that a function has been renamed.
 static bool is_another_file(const struct sj_file_object *file, const struct sj_reading *reading)
 {
 	const struct sj_headers *known = file->object.headers;
@@ -30,7 +30,7 @@ static bool is_another_file(const struct sj_file_object *file, const struct sj_r
 				     !sj_layouts_equal(&known->layout, &reading->headers->layout));
 }
 
-// A main file that has gone leaves its layout behind.
+// If the main file has gone and only a debug file is found, the main file's layout is kept.
 static bool keeps_better_layout(const struct sj_headers *known, const struct sj_headers *headers)
 {
 	return known && !known->layout.is_of_debug_file && headers->layout.is_of_debug_file;
@@ -86,7 +86,7 @@ static enum symjet_result take_reading(struct sj_file_object *file, struct sj_re
 {
 	SJ_AUTO_FREE char *problem = *reading->problem ? strdup(reading->problem) : NULL;
 	SJ_TRY_ALLOC(problem || !*reading->problem);
-	// A debug file's lost offsets are no problem where they are known from before.
+	// A debug file lacks file offsets, but that is no problem if they are known already.
 	if (reading->headers && keeps_better_layout(file->object.headers, reading->headers))
 		free(SJ_TAKE(problem));
 	else if (reading->headers)
@@ -99,7 +99,7 @@ static enum symjet_result take_reading(struct sj_file_object *file, struct sj_re
 	return SYMJET_OK;
 }
 
-// What a search for one thing shows of the other, unless that is being loaded too.
+// Passes the outcome of a load of symbols on to the load of headers, unless that is under way too.
 static void share_outcome(struct sj_object *object, const struct sj_load *done,
 			  enum symjet_status failure, uint64_t retry_at)
 {
@@ -129,7 +129,7 @@ static bool awaits(const struct sj_file_object *file, const struct sj_load *load
 	return file->merits != SJ_ALL_MERITS || object->binding->build->is_lost;
 }
 
-// What works is kept unless something better has been found.
+// Applies a reading to the object. What the object has is kept unless the reading is better.
 static enum symjet_result install(struct sj_file_object *file, struct sj_load *load,
 				  struct sj_reading *reading)
 {
@@ -159,7 +159,7 @@ static enum symjet_result install(struct sj_file_object *file, struct sj_load *l
 	return SYMJET_OK;
 }
 
-// Drops the lock meanwhile.
+// Call it under the cache's lock, which it drops while files are read.
 static enum symjet_result read_files(struct sj_file_object *file, struct sj_load *load)
 {
 	struct sj_object *object = &file->object;
@@ -182,8 +182,8 @@ static enum symjet_result read_files(struct sj_file_object *file, struct sj_load
 	return result;
 }
 
-// While another thread loads it, this one works ahead for others, unless their files may be
-// slow to come.
+// Waits while another thread does the load. With `helps`, this thread runs queued errands
+// meanwhile. The caller rules that out if their files may be slow to come.
 static void await(struct symjet_cache *cache, const struct sj_load *load, bool helps)
 {
 	while (load->state == SJ_LOADING) {
@@ -222,7 +222,7 @@ void sj_file_renew(struct sj_file_object *file, unsigned merits)
 {
 	struct sj_object *object = &file->object;
 	unsigned lacking = merits & ~file->merits;
-	// Only what has been looked for can have given an answer.
+	// If the symbols were never looked for, no earlier answer can go out of date.
 	bool has_answered = object->symbols_load.state != SJ_ABSENT;
 	if (!object->headers || lacking & ~(unsigned)SJ_HAS_ALL_SYMBOLS)
 		sj_load_renew(&object->headers_load);

@@ -166,7 +166,7 @@ static const struct sj_object_type file_type = {
 	.is_kept_idle = true,
 };
 
-// Every map of a proven file fits it.
+// Every map of a proven file fits it, so the shape of the code's map matters only for other files.
 static bool has_claim(const void *object, const void *wanted)
 {
 	const struct sj_claim *own = &sj_file_of(object)->claim, *claim = wanted;
@@ -181,7 +181,7 @@ enum symjet_result sj_file_object_open(struct symjet_cache *cache, const struct 
 	bool is_shared = sj_claim_is_portable(claim);
 	SJ_LOCKED(&cache->lock);
 	if (is_shared && (*object = sj_set_find(&cache->objects, hash, has_claim, claim))) {
-		// No rescan has reached it while no engine had it.
+		// An idle object belongs to no engine, so it has missed their rescans.
 		if (sj_is_listed(&(*object)->idle))
 			sj_object_rescan_locked(*object);
 		sj_object_revive(*object);
@@ -206,7 +206,8 @@ const struct sj_claim *sj_object_claim(const struct sj_object *object)
 	return object->type == &file_type ? &sj_file_of(object)->claim : NULL;
 }
 
-// The first stays, as the likeliest to be long-lived. Of the rest the oldest goes.
+// False if the process is known already. In a full list the first map stays, as the likeliest to be
+// long-lived, and the oldest of the rest goes.
 static bool add_live_map(struct sj_live_map *known, struct sj_live_map live)
 {
 	size_t count = 0;
@@ -242,7 +243,7 @@ void sj_object_note_map(struct sj_object *object, struct sj_live_map live, struc
 		if (file->claim.standing != SJ_PROVEN)
 			check_fit(file);
 	}
-	// Only a file that is not at its path gains from another way to it.
+	// Only a file that is not at its path gains from being reachable through another process.
 	if (live.pid && add_live_map(file->hints.live_maps, live) && !file->claim.is_at_hand)
 		sj_file_renew(file, SJ_HAS_MAIN_FILE);
 }

@@ -17,7 +17,7 @@ struct sj_origins {
 	bool trusts_paths;
 	struct sj_kernel_origin files[3];
 	struct sj_arena strings;
-	pthread_mutex_t lock; // guards the rest, and is held while they are copied
+	pthread_mutex_t lock; // guards `collected_to`, and is held while files are copied
 	char collected_to[SJ_PATH_MAX];
 };
 

@@ -16,13 +16,13 @@ struct jit_object {
 
 	// These only hint.
 	atomic_bool is_warm, wants_samples, has_lines;
-	_Atomic uint64_t changes; // it rises under the lock, so no reader misses the change itself
+	_Atomic uint64_t changes; // rises under the lock: a reader that sees it sees the change
 
 	// A reader takes a child's lock before its parent's, and a writer holds only one.
-	pthread_rwlock_t lock; // guards the rest, but for what `place` was made from
+	pthread_rwlock_t lock; // guards the rest, except the immutable inputs of `place`
 	struct sj_jit_place place;
 	struct sj_jit_table table;
-	size_t bytes; // as the budget has counted them
+	size_t bytes; // as counted in the budget
 	char text[];
 };
 
@@ -31,7 +31,7 @@ static struct jit_object *jit_of(const struct sj_object *object)
 	return SJ_CONTAINER(object, struct jit_object, object);
 }
 
-// NULL if there is none.
+// NULL if the object has no parent.
 static struct jit_object *parent_of(const struct jit_object *jit)
 {
 	return jit->parent.object ? jit_of(jit->parent.object) : NULL;
@@ -51,7 +51,8 @@ static enum symjet_result catch_up(struct jit_object *jit)
 	if (!jit->is_warm)
 		SJ_TRY(sj_jit_place_settle(&jit->place));
 	SJ_TRY(sj_jit_table_refresh(table, &jit->place));
-	// When its lines were written matters only where others give the same addresses.
+	// Samples date a perf map's lines. That matters only if the map reuses addresses, or a
+	// parent may name the same ones.
 	const struct sj_code_log *map = &table->sources[SJ_PERF_MAP].log;
 	jit->wants_samples = map->has_contests || (map->record_count && jit->parent.object);
 	uint64_t mtime = table->sources[SJ_PERF_MAP].mtime;
@@ -132,7 +133,7 @@ static void leave(struct sj_object *object)
 struct answer {
 	struct sj_naming naming;
 	const struct jit_object *from;
-	uint32_t dso; // of `from`; 0 if that is the one asked
+	uint32_t dso; // of `from`; 0 if that is the object that was asked
 };
 
 static struct answer ask(const struct jit_object *jit, struct sj_code_query query);
@@ -168,7 +169,7 @@ static struct answer ask(const struct jit_object *jit, struct sj_code_query quer
 		return own;
 	if (!own.naming.code)
 		return inherited;
-	// The child may have run its parent's code there first.
+	// Both name the address, and the child may have run its parent's code there before its own.
 	if (!inherited.naming.code || !sj_code_same_name(own.naming.code, inherited.naming.code))
 		own.naming = (struct sj_naming){.is_ambiguous = true};
 	return own;
@@ -384,7 +385,7 @@ enum symjet_result sj_jit_object_create(struct symjet_cache *cache, const struct
 	jit->place = (struct sj_jit_place){.owner = *owner,
 					   .symfs = keep(jit->text, symfs),
 					   .dump = keep(jit->text + size_of(symfs), dump)};
-	// Or a daemon that forks for ever would keep every generation.
+	// Without a limit, a daemon that forks for ever would keep every generation.
 	if (parent.object && jit_of(parent.object)->ancestors < SJ_MAX_JIT_ANCESTORS) {
 		jit->parent = parent;
 		jit->ancestors = jit_of(sj_object_acquire(parent.object))->ancestors + 1;

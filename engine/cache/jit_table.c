@@ -127,7 +127,7 @@ static void forget(struct sj_jit_table *table, enum sj_jit_file which)
 	}
 }
 
-// Starts over if the file is no longer what has been read, and more.
+// Starts over unless the file still begins with what has been read from it.
 static enum symjet_result check_rewritten(struct sj_jit_table *table, enum sj_jit_file which,
 					  int fd, struct sj_file_state now)
 {
@@ -230,7 +230,8 @@ enum symjet_result sj_jit_table_refresh(struct sj_jit_table *table,
 	return SYMJET_OK;
 }
 
-// Half-full leaves, and a leaf and its path for each old version.
+// The constants estimate the trees: half-full leaves for each piece of code, and a copied leaf with
+// its path from the root for each old version.
 size_t sj_jit_table_bytes(const struct sj_jit_table *table)
 {
 	const struct sj_code_store *store = &table->store;
@@ -309,7 +310,7 @@ bool sj_jit_table_lasts(const struct sj_jit_table *table, uint64_t addr, uint64_
 		       samples_show_line(table, last.since, time);
 	if (table->is_on_other_clock)
 		return true;
-	// No record since has touched the address.
+	// The answer lasts if no later record has touched the address.
 	struct sj_code_hit then = sj_code_log_find(log, &table->store, addr, time);
 	return last.code && then.code == last.code && then.since == last.since;
 }

@@ -68,7 +68,7 @@ void sj_lines_rescan(struct sj_line_binding *binding)
 	if (!binding->set || !(binding->retry_at || sj_line_set_lacks(binding->set)))
 		return;
 	unlist(binding->set);
-	// The file may be deferred again, and then what is here is better than nothing.
+	// `supply` may defer the file again, and then the present set is better than nothing.
 	if (binding->retry_at)
 		await_better(binding, binding->set, SJ_UNTIL_NEXT_USE);
 	else
@@ -84,7 +84,7 @@ void sj_lines_defer(struct sj_line_set *set)
 			     SJ_UNTIL_NEXT_USE);
 }
 
-// Readers note each use anyway, once for many rows.
+// A line set needs no hiding: readers note each use anyway, once for many rows.
 static void hide(struct sj_resident *resident)
 {
 	(void)resident;
@@ -113,13 +113,13 @@ bool sj_lines_evict_one(struct sj_build *build)
 
 static const struct sj_resident_type line_set_type = {hide, evict};
 
-// An empty one tells of one object's search, and is not shared.
+// An empty set records only that one object's search failed, so it is not shared.
 void sj_lines_admit(struct sj_line_set *set)
 {
 	if (set->kind)
 		sj_list_append(&set->build->line_sets, &set->siblings);
 	set->resident.type = &line_set_type;
-	// It is likely to grow as large as it was.
+	// A set that comes back after eviction is likely to grow as large as it was.
 	const struct sj_build *build = set->build;
 	sj_budget_admit(&build->cache->budget, &set->resident,
 			SJ_MAX(set->bytes, build->evicted_line_bytes), build->lines_evicted_at);

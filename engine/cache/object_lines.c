@@ -23,7 +23,7 @@ struct opening {
 static enum symjet_result open_in_turn(void *context)
 {
 	struct opening *opening = context;
-	// Evicted lines linger for a grace period, and must go before others come.
+	// Evicted lines linger for a grace period, and should be freed before more are loaded.
 	sj_rcu_reclaim(&opening->build->cache->reclaimer, SJ_RECLAIM_IF_FULL);
 	return sj_line_set_create(opening->build, opening->files, &opening->set);
 }
@@ -41,7 +41,8 @@ static enum symjet_result load(struct sj_line_hold *hold, struct sj_build *build
 		SJ_TRY(sj_object_read_all(object));
 	pthread_mutex_lock(&cache->lock);
 	struct sj_line_set *known = sj_lines_find(build, &files);
-	// Chains of the set in hand stay valid for as long as there is nothing better.
+	// While a file is deferred and nothing better is found, keep the present set, so that its
+	// chains stay valid.
 	if ((*deferral = files.found.deferral) && !dwarf && !known)
 		known = hold->binding->lines.set;
 	if (known)
@@ -90,7 +91,7 @@ static enum symjet_result take_or_load(struct sj_line_hold *hold, bool waits)
 	pthread_cond_broadcast(&cache->load_ended);
 	SJ_TRY(result);
 	sj_lines_bind(lines, hold->set, deferral);
-	// The search may have missed what that rescan was for.
+	// A rescan came during the search, which may have missed the file that it was for.
 	if (lines->is_rescanned)
 		sj_lines_rescan(lines);
 	return SYMJET_OK;
@@ -182,7 +183,8 @@ enum symjet_result sj_line_hold_compile(const struct sj_line_hold *hold, sj_unit
 		if (!distinct || *unit != units->at[distinct - 1])
 			units->at[distinct++] = *unit;
 	units->count = distinct;
-	// Who needs most units will soon need the rest, and then the source can be closed.
+	// A caller that needs most units will soon need the rest, and once all are compiled the
+	// source can be closed.
 	if (2 * distinct > hold->set->directory.unit_count)
 		SJ_TRY(list_all(hold->set, units));
 	// Waking a thread takes as long as reading several units of an index.

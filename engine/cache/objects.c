@@ -19,8 +19,8 @@ static void port_init(struct sj_port *port, struct sj_object *object, enum sj_si
 				 .shape = shape};
 }
 
-// The queue's reference is dropped here. So is a failure: whoever still needs the table will
-// meet it again.
+// Drops the queue's reference to the object. A failure is ignored: whoever still needs the table
+// will meet it again.
 static void load_in_background(struct sj_errand *errand, bool is_cancelled)
 {
 	SJ_AUTO(sj_object_release)

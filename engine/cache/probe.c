@@ -51,8 +51,9 @@ static struct symjet_frame missed(const struct sj_port *port, const struct sj_la
 	return (struct symjet_frame){offset, status, 0};
 }
 
-// Only ever from this binding's own `hidden`, so an eviction is never undone. While the link is
-// that, `view` is of the same binding.
+// Undoes the evictor's hiding of a port. The link is swapped only if it is this binding's own
+// `hidden`, so an eviction is never undone. While the link has that value, `port->view` belongs to
+// the same binding.
 static void show(struct sj_port *port, const struct sj_binding *binding, uint64_t now_ms)
 {
 	const struct sj_view *hidden = &binding->hidden;
@@ -61,7 +62,7 @@ static void show(struct sj_port *port, const struct sj_binding *binding, uint64_
 	    sj_load_is_unsettled(&port->object->symbols_load, now_ms))
 		return;
 	const struct sj_view *view = atomic_load_explicit(&port->view, memory_order_acquire);
-	// A rescan may have hidden it meanwhile.
+	// A rescan may have hidden the port meanwhile.
 	if (atomic_compare_exchange_strong(&port->link, &hidden, view) &&
 	    sj_load_is_unsettled(&port->object->symbols_load, now_ms))
 		atomic_compare_exchange_strong(&port->link, &view, hidden);

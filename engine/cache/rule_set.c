@@ -36,7 +36,7 @@ void sj_rules_rescan(struct sj_object *object)
 		sj_rules_drop(object);
 }
 
-// Each acquiring notes its use.
+// A rule set needs no hiding: sj_rules_acquire() notes each use.
 static void hide(struct sj_resident *resident)
 {
 	(void)resident;

@@ -7,7 +7,8 @@
 #include "io/unwind/prologue_source.h"
 #include "io/unwind/stub_source.h"
 
-// A part of a function, after one that is nested in it, has no prologue.
+// Lists the functions that .eh_frame does not cover. A part of a function that resumes after a
+// nested symbol has no prologue, and is left out.
 static enum symjet_result list_uncovered(const struct sj_table *table,
 					 const struct sj_cfi *eh_frame, sj_symbols *functions)
 {

@@ -4,7 +4,8 @@
 
 #include "engine/sync/threads.h"
 
-// What cannot be read is missed, and its objects look for their files again.
+// The build's index is gone. Rows in its unread groups will miss, and its objects search for their
+// files again.
 static void note_loss(struct sj_build *build)
 {
 	SJ_LOCKED(&build->cache->lock);
@@ -38,7 +39,7 @@ static enum symjet_result open_index(struct sj_object *object, struct sj_build *
 	return SYMJET_OK;
 }
 
-// Without `groups`, from the first on.
+// If `groups` is NULL, reads the first `count` groups.
 static enum symjet_result read_groups(struct sj_build *build, int fd, const uint32_t *groups,
 				      size_t count)
 {
@@ -47,7 +48,7 @@ static enum symjet_result read_groups(struct sj_build *build, int fd, const uint
 	for (uint32_t i = 0; i < count && !result; i++)
 		result = sj_sparse_read(build->sparse, fd, groups ? groups[i] : i, &bytes);
 	sj_build_add_bytes(build, bytes);
-	// A rescan is then to read it afresh, since it may have been mended.
+	// Mark a damaged index as lost, so that a rescan reads it afresh: it may have been mended.
 	if (build->sparse->problem) {
 		SJ_LOCKED(&build->cache->lock);
 		sj_build_lose(build);
@@ -63,7 +64,8 @@ enum symjet_result sj_object_read_groups(struct sj_object *object, struct sj_bui
 	return read_groups(build, fd, groups, count);
 }
 
-// A damaged one stays in groups, so that each address has the answer that it had before.
+// A damaged index is read group by group instead, so that each address keeps the answer that it had
+// before.
 static enum symjet_result read_whole(struct sj_object *object, struct sj_build *build,
 				     struct sj_table *table)
 {
@@ -78,7 +80,7 @@ static enum symjet_result read_whole(struct sj_object *object, struct sj_build *
 				     : read_groups(build, fd, NULL, build->sparse->group_count);
 }
 
-// Unless it `waits`, it leaves that to a thread that is at it already.
+// Reads all of a sparse build. If another thread is doing so, this waits only if `waits` is set.
 static enum symjet_result complete(struct sj_object *object, struct sj_build *build, bool waits)
 {
 	struct symjet_cache *cache = build->cache;

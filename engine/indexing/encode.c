@@ -30,7 +30,8 @@ static enum symjet_result encode_symbols(const struct sj_table *table, struct sj
 	return sj_stored_spans_write(spans, head->span_count, body);
 }
 
-// What a recording's kernel is placed and checked by.
+// If the file is a vmlinux, notes the marks and the release by which a recording's kernel is placed
+// and checked.
 static enum symjet_result note_kernel(struct sj_found *found, struct sj_stored_head *head,
 				      char release[SJ_RELEASE_MAX])
 {

@@ -11,7 +11,8 @@
 struct encoder {
 	const struct sj_line_set *set;
 	struct sj_unit_writer writer;
-	// Of the unit so far: from a chain's id and from a text's address to their numbers.
+	// For the unit being written: the numbers of its nodes by chain id, and of its texts by
+	// address.
 	struct sj_map nodes, texts;
 };
 
@@ -91,7 +92,8 @@ static uint32_t number_node(struct encoder *encoder, const struct sj_line_table 
 	return (uint32_t)number;
 }
 
-// For how many bytes from an address on the same table has the say, or with NULL none does.
+// A run is `length` bytes of code whose lines come from one table. `table` is NULL if none has
+// lines there.
 struct run {
 	const struct sj_line_table *table;
 	const struct sj_extent *piece;
@@ -118,7 +120,7 @@ static struct run run_at(const struct sj_line_set *set, uint64_t addr)
 	return (struct run){.length = length};
 }
 
-// Up to and with the byte after it.
+// Also encodes the byte after the unit, which a return address may be.
 static enum symjet_result encode_unit(struct encoder *encoder, struct sj_stretch unit)
 {
 	struct run run = {0};

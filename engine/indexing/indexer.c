@@ -23,7 +23,7 @@ struct indexer {
 	struct sj_inputs inputs;
 	size_t next;
 	struct job *jobs;             // by slot
-	char failure[SJ_MESSAGE_MAX]; // the first
+	char failure[SJ_MESSAGE_MAX]; // the message of the first job that failed
 };
 
 static void indexer_deinit(struct indexer *indexer)

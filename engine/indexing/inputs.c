@@ -26,7 +26,8 @@ static enum symjet_result add(struct sj_inputs *inputs, struct sj_input input)
 	return SYMJET_OK;
 }
 
-// In a folder most files are of other kinds, and a compressed one is not worth inflating.
+// Leaves `*elf` NULL for a file in a folder that is neither ELF nor a module. Most files there are
+// of other kinds, and a compressed one is not worth inflating.
 static enum symjet_result open_file(const struct sj_input *input, struct sj_elf **elf)
 {
 	SJ_AUTO_CLOSE int fd = -1;
@@ -85,7 +86,8 @@ static void close_folder(DIR **folder)
 		closedir(*folder);
 }
 
-// A link to a file is followed, as in a .build-id tree. One to a folder could lead in a circle.
+// A link to a file is followed, as in a .build-id tree. A link to a folder is not, since it could
+// lead in a circle.
 static enum symjet_result add_entry(struct sj_inputs *inputs, const char *path, folders *later)
 {
 	struct stat status;
@@ -113,7 +115,7 @@ static enum symjet_result add_folder(struct sj_inputs *inputs, struct sj_input i
 	return errno ? add_unreadable(inputs, input) : SYMJET_OK;
 }
 
-// Not with fts_open(), which crashes when memory runs out.
+// fts_open() is not used, because it crashes when memory runs out.
 static enum symjet_result add_tree(struct sj_inputs *inputs, const char *path,
 				   const struct symjet_build_id *id)
 {
@@ -130,7 +132,7 @@ static enum symjet_result add_tree(struct sj_inputs *inputs, const char *path,
 	return SYMJET_OK;
 }
 
-// It does not depend on the order in which files were named or listed.
+// Sorts files by build. The result does not depend on the order in which they were named or listed.
 static int by_build(const void *left, const void *right)
 {
 	const struct sj_input *a = left, *b = right;

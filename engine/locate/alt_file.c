@@ -3,7 +3,7 @@
 #include "engine/locate/link_places.h"
 #include "engine/locate/suppliers.h"
 
-// Keeps `*alt` only if it is the one.
+// Closes `*alt` unless it is the file that the link names.
 static enum symjet_result judge(const struct sj_dwarf_link *link, enum symjet_result opened,
 				struct sj_elf **alt)
 {

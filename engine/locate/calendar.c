@@ -3,7 +3,7 @@
 #include "base/result.h"
 
 enum {
-	// Clocks that nothing keeps in step part by less than one part in this many.
+	// Two clocks that nothing keeps in step drift apart by less than one part in this many.
 	DRIFT = 5000,
 };
 
@@ -46,7 +46,7 @@ static struct window window_around(struct sj_calendar calendar, uint64_t time)
 			       wall + calendar.doubt};
 }
 
-// The same calendar, with less doubt if perf's clock can be measured. `time` is one on it.
+// The same calendar, with less doubt about `time` if perf's clock can be measured.
 static struct sj_calendar measured(struct sj_calendar calendar, uint64_t time)
 {
 	int64_t lead;

@@ -23,7 +23,8 @@ enum symjet_result sj_found_layout(const struct sj_found *found, const char *sec
 		       : sj_layout_init(layout, found->main ? found->main : found->debug, section);
 }
 
-// A main file adds to an index only its own symbol table, or the names of its PLT stubs.
+// The index, if it alone can serve; else NULL. A main file can add to an index only its own symbol
+// table, or the names of its PLT stubs.
 struct sj_elf *sj_found_index(const struct sj_found *found)
 {
 	struct sj_elf *main = found->main, *index = found->debug ? found->debug : main;
@@ -105,7 +106,8 @@ static const char *objection_to_path(const struct sj_claim *claim, const struct 
 	}
 }
 
-// `cp -p` moves only the ctime, but so do chmod, a new name and a new or removed link.
+// Whether this is still the file that the claim's stamp is of. After `cp -p` only the ctime may
+// differ, but it also moves on a harmless chmod, rename, or new or removed link.
 static bool is_believed_file(const struct sj_claim *claim, const struct sj_elf *elf,
 			     const struct sj_stamp *stamp, enum sj_proof proof)
 {
@@ -132,7 +134,8 @@ static enum symjet_result check_crc(const struct sj_candidates *candidates,
 	return SYMJET_OK;
 }
 
-// A file that does not show the alias may still be tied to one that has been taken.
+// A file that does not show the alias may still be tied, by its GNU build-id or a debuglink's CRC,
+// to a file that the search has accepted.
 static enum symjet_result check_alias(const struct sj_candidates *candidates, struct sj_elf *elf,
 				      enum sj_proof proof, const char **why)
 {
@@ -213,8 +216,8 @@ static bool goes_by_an_id(const struct sj_candidates *candidates)
 	return candidates->id.length || candidates->claim->build_id.length;
 }
 
-// A file that does not fit stays the main one only until one does. Its symbols are the build's
-// all the same, unless only its path spoke for it.
+// A file that does not fit the map is the main file only until one that fits is found. It can then
+// serve as the debug file, unless only its path tied it to this build.
 static void take_main(struct sj_candidates *candidates, const char *path, struct sj_elf **elf,
 		      bool fits)
 {

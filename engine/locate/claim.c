@@ -42,7 +42,8 @@ bool sj_claims_alike(const struct sj_claim *a, const struct sj_claim *b)
 	       sj_build_ids_equal(&a->build_id, &b->build_id) && same_text(a, b);
 }
 
-// A later map can show which of several copies fits, or where one lies.
+// A claim is not portable if a later map could show which of several copies fits, or where a copy
+// lies.
 bool sj_claim_is_portable(const struct sj_claim *claim)
 {
 	bool is_mapped_file = claim->kind == SYMJET_DSO_FILE && !claim->is_explicit && *claim->path;

@@ -15,7 +15,7 @@ enum symjet_result sj_collector_init(struct sj_collector *collector,
 	const char *directory = collector->to.directory;
 	if (!directory)
 		return sj_fail(SYMJET_INVALID, "a collection needs a directory");
-	// Even with nothing to copy, it must serve as a symfs.
+	// Even with nothing to copy, the directory must exist to serve as a symfs.
 	return mkdir(directory, 0700) && errno != EEXIST ? sj_fail_errno(errno, directory)
 							 : SYMJET_OK;
 }
@@ -211,8 +211,8 @@ static enum symjet_result put_links(const struct sj_collector *collector,
 	return result;
 }
 
-// Under a name of its own, which no search for symbols tries: a vmlinux must not come to name
-// what kallsyms did.
+// Stores the DWARF under a suffix that no search for symbols tries. Otherwise a vmlinux would come
+// to name the addresses that kallsyms had named.
 static enum symjet_result put_dwarf(const struct sj_collector *collector,
 				    const struct sj_elf *dwarf, const struct symjet_build_id *id,
 				    enum sj_want want)
@@ -239,7 +239,7 @@ enum symjet_result sj_collect_rules(const struct sj_collector *collector,
 		return SYMJET_OK;
 	const struct symjet_build_id *id = id_as_asked(wanted->claim, found.main);
 	char path[SJ_PATH_MAX];
-	// An index may have been copied in its place.
+	// An index may have been copied instead of the main file, which unwinding needs.
 	if (id->length && access(sj_build_id_path(path, collector->to.directory, id, ""), F_OK))
 		SJ_TRY(put_main(collector, wanted->claim, found.main, id));
 	if (!found.debug || !found.debug->has_debug_frame)
@@ -271,7 +271,8 @@ enum symjet_result sj_collect_lines(const struct sj_collector *collector,
 	return put_links(collector, files, dwarf);
 }
 
-// `status` is from before the copy. If the file has grown since, the date is of another size.
+// Stores the JIT file's mtime, under a name that holds its size. `status` is from before the copy,
+// so if the file has grown since, the name does not match the copy and is not used.
 static enum symjet_result put_date(const struct sj_collector *collector,
 				   const struct sj_jit_place *place, enum sj_jit_file which,
 				   const struct stat *status)

@@ -10,14 +10,14 @@ enum {
 	KEY_BYTES = 20
 };
 
-// It is open, or else has a path, or else is not there.
+// A file that the caller has handed over. It has an open `fd`, or else a `path`, or else is absent.
 struct handed {
 	struct sj_dossier *dossier;
 	int fd;
 	bool was_read;
 	char *path;
 	uint64_t stamp;      // of the file at `path`
-	struct sj_link used; // unless it must stay open
+	struct sj_link used; // in `open_files`, unless it is closed or must stay open
 };
 
 struct sj_dossier {
@@ -135,7 +135,8 @@ void sj_dossiers_destroy(struct sj_dossiers **pointer)
 	free(dossiers);
 }
 
-// Only now, since a download is often renamed or unlinked just after it was handed over.
+// Finds the path by which the file can be opened again. That is left until the file is to be
+// closed, since a download is often renamed or unlinked just after it was handed over.
 static bool find_path(struct handed *file)
 {
 	char link[SJ_PATH_MAX], path[SJ_PATH_MAX] = "";
@@ -215,7 +216,7 @@ enum symjet_result sj_dossiers_open(struct sj_dossiers *dossiers, const struct s
 	if (copy.fd < 0) {
 		struct stat status;
 		SJ_TRY(sj_open_regular(NULL, path, &copy.fd, &status));
-		// The caller may have vouched for it, but not for what has taken its place.
+		// The caller may have vouched for the file, but not for one that has replaced it.
 		if (sj_file_stamp(&status) != copy.stamp) {
 			close(copy.fd);
 			return SYMJET_NOT_FOUND;

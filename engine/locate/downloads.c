@@ -11,7 +11,7 @@
 
 enum {
 	DEFAULT_TIMEOUT_MS = 15000,
-	LEAST_HEADWAY = 16 * SJ_KIB, // within the time-out
+	LEAST_HEADWAY = 16 * SJ_KIB, // bytes within the time-out, or the download has stalled
 	STALLS_BEFORE_REST = 2,
 	MOST_DOUBLINGS = 5,
 	KNOWN_FAILURES = 64,
@@ -29,8 +29,8 @@ struct sj_downloads {
 
 	atomic_bool is_stopping; // it orders nothing
 	pthread_mutex_t lock;    // guards the rest; nothing is taken under it
-	uint64_t answers;        // that servers have given in good time
-	unsigned stalls, rests;  // since the latest of those
+	uint64_t answers;        // how many the servers have given in good time
+	unsigned stalls, rests;  // since the latest answer; a rest is a pause in asking
 	uint64_t rest_until_ms;
 	struct failure failures[KNOWN_FAILURES]; // the latest
 	size_t failure_count;
@@ -42,7 +42,7 @@ struct download {
 	const char *name;
 	uint64_t hash;
 	uint64_t answers_before;
-	uint64_t headway_ms, headway_bytes; // when it last made some, and how far it was then
+	uint64_t headway_ms, headway_bytes; // the time of its last headway, and its size then
 	bool has_stalled, lacks_thread;
 
 	// The thread that transfers and the one that waits for it take turns with all of this.
@@ -107,7 +107,7 @@ static bool is_still_wanted(struct download *download)
 		download->headway_bytes = transfer->bytes;
 		download->headway_ms = now_ms;
 	}
-	// One that began just before a rest would otherwise be waited for in full.
+	// A download that began just before a rest would otherwise wait out its whole time-out.
 	download->has_stalled =
 		now_ms - download->headway_ms >= download->all->options.timeout_ms ||
 		(!transfer->bytes && are_resting(download->all, now_ms));
@@ -115,7 +115,8 @@ static bool is_still_wanted(struct download *download)
 	       report(download, SYMJET_DOWNLOAD_RUNNING, "");
 }
 
-// The caller's callback must not run on the transfer's thread, which lacks its descriptors.
+// The caller's callback must not run on the transfer's thread, which lacks the caller's
+// descriptors. So this wakes the waiting thread to run it.
 static bool on_progress(struct sj_transfer *transfer)
 {
 	struct download *download = SJ_CONTAINER(transfer, struct download, transfer);

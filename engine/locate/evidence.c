@@ -17,11 +17,11 @@ struct inquiry {
 	const struct sj_source *source;
 	const struct sj_sighting *seen;
 	struct sj_claim *claim;
-	struct sj_look look;  // the best so far, which the claim's standing is of
+	struct sj_look look;  // the best look so far, on which the claim's standing rests
 	bool is_vouched_for;  // by symfs
-	bool is_written;      // since the map, says its mtime
-	uint32_t through_pid; // the process through which it was reached, if any
-	bool is_off_path;     // it was reached only that way
+	bool is_written;      // its mtime shows a write since the map was made
+	uint32_t through_pid; // the process through which the file was reached, if any
+	bool is_off_path;     // the file was reached only through that process
 };
 
 const char *sj_map_files_path(char *path, uint32_t pid, uint64_t start, uint64_t length)
@@ -79,7 +79,7 @@ static enum symjet_result symfs_has(const struct inquiry *inquiry, const char *p
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
-// collect keeps a deleted file under its name with the mark.
+// collect keeps a deleted file under a name that still ends in " (deleted)".
 static enum symjet_result look_at_path(struct inquiry *inquiry)
 {
 	const struct sj_sighting *seen = inquiry->seen;
@@ -121,8 +121,8 @@ static enum symjet_result look_through(struct inquiry *inquiry, const char *root
 	return SYMJET_OK;
 }
 
-// /proc reaches deleted files, and those of other mount namespaces. A process that has gone may
-// have left another in its container.
+// /proc reaches deleted files, and those of other mount namespaces. If this process has gone,
+// another in the same container may still reach the file.
 static enum symjet_result look_through_proc(struct inquiry *inquiry)
 {
 	const struct sj_sighting *seen = inquiry->seen;
@@ -140,7 +140,8 @@ static enum symjet_result look_through_proc(struct inquiry *inquiry)
 	const uint32_t pids[] = {seen->pid, sj_looks_way(looks, key)};
 	for (size_t i = 0; i < SJ_COUNT(pids) && pids[i] && !inquiry->through_pid; i++)
 		SJ_TRY(look_through(inquiry, sj_process_root(path, pids[i]), seen->path, pids[i]));
-	// The first stays for as long as it serves, as the likeliest to be long-lived.
+	// The process first noted for this file stays while it runs, as the likeliest to be
+	// long-lived.
 	bool is_only_way = inquiry->is_off_path && (!pids[1] || kill((pid_t)pids[1], 0));
 	return is_only_way ? sj_looks_set_way(looks, key, inquiry->through_pid) : SYMJET_OK;
 }
@@ -190,8 +191,8 @@ static enum symjet_result examine(struct inquiry *inquiry)
 	return SYMJET_OK;
 }
 
-// Whether the file that perf found at the path, as the recording ended, is here and is another:
-// a later one, or the host's at the path of a container's.
+// Whether perf's table of build-ids lists another file than the mapped one: a later file at that
+// path, or the host's at the path of a container's. Only a file that is still here can show that.
 static bool is_listing_of_other_file(const struct inquiry *inquiry)
 {
 	const struct sj_sighting *seen = inquiry->seen;
@@ -212,8 +213,9 @@ static bool is_listing_of_other_file(const struct inquiry *inquiry)
 	}
 }
 
-// The listed file may be gone from its path, and live on as a link in perf's cache. A copy there
-// has no date of its own to tell, and has not been touched since it was written.
+// Whether perf's cache shows that the listed file was written after the map. The file may be gone
+// from its path, and live on there as a hard link. A copy in the cache tells nothing, and is known
+// by a ctime no later than its mtime.
 static enum symjet_result is_cached_link_later(const struct inquiry *inquiry, bool *is_later)
 {
 	const struct sj_sighting *seen = inquiry->seen;
@@ -261,7 +263,7 @@ static enum symjet_result use_listing(struct inquiry *inquiry)
 	struct sj_claim *claim = inquiry->claim;
 	bool vouches;
 	SJ_TRY(listing_vouches(inquiry, &vouches));
-	// A symfs has one file for the path, which is no more the earlier one than the listed is.
+	// The listed file is not the mapped one, so neither is a file in symfs with the listed id.
 	if (!vouches && inquiry->is_vouched_for && has_id(&inquiry->look, seen->listed_id))
 		claim->standing = SJ_REPLACED;
 	if (!vouches)
@@ -273,8 +275,8 @@ static enum symjet_result use_listing(struct inquiry *inquiry)
 	return SYMJET_OK;
 }
 
-// Of several files that were mapped from one path, a symfs stands for the last. One that collect
-// has made says by its marks which it does not stand for.
+// If several files were mapped from one path, the file in a symfs is taken for the last of them.
+// But a symfs that collect has made marks the files that it lacks, so there the marks decide.
 static enum symjet_result check_for_later_file(struct inquiry *inquiry)
 {
 	const struct sj_source *source = inquiry->source;
@@ -297,7 +299,8 @@ static void conclude(const struct inquiry *inquiry)
 	struct sj_claim *claim = inquiry->claim;
 	const struct sj_look *look = &inquiry->look;
 	claim->is_anonymous = !claim->build_id.length;
-	// With its mtime and its build-id unchanged, it is still likelier than any copy.
+	// If only its ctime has moved and its build-id matches, the file is still likelier to be
+	// right than any copy.
 	if (claim->standing == SJ_CHANGED && !inquiry->is_written && has_id(look, &claim->build_id))
 		claim->standing = SJ_PLAUSIBLE;
 	if (claim->standing == SJ_PROVEN && claim->is_anonymous)

@@ -49,7 +49,8 @@ static bool is_done(const struct search *search)
 		return has_main || (search->for_debug && found->debug);
 	if (!search->for_debug)
 		return has_main && has_enough;
-	// A symbol table may have lost some of its symbols.
+	// Go on to debug files even if the main file has a symbol table, which may have lost some
+	// of its symbols.
 	return found->debug ||
 	       (has_main && has_enough &&
 		(search->wanted->want || (found->main->stored && was_never_stripped(found->main))));
@@ -148,7 +149,7 @@ static const struct sj_live_map *live_map(const struct search *search, size_t in
 	return index < SJ_LIVE_MAPS && maps[index].pid ? &maps[index] : NULL;
 }
 
-// What is known to be the process's own comes before what is only said to be.
+// An image that is known to be the process's own vDSO comes before one that is only said to be.
 static enum symjet_result try_vdso(struct search *search)
 {
 	const struct sj_claim *claim = search->claim;
@@ -252,7 +253,8 @@ static enum symjet_result try_debug_places(struct search *search, const char *li
 	const struct sj_claim *claim = search->claim;
 	const char *root = sj_claim_root(claim), *symfs = search->paths.symfs;
 	char file[SJ_PATH_MAX];
-	// Debug files lie beside the real file. The kernel's paths have no links left.
+	// Debug files lie beside the real file. Paths from the kernel have their links resolved
+	// already.
 	if (!link || !claim->is_explicit || !realpath(claim->path, file))
 		sj_path_undeleted(claim->path, file);
 	if (link && *file)

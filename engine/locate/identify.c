@@ -78,7 +78,7 @@ enum symjet_result sj_identify_map(const struct sj_site *site, const struct sj_s
 	return SYMJET_OK;
 }
 
-// A file that replaces this one gets another claim.
+// Stamps the claim with the file now at its path, so a file that replaces it gets another claim.
 static enum symjet_result believe_path(const struct sj_site *site, struct sj_claim *claim)
 {
 	struct sj_look look;

@@ -88,7 +88,7 @@ const char *sj_jit_path(const struct sj_jit_place *place, enum sj_jit_file which
 				   : sj_path(path, "/tmp/perf-%u.map", place->inner_pid);
 }
 
-// Elsewhere, nothing will know of the process's namespace.
+// Where a collection has the file. Its readers will know nothing of the process's pid namespace.
 const char *sj_jit_collected_path(const struct sj_jit_place *place, enum sj_jit_file which,
 				  char *path)
 {
@@ -147,7 +147,8 @@ static const char *objection(const struct sj_jit_place *place, enum sj_jit_file 
 	bool is_tied = has_inode || (which == SJ_JITDUMP && owner->machine != SYMJET_OTHER_MACHINE);
 	if (!is_tied && !place->is_here)
 		return "this machine's file, and the process is not known to have run here";
-	// On perf's clock in this boot, every process began after time 1.
+	// If the start is unknown, use time 1 where the clock is perf's in this boot: every process
+	// began after that.
 	uint64_t began = owner->began ? owner->began : owner->calendar.can_measure;
 	if (sj_stamp_ceiling(mtime) < place->started_at ||
 	    sj_is_stamped_before(&owner->calendar, mtime, began))
@@ -184,7 +185,7 @@ const char *sj_jit_date_path(const struct sj_jit_place *place, enum sj_jit_file 
 		       : sj_path(path, "%s", "");
 }
 
-// A copy's own date says nothing.
+// In a symfs the file is a copy, whose own mtime says nothing. The date that collect noted is used.
 enum symjet_result sj_jit_written_at(const struct sj_jit_place *place, enum sj_jit_file which,
 				     const struct stat *status, uint64_t *mtime)
 {
@@ -210,7 +211,7 @@ enum symjet_result sj_jit_written_at(const struct sj_jit_place *place, enum sj_j
 bool sj_jit_is_written_after(const struct sj_jit_place *place, uint64_t mtime, uint64_t time)
 {
 	const struct sj_calendar *calendar = &place->owner.calendar;
-	// One that is later than the whole recording may have been copied here.
+	// A file that is later than the whole recording may just have been copied here.
 	return mtime <= calendar->end && sj_is_stamped_after(calendar, mtime, time);
 }
 

@@ -3,7 +3,8 @@
 #include "engine/locate/module_files.h"
 #include "io/elf/symtab.h"
 
-// A name places something only if each side has it once.
+// What kallsyms and the file say of one name. The name places a section only if each has it exactly
+// once.
 struct meeting {
 	uint64_t listed, value;
 	size_t section;

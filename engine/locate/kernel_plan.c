@@ -116,8 +116,8 @@ struct extent {
 	uint64_t start, size;
 };
 
-// Some kernels have a few symbols far beyond their modules, so the marks of their
-// ends come before the last symbol.
+// The kernel ends at its marks, such as _end, and only without those at its last symbol: some
+// kernels have a few symbols far beyond their modules.
 static enum symjet_result find_extent(const struct planner *planner, struct extent *extent)
 {
 	const struct sj_kernel_files *files = planner->files;
@@ -146,7 +146,7 @@ static enum symjet_result find_extent(const struct planner *planner, struct exte
 	return SYMJET_OK;
 }
 
-// Leaves the modules that kallsyms does not name, and that do not claim the kernel's place.
+// Keeps only the modules that kallsyms does not name, and that do not start inside the kernel.
 static enum symjet_result choose_modules(struct planner *planner, struct extent *kernel)
 {
 	static const sj_module_list none;
@@ -256,7 +256,8 @@ static enum symjet_result add_owners(struct planner *planner, size_t *tables)
 	SJ_AUTO_FREE size_t *ends = calloc(owners + 1, sizeof *ends);
 	plan->listed = reallocarray(NULL, kallsyms->symbols.count, sizeof *plan->listed);
 	SJ_TRY_ALLOC(ends && plan->listed);
-	// A counting sort: each entry of `ends` moves from its owner's first symbol past the last.
+	// A counting sort: each entry of `ends` moves from its owner's first symbol to just past
+	// its last.
 	SJ_EACH (symbol, &kallsyms->symbols)
 		ends[symbol->owner + 1]++;
 	for (size_t owner = 1; owner < owners; owner++)
@@ -321,8 +322,8 @@ static enum symjet_result plan_kallsyms(struct planner *planner)
 	return SYMJET_OK;
 }
 
-// A module's size is no range: since Linux 6.4 it is the sum of separate regions. It is
-// still no less than any one section, and the table holds that section's symbols alone.
+// A module's size gives no range: since Linux 6.4 it is the sum of separate regions. But it is an
+// upper bound for any one section, and the table holds only this section's symbols.
 static uint64_t last_of_module(const struct planner *planner, const struct sj_module *module,
 			       struct extent kernel)
 {
@@ -390,7 +391,8 @@ enum symjet_result sj_kernel_plan_init(struct sj_kernel_plan *plan,
 		SJ_TRY_ALLOC(planner.problem = keep(plan, findings.problem));
 		plan->is_host = findings.is_host;
 	}
-	// A file here is another machine's module only if their build-ids match.
+	// If the recording is of another machine, a module file here is used only if its build-id
+	// matches.
 	plan->trusts_paths = !evidence || plan->is_host || paths->symfs;
 	if (evidence && *evidence->release)
 		snprintf(plan->release, sizeof plan->release, "%s", evidence->release);

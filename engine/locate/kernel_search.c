@@ -40,8 +40,8 @@ static enum symjet_result tolerate(struct search *search, enum symjet_result res
 	return sj_is_passing(result) ? result : SYMJET_OK;
 }
 
-// Where the recording places the kernel, it alone judges candidates. A given slide that
-// differs is then refused, rather than every file.
+// If the recording places the kernel, candidates are judged by the recording alone. A given slide
+// that differs is then refused, rather than every file.
 static const uint64_t *slide_to_judge_by(const struct search *search)
 {
 	const struct sj_kernel_files *files = search->files;
@@ -234,7 +234,7 @@ static enum symjet_result find_vmlinux(struct search *search)
 }
 
 // Finds a kallsyms or a vmlinux that the recorded build-id vouches for. /proc/kallsyms is slow to
-// read, and so is left for a map whose end has checked nothing.
+// read, so it is tried only if the end of the recorded map could not check the build.
 static enum symjet_result find_proven(const struct search *outer, struct sj_kernel_files *proven)
 {
 	struct sj_kernel_findings findings;
@@ -275,7 +275,8 @@ static enum symjet_result compare_with_proven(const struct search *search)
 	return SYMJET_OK;
 }
 
-// A kallsyms has no build-id, so one that was given alone is held against something that has.
+// A kallsyms has no build-id, so one that was given alone is compared with a source that has the
+// recorded id.
 static enum symjet_result check_given(const struct search *search)
 {
 	const struct sj_kernel_files *files = search->files;

@@ -103,7 +103,7 @@ static enum symjet_result shift_by_start(const struct listing *listing,
 					listing->path);
 }
 
-// Replaces the expected `*shift` with the recording's. One that was given must be the same.
+// Replaces the expected `*shift` with the recording's. If a slide was given, the two must agree.
 static enum symjet_result shift_by_recording(const struct listing *listing,
 					     const struct sj_kernel_evidence *evidence,
 					     const uint64_t *given, uint64_t *shift)
@@ -118,8 +118,8 @@ static enum symjet_result shift_by_recording(const struct listing *listing,
 		       *given, listing->path, *given + (*shift - expected));
 }
 
-// A list that is not System.map has a slide already, which the one given replaces. Only on
-// x86-64, whose kernel is linked at a known address, can that slide be told.
+// A kallsyms, unlike System.map, includes a slide already, which the given slide replaces. The old
+// slide can be told only on x86-64, whose kernel is linked at a known address.
 static enum symjet_result shift_by_slide(const struct sj_kallsyms *kallsyms, uint64_t slide,
 					 uint64_t *shift)
 {

@@ -36,7 +36,8 @@ void sj_layout_deinit(struct sj_layout *layout)
 	free((void *)layout->segments);
 }
 
-// Whether either range starts inside the other. A start below the other wraps around, and is not.
+// Whether either range starts inside the other. If a start is below the other, the difference wraps
+// around, and so fails the comparison.
 static bool overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size)
 {
 	return a_size && b_size && (a - b < b_size || b - a < a_size);
@@ -126,7 +127,7 @@ static uint64_t round_up(uint64_t size, uint64_t page)
 	return (size + page - 1) / page * page;
 }
 
-// The largest that the map allows.
+// The largest page size that the machine and the map's alignment allow.
 static uint64_t page_size(const struct sj_layout *layout, struct sj_shape shape)
 {
 	bool is_x86 = layout->header.machine == EM_X86_64 || layout->header.machine == EM_386;
@@ -179,8 +180,9 @@ static const struct symjet_segment *only_code(const struct sj_layout *layout)
 	return code;
 }
 
-// With one code segment, a map that has exactly its pages, or those of the whole image that
-// it begins, shows where it lay.
+// A debug file has no file offsets. If it has one code segment, a map shows where that segment lay
+// in the file, provided that the map has exactly the segment's pages, or those of a whole image
+// that starts with the segment.
 static bool infer(const struct sj_layout *layout, struct sj_shape shape,
 		  struct sj_inferred_layout *inferred)
 {
@@ -194,7 +196,7 @@ static bool infer(const struct sj_layout *layout, struct sj_shape shape,
 			shape.length == round_up(lead + image, SMALLEST_PAGE);
 	if (!is_whole && shape.length != round_up(lead + code->memory_size, SMALLEST_PAGE))
 		return false;
-	// A file begins with its header.
+	// A file begins with its header, so only its first segment can lie at offset 0.
 	if (!shape.pgoff && !lead && code != layout->segments)
 		return false;
 	*inferred = (struct sj_inferred_layout){*layout, *code};

@@ -29,7 +29,7 @@ struct choice {
 	char path[SJ_PATH_MAX];
 };
 
-// Whether the place that was just written to `path` is the one.
+// Whether the place that was just written to `path` is the one asked for. If not, counts it.
 static bool is_chosen(struct choice *choice, const char *root, const char *path)
 {
 	choice->root = root;

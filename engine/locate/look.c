@@ -10,7 +10,7 @@
 #include "io/jit/files.h"
 #include "io/stored/head.h"
 
-// With this many known, all are forgotten.
+// When this many files are known, all are forgotten.
 enum {
 	MOST_KNOWN = 8192
 };

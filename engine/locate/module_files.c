@@ -99,7 +99,7 @@ static enum symjet_result walk_tree(struct walk *walk, const char *path, int dep
 	return SYMJET_OK;
 }
 
-// "" if there is none, or several.
+// Finds the one release's folder in /lib/modules. Gives "" if there is none, or several.
 static enum symjet_result only_release(const char *root, char path[SJ_PATH_MAX])
 {
 	SJ_AUTO(close_directory) DIR *directory = NULL;

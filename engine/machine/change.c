@@ -6,7 +6,8 @@
 
 #include "base/sort.h"
 
-// Copies that hold their counts, until they leave scope.
+// Copies of a process and of a version, which count as users of what they refer to until they leave
+// scope.
 struct held_process {
 	struct sj_history *history;
 	struct sj_process it;

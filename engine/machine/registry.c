@@ -16,7 +16,7 @@ struct attachment {
 struct sj_kin {
 	struct symjet_build_id id;
 	struct sj_list dsos;
-	struct sj_dso *at_hand; // the first whose file was at its path
+	struct sj_dso *at_hand; // the first of them whose file was at its path
 };
 
 static uint64_t hash_of_pointer(const void *pointer)
@@ -104,7 +104,7 @@ static void unlist_claim(struct sj_registry *registry, struct sj_dso *dso)
 	dso->has_claim_listed = false;
 }
 
-// What was read of a file that only its path tells may since have been replaced.
+// A file that is known only by its path may have been replaced since its headers were read.
 static bool may_be_outdated(const struct sj_dso *dso, const struct sj_claim *claim)
 {
 	return claim->kind == SYMJET_DSO_FILE && !sj_claim_identifies(claim) && !claim->inode &&
@@ -360,8 +360,8 @@ void sj_registry_close(struct sj_registry *registry, uint32_t id)
 		return;
 	dso->opens--;
 	dso->uses--;
-	// A sweep visits every DSO, so it waits for a good share of them to be closed. Without
-	// memory for it, the next will do.
+	// A sweep visits every DSO, so it waits for a good share of them to be closed. If it runs
+	// out of memory, a later sweep does the work.
 	bool has_forgotten;
 	if (is_idle(dso) && ++registry->closed > registry->count / 4 &&
 	    registry->count > SJ_MAX_IDLE_DSOS)

@@ -67,7 +67,8 @@ static enum symjet_result drop_gone(struct sj_change *change, const pids *gone, 
 	return SYMJET_OK;
 }
 
-// Past the limit, exits must have been lost. Those that have been quiet for longest go.
+// With more processes than the limit, exit events must have been lost. The processes that have been
+// quiet for longest are dropped.
 static enum symjet_result drop_quiet(struct sj_change *change, uint64_t watermark,
 				     uint64_t *dropped)
 {
@@ -159,7 +160,7 @@ static enum symjet_result sweep(struct symjet_engine *engine, size_t most_idle_f
 	enum symjet_result result =
 		sj_registry_sweep(&engine->registry, most_idle_files, &has_forgotten);
 	pthread_mutex_unlock(&engine->writers.lock);
-	// Their tables count towards the budget until then.
+	// The tables of forgotten DSOs count towards the budget until they are reclaimed.
 	if (has_forgotten)
 		sj_rcu_reclaim(&engine->writers.reclaimer, SJ_RECLAIM_ALL);
 	sj_rcu_reclaim(&engine->cache->reclaimer, SJ_RECLAIM_IF_IDLE);

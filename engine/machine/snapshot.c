@@ -56,7 +56,7 @@ enum symjet_result symjet_add_maps(struct symjet_engine *engine, uint32_t pid, u
 	SJ_TRY(sj_proc_maps_trim(&maps, engine->site.paths.symfs));
 	struct stat status;
 	struct sj_source source = {.machine = engine->site.machine};
-	// Maps without inodes were written by hand, for files here, and at no telling date.
+	// Maps without inodes were written by hand, for files on this machine, at an unknown date.
 	if (has_inodes(&maps))
 		source.calendar.end = stat(path, &status) ? 0 : sj_written_at(&status);
 	else if (source.machine == SYMJET_UNKNOWN_MACHINE)
@@ -65,8 +65,8 @@ enum symjet_result symjet_add_maps(struct symjet_engine *engine, uint32_t pid, u
 		       (struct sj_update){.source = &source, .learns_machine = true});
 }
 
-// Takes the parent's jitdump out of a child's maps. Leaves `addr` 0 if nothing shows that it
-// has anything of its present parent's.
+// Takes the parent's jitdump out of a child's maps. Leaves `heritage->addr` 0 unless the child is
+// shown to have inherited memory from its present parent.
 static enum symjet_result find_heritage(struct sj_proc_maps *maps, uint32_t inner_pid,
 					struct sj_heritage *heritage)
 {

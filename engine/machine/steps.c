@@ -108,7 +108,8 @@ static bool is_code_of_file(const struct sj_range *range)
 	return range && sj_range_port(range) && !(range->flags & SJ_RANGE_DATA);
 }
 
-// The file's range, as far as `last`, behind the process's JIT table.
+// The range for code that a process has moved from its file to anonymous memory, up to `last`. It
+// keeps the file's table, and asks the process's JIT table too.
 static struct sj_range moved_code(const struct sj_range *file, uint64_t last)
 {
 	struct sj_range range = {last, file->bias, NULL, file->id, SJ_RANGE_JIT};
@@ -126,7 +127,8 @@ static bool assign(const struct sj_setting *setting, struct sj_version *version,
 	       sj_ranges_assign(&version->maps, &setting->history->range_type, start, &range);
 }
 
-// The kernel merges anonymous neighbours, and tells of the whole. What was inherited stays so.
+// The kernel merges neighbouring anonymous maps, and reports the whole. Parts that were inherited
+// from a parent stay marked as the parent's.
 static bool assign_anonymous(const struct sj_setting *setting, struct sj_version *version,
 			     uint64_t start, struct sj_range range)
 {
@@ -152,7 +154,8 @@ static bool assign_anonymous(const struct sj_setting *setting, struct sj_version
 	return assign(setting, version, start, range);
 }
 
-// A list of maps shows code that was moved earlier as a gap between its file's.
+// In a list of maps, code that was moved earlier shows as an anonymous map between two maps of its
+// file. This gives such a map back to the file.
 static bool fill_gap_before(const struct sj_setting *setting, struct sj_version *version,
 			    uint64_t start, const struct sj_range *range)
 {

@@ -32,7 +32,7 @@ struct updating {
 	// Many maps are of one file.
 	struct sj_set claims;
 	struct sj_arena arena;
-	const char *jitdump; // the path of the last one mapped, or NULL
+	const char *jitdump; // the path of the last jitdump mapped, or NULL
 };
 
 static void updating_deinit(struct updating *updating)
@@ -282,7 +282,7 @@ static enum symjet_result add_event(const struct updating *updating, struct sj_c
 		.began = detail_of(updating->update, index).began,
 		.ended = detail_of(updating->update, index).ended,
 		.start_ticks = updating->update->start_ticks,
-		// A recording's processes are live only in that they ran here.
+		// For a recording's processes, SYMJET_MAP_LIVE means only that they ran here.
 		.is_seen_running = updating->update->start_ticks ||
 				   (event->flags & SYMJET_MAP_LIVE && !updating->update->details),
 	};
@@ -319,7 +319,7 @@ static enum symjet_result apply(const struct updating *updating)
 {
 	struct symjet_engine *engine = updating->engine;
 	SJ_LOCKED(&engine->writers.lock);
-	// Before any map tells its object of itself, which cannot be undone.
+	// Check every event first: adding a map changes its object, which cannot be undone.
 	for (size_t i = 0; i < updating->update->count; i++)
 		SJ_TRY(check_against_history(&engine->history, &updating->update->events[i]));
 	SJ_AUTO(sj_change_deinit) struct sj_change change;

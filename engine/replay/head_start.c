@@ -17,11 +17,11 @@ struct run {
 	unsigned threads;
 	struct sj_replay_chunk **in_slot;
 	size_t bytes;
-	bool is_short_handed;   // the pool lacks the thread that the planner has
-	atomic_bool is_planned; // only a hint to let that thread join in
+	bool is_short_handed;   // the pool runs with one thread less, for the planner
+	atomic_bool is_planned; // only a hint that the pool can have that thread back
 	bool is_complete;
 
-	// Until it is joined, the planner has these, and the kernel's evidence and files.
+	// Until the planner's thread is joined, it owns these, and the kernel's evidence and files.
 	bool has_planner;
 	pthread_t planner;
 	struct sj_prepared_kernel kernel;

@@ -25,8 +25,9 @@ void sj_intake_let_go(struct sj_intake *intake, struct sj_replay_chunk *chunk)
 			sj_perf_let_go(&intake->reader.blocks, SJ_TAKE(raw->record));
 }
 
-// No exec takes as long as SJ_HISTORY, and a process need not have a vDSO. A call chain of the old
-// program is resolved as of the exec itself, when the process had no maps.
+// Handles a sample taken during an exec. No exec takes as long as SJ_HISTORY, which ends the wait
+// for a process that has no vDSO. A call chain of the old program is resolved as of the exec
+// itself, when the process had no maps.
 static void place_in_exec(struct sj_timeline *timeline, struct sj_task *task,
 			  struct sj_raw_sample *raw)
 {

@@ -51,8 +51,8 @@ static inline uint64_t copy_callers(const char *chain, size_t first, size_t coun
 	return bits;
 }
 
-// The last bunch overlaps the one before. False if an entry has its top bit set, as another switch
-// of mode would.
+// Copies in bunches, of which the last overlaps the one before. False if an entry has its top bit
+// set, as a marker of another mode would.
 static bool copy_user_frames(struct words chain, uint64_t *addrs, uint32_t *flags)
 {
 	uint64_t bits = 0;

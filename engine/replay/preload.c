@@ -23,7 +23,7 @@ void sj_preloaded_deinit(struct sj_preloaded *preloaded)
 		pthread_join(preloaded->clock_reader, NULL);
 }
 
-// The claim is that of a map of the file that is at the path now, as most maps will be.
+// Makes the claim that a map of the file now at this path would get. Most maps will be such maps.
 static enum symjet_result preload(struct symjet_engine *engine,
 				  const struct sj_perf_build_id *listed,
 				  struct sj_preloaded *preloaded)
@@ -59,7 +59,7 @@ enum symjet_result sj_preload_listed(struct symjet_engine *engine, const struct 
 	return SYMJET_OK;
 }
 
-// The answer is remembered for the next to ask.
+// sj_perf_clock_lead() remembers its answer for later callers.
 static void *read_clock(void *context)
 {
 	int64_t lead;

@@ -134,7 +134,7 @@ static uint64_t clock_origin(const struct sj_perf_meta *meta, uint64_t last_time
 {
 	uint64_t wall = meta->clock.is_known ? meta->clock.wall_ns : meta->written,
 		 time = meta->clock.is_known ? meta->clock.clock_ns : last_time;
-	// With CLOCK_REALTIME itself it is 0, which must not read as unknown.
+	// With CLOCK_REALTIME itself the origin is 0, which must not read as unknown.
 	return wall > time ? wall - time : meta->clock.is_known;
 }
 

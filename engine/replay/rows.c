@@ -10,7 +10,8 @@ void sj_rows_deinit(struct sj_rows *rows)
 	free(rows->pids.at);
 }
 
-// Gives each of a sample's rows its process and its time. The last bunch runs past its end.
+// Gives each of a sample's rows its process and its time. The last bunch writes past the sample's
+// rows.
 static inline enum symjet_result spread(struct sj_rows *rows, const struct symjet_sample *sample,
 					uint64_t time)
 {

@@ -10,7 +10,7 @@ struct draft {
 	const struct sj_raw_sample *raw;
 	struct symjet_sample *sample;
 	struct sj_perf_annex annex;
-	struct sj_cursor annexed; // its bytes, unless they are in the file
+	struct sj_cursor annexed; // the annex's bytes, unless they are in the file
 	uint64_t ip;
 	uint32_t own_flags; // of `ip`
 	uint64_t *addrs;
@@ -96,8 +96,9 @@ static uint32_t first_user_row(const struct draft *draft)
 	return row;
 }
 
-// The CPU has kept the calls that have not returned. Their addresses are those of the calls
-// themselves, and the chain tells only where the innermost function had got to.
+// Adds the calls that the CPU's branch record has kept, which are those that have not returned.
+// Their addresses are those of the calls themselves. The chain's user part gives only where the
+// innermost function had got to.
 static enum symjet_result add_calls(struct draft *draft, struct sj_cursor branches)
 {
 	draft->rows = SJ_MIN(draft->rows, draft->user + 1);
@@ -124,8 +125,9 @@ static enum symjet_result unwind(struct draft *draft, struct sj_saved_thread *th
 			 draft->flags + draft->rows, walked);
 }
 
-// Frame pointers skip the caller of a function that has made no record. The link register has it,
-// if the function's rules say so. Those then need no stack, so any will do.
+// Frame pointers skip the caller of a function that has made no frame record. The link register has
+// that caller, if the function's rules say so. Such rules read no stack, so any stack pointer will
+// do.
 static enum symjet_result add_link(struct draft *draft, const struct sj_perf_extras *extras)
 {
 	struct sj_saved_thread thread = {.stack.bytes = sj_cursor_of(extras->rest.at, 0, false)};
@@ -145,15 +147,16 @@ static enum symjet_result add_link(struct draft *draft, const struct sj_perf_ext
 	return SYMJET_OK;
 }
 
-// The last program's registers lead nowhere in the new one, which starts with no frame pointer.
+// Whether the registers are the new program's, after an exec. The old program's registers lead
+// nowhere in the new one, and a new program starts with a frame pointer of 0.
 static bool has_started(const struct sj_saved_thread *thread, const struct sj_walked *walked)
 {
 	return walked->rows > 1 || (sj_cursor_left(&thread->stack.bytes) &&
 				    !thread->registers.at[thread->stack.cpu->fp]);
 }
 
-// An old perf has the kernel follow frame pointers as well. That stands if it agrees with the walk
-// and goes further.
+// An old perf has the kernel follow frame pointers as well. That chain is kept if it agrees with
+// the walk and goes further.
 static bool chain_goes_on(const struct draft *draft, const struct sj_walked *walked)
 {
 	return walked->end != SJ_WALK_WHOLE && draft->rows - draft->user > walked->rows &&
@@ -261,7 +264,7 @@ static void put_sampled_first(struct draft *draft, bool is_precise)
 		draft->addrs[0] = draft->ip;
 }
 
-// The sample's own fields are of the thread that made way for this one.
+// The sample's own fields describe the thread that was switched out for the one that had waited.
 static enum symjet_result add_off_cpu(struct draft *draft, struct sj_cursor body)
 {
 	struct sj_perf_off_cpu off_cpu;
@@ -299,7 +302,7 @@ static void finish(const struct draft *draft)
 	stacks->flags.count = stacks->addrs.count += draft->rows;
 }
 
-// For another member of the last sample's group.
+// Copies the last sample's stack, for another event of the same group.
 static enum symjet_result repeat_last(struct draft *draft)
 {
 	const struct symjet_sample *last = draft->sample - 1;

@@ -27,7 +27,7 @@ void sj_survey_deinit(struct sj_survey *survey)
 	*survey = (struct sj_survey){.reader = survey->reader};
 }
 
-// Makes the change's name last, and gives its number.
+// Points the change's name at a lasting copy, and gives that copy's number.
 static enum symjet_result keep_name(struct sj_survey *survey, struct sj_perf_change *change,
 				    uint32_t *number)
 {

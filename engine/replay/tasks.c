@@ -45,7 +45,7 @@ struct sj_task *sj_tasks_start(struct sj_tasks *tasks, uint32_t pid, uint32_t ti
 				 .alive = true,
 				 .seen = time,
 				 .lifetime = ++tasks->lifetimes};
-	// As perf names them.
+	// Until it gets a name, a thread is called what perf would call it.
 	if (tid)
 		snprintf(task->comm, sizeof task->comm, ":%d", (int32_t)tid);
 	else

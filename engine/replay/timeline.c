@@ -171,7 +171,8 @@ static enum symjet_result apply(struct sj_timeline *timeline)
 		if (event->kind != SYMJET_EVENT_MAP)
 			continue;
 		event->flags |= flags;
-		// A pipe lists a file after its map, which is why this waits for the flush.
+		// A pipe lists a file's build-id after its map, so the id is looked up only at the
+		// flush.
 		detail->listed_id = sj_listed_id(meta, event);
 		// What perf found running was mapped before the recording began.
 		detail->mapped_by = detail->mapped_by ? detail->mapped_by : timeline->first_time;
@@ -419,7 +420,8 @@ enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t old
 	timeline->since_retiring = 0;
 	uint64_t watermark = oldest - SJ_HISTORY;
 	SJ_AUTO_FREE sj_pids ended = {0};
-	// Summed waits come last, whenever their process ended.
+	// Summed off-CPU waits come at the end of a recording, however early their process ended.
+	// So with those, no task is swept.
 	SJ_TRY_ALLOC(may_sum_waits(timeline->meta) ||
 		     sj_tasks_sweep(&timeline->tasks, watermark, &ended));
 	// With no time, each exit dates from its process's last change, which is long past.
@@ -429,7 +431,8 @@ enum symjet_result sj_timeline_retire(struct sj_timeline *timeline, uint64_t old
 				     (struct symjet_event){.kind = SYMJET_EVENT_EXIT, .pid = *pid},
 				     (struct sj_event_detail){0}));
 	SJ_TRY(sj_timeline_flush(timeline));
-	// Or the tables of programs that ran once would fill the whole budget.
+	// With a budget, keep fewer idle DSOs, or the tables of programs that ran once would fill
+	// it.
 	bool has_budget = timeline->engine->cache->budget.limit;
 	return sj_retire(timeline->engine, watermark,
 			 has_budget ? SJ_MAX_IDLE_REPLAYED_DSOS : SJ_MAX_IDLE_DSOS);

@@ -1,5 +1,6 @@
-// symjet_symbolize(). It takes a batch DSO by DSO: it holds one's tables, resolves its rows, copies
-// their strings out, and lets go. So no table is loaded twice, and the budget still holds.
+// symjet_symbolize() takes a batch DSO by DSO. It holds one DSO's tables, resolves that DSO's rows,
+// copies their strings out, and ends the hold. So no table is loaded twice, and the memory budget
+// is still kept.
 #include "engine/cache/object_lines.h"
 #include "engine/cache/objects.h"
 #include "engine/resolve/line_holds.h"
@@ -104,7 +105,7 @@ static struct group start_group(struct symjet_engine *engine, uint32_t id, size_
 	return group;
 }
 
-// Those that are loaded come first, before loading others can evict their lines.
+// Groups whose tables are loaded come first, before loading others can evict their lines.
 static int by_turn(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
@@ -196,8 +197,8 @@ static bool has_tables(const struct group *group)
 	return group->object && !group->object->type->growing;
 }
 
-// Lines that came in the meantime, or after a rescan, may have gone again before they were held.
-// By the next try `lines` holds the latest.
+// Lines that were loaded meanwhile, or after a rescan, may be gone again before `lines` holds them.
+// So the part is tried again, by when `lines` holds the latest.
 static enum symjet_result answer_part(struct symbolizer *symbolizer, size_t *row)
 {
 	enum {
@@ -227,7 +228,8 @@ static enum symjet_result answer_group(struct symbolizer *symbolizer, const stru
 	return SYMJET_OK;
 }
 
-// The next few load in the background meanwhile, and their holds keep them.
+// While one group is answered, the next few load in the background. Their holds keep those tables
+// from being evicted.
 static enum symjet_result answer_groups(struct symbolizer *symbolizer)
 {
 	struct group *groups = symbolizer->groups.at;

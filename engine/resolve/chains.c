@@ -36,7 +36,7 @@ struct chaining {
 	struct dso_lines known[KNOWN_DSOS]; // by the low bits of the id
 	struct sj_waiting waiting;
 	// The latest holds, with references, if the batch has further slices. Under a tight budget
-	// each would otherwise compile the same units again.
+	// each slice would otherwise compile the same units again.
 	struct sj_line_hold kept[KEPT_HOLDS];
 	size_t kept_count;
 };
@@ -72,7 +72,7 @@ static struct dso_lines lines_of(uint32_t dso, const struct sj_binding *binding,
 {
 	if (!set)
 		return (struct dso_lines){.dso = dso, .must_wait = true};
-	// Once the build is whole, a hold makes the spots.
+	// Spots are where symbols start in their units. A hold makes them, once the build is whole.
 	const struct sj_symbol_spot *spots =
 		atomic_load_explicit(&set->spots, memory_order_acquire);
 	return (struct dso_lines){.dso = dso,

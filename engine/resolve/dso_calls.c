@@ -125,7 +125,8 @@ enum symjet_result symjet_dso_symbols(struct symjet_engine *engine, uint32_t dso
 					  : SYMJET_OK;
 }
 
-// A caller gets the chain of the byte before it, unless no call ends there.
+// An index has no instructions to look at, but its lines mark where no call ends. A return address
+// gets the chain of the byte before it, except at such a mark. So differing chains show the mark.
 static enum symjet_result ask_lines(struct symjet_engine *engine, uint32_t dso, uint64_t addr,
 				    enum symjet_caller_kind *kind)
 {

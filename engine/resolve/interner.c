@@ -11,15 +11,17 @@
 
 enum {
 	ENTRY_BITS = 14,        // a larger cache finds more rows, but no longer stays in L2
-	MOST_NUMBERS = 1 << 17, // before it starts again
+	MOST_NUMBERS = 1 << 17, // before the interner starts again
 	FLAG_BITS = 4,
 	SAMPLES_PER_SECTION = 512,
-	// Missing files are searched for again only by rows that are resolved.
+	// The interner starts again this often, since only a row that is resolved makes the engine
+	// search again for a missing file.
 	LONGEST_MS = 1000,
 	KNOWN_OPTIONS = SYMJET_INTERN_LINES | SYMJET_INTERN_MISSES | SYMJET_INTERN_AFRESH,
 };
 
-// With a number: a row that finds it needs a second look, since it is a miss.
+// Set in an entry's number if that number's frame is a miss. A row that finds it needs a second
+// look.
 #define SECOND_LOOK (1U << 31)
 // In place of a number, for a row whose answer depends on its time.
 #define NEVER_SHARED UINT32_MAX
@@ -47,7 +49,7 @@ struct symjet_interner {
 	struct symjet_batch batch;
 	const struct symjet_samples *samples;
 	struct symjet_interned interned;
-	bool has_lines, is_sound; // the second is false after a failure
+	bool has_lines, is_sound; // `is_sound` is false after a failure
 	uint64_t cache_changes, renew_at_ms;
 	struct sj_stamps stamps;
 	struct entry *entries;
@@ -270,8 +272,8 @@ static bool is_unsettled(const struct symjet_interner *interner, size_t number)
 	       (lacks_file && has_turned_up(interner->engine, frame->dso));
 }
 
-// Marks the entries of new misses, and keeps later rows from the numbers that hold only for the
-// moment. True if there are any of those.
+// Marks the entries of new misses, and keeps later rows from sharing numbers whose answers depend
+// on the row's time. True if there are any such numbers.
 static bool mark_new_entries(struct symjet_interner *interner)
 {
 	struct new_rows *added = &interner->added;
@@ -297,7 +299,8 @@ static bool mark_new_entries(struct symjet_interner *interner)
 	return has_any;
 }
 
-// Rows of this batch have taken such numbers before that was known. Each gets one of its own.
+// Rows of this batch may have shared a number before its answer was known to depend on the time.
+// Each of them gets a number of its own.
 static void number_apart(struct symjet_interner *interner)
 {
 	const struct new_rows *added = &interner->added;
@@ -326,7 +329,8 @@ static enum symjet_result intern_stacks(struct symjet_interner *interner)
 	return resolve_new_rows(interner);
 }
 
-// Lone addresses repeat too seldom to gain, and those of a DSO have no stamp.
+// Addresses without stacks repeat too seldom to gain from interning, and addresses within a DSO
+// have no stamp.
 static enum symjet_result number_every_row(struct symjet_interner *interner)
 {
 	for (uint32_t row = 0; row < interner->batch.count; row++)

@@ -18,17 +18,17 @@ struct walk {
 	uint16_t level, last_level; // in the group
 };
 
-// What is still to be done for a level.
+// The texts that are yet to be copied into a level.
 struct texts {
 	const struct sj_line_text *function, *file;
 };
 
-// And for a row.
+// What is needed to finish a row.
 struct row {
 	struct sj_object *object; // NULL if there is nothing to fetch
-	struct sj_line_set *set;  // NULL unless it has a table
+	struct sj_line_set *set;  // NULL unless there is a `table`
 	const struct sj_line_table *table;
-	const struct sj_binding *binding; // if that has its symbol; else NULL
+	const struct sj_binding *binding; // NULL unless its whole table has the row's symbol
 };
 
 struct fetch {
@@ -45,7 +45,7 @@ struct fetch {
 
 static const struct sj_line_text no_text;
 
-// One in four lies in two cache lines.
+// One node in four spans two cache lines.
 static void prefetch_node(const struct sj_line_node *node)
 {
 	__builtin_prefetch(node);
@@ -230,8 +230,8 @@ static enum symjet_result demangle_row(struct fetch *fetch, size_t index, size_t
 	return SYMJET_OK;
 }
 
-// Rows that are a mangled symbol alone have no chain to walk. This takes those that come first,
-// and says how many they are.
+// A row that is only a symbol, and is not to be demangled, has no chain to walk. This answers the
+// leading rows of that kind, and sets `row_count` to their number.
 static enum symjet_result take_bare_names(struct fetch *fetch, size_t rows_left)
 {
 	const struct symjet_frame *frames = fetch->frames;

@@ -135,7 +135,7 @@ struct sj_answer sj_lookup_frame(const struct sj_lookup *lookup, enum symjet_spa
 	    (target.port && before.frame.symbol == SYMJET_BAD_FILE))
 		return before;
 	before.frame.offset++;
-	// Or it may lie in a function that only a file yet to come knows.
+	// The call may also lie in a function that only a deferred file knows.
 	bool has_say =
 		is_named(before.frame) || (target.port && before.frame.symbol == SJ_DEFERRED);
 	return has_say && !(target.in_kernel && is_named(at.frame)) ? before : at;

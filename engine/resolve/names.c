@@ -49,7 +49,7 @@ enum symjet_result symjet_demangle(const char *name, char *text, size_t capacity
 {
 	SJ_AUTO_FREE sj_bytes whole = {0};
 	SJ_TRY(sj_demangle_whole(name, &whole));
-	// Its parameters may be too much for the demangler.
+	// The name's parameters may be too much for the demangler, so try without them.
 	if (!whole.count)
 		SJ_TRY(sj_demangle(name, &whole));
 	if (whole.count)

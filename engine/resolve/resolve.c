@@ -46,7 +46,7 @@ static void find_runs(struct resolution *resolution, size_t first, struct sj_col
 		       : columns.flags             ? columns.flags
 						   : resolution->returns;
 	if (all & SYMJET_ADDR_KERNEL || (!columns.flags && all & SYMJET_ADDR_USER))
-		columns.addrs = NULL; // every row says whose it is
+		columns.addrs = NULL; // every row says whether it is kernel or user
 	chunk->columns = columns;
 	if (columns.ids || columns.flags || columns.times || columns.addrs) {
 		resolution->search->find_runs(chunk);
@@ -56,7 +56,8 @@ static void find_runs(struct resolution *resolution, size_t first, struct sj_col
 	}
 }
 
-// A run whose process has changed since. Its history is searched once all such have been fetched.
+// A run whose process has changed since the run's time. Its history is searched only after those of
+// all such runs have been prefetched.
 struct lagging {
 	struct sj_run *run;
 	const struct sj_node *history;
@@ -151,7 +152,8 @@ static void finish(struct resolution *resolution, size_t row, struct symjet_fram
 	resolution->counts[symjet_frame_status(&frame)]++;
 }
 
-// A file that lies behind a JIT table is asked first, so that the row waits for one at a time.
+// If a range has both a file and a JIT table, the file is asked first, so that the row waits for
+// one object at a time.
 static void answer(struct resolution *resolution, size_t row, struct sj_answer answer)
 {
 	struct symjet_frame frame = answer.frame;
@@ -268,7 +270,7 @@ static enum symjet_result finish_growing(struct resolution *resolution, struct s
 	return SYMJET_OK;
 }
 
-// From the start, since the maps may have changed meanwhile.
+// The lookup starts again from the maps, since they may have changed meanwhile.
 static void look_up_again(struct resolution *resolution, struct sj_wait_group *group)
 {
 	resolution->lookup.asker.loaded = group->object;

@@ -4,7 +4,7 @@
 #include "engine/cache/objects.h"
 #include "engine/resolve/lookup.h"
 
-// What a process was until some time.
+// A process's version, which holds for samples before `until`.
 struct recent {
 	uint32_t pid;
 	uint64_t until;

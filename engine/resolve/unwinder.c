@@ -9,7 +9,7 @@ struct sj_held_rules {
 	struct sj_rule_set *set;  // NULL if it has no file, or one for another CPU
 };
 
-// It is true for as long as that set lasts.
+// A cached rule. It is valid for as long as the rule set with this serial lasts.
 struct sj_known_rule {
 	uint64_t set_serial;
 	struct sj_code code;
@@ -19,7 +19,7 @@ enum {
 	KNOWN_RULES = 2048
 };
 
-// The addresses around the latest that have the same answer, but for their rule.
+// A range of addresses around one that was looked up, for which all but the rule is the same.
 struct region {
 	uint64_t first, size;
 	enum sj_code_kind kind;
@@ -71,7 +71,7 @@ static enum symjet_result hold(struct sj_unwinder *unwinder, uint32_t dso, struc
 	return SYMJET_OK;
 }
 
-// The rest of this group need the read-side section.
+// map_at(), place_in_file() and find_region() need the read-side section.
 static struct sj_entry map_at(const struct search *search, uint64_t addr)
 {
 	const struct sj_process *process = sj_lookup_process(&search->lookup, search->thread->pid);
@@ -108,7 +108,8 @@ static void place_in_file(const struct search *search, const struct sj_range *ra
 	region->bias = addr - objdump_addr;
 }
 
-// Gives a reference to an object that must be held first; else NULL.
+// Fills `region`. If the unwinder does not hold its object yet, returns a reference to that object;
+// else NULL.
 static struct sj_object *find_region(const struct search *search, uint64_t addr,
 				     struct region *region)
 {
@@ -149,7 +150,7 @@ static enum symjet_result enter_region(struct search *search, uint64_t addr)
 	return SYMJET_OK;
 }
 
-// Most callers have been in the last few stacks too.
+// Rules are cached, since most callers have been in the last few stacks too.
 static enum symjet_result find_rule(struct sj_unwinder *unwinder, struct sj_rule_set *set,
 				    uint64_t objdump_addr, struct sj_code *code)
 {

@@ -62,7 +62,8 @@ static void *run_errands(void *errands)
 	return NULL;
 }
 
-// Unless an idle one will do, or `most` are there besides those aside. It starts as idle.
+// Starts a thread, which counts as idle. Does nothing if idle threads suffice for the `waiting`
+// errands, or if there are `most` threads besides those that have stepped aside.
 static enum symjet_result add_thread(struct sj_errands *errands, size_t waiting, size_t most)
 {
 	if (errands->idle_threads >= waiting ||
@@ -109,7 +110,7 @@ bool sj_errands_help(struct sj_errands *errands)
 	return errand != NULL;
 }
 
-// Without a thread to be had, the errands wait for one that comes back.
+// If no thread can be started in this one's place, the errands wait for a thread to step back.
 void sj_errands_step_aside(void)
 {
 	struct sj_errands *errands = own_queue;

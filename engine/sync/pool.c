@@ -121,7 +121,7 @@ enum symjet_result symjet_pool_run(const struct symjet_pool *pool)
 	SJ_AUTO_FREE pthread_t *threads = calloc(count, sizeof *threads);
 	SJ_TRY_ALLOC(states && in_turn && threads);
 
-	// The caller's thread alone can do it all.
+	// Failing to start a thread is no error: the caller's thread alone can do it all.
 	while (started + 1 < count && !sj_thread_start(&threads[started], work, &run, true))
 		started++;
 	work(&run);

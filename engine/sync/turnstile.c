@@ -49,7 +49,8 @@ static enum symjet_result hand_over(struct sj_errands *stand_ins,
 	return handover.result ? sj_fail(handover.result, "%s", handover.message) : SYMJET_OK;
 }
 
-// A pool of workers and the loading threads beside it are no crowd.
+// The turnstile is crowded once more than twice `turns` threads have used it. A pool of workers and
+// the loading threads beside it stay within that.
 static enum symjet_result take_turn(struct sj_turnstile *turnstile, bool *is_crowded)
 {
 	size_t turns = turnstile->stand_ins.parallelism;
