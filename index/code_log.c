@@ -4,12 +4,12 @@
 
 // A range's flags. Its `bias` is the `since` of struct sj_code_hit.
 enum {
-	VACANT = 1 << 0, // code has left it. It stays, so that whatever comes next is contested
+	VACANT = 1 << 0, // code has left it; kept so that the next code there is contested
 	CONTESTED = 1 << 1,
 };
 
-// New code is told apart from this many older ranges under it. Over more, all of it counts
-// as contested, or a file could make each line cost as much as all before it.
+// New code is compared with at most this many older ranges under it. The rest of it counts as
+// contested. Otherwise a file could make each line cost as much as all lines before it.
 enum {
 	MOST_COVERED = 16
 };

@@ -1,6 +1,6 @@
 #include "index/line_directory.h"
 
-// One more is the padding of a table.
+// UINT32_MAX itself is the key of a table's padding.
 #define LAST_KEY (UINT32_MAX - 1)
 
 void sj_line_directory_deinit(struct sj_line_directory *directory)
@@ -11,7 +11,7 @@ void sj_line_directory_deinit(struct sj_line_directory *directory)
 	free(directory->even.at);
 }
 
-// A search goes backwards, so the one to try first comes last.
+// A search goes backwards, so the stretch to try first comes last.
 static int in_search_order(const void *a, const void *b)
 {
 	const struct sj_keyed_stretch *first = a, *second = b;
@@ -72,7 +72,7 @@ struct sj_symbol_spot *sj_line_directory_spots(const struct sj_line_directory *d
 		struct symjet_symbol symbol;
 		if (!sj_table_symbol(symbols, number, &symbol))
 			continue;
-		// Only a symbol that another one hides the start of can be out of order.
+		// A symbol can be out of order only if another symbol hides its start.
 		uint64_t addr = symbol.objdump_addr;
 		if (after && directory->stretches[after - 1].start > addr)
 			continue;
@@ -130,7 +130,7 @@ bool sj_unit_stretch(const struct sj_line_directory *directory, uint32_t unit, s
 		     struct sj_keyed_stretch *stretch)
 {
 	if (directory->even.count) {
-		// With the byte after it, which a return address may be.
+		// Include the byte after the unit, which a return address may be.
 		struct sj_stretch own = sj_even_unit(&directory->even, directory->unit_shift, unit);
 		*stretch = (struct sj_keyed_stretch){own.start, own.end + 1, unit, 0, 0};
 		return !index;

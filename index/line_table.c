@@ -60,7 +60,8 @@ static size_t cut(const struct sj_line_draft *draft, const struct sj_line_direct
 	return count;
 }
 
-// So that an id from before its files changed is refused, rather than given another's meaning.
+// The id includes a hash of the unit, so that a chain's id from before the file changed is refused,
+// rather than given another meaning.
 static uint64_t id_of(const struct sj_line_draft *draft, uint32_t unit)
 {
 	uint64_t hash =

@@ -5,7 +5,8 @@ _Static_assert(sizeof(struct sj_range) <= sizeof(struct sj_value), "a range fits
 bool sj_ranges_clear(struct sj_node **root, const struct sj_value_type *type, uint64_t start,
 		     uint64_t last)
 {
-	// From the right, so that a remainder exists before its source is cut.
+	// Work from the right, so that the part of a range beyond `last` is stored before that
+	// range is cut.
 	for (;;) {
 		struct sj_entry entry = sj_tree_floor(*root, last);
 		if (!entry.value)

@@ -5,7 +5,7 @@
 #include "index/routine.h"
 #include "index/routine_portable.h"
 
-// The load parts starts from ends.
+// vld2q_u32() separates the starts from the ends.
 static inline size_t rank_ranges(const struct sj_extent *ranges, uint32_t key)
 {
 	uint32x4_t wanted = vdupq_n_u32(key), count = vdupq_n_u32(0);

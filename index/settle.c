@@ -61,7 +61,8 @@ static uint64_t last_of(const struct sj_symbol *symbol)
 	return symbol->start + SJ_MIN(symbol->size - 1, UINT64_MAX - symbol->start);
 }
 
-// Sized ones first, the longest leading; then the better name.
+// Orders symbols with one start: those with a size first, the longest leading; then by the better
+// name.
 static int compare_in_group(const void *left, const void *right, void *symbols)
 {
 	const struct sj_symbol *a = (const struct sj_symbol *)symbols + *(const uint32_t *)left;
@@ -77,7 +78,7 @@ static int compare_in_group(const void *left, const void *right, void *symbols)
 // Opens the symbols that share one start. A sizeless one may reach `limit`.
 static bool open_group(struct sweep *sweep, uint32_t *group, size_t count, uint64_t limit)
 {
-	// Mostly one symbol, from both .symtab and .dynsym.
+	// A pair is mostly one symbol, listed in both .symtab and .dynsym.
 	if (count == 2 && compare_in_group(group, group + 1, (void *)sweep->symbols) > 0) {
 		uint32_t second = group[0];
 		group[0] = group[1];
@@ -154,7 +155,7 @@ bool sj_settle(const struct sj_symbol *symbols, size_t count, sj_spans *spans)
 			first += give_out_lone(&sweep, order + first, count - first);
 		}
 		__builtin_prefetch(&symbols[order[SJ_MIN(first + 32, count - 1)]]);
-		// Aliases are told apart by name.
+		// Aliases are sorted by name, so prefetch their names.
 		const struct sj_symbol *soon = &symbols[order[SJ_MIN(first + 16, count - 1)]],
 				       *next = &symbols[order[SJ_MIN(first + 17, count - 1)]];
 		if (soon->start == next->start) {

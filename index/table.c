@@ -41,7 +41,7 @@ static const struct sj_piece *piece_of(const struct sj_table *table, uint32_t ra
 		       compare_piece);
 }
 
-// The last zone that begins at or before an address, or else a range number.
+// The last zone that begins at or before `key`: an address, or with `by_range` a range number.
 static const struct sj_zone *zone_of(const struct sj_table *table, uint64_t key, bool by_range)
 {
 	const struct sj_zone *zone = table->zones.at;

@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "index/table.h"
 
-// The greatest distance in a zone. One more is the padding, above every key.
+// The greatest distance in a zone. UINT32_MAX itself is the padding, above every key.
 #define MAX_DISTANCE (UINT32_MAX - 1)
 
 // Symbols are not in the order of their spans, so each is fetched this many spans early.
@@ -17,7 +17,7 @@ _Static_assert(sizeof(struct sj_table_header) == 152 && sizeof(struct sj_zone) =
 struct builder {
 	const struct sj_symbol *symbols;
 	sj_spans spans;            // borrowed
-	size_t hot_first, hot_end; // spans
+	size_t hot_first, hot_end; // indexes into `spans`
 	SJ_VEC(struct sj_zone) zones;
 	SJ_VEC(struct sj_piece) pieces;
 	struct sj_table_header header;
@@ -173,8 +173,8 @@ static void fill_ranges(const struct builder *builder, struct sj_table *table)
 		table->ranges[builder->hot_end + i] = (struct sj_extent)SJ_PADDING;
 }
 
-// memcpy() branches on the length, which the CPU cannot guess. Most names take six words instead,
-// of which the last ones overlap.
+// memcpy() branches on the length, which the CPU cannot guess. So most names are copied as six
+// words, of which the last ones overlap.
 static void copy_name(char *to, const char *name, size_t length)
 {
 	const size_t word = sizeof(uint64_t), most = 6 * word;
