@@ -1,5 +1,6 @@
 #include "cli/piece.h"
 
+#include "base/arithmetic.h"
 #include "cli/signal_frames.h"
 
 enum {
@@ -96,14 +97,14 @@ static bool take_plain_line(struct sj_text *text, uint64_t *addr)
 		sum = sum << 32 | eight;
 	for (unsigned digit; (digit = sj_digit_values[(uint8_t)*at]); at++)
 		sum = (sum << 4) + digit - 1;
-	if (*at != '\n' || (size_t)(at - first - 1) >= 16)
+	if (*at != '\n' || !sj_is_from_one_to((uint64_t)(at - first), 16))
 		return false;
 	text->at = at + 1;
 	*addr = sum;
 	return true;
 }
 
-// With build-ids, it is one that has been seen before, a blank, and such a number.
+// With build-ids, the common line is an id that has been seen before, a blank, and a hex number.
 static bool take_plain_pair(const struct piece *piece, struct sj_text *text, uint32_t *dso,
 			    uint64_t *addr)
 {

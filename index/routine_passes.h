@@ -107,7 +107,8 @@ INLINE void find_views(struct sj_chunk *chunk, struct pipeline *pipeline, const 
 		const struct sj_view *view =
 			atomic_load_explicit(range->link, memory_order_acquire);
 		uint64_t key = tries[row] - range->bias - view->base;
-		// Stopping short keeps both tries in one range, and leaves out tries that wrapped.
+		// A caller may be tried again one byte on, so the try must stop short of the
+		// range's end. That also leaves out a try that has wrapped around below 0.
 		size_t inside = (tries[row] + 1 < range->last) & (key < view->span);
 		__builtin_prefetch(view->buckets + (zero_unless(inside, key) >> view->shift));
 		pipeline->found[kept].view = view;

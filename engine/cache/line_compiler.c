@@ -153,7 +153,7 @@ static enum symjet_result make_table(struct compiler *compiler, uint32_t unit,
 	return SYMJET_OK;
 }
 
-// The one that is kept does not depend on the order of compiling.
+// Keeps the problem of the first unit that has one, so the order of compiling does not matter.
 static enum symjet_result note_problem(struct sj_line_set *set, uint32_t unit,
 				       enum symjet_result result)
 {

@@ -5,6 +5,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
+#include "base/arithmetic.h"
 #include "support/harness.h"
 
 #ifdef __x86_64__
@@ -36,8 +37,9 @@ static void follow_calls(struct stepper *stepper, const struct sj_saved_thread *
 	if (was_signalled)
 		stepper->calls[stepper->depth++] =
 			(struct call){pc_of(before), sp + trampoline_pops};
-	if (was_signalled || (sp == before->stack.start - now->stack.cpu->word &&
-			      top - pc_of(before) - 1 < longest_instruction && top != pc_of(now)))
+	if (was_signalled ||
+	    (sp == before->stack.start - now->stack.cpu->word &&
+	     sj_is_from_one_to(top - pc_of(before), longest_instruction) && top != pc_of(now)))
 		stepper->calls[stepper->depth++] = (struct call){top, sp};
 }
 
