@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// The mask of one flag and all the lower ones.
+#define SJ_FLAGS_UP_TO(last) (2 * (last)-1)
+
 // `unit` is a power of two.
 static inline uint64_t sj_round_up(uint64_t size, uint64_t unit)
 {
@@ -21,4 +24,16 @@ static inline bool sj_is_from_one_to(uint64_t number, uint64_t last)
 static inline bool sj_range_wraps(uint64_t start, uint64_t size)
 {
 	return size - 1 > UINT64_MAX - start;
+}
+
+// One less, but 0 stays 0.
+static inline uint64_t sj_decrement_to_zero(uint64_t number)
+{
+	return number ? number - 1 : 0;
+}
+
+// The position of the highest bit that is set. `bits` is not 0.
+static inline unsigned sj_highest_bit(uint32_t bits)
+{
+	return 31 - (unsigned)__builtin_clz(bits);
 }

@@ -25,7 +25,7 @@ static uint64_t mix_two(uint64_t hash, const char *bytes)
 {
 	uint64_t words[2];
 	memcpy(words, bytes, sizeof words);
-	return sj_hash_multiply(hash ^ words[0], words[1] ^ 0x9e3779b97f4a7c15);
+	return sj_hash_multiply(hash ^ words[0], words[1] ^ SJ_HASH_SPREAD);
 }
 
 uint64_t sj_hash_bulk(uint64_t seed, const void *data, size_t size)

@@ -8,6 +8,15 @@
 #include <stdint.h>
 #include <string.h>
 
+// 2^64 divided by the golden ratio. Multiplying by it spreads nearby numbers over the top bits.
+#define SJ_HASH_SPREAD 0x9e3779b97f4a7c15
+
+// Scales a hash to the range from 0 to count - 1, without dividing. `count` is less than 2^32.
+static inline size_t sj_hash_below(uint64_t hash, uint64_t count)
+{
+	return (hash >> 32) * count >> 32;
+}
+
 // Folds the two halves of the product together.
 static inline uint64_t sj_hash_multiply(uint64_t a, uint64_t b)
 {
@@ -18,7 +27,7 @@ static inline uint64_t sj_hash_multiply(uint64_t a, uint64_t b)
 
 static inline uint64_t sj_hash_mix(uint64_t hash, uint64_t word)
 {
-	return sj_hash_multiply(hash ^ word ^ 0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15);
+	return sj_hash_multiply(hash ^ word ^ 0x2d358dccaa6c78a5, SJ_HASH_SPREAD);
 }
 
 uint64_t sj_hash_bytes(uint64_t seed, const void *data, size_t size);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/arithmetic.h"
 #include "base/sort.h"
 #include "base/text.h"
 
@@ -40,7 +41,7 @@ int sj_symbol_compare_names(const void *a, const void *b)
 
 int sj_symbol_compare_aliases(const struct sj_symbol *a, const struct sj_symbol *b)
 {
-	const int rank = 2 * SJ_SYMBOL_SIZED - 1;
+	const int rank = SJ_FLAGS_UP_TO(SJ_SYMBOL_SIZED);
 	if ((a->flags & rank) != (b->flags & rank))
 		return (b->flags & rank) - (a->flags & rank);
 	int by_name = sj_symbol_compare_names(a, b);

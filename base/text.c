@@ -28,7 +28,7 @@ struct sj_text sj_text_word(struct sj_text *text)
 bool sj_text_hex(struct sj_text *text, uint64_t *value)
 {
 	const char *at = text->at;
-	if (text->end - at > 2 && at[0] == '0' && (at[1] | 0x20) == 'x')
+	if (sj_text_has_hex_prefix(*text))
 		at += 2;
 	const char *first = at;
 	uint64_t sum = 0;

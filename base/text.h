@@ -74,6 +74,13 @@ void sj_text_trim(struct sj_text *text);
 // Consumes up to the next blank, and the blanks after that.
 struct sj_text sj_text_word(struct sj_text *text);
 
+// Whether it starts with 0x or 0X, and goes on.
+static inline bool sj_text_has_hex_prefix(struct sj_text text)
+{
+	return text.end - text.at > 2 && text.at[0] == '0' &&
+	       (text.at[1] == 'x' || text.at[1] == 'X');
+}
+
 // Consume a number. False, consuming nothing, if there is none or it overflows.
 bool sj_text_hex(struct sj_text *text, uint64_t *value); // with or without 0x
 bool sj_text_decimal(struct sj_text *text, uint64_t *value);

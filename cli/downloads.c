@@ -44,8 +44,8 @@ static void count_failure(const struct symjet_download *download)
 static void count(const struct symjet_download *download)
 {
 	bool is_done = download->state == SYMJET_DOWNLOAD_DONE;
-	uint64_t key = sj_hash_bytes(2 * download->state + (is_done && download->debug),
-				     download->id->bytes, download->id->length);
+	uint64_t kind = sj_hash_mix(sj_hash_mix(0, download->state), is_done && download->debug);
+	uint64_t key = sj_hash_bytes(kind, download->id->bytes, download->id->length);
 	if (sj_map_get(&totals.seen, key) || (is_done && !download->bytes))
 		return;
 	sj_map_set(&totals.seen, key, 1);

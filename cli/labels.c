@@ -1,5 +1,6 @@
 #include "cli/labels.h"
 
+#include "base/arithmetic.h"
 #include "base/build_id.h"
 
 enum symjet_result labels_render_in(const struct labels *labels, struct sj_arena *arena,
@@ -10,7 +11,8 @@ enum symjet_result labels_render_in(const struct labels *labels, struct sj_arena
 		      DIGITS_SLACK;
 	char *memory = sj_arena_alloc(arena, most);
 	SJ_TRY_ALLOC(memory);
-	struct label *label = (void *)(memory + -(uintptr_t)memory % _Alignof(struct label));
+	size_t padding = sj_round_up((uintptr_t)memory, _Alignof(struct label)) - (uintptr_t)memory;
+	struct label *label = (void *)(memory + padding);
 	char *end = sj_escape(label->text, text, length, labels->style);
 	label->length = (uint32_t)(end - label->text);
 	sj_arena_give_back(arena, (size_t)(memory + most - end));

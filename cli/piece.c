@@ -4,7 +4,7 @@
 #include "cli/signal_frames.h"
 
 enum {
-	KNOWN_FLAGS = 2 * SYMJET_ADDR_RETURN - 1,
+	KNOWN_FLAGS = SJ_FLAGS_UP_TO(SYMJET_ADDR_RETURN),
 	MAX_OPEN_BUILDS = 4096, // for each piece
 };
 

@@ -89,6 +89,6 @@ size_t parse_size(const char *what, const char *value)
 
 bool read_number(struct sj_text text, uint64_t *value)
 {
-	bool is_hex = sj_text_length(text) > 2 && *text.at == '0' && (text.at[1] | 0x20) == 'x';
+	bool is_hex = sj_text_has_hex_prefix(text);
 	return (is_hex ? sj_text_hex : sj_text_decimal)(&text, value) && text.at == text.end;
 }

@@ -41,7 +41,8 @@ static uint64_t take_cpu_header(struct sj_text data, struct words *words)
 {
 	for (unsigned form = 0; form < 4; form++) {
 		uint64_t header[5] = {0};
-		*words = (struct words){data, form & 1 ? 4 : 8, form & 2};
+		bool is_32_bit = form & 1, is_big_endian = form & 2;
+		*words = (struct words){data, is_32_bit ? 4 : 8, is_big_endian};
 		if (words_left(words) < SJ_COUNT(header))
 			continue;
 		for (size_t i = 0; i < SJ_COUNT(header); i++)

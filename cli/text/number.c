@@ -31,8 +31,7 @@ static bool strip(struct sj_text *word)
 	bool is_bracketed = unwrap(&inner, "[", "]");
 	if (!is_bracketed)
 		sj_text_take(&inner, "+");
-	bool has_prefix =
-		sj_text_length(inner) > 2 && inner.at[0] == '0' && (inner.at[1] | 0x20) == 'x';
+	bool has_prefix = sj_text_has_hex_prefix(inner);
 	// Without 0x the brackets or plus stay, since perf prints a CPU as [003].
 	if (has_prefix)
 		*word = inner;

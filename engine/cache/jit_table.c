@@ -230,15 +230,19 @@ enum symjet_result sj_jit_table_refresh(struct sj_jit_table *table,
 	return SYMJET_OK;
 }
 
-// The constants estimate the trees: half-full leaves for each piece of code, and a copied leaf with
-// its path from the root for each old version.
+// Estimates of what the trees take.
+enum {
+	BYTES_FOR_CODE = 80,         // a piece of code's share of a half-full leaf
+	BYTES_FOR_OLD_VERSION = 1600 // a copied leaf, and its path from the root
+};
+
 size_t sj_jit_table_bytes(const struct sj_jit_table *table)
 {
 	const struct sj_code_store *store = &table->store;
 	return store->names.bytes + store->known.map.capacity * sizeof(struct sj_map_entry) +
-	       store->codes.capacity * (sizeof(struct sj_code) + 80) +
+	       store->codes.capacity * (sizeof(struct sj_code) + BYTES_FOR_CODE) +
 	       table->milestones.capacity * sizeof(struct sj_milestone) +
-	       table->sources[SJ_JITDUMP].log.replaced_count * 1600 +
+	       table->sources[SJ_JITDUMP].log.replaced_count * BYTES_FOR_OLD_VERSION +
 	       sj_jit_lines_bytes(&table->lines);
 }
 

@@ -1,6 +1,7 @@
 // From a claim to a file's headers and its build. It holds no lock, and changes no object.
 #pragma once
 
+#include "base/arithmetic.h"
 #include "engine/cache/build.h"
 #include "engine/cache/object.h"
 
@@ -12,7 +13,7 @@ enum sj_merit {
 	SJ_HAS_ALL_SYMBOLS = 1 << 2,
 	SJ_FITS_ITS_MAP = 1 << 3,
 	SJ_IS_TIMELY = 1 << 4, // it is no late copy
-	SJ_ALL_MERITS = 2 * SJ_IS_TIMELY - 1,
+	SJ_ALL_MERITS = SJ_FLAGS_UP_TO(SJ_IS_TIMELY),
 };
 
 struct sj_reading {

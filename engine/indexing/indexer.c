@@ -66,9 +66,13 @@ static enum symjet_result encode(struct indexer *indexer, struct sj_input_build 
 // Symbols count most, then lines, and then what only the file with the code can tell.
 static unsigned merit_of(uint32_t flags, enum symjet_line_source lines)
 {
-	return 16U * !!(flags & SJ_STORED_ALL_SYMBOLS) + 8U * (lines != SYMJET_NO_LINES) +
-	       4U * !!(flags & SJ_STORED_ALL_LINES) + 2U * !(flags & SJ_STORED_NO_CODE) +
-	       !!(flags & SJ_STORED_OFFSETS);
+	const bool by_importance[] = {flags & SJ_STORED_ALL_SYMBOLS, lines != SYMJET_NO_LINES,
+				      flags & SJ_STORED_ALL_LINES, !(flags & SJ_STORED_NO_CODE),
+				      flags & SJ_STORED_OFFSETS};
+	unsigned merit = 0;
+	for (size_t i = 0; i < SJ_COUNT(by_importance); i++)
+		merit = merit << 1 | by_importance[i];
+	return merit;
 }
 
 static enum symjet_result is_better_there(const char *path, const struct sj_encoded *encoded,

@@ -149,7 +149,7 @@ static const char *objection(const struct sj_jit_place *place, enum sj_jit_file 
 		return "this machine's file, and the process is not known to have run here";
 	// If the start is unknown, use time 1 where the clock is perf's in this boot: every process
 	// began after that.
-	uint64_t began = owner->began ? owner->began : owner->calendar.can_measure;
+	uint64_t began = owner->began ? owner->began : owner->calendar.can_measure ? 1 : 0;
 	if (sj_stamp_ceiling(mtime) < place->started_at ||
 	    sj_is_stamped_before(&owner->calendar, mtime, began))
 		return "last written before the process began";

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/arithmetic.h"
 #include "base/limits.h"
 #include "base/sort.h"
 #include "engine/machine/change.h"
@@ -101,7 +102,7 @@ static enum symjet_result retire_process(struct sj_change *change, uint32_t pid,
 					 const struct sj_process *process, uint64_t watermark)
 {
 	// A late event at the watermark itself is replayed from the version before it.
-	struct sj_entry current = sj_tree_floor(process->history, watermark - (watermark > 0));
+	struct sj_entry current = sj_tree_floor(process->history, sj_decrement_to_zero(watermark));
 	const struct sj_version *version = current.value;
 	if (process->last_time < watermark && (!version || version->exited))
 		return sj_change_drop_process(change, pid);
@@ -113,7 +114,7 @@ static enum symjet_result retire_process(struct sj_change *change, uint32_t pid,
 static void advance(struct sj_history *history, uint64_t watermark)
 {
 	// An event may still come at the watermark itself.
-	history->watermark = SJ_MAX(history->watermark, watermark - (watermark > 0));
+	history->watermark = SJ_MAX(history->watermark, sj_decrement_to_zero(watermark));
 	size_t kept = 0;
 	SJ_EACH (step, &history->log)
 		if (sj_is_logged(history, step))

@@ -13,7 +13,7 @@
 #include "engine/sync/threads.h"
 
 enum {
-	KNOWN_FLAGS = 2 * SYMJET_MAP_REPLACED - 1,
+	KNOWN_FLAGS = SJ_FLAGS_UP_TO(SYMJET_MAP_REPLACED),
 };
 
 // What was found out about one event before the lock was taken.

@@ -4,6 +4,7 @@
 //
 // Measured on a recording of node, gcc and python, three raw stacks in four occur only once, and a
 // trie of raw stacks has a node for every sixth row. Only one row in sixteen is a new address.
+#include "base/hash.h"
 #include "base/limits.h"
 #include "engine/resolve/chains.h"
 #include "engine/resolve/resolve.h"
@@ -135,7 +136,9 @@ static bool may_go_on(struct symjet_interner *interner, uint32_t options)
 
 static inline struct entry *entry_of(struct entry *entries, uint64_t addr, uint32_t tag)
 {
-	return &entries[(addr + ((uint64_t)tag << 24)) * 0x9e3779b97f4a7c15 >> (64 - ENTRY_BITS)];
+	// Shifted, a tag does not cancel the difference between two addresses of one file.
+	uint64_t key = addr + ((uint64_t)tag << 24);
+	return &entries[key * SJ_HASH_SPREAD >> (64 - ENTRY_BITS)];
 }
 
 static inline uint32_t add_new(struct symjet_interner *interner, uint32_t row, uint32_t tag)

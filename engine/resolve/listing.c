@@ -51,22 +51,33 @@ bool sj_is_live(struct symjet_engine *engine, uint32_t pid)
 	return version && version->is_live && !version->exited;
 }
 
+// Ways in which a path can mean an object, weakest first. They leave room for IS_TEXT to break
+// ties.
+enum {
+	IS_TEXT = 1, // of a module's sections, .text is the one meant
+	SAME_BASE_NAME = 2,
+	SAME_BUILD_ID = 4,
+	SAME_NAME = 6
+};
+
 // How surely `path`, whose file has the build-id `id`, means this object. 0 if not at all.
 static enum symjet_result likeness(struct sj_object *object, const char *path,
 				   const struct symjet_build_id *id, int *score)
 {
-	*score = !strcmp(object->name, path) ? 3 : 0;
-	if (!*score && id->length) {
+	*score = 0;
+	if (!strcmp(object->name, path)) {
+		*score = SAME_NAME;
+	} else if (id->length) {
 		SJ_TRY(sj_object_load_headers(object));
 		const struct sj_headers *headers = object->headers;
-		*score = headers && sj_build_id_matches(id, &headers->layout.header.build_id) ? 2
-											      : 0;
-	} else if (!*score) {
-		*score = !strcmp(sj_base_name(object->name), path);
+		if (headers && sj_build_id_matches(id, &headers->layout.header.build_id))
+			*score = SAME_BUILD_ID;
+	} else if (!strcmp(sj_base_name(object->name), path)) {
+		*score = SAME_BASE_NAME;
 	}
-	// Of a module's sections, .text is the one meant.
 	const struct sj_claim *claim = sj_object_claim(object);
-	*score = 2 * *score + (*score && (!claim || !strcmp(claim->section, ".text")));
+	if (*score && (!claim || !strcmp(claim->section, ".text")))
+		*score += IS_TEXT;
 	return SYMJET_OK;
 }
 

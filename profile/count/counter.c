@@ -113,8 +113,9 @@ void symjet_counter_destroy(struct symjet_counter *counter)
 static enum symjet_result number_event(struct symjet_counter *counter, uint32_t event,
 				       uint32_t *number)
 {
-	*number = (uint32_t)sj_map_get(&counter->events, event);
-	if (!counter->recording || (*number)--)
+	uint32_t known = (uint32_t)sj_map_get(&counter->events, event); // its number plus one
+	*number = known ? known - 1 : 0;
+	if (known || !counter->recording)
 		return SYMJET_OK;
 	struct symjet_event_type type = {.size = sizeof type}, earlier = type;
 	struct sj_profile_event record = {0};
@@ -158,6 +159,7 @@ static inline enum symjet_result find_thread(struct symjet_counter *counter,
 				.tid = details & SYMJET_DETAIL_TIDS ? sample->tid : 0};
 	if (details & SYMJET_DETAIL_COMMS)
 		memcpy(thread.comm, sample->comm, sizeof thread.comm);
+	// The odd factor spreads one thread's events over slots that nearby tids do not take.
 	struct known_thread *known =
 		&counter->threads[((sample->tid ? sample->tid : sample->pid) + 61 * thread.event) %
 				  KNOWN_THREADS];

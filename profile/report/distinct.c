@@ -50,7 +50,7 @@ static enum symjet_result hash_slice(void *context, struct sj_slice *slice)
 		struct walk walk = walk_of(stack);
 		uint64_t hash = sj_hash_mix(0, folding->origins[stack->key[SJ_KEY_ORIGIN]]);
 		for (uint32_t id; take_level(&walk, folding->frames, &id);)
-			hash = sj_hash_multiply(hash + id, 0x9e3779b97f4a7c15);
+			hash = sj_hash_multiply(hash + id, SJ_HASH_SPREAD);
 		folding->hashes[i] = hash;
 		folding->stacks[i] = (struct sj_distinct_stack){stack->first, stack, {0}, 0};
 		if (sj_era_of(report, stack) == SJ_BASELINE)
@@ -99,7 +99,7 @@ static void fold(struct sj_distinct_stack *into, struct sj_distinct_stack *other
 
 static inline size_t share_of(const struct folding *folding, uint64_t hash)
 {
-	return (hash >> 32) * folding->shares >> 32;
+	return sj_hash_below(hash, folding->shares);
 }
 
 static enum symjet_result fold_share(void *context, struct sj_slice *slice)

@@ -1,6 +1,7 @@
 // symjet_profile_write(): from the options to a format.
 #include <stdio.h>
 
+#include "base/arithmetic.h"
 #include "base/escape.h"
 #include "base/limits.h"
 #include "profile/count/merge.h"
@@ -10,7 +11,7 @@
 #include "profile/report/top.h"
 
 enum {
-	KNOWN_OPTIONS = 2 * SYMJET_REPORT_FULL_NAMES - 1,
+	KNOWN_OPTIONS = SJ_FLAGS_UP_TO(SYMJET_REPORT_FULL_NAMES),
 	OF_TABLES = SYMJET_REPORT_BY_TOTAL | SYMJET_REPORT_FULL_NAMES,
 	OF_FUNCTIONS = SYMJET_DETAIL_DSOS | SYMJET_DETAIL_SYMBOLS | SYMJET_DETAIL_UNNAMED,
 	OF_LINES = OF_FUNCTIONS | SYMJET_DETAIL_INLINES | SYMJET_DETAIL_LINES,
@@ -74,7 +75,7 @@ static enum symjet_result check_table(const struct symjet_profile *profile,
 	uint32_t lacking = details_of_table(options) & ~(profile->details | SYMJET_DETAIL_UNNAMED);
 	return lacking ? sj_fail(SYMJET_INVALID,
 				 "the profile lacks a detail that this table needs: %s",
-				 names[31 - __builtin_clz(lacking)])
+				 names[sj_highest_bit(lacking)])
 		       : SYMJET_OK;
 }
 
