@@ -233,8 +233,9 @@ Test(perf_survey, survey_waits_for_a_question_and_keeps_nothing_for_repeats)
 	const sj_dated_changes *epilogue;
 	OK(sj_survey_epilogue(&survey, &epilogue));
 	cr_expect(!survey.is_done && !epilogue->count);
-	bool is_last;
-	OK(sj_survey_is_last_file(&survey, "/a", 999, 0, &is_last));
-	cr_expect(survey.is_done && !is_last);
+	struct sj_successor successor;
+	OK(sj_survey_successor(&survey, &(struct sj_sighting){.path = "/a", .inode = 999},
+			       &successor));
+	cr_expect(survey.is_done && successor.inode);
 	cr_expect(survey.kernel_maps.count == 1 && survey.last_files.count == 2);
 }

@@ -299,6 +299,7 @@ Test(replaced, collected_directory_does_not_vouch_for_a_file_that_was_gone)
 Test(replaced, symfs_stands_for_the_last_file_at_a_path)
 {
 	uint64_t inode = status_of(put_library("app", "f", NULL)).st_ino;
+	put_text(".missing/1-0-other", "/other");
 	RESTART(.symfs = path_of("."));
 	writer.is_pipe = true;
 	for (uint64_t i = 1; i <= 2; i++) {
@@ -308,23 +309,16 @@ Test(replaced, symfs_stands_for_the_last_file_at_a_path)
 	EXPECT_TEXT(REPLAY(0), "(wrong-build) f");
 }
 
-Test(replaced, symfs_stands_for_an_earlier_file_that_it_is_known_to_hold)
+Test(replaced, symfs_stands_for_an_earlier_file_whose_inode_it_has)
 {
-	const char *path = put_library("app", "f", NULL), *store = path_of("store");
+	const char *path = put_library("app", "f", NULL);
 	uint64_t inode = status_of(path).st_ino;
-	add_maps_of(path, inode, PID, 0);
-	OK(symjet_collect_process(
-		engine, PID,
-		&(struct symjet_collection){sizeof(struct symjet_collection), .directory = store}));
-	const char *const roots[] = {"/", store};
-	for (size_t i = 0; i < SJ_COUNT(roots); i++) {
-		RESTART(.symfs = roots[i]);
-		writer.is_pipe = true;
-		MMAP(.path = path, .inode = inode);
-		SAMPLE(.ip = BASE);
-		MMAP(.path = path, .inode = inode + 1);
-		EXPECT_TEXT(REPLAY(0), "f");
-	}
+	RESTART(.symfs = "/");
+	writer.is_pipe = true;
+	MMAP(.path = path, .inode = inode);
+	SAMPLE(.ip = BASE);
+	MMAP(.path = path, .inode = inode + 1);
+	EXPECT_TEXT(REPLAY(0), "f");
 }
 
 Test(replaced, process_outlives_its_first_thread)

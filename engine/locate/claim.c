@@ -85,7 +85,7 @@ bool sj_path_undeleted(const char *path, char *plain)
 
 const char *sj_missing_mark(const struct sj_claim *claim, char *path)
 {
-	return sj_path(path, SJ_MARKS "/%ju-%u-%.200s", (uintmax_t)claim->inode, claim->generation,
+	return sj_path(path, "/.missing/%ju-%u-%.200s", (uintmax_t)claim->inode, claim->generation,
 		       sj_base_name(claim->name));
 }
 

@@ -90,7 +90,6 @@ bool sj_path_undeleted(const char *path, char *plain);
 
 // A symfs vouches for its files. For a file that it could not find, collect leaves a mark at
 // this path, so that another one at the same path is not taken for it.
-#define SJ_MARKS "/.missing"
 const char *sj_missing_mark(const struct sj_claim *claim, char *path);
 
 // Where a symfs has the vDSO of one ELF class.

@@ -48,24 +48,14 @@ static enum symjet_result put_elf(const struct sj_collector *collector, const st
 		   (struct sj_content){elf->fd, &elf->image, SJ_EVERYONE, elf->stamp}, on_clash);
 }
 
-static enum symjet_result mark_missing(const struct sj_collector *collector,
-				       const struct sj_claim *claim)
+// A mark holds the name of the file that it is about, for people to read.
+static enum symjet_result put_mark(const struct sj_collector *collector, const char *path,
+				   const char *name)
 {
-	if (!claim->inode)
-		return SYMJET_OK;
-	char path[SJ_PATH_MAX];
-	sj_bytes name = {.at = (char *)claim->name, .count = strlen(claim->name)};
-	return sj_store_put(collector->to.directory, sj_missing_mark(claim, path),
-			    (struct sj_content){.fd = -1, .bytes = &name, .audience = SJ_EVERYONE},
+	sj_bytes text = {.at = (char *)name, .count = strlen(name)};
+	return sj_store_put(collector->to.directory, path,
+			    (struct sj_content){.fd = -1, .bytes = &text, .audience = SJ_EVERYONE},
 			    SJ_CLASH_KEEP);
-}
-
-// Even an empty folder of marks tells a reader that no missing file has gone unmarked.
-static enum symjet_result start_marks(const struct sj_collector *collector)
-{
-	char path[SJ_PATH_MAX];
-	sj_path(path, "%s" SJ_MARKS, collector->to.directory);
-	return mkdir(path, 0777) && errno != EEXIST ? sj_fail_errno(errno, path) : SYMJET_OK;
 }
 
 static enum symjet_result compare(struct sj_elf *a, struct sj_elf *b, const char *section,
@@ -126,8 +116,7 @@ static enum symjet_result put_main(const struct sj_collector *collector,
 	const char *place = is_vdso ? sj_collected_vdso(main->header.elf_class) : claim->path;
 	if (!(goes_by_path || is_rival) || !*place)
 		return SYMJET_OK;
-	SJ_TRY(put_elf(collector, main, place, SJ_CLASH_EXTEND));
-	return claim->inode ? start_marks(collector) : SYMJET_OK;
+	return put_elf(collector, main, place, SJ_CLASH_EXTEND);
 }
 
 static enum symjet_result put_debug(const struct sj_collector *collector,
@@ -172,7 +161,9 @@ enum symjet_result sj_collect_elf(const struct sj_collector *collector,
 	}
 	if (!found.main && !found.debug) {
 		sj_collect_nothing(collector, claim->name, found.status, found.problem);
-		return mark_missing(collector, claim);
+		char path[SJ_PATH_MAX];
+		return claim->inode ? put_mark(collector, sj_missing_mark(claim, path), claim->name)
+				    : SYMJET_OK;
 	}
 	const struct symjet_build_id *id =
 		id_as_asked(claim, found.main ? found.main : found.debug);

@@ -251,10 +251,11 @@ static enum symjet_result listing_vouches(const struct inquiry *inquiry, bool *v
 	if (!sj_is_believed(standing) && !is_made_up(seen) &&
 	    source->machine == SYMJET_THIS_MACHINE)
 		SJ_TRY(is_cached_link_later(inquiry, &is_later));
-	*vouches = !is_later;
-	return *vouches && source->is_last_file
-		       ? source->is_last_file(source->context, seen, vouches)
-		       : SYMJET_OK;
+	struct sj_successor successor = {0};
+	if (!is_later && source->find_successor)
+		SJ_TRY(source->find_successor(source->context, seen, &successor));
+	*vouches = !is_later && !successor.inode;
+	return SYMJET_OK;
 }
 
 static enum symjet_result use_listing(struct inquiry *inquiry)
@@ -275,19 +276,25 @@ static enum symjet_result use_listing(struct inquiry *inquiry)
 	return SYMJET_OK;
 }
 
-// If several files were mapped from one path, the file in a symfs is taken for the last of them.
-// But a symfs that collect has made marks the files that it lacks, so there the marks decide.
+// Of several files that were mapped from one path, a symfs stands for the last, unless collect has
+// marked that one as missing.
 static enum symjet_result check_for_later_file(struct inquiry *inquiry)
 {
 	const struct sj_source *source = inquiry->source;
 	const struct sj_sighting *seen = inquiry->seen;
-	if (!source->is_last_file || !seen->inode || inquiry->look.holds != SJ_HOLDS_ELF ||
+	if (!source->find_successor || !seen->inode || inquiry->look.holds != SJ_HOLDS_ELF ||
 	    !sj_is_believed(inquiry->claim->standing) || has_recorded_inode(seen, &inquiry->look))
 		return SYMJET_OK;
+	struct sj_successor successor;
+	SJ_TRY(source->find_successor(source->context, seen, &successor));
+	if (!successor.inode)
+		return SYMJET_OK;
+	struct sj_claim last = {.name = inquiry->claim->name,
+				.inode = successor.inode,
+				.generation = successor.generation};
 	bool stands;
-	SJ_TRY(source->is_last_file(source->context, seen, &stands));
-	if (!stands)
-		SJ_TRY(symfs_has(inquiry, SJ_MARKS, &stands));
+	char mark[SJ_PATH_MAX];
+	SJ_TRY(symfs_has(inquiry, sj_missing_mark(&last, mark), &stands));
 	if (!stands)
 		inquiry->claim->standing = SJ_REPLACED;
 	return SYMJET_OK;

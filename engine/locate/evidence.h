@@ -7,13 +7,19 @@
 
 struct sj_sighting;
 
+struct sj_successor {
+	uint64_t inode;
+	uint32_t generation;
+};
+
 // Where a group of maps comes from: the caller, a maps file or a recording.
 struct sj_source {
 	enum symjet_machine machine; // the site's, unless the source knows better
 	struct sj_calendar calendar;
-	// For a recording: whether no other file was mapped from this path later.
-	enum symjet_result (*is_last_file)(void *context, const struct sj_sighting *seen,
-					   bool *is_last);
+	// For a recording: the last file that was mapped from this path, if that is another. Else
+	// its inode is 0.
+	enum symjet_result (*find_successor)(void *context, const struct sj_sighting *seen,
+					     struct sj_successor *successor);
 	void *context;
 	struct sj_past_looks *past_looks; // for a finished recording; else NULL
 };

@@ -17,9 +17,10 @@ static const struct sj_perf_event_type *first_event_type(const struct sj_perf_me
 	return meta->event_types.count ? meta->event_types.at[0] : &none;
 }
 
-static enum symjet_result is_last_file(void *survey, const struct sj_sighting *seen, bool *is_last)
+static enum symjet_result find_successor(void *survey, const struct sj_sighting *seen,
+					 struct sj_successor *successor)
 {
-	return sj_survey_is_last_file(survey, seen->path, seen->inode, seen->generation, is_last);
+	return sj_survey_successor(survey, seen, successor);
 }
 
 struct sj_source sj_recording_source(const struct sj_site *site, struct sj_survey *survey,
@@ -30,7 +31,7 @@ struct sj_source sj_recording_source(const struct sj_site *site, struct sj_surve
 	struct sj_source source = {
 		.machine = sj_recording_machine(site, meta),
 		.calendar = {.is_recorded = meta->clock.is_known, .end = meta->written},
-		.is_last_file = is_last_file,
+		.find_successor = find_successor,
 		.context = survey};
 	if (meta->clock.is_known)
 		sj_calendar_set_clock(&source.calendar, meta->clock.wall_ns, meta->clock.clock_ns);

@@ -139,17 +139,21 @@ enum symjet_result sj_survey_end(struct sj_survey *survey, uint32_t pid, uint64_
 	return SYMJET_OK;
 }
 
-enum symjet_result sj_survey_is_last_file(struct sj_survey *survey, const char *path,
-					  uint64_t inode, uint32_t generation, bool *is_last)
+enum symjet_result sj_survey_successor(struct sj_survey *survey, const struct sj_sighting *seen,
+				       struct sj_successor *successor)
 {
-	*is_last = true;
-	if (!inode)
+	*successor = (struct sj_successor){0};
+	if (!seen->inode)
 		return SYMJET_OK;
 	SJ_TRY(ensure_done(survey));
-	const struct sj_string *name = sj_strings_find(&survey->names, path, strlen(path));
-	const struct sj_last_file *last = name ? &survey->last_files.at[name->number] : NULL;
-	if (last && last->inode)
-		*is_last = last->inode == inode &&
-			   (!generation || !last->generation || last->generation == generation);
+	const struct sj_string *name =
+		sj_strings_find(&survey->names, seen->path, strlen(seen->path));
+	if (!name)
+		return SYMJET_OK;
+	const struct sj_last_file *last = &survey->last_files.at[name->number];
+	bool is_reused =
+		seen->generation && last->generation && last->generation != seen->generation;
+	if (last->inode != seen->inode || is_reused)
+		*successor = (struct sj_successor){last->inode, last->generation};
 	return SYMJET_OK;
 }

@@ -5,6 +5,7 @@
 // what it found before the damage. It belongs to the thread that is reading the recording.
 #pragma once
 
+#include "engine/locate/evidence.h"
 #include "engine/replay/epilogue.h"
 #include "engine/replay/lives.h"
 #include "io/perf/reader.h"
@@ -40,7 +41,7 @@ enum symjet_result sj_survey_epilogue(struct sj_survey *survey, const sj_dated_c
 enum symjet_result sj_survey_end(struct sj_survey *survey, uint32_t pid, uint64_t time,
 				 uint64_t *ended);
 
-// Whether the latest map of `path` is of this file. A generation of 0 on either side matches
-// any. True also where nothing tells: without inodes, or in a pipe.
-enum symjet_result sj_survey_is_last_file(struct sj_survey *survey, const char *path,
-					  uint64_t inode, uint32_t generation, bool *is_last);
+// The file of the latest map of a path, unless that is the one that was seen. A generation of 0 on
+// either side matches any. None is found where nothing tells: without inodes, or in a pipe.
+enum symjet_result sj_survey_successor(struct sj_survey *survey, const struct sj_sighting *seen,
+				       struct sj_successor *successor);
