@@ -138,11 +138,12 @@ Test(jit_here, child_does_not_get_a_line_that_was_written_after_the_fork)
 	EXPECT_TEXT(REPLAY(0), "local (no-file)");
 }
 
-static void collect_strangers_code(const struct symjet_collection *to)
+static void collect_strangers_code(const struct symjet_collection *to, uint64_t time)
 {
 	struct symjet_names *names;
-	OK(symjet_names_acquire(engine, FRAME(J, .pid = stranger, .flag = SYMJET_ADDR_USER).dso,
-				&names));
+	OK(symjet_names_acquire(
+		engine, FRAME(J, .pid = stranger, .flag = SYMJET_ADDR_USER, .time = time).dso,
+		&names));
 	OK(symjet_collect_names(names, to));
 	symjet_names_release(names);
 }
@@ -158,9 +159,27 @@ Test(jit_here, collected_map_keeps_its_date_while_it_keeps_its_size)
 		SAMPLE(.pid = stranger, .ip = J, .time = RECORDED_AT + 20 * SJ_SECOND);
 		EXPECT_TEXT(REPLAY(0), round < 2 ? "(ambiguous) later" : "(ambiguous) (ambiguous)");
 		if (round == 0)
-			collect_strangers_code(&to);
+			collect_strangers_code(&to, 0);
 		else
 			file_write(format("store%s", map_of(stranger)), "a", "10010 1 x\n", 10);
+		RESTART(.symfs = to.directory);
+	}
+}
+
+Test(jit_here, collected_map_is_refused_for_the_programs_that_it_was_refused_for)
+{
+	backdate(map_of(stranger), 15);
+	const struct symjet_collection to = {.size = sizeof to, .directory = path_of("store")};
+	for (int round = 0; round < 2; round++) {
+		record_here(30000);
+		for (uint64_t i = 0; i < 3; i++) {
+			COMM(.pid = stranger, .comm = "jit", .is_exec = true,
+			     .time = RECORDED_AT + i * 10 * SJ_SECOND);
+			sample_stranger();
+		}
+		EXPECT_TEXT(REPLAY(0), "(no-file) local (no-file)");
+		for (uint64_t i = 0; round == 0 && i < 3; i++)
+			collect_strangers_code(&to, RECORDED_AT + (i * 10 + 1) * SJ_SECOND);
 		RESTART(.symfs = to.directory);
 	}
 }

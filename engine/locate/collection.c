@@ -298,6 +298,11 @@ enum symjet_result sj_collect_jit(const struct sj_collector *collector,
 			SJ_TRY(put_date(collector, place, which, &status));
 		} else if (result != SYMJET_NOT_FOUND) {
 			sj_collect_nothing(collector, path, SYMJET_NO_FILE, symjet_last_error());
+			char mark[SJ_PATH_MAX];
+			// A recording shows two programs with one pid only if one begins or ends in
+			// it.
+			if (which == SJ_PERF_MAP && (place->owner.began || place->owner.ended))
+				SJ_TRY(put_mark(collector, sj_jit_missing_mark(place, mark), path));
 		}
 	}
 	return SYMJET_OK;

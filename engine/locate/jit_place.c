@@ -158,6 +158,26 @@ static const char *objection(const struct sj_jit_place *place, enum sj_jit_file 
 	return NULL;
 }
 
+const char *sj_jit_missing_mark(const struct sj_jit_place *place, char *path)
+{
+	return sj_path(path, "/.missing/perf-%u.map-%ju", named_pid(place),
+		       (uintmax_t)place->owner.began);
+}
+
+// Two programs with one pid share the path of their perf map, and collect may have copied it for
+// the other.
+static enum symjet_result check_for_mark(const struct sj_jit_place *place, const char *path)
+{
+	char mark[SJ_PATH_MAX];
+	struct stat status;
+	enum symjet_result result =
+		sj_stat_in(place->symfs, sj_jit_missing_mark(place, mark), &status);
+	if (result == SYMJET_OK)
+		return sj_fail(SYMJET_IO_ERROR, "%s: collect found it to be another program's",
+			       path);
+	return sj_is_passing(result) ? result : SYMJET_OK;
+}
+
 enum symjet_result sj_jit_open(const struct sj_jit_place *place, enum sj_jit_file which, int *fd,
 			       struct stat *status)
 {
@@ -170,6 +190,8 @@ enum symjet_result sj_jit_open(const struct sj_jit_place *place, enum sj_jit_fil
 	const char *why = is_vouched_for(place) ? NULL : objection(place, which, status);
 	if (why)
 		return sj_fail(SYMJET_IO_ERROR, "%s: %s", path, why);
+	if (is_vouched_for(place) && which == SJ_PERF_MAP)
+		SJ_TRY(check_for_mark(place, path));
 	if (sj_starts_with(path, "/tmp/"))
 		SJ_TRY(check_user(place, root, path, status));
 	*fd = opened;

@@ -59,6 +59,9 @@ const char *sj_jit_collected_path(const struct sj_jit_place *place, enum sj_jit_
 enum symjet_result sj_jit_written_at(const struct sj_jit_place *place, enum sj_jit_file which,
 				     const struct stat *status, uint64_t *mtime);
 
+// Where a collection marks that the perf map was refused for this program.
+const char *sj_jit_missing_mark(const struct sj_jit_place *place, char *path);
+
 // Where a symfs has the date of the process's perf map, as it was at this size; "" if the date is
 // of no use there.
 const char *sj_jit_date_path(const struct sj_jit_place *place, enum sj_jit_file which,
