@@ -91,6 +91,22 @@ Test(jit_here, map_written_after_its_process_exited_is_anothers)
 	}
 }
 
+Test(jit_here, map_may_be_written_by_a_daemon_that_its_process_left)
+{
+	for (int daemons_left = 1; daemons_left >= 0; daemons_left--) {
+		record_here(500);
+		FORK(.pid = stranger, .parent = 1);
+		sample_stranger();
+		FORK(.pid = stranger + 1, .parent = stranger);
+		EXIT(.pid = stranger);
+		FORK(.pid = stranger + 2, .parent = stranger + 1);
+		EXIT(.pid = stranger + 1);
+		if (!daemons_left)
+			COMM(.pid = stranger + 2, .comm = "other", .is_exec = true);
+		EXPECT_TEXT(REPLAY(0), daemons_left ? "local" : "(no-file)");
+	}
+}
+
 Test(jit_here, map_serves_only_the_program_that_ran_when_it_was_last_written)
 {
 	backdate(map_of(stranger), 15);

@@ -1,5 +1,6 @@
-// When each program of a recording ended: at its process's next exec, when the last thread exited,
-// or when another process got the pid.
+// When each program of a recording could last have written its perf map. A program ends at its
+// process's next exec, or when another process gets the pid. It also ends when its last thread has
+// exited, and so have the children that it forked: a daemon writes on through its parent's file.
 #pragma once
 
 #include "engine/replay/tasks.h"
@@ -7,7 +8,7 @@
 
 struct sj_task_change {
 	uint64_t time; // first, as the key to sort by
-	uint32_t pid, tid;
+	uint32_t pid, tid, parent_pid;
 	enum sj_perf_type type;
 	bool variant; // as in struct sj_perf_change
 };
