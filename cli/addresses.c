@@ -158,12 +158,13 @@ static enum symjet_result claim(struct stream *stream, struct piece *piece)
 // What a frame of a stack trace means may depend on the line above it.
 static enum symjet_result pass_on_last_line(struct stream *stream, struct piece *piece)
 {
-	sj_bytes spare = piece->line_above;
-	piece->line_above = stream->last_line;
-	stream->last_line = spare;
-	stream->last_line.count = 0;
+	piece->line_above.count = 0;
+	SJ_TRY_ALLOC(
+		sj_bytes_append(&piece->line_above, stream->last_line.at, stream->last_line.count));
 	struct sj_text last = last_line_of(
 		(struct sj_text){piece->bytes.at, piece->bytes.at + piece->bytes.count});
+	if (last.at < last.end)
+		stream->last_line.count = 0;
 	SJ_TRY_ALLOC(sj_bytes_append(&stream->last_line, last.at, sj_text_length(last)));
 	return SYMJET_OK;
 }

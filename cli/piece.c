@@ -159,9 +159,9 @@ static enum symjet_result add_caller(struct piece *piece, struct named_files *fi
 				     struct address_line *line, size_t row, const char *start)
 {
 	const sj_bytes *kept = &piece->line_above;
-	struct sj_text above = start == piece->bytes.at && kept->count
-				       ? (struct sj_text){kept->at, kept->at + kept->count}
-				       : last_line_of((struct sj_text){piece->bytes.at, start});
+	struct sj_text above = last_line_of((struct sj_text){piece->bytes.at, start});
+	if (above.at == above.end && kept->count)
+		above = (struct sj_text){kept->at, kept->at + kept->count};
 	SJ_TRY(check_for_signal(files, above, line->file.at ? piece->dsos.at[row] : 0, line));
 	SJ_TRY_ALLOC(!line->is_return || sj_vec_push(&piece->callers, (uint32_t)row));
 	return SYMJET_OK;

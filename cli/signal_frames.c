@@ -4,11 +4,17 @@
 
 struct sj_text last_line_of(struct sj_text text)
 {
-	if (text.at == text.end)
-		return text;
-	sj_text_drop(&text, "\n");
-	const char *newline = memrchr(text.at, '\n', sj_text_length(text));
-	return (struct sj_text){newline ? newline + 1 : text.at, text.end};
+	while (text.at < text.end) {
+		const char *newline = memrchr(text.at, '\n', sj_text_length(text));
+		struct sj_text line = {newline ? newline + 1 : text.at, text.end};
+		text.end = newline ? newline : text.at;
+		sj_text_trim(&line);
+		struct sj_text rest = line;
+		if (line.at < line.end && !sj_text_take(&rest, "No locals.") &&
+		    !sj_text_take(&rest, "No symbol table info"))
+			return line;
+	}
+	return text;
 }
 
 // On x86-64, glibc prints the signal trampoline like any other place in libc, so only the code at
@@ -18,7 +24,6 @@ static enum symjet_result is_trampoline(struct named_files *files, struct sj_tex
 	struct address_line frame;
 	enum symjet_caller_kind kind = SYMJET_CALLER_RETURN;
 	uint32_t dso = 0;
-	sj_text_trim(&text);
 	if (text.at < text.end && read_glibc_frame(text, &frame))
 		SJ_TRY(named_files_place(files, &frame, &dso));
 	if (dso && !frame.fault)

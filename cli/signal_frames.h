@@ -4,7 +4,8 @@
 
 #include "cli/named_files.h"
 
-// The last line of a text, without its newline. Empty if there is none.
+// The last line of a text, trimmed, that is neither blank nor what gdb's `bt full` says of a frame
+// without variables. Empty if there is none.
 struct sj_text last_line_of(struct sj_text text);
 
 // Clears `is_return` if the line above, or the code, shows that no call returns to the frame. `dso`

@@ -110,8 +110,8 @@ const char *read_numbered_frame(struct sj_text text, struct address_line *line)
 
 bool is_signal_frame(struct sj_text text)
 {
-	return find(text, "<signal handler called>") || find(text, "(__kernel_rt_sigreturn+") ||
-	       find(text, "(__kernel_sigreturn+");
+	return find(text, "<signal handler called>") || find(text, "<function called from gdb>") ||
+	       find(text, "(__kernel_rt_sigreturn+") || find(text, "(__kernel_sigreturn+");
 }
 
 // Between the parentheses is SYMBOL+0xOFFSET or +0xOBJDUMP; in a program at a fixed address,

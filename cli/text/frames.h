@@ -11,8 +11,9 @@ bool is_numbered_frame(struct sj_text text);
 // Returns the line's fault, or NULL.
 const char *read_numbered_frame(struct sj_text text, struct address_line *line);
 
-// Whether its text shows a frame to be the one between a signal handler and what was interrupted:
+// Whether its text shows that the next frame was interrupted, by a signal or by the debugger:
 //   #1  <signal handler called>
+//   #1  <function called from gdb>
 //   linux-vdso.so.1(__kernel_rt_sigreturn+0) [0xffff9a1b07dc]
 bool is_signal_frame(struct sj_text text);
 

@@ -226,9 +226,12 @@ class Frames(TextTest):
         self.assert_reads(["lib/app(+0x11200) [0x5511200]"], ["ns::leaf"])
 
     def test_the_frame_after_gdbs_signal_is_exact(self):
-        text = "#1  <signal handler called>\r\n#2  0x11100 in f ()\r\n#3  0x11100 in f ()\r\n"
+        frames = "#2  0x11100 in f ()\r\n#3  0x11100 in f ()\r\n"
+        text = (f"#1  <signal handler called>\r\n{frames}"
+                f"#1  <function called from gdb>\nNo locals.\n\n{frames}")
         self.assertTrue(self.names("--elf lib/app -j3", text * 30000, 1) ==
-                        ["bad-input", "work", "main"] * 30000)
+                        ["bad-input", "work", "main", "bad-input", "bad-input", "work", "main"] *
+                        30000)
 
 
 class OtherFiles(CommandTest):
