@@ -18,7 +18,7 @@ char *sj_arena_alloc(struct sj_arena *arena, size_t size);
 // Memory that is aligned to 8 bytes, or NULL.
 void *sj_arena_alloc_aligned(struct sj_arena *arena, size_t size);
 
-// Returns the last `size` bytes of the latest allocation.
+// Gives the last `size` bytes of the latest allocation back to the arena.
 static inline void sj_arena_give_back(struct sj_arena *arena, size_t size)
 {
 	arena->next -= size;

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 
-// An alias has all 64 bytes, which no linker gives a GNU build-id, and the last four are a tag.
-// Go's id is four parts of 15 bytes in base64, with slashes between them. A hash has its length
-// just before the tag.
+// An alias is stored with a length of 64 bytes, which no linker gives a GNU build-id. The last four
+// bytes are a tag that tells its kind. A hash has its true length in the byte before the tag. As
+// text, Go's id is four parts of 15 bytes in base64, with slashes between them.
 enum {
 	PERF_LENGTH = 20,
 	TAG_AT = 60,

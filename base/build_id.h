@@ -20,5 +20,6 @@ enum sj_id_kind {
 
 enum sj_id_kind sj_id_kind(const struct symjet_build_id *id);
 
-// Its own bytes, as if they were a GNU build-id. Files are stored under these.
+// An alias without its tag and padding, as if it were a GNU build-id. Any other id is unchanged.
+// Files are stored under this form.
 struct symjet_build_id sj_id_plain(const struct symjet_build_id *id);

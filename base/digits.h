@@ -96,7 +96,8 @@ static inline char *put_decimal(char *out, uint64_t value, unsigned width, char 
 	return (char *)memcpy(out, at, 20) + (end - at);
 }
 
-// Faster for up to four digits, and with no branch on how many there are.
+// As put_decimal() without padding. It is faster for up to four digits, and does not branch on how
+// many there are.
 static inline char *put_short_decimal(char *out, uint32_t value)
 {
 	if (value > 9999)

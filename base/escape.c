@@ -82,8 +82,8 @@ static inline block find_special(block bytes)
 	return (bytes < ' ') | (bytes == 0x7f) | (bytes == '\\') | (bytes == '"') | (bytes == ';');
 }
 
-// Copies a text of `size` to twice `size` bytes, as two parts that may overlap. Returns
-// its bytes, filled up with letters.
+// Copies a text whose length is from `size` to twice `size`, as two parts that may overlap. Returns
+// the copied bytes for find_special(), padded with letters, which need no escaping.
 static inline block copy_short(char *out, const char *text, size_t length, size_t size)
 {
 	uint64_t head = 0x6161616161616161, tail = head;
@@ -102,7 +102,8 @@ static inline block copy_block(char *out, const char *text)
 	return bytes;
 }
 
-// Nearly all names and paths need no escaping. False if this one may.
+// Copies the text unchanged, since nearly all names and paths need no escaping. False if this text
+// may need some, and then `out` must be written again.
 static inline bool copy_plain(char *out, const char *text, size_t length)
 {
 	block special;

@@ -58,7 +58,7 @@ void sj_map_clear(struct sj_map *map)
 	map->count = 0;
 }
 
-// Puts an entry in the first free place on its key's way.
+// Puts an entry in the first free place that a search for its key would reach.
 static void place(struct sj_map *map, struct sj_map_entry entry)
 {
 	size_t step = 0;
@@ -67,7 +67,7 @@ static void place(struct sj_map *map, struct sj_map_entry entry)
 	*sj_map_step(map, entry.key, step) = entry;
 }
 
-// It is never more than half full.
+// Grows the map so that `count` entries fill at most half of it.
 static bool make_room(struct sj_map *map, size_t count)
 {
 	if (2 * count <= map->capacity)

@@ -32,7 +32,8 @@ static inline uint64_t sj_hash_mix(uint64_t hash, uint64_t word)
 
 uint64_t sj_hash_bytes(uint64_t seed, const void *data, size_t size);
 
-// Another hash, which is slower on a name and faster on a section.
+// Slower than sj_hash_bytes() on data as short as a name, and faster on a whole ELF section. The
+// two give different hashes.
 uint64_t sj_hash_bulk(uint64_t seed, const void *data, size_t size);
 
 static inline uint64_t sj_hash_string(const char *text)
@@ -55,7 +56,8 @@ struct sj_map {
 
 void sj_map_deinit(struct sj_map *map);
 
-// Empties it in time proportional to its count. It keeps its memory if that was well used.
+// Empties the map in time proportional to its count. So a map that was mostly empty frees its
+// memory, and any other keeps it.
 void sj_map_clear(struct sj_map *map);
 
 // The entry that a search for `key` looks at in its nth step. The map must not be empty.
@@ -99,8 +101,8 @@ static inline void *sj_set_find(const struct sj_set *set, uint64_t hash, sj_has_
 	return NULL;
 }
 
-// Two steps that fetch what sj_set_find() will read into the CPU's cache. The second
-// gives the item that it will try first, or NULL, for the caller to prefetch.
+// These two bring what sj_set_find() will read into the CPU's cache. sj_set_prefetch() fetches the
+// entry. Later, sj_set_likely() gives that entry's item, or NULL, for the caller to prefetch.
 static inline void sj_set_prefetch(const struct sj_set *set, uint64_t hash)
 {
 	if (set->map.count)

@@ -12,7 +12,8 @@
 #define LEAST_MAPPED (SJ_HAS_ASAN ? 128 * HUGE_PAGE : HUGE_PAGE / 4)
 #define LEAST_MAPPED_TO_LAST (SJ_HAS_ASAN ? LEAST_MAPPED : HUGE_PAGE / 3 * 2)
 
-// Before each block. Its size keeps items of 32 bytes, such as symbols, within cache lines.
+// A header precedes each block. It is padded so that items of 32 bytes, such as symbols, do not
+// straddle cache lines.
 union header {
 	size_t mapped; // with the header; 0 if it is from malloc
 	char padding[32];
@@ -73,7 +74,8 @@ void *sj_large_alloc_lasting(size_t size)
 	union header *header = header_of(block);
 	size_t kept = sj_round_up(sizeof *header + size, (size_t)getpagesize()),
 	       spare = header->mapped - kept;
-	// The end is in a huge page only if it is touched before the rest of that page is unmapped.
+	// The block's end gets a huge page only if it is touched before the spare part of that page
+	// is unmapped.
 	if (spare <= size / 2)
 		block[size - 1] = 0;
 	if (spare && !munmap((char *)header + kept, spare))

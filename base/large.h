@@ -20,14 +20,14 @@
 // Aligned as by malloc, and not zeroed. NULL when memory runs out.
 void *sj_large_alloc(size_t size);
 
-// For a block that is kept long. It maps no more than its size. The rest of its last huge page, at
-// most half as much again, is Linux's to take back when memory runs short.
+// The same for a block that is kept long. The unused end of its last huge page is unmapped, so that
+// Linux can take it back when memory runs short. That end is at most half the block's size.
 void *sj_large_alloc_lasting(size_t size);
 
 // Accepts NULL.
 void sj_large_free(void *block);
 
-// Of all blocks in the process: what malloc's statistics lack.
+// The bytes mapped for all large blocks in the process. malloc's statistics leave them out.
 size_t sj_large_mapped_bytes(void);
 
 #define SJ_AUTO_LARGE SJ_AUTO(sj_large_free_at)
@@ -37,8 +37,8 @@ static inline void sj_large_free_at(void *pointer)
 	sj_large_free(*(void **)pointer);
 }
 
-// As SJ_VEC, but sj_large_free(vec.at) ends it. With `room` for `capacity`, sj_vec_push() on one
-// does not compile.
+// As SJ_VEC, but freed with sj_large_free(vec.at). The field `capacity` is named `room` here, so
+// that calling sj_vec_push() by mistake does not compile.
 #define SJ_LARGE_VEC(type) \
 	struct { \
 		type *at; /* NOLINT(bugprone-macro-parentheses) */ \

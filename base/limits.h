@@ -24,13 +24,13 @@
 #define SJ_MAX_INFLATED_DWARF (16384 * SJ_MIB)
 #define SJ_MAX_GO_TABLE (2048 * SJ_MIB)
 #define SJ_MAX_GO_TEXTS 1024
-#define SJ_MAX_GO_UNIT_TEXT (4 * SJ_MIB) // and for each byte of its code:
+#define SJ_MAX_GO_UNIT_TEXT (4 * SJ_MIB) // bytes of names, plus this for each byte of code:
 #define SJ_MAX_GO_TEXT_PER_BYTE 256
 #define SJ_MAX_KEPT_FILES 64 // of each kind: see sj_files_to_keep()
 #define SJ_MAX_CFI (1024 * SJ_MIB)
 #define SJ_MAX_CIE SJ_KIB
 #define SJ_MAX_FDE SJ_MIB
-#define SJ_MAX_FDE_PER_STACK_BYTE 256 // that one walk interprets, beyond one largest FDE
+#define SJ_MAX_FDE_PER_STACK_BYTE 256 // interpreted in one walk, on top of SJ_MAX_FDE
 #define SJ_MAX_PLT_WITH_RULES (16 * SJ_MIB)
 #define SJ_MAX_MAPS ((size_t)1 << 22)
 #define SJ_MAX_IDLE_DSOS 16384

@@ -1,8 +1,9 @@
 // The lines of one unit as a reader finds them: what io/ fills and index/ makes a table from.
 //
 // The code is cut into pieces wherever the line or the inlining changes. Each piece has a node,
-// which is the innermost level of its chain, and each node has its caller's. Texts and nodes
-// are numbered from 1, and 0 is none. A zeroed draft is empty.
+// which is the innermost level of its chain, and each node refers to its caller's node. Texts (the
+// names of functions and files) and nodes are numbered from 1, and 0 is none. A zeroed draft is
+// empty.
 #pragma once
 
 #include "base/strings.h"
@@ -13,11 +14,11 @@ struct sj_line_node {
 	uint32_t caller; // the node of the call that was inlined
 };
 
-// It runs to the start of the next.
+// A piece runs to the start of the next piece.
 struct sj_line_piece {
 	uint64_t start;
 	uint32_t node;
-	// The instruction before it is known to be no call, so nothing returns to its start.
+	// The instruction before `start` is known not to be a call, so nothing returns there.
 	bool follows_no_call;
 };
 
@@ -43,8 +44,9 @@ enum symjet_result sj_line_draft_text(struct sj_line_draft *draft, const char *t
 enum symjet_result sj_line_draft_node(struct sj_line_draft *draft, struct sj_line_node node,
 				      uint32_t *number);
 
-// For a reader whose nodes are distinct already: makes room for so many, and adds one without
-// looking for it. That is false if its chain is too deep.
+// These two are for a reader whose nodes are distinct already. The first makes room for `count`
+// more nodes. The second adds a node without looking for an equal one, and gives false if the
+// node's chain is too deep.
 enum symjet_result sj_line_draft_reserve(struct sj_line_draft *draft, size_t count);
 
 static inline bool sj_line_draft_append(struct sj_line_draft *draft, struct sj_line_node node)
@@ -57,7 +59,8 @@ static inline bool sj_line_draft_append(struct sj_line_draft *draft, struct sj_l
 	return true;
 }
 
-// Begins a piece, after all so far. Node 0 begins a gap, and the last piece must be one.
+// Begins a piece at or after the start of the last piece. Node 0 begins a gap, which is code
+// without lines. A finished draft must end with a gap.
 enum symjet_result sj_line_draft_piece(struct sj_line_draft *draft, uint64_t start, uint32_t node);
 
 // Addresses that a unit says are its own. Those of several units may overlap.
@@ -68,6 +71,6 @@ struct sj_stretch {
 
 typedef SJ_VEC(struct sj_stretch) sj_stretches;
 
-// Stretches that ascend may instead be cut evenly, into units of 2^shift bytes that are numbered on
-// from each stretch's `unit`. This gives the addresses of one.
+// A source may cut its ascending stretches evenly, into units of 2^shift bytes. A stretch's `unit`
+// is then the number of its first unit. This gives the addresses of the unit numbered `unit`.
 struct sj_stretch sj_even_unit(const sj_stretches *stretches, uint32_t shift, uint32_t unit);

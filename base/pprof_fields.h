@@ -34,7 +34,7 @@ enum {
 	MAPPING_BUILD_ID = 6,
 	MAPPING_HAS_FUNCTIONS = 7, // and then has_filenames and has_line_numbers
 	MAPPING_HAS_INLINE_FRAMES = 10,
-	// symjet's own. It is all that gperftools records to tell one file from another.
+	// A field that symjet adds. The inode is all that gperftools records to tell files apart.
 	MAPPING_INODE = 7362,
 
 	LOCATION_ID = 1,

@@ -36,7 +36,8 @@ static inline enum symjet_result sj_fail_errno(int error, const char *subject)
 								     : SYMJET_IO_ERROR;
 }
 
-// A fault of the moment, which says nothing about the file in hand.
+// Whether memory, descriptors or threads ran out. Such a passing fault says nothing about the file
+// in hand.
 static inline bool sj_is_passing(enum symjet_result result)
 {
 	return result == SYMJET_NO_MEMORY || result == SYMJET_NO_RESOURCES;

@@ -67,12 +67,13 @@ static void order_by_insertion(const void *items, size_t count, size_t stride, u
 	}
 }
 
-// `order` may be where `pairs` is, which has room for twice `count`.
+// `pairs` has room for twice `count` words. `order` may be the same memory.
 static void order_by_digits(const void *items, size_t count, size_t stride, uint64_t *pairs,
 			    void *order)
 {
-	// The low halves tell all if the high ones are equal, or only repeat the low ones' signs.
-	// A kernel's are like that: its per-CPU symbols lie near 0, and the rest near 2^64.
+	// Sorting by the keys' low halves is enough if all high halves are equal, or if each only
+	// extends the sign of its low half. A kernel's addresses do the latter: its per-CPU symbols
+	// lie near 0, and the rest near 2^64.
 	uint64_t differing = 0, unextended = 0, first = key_at(items, stride, 0);
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t key = key_at(items, stride, i);

@@ -10,5 +10,6 @@
 // NULL when memory runs out.
 uint32_t *sj_sorted_order(const void *items, size_t count, size_t stride);
 
-// The same, in the block from sj_large_alloc() in which it was sorted. That is four times its size.
+// The same, but the caller frees the order with sj_large_free(). Its block also served for sorting,
+// and so is four times the size that the order needs.
 uint32_t *sj_sorted_order_large(const void *items, size_t count, size_t stride);

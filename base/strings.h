@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/vec.h"
 
-// It never moves.
+// A string keeps its address for as long as its interner lives.
 struct sj_string {
 	uint64_t hash;
 	uint32_t number; // its index in `list`
@@ -18,7 +18,7 @@ struct sj_strings {
 	SJ_VEC(const struct sj_string *) list;
 	struct sj_set set;
 	struct sj_arena arena;
-	uint64_t seed; // set at random while it is empty, it keeps input from choosing collisions
+	uint64_t seed; // if random, input cannot choose collisions; set it before adding strings
 };
 
 void sj_strings_deinit(struct sj_strings *strings);
@@ -31,8 +31,9 @@ const struct sj_string *sj_strings_find(const struct sj_strings *strings, const 
 const struct sj_string *sj_strings_intern(struct sj_strings *strings, const void *text,
 					  size_t length);
 
-// The same for a string of another interner with the same seed. Before many of these, prefetching
-// overlaps their cache misses.
+// sj_strings_adopt() interns a string of another interner with the same seed, without hashing it
+// again. Before adopting all the strings of `other`, prefetch them so that their cache misses
+// overlap.
 const struct sj_string *sj_strings_adopt(struct sj_strings *strings,
 					 const struct sj_string *string);
 void sj_strings_prefetch(const struct sj_strings *strings, const struct sj_strings *other);

@@ -4,7 +4,7 @@
 #include "base/large.h"
 #include "base/vec.h"
 
-// Among aliases, the greater value of the first four wins.
+// The first four flags rank aliases: read as a number, the greater wins.
 enum sj_symbol_flag {
 	SJ_SYMBOL_GLOBAL = 1 << 0,
 	SJ_SYMBOL_STRONG = 1 << 1, // not weak
@@ -12,15 +12,15 @@ enum sj_symbol_flag {
 	SJ_SYMBOL_SIZED = 1 << 3,
 	SJ_SYMBOL_CODE = 1 << 4,
 	SJ_SYMBOL_IFUNC = 1 << 5,
-	// Labels inside it name their code, as they do in kallsyms. This is for the
-	// kernel's untyped entry code, and for modules, whose names must not depend on
+	// A label inside this symbol names the code that follows the label, as in kallsyms. This is
+	// for the kernel's untyped entry code, and for modules, whose names must not depend on
 	// whether they come from the file or from kallsyms.
 	SJ_SYMBOL_YIELDS = 1 << 6,
 };
 
 struct sj_symbol {
 	uint64_t start;
-	// Without SJ_SYMBOL_SIZED, the most that it may cover. With 0 it names
+	// Without SJ_SYMBOL_SIZED, the most that the symbol may cover. A symbol of size 0 names
 	// nothing, but still ends the sizeless symbol before it.
 	uint64_t size;
 	const char *name; // not terminated

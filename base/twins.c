@@ -1,4 +1,5 @@
-// The twins of symjet/twins.h. Each copies the message before its thread can do anything else.
+// Defines the twins that symjet/twins.h declares: variants of calls, named with _r, that hand their
+// error message to the caller. Each copies the message before its thread can do anything else.
 #include <stdio.h>
 
 #define SYMJET_TWIN(call, arguments, ...) \

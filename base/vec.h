@@ -47,9 +47,9 @@
 
 bool sj_vec_grow(void *at, size_t *capacity, size_t count, size_t extra, size_t item_size);
 
-// Zeroed memory in cache lines of its own, or NULL. Also for tables that are read
-// before they are written: a fresh page from calloc would then fault twice, and
-// interrupt every other thread the second time.
+// Zeroed memory in cache lines of its own, or NULL. Use it also for tables that are read before
+// they are written. A fresh page from calloc would fault on the read and again on the write, and
+// the second fault interrupts every other thread.
 void *sj_zeroed_lines(size_t size);
 
 typedef SJ_VEC(char) sj_bytes;

@@ -19,7 +19,8 @@ struct sj_wire_field {
 	struct sj_text raw;     // all of it, from its tag on
 };
 
-// Consumes a field. False at the end, and at damage, which it leaves in `message`.
+// Consumes a field. False at the end of the message. Also false at a damaged field, which stays
+// unconsumed.
 bool sj_wire_take(struct sj_text *message, struct sj_wire_field *field);
 
 // A message being written. A zeroed one is empty. Running out of memory sets `failed`, so a
