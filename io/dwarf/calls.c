@@ -8,7 +8,7 @@ enum {
 };
 
 struct sj_instruction_part {
-	uint64_t addr; // among the symbols
+	uint64_t addr; // a symbol address: see code_map.h
 	struct sj_paged bytes;
 };
 
@@ -35,7 +35,7 @@ enum symjet_result sj_instructions_init(struct sj_instructions *instructions,
 	SJ_TRY(sj_pager_init(&instructions->pager, elf));
 	uint64_t room = sj_elf_bytes_from(elf, 0);
 	SJ_EACH (place, &code->sections) {
-		// Stripping keeps the numbers of sections with code.
+		// `code` may come from a debug file, but stripping does not renumber code sections.
 		struct sj_section section;
 		SJ_TRY(sj_section_at(elf, place->index, &section));
 		if (!place->is_placed || section.header.sh_size != place->size ||

@@ -1,6 +1,6 @@
-// A kernel's stacks hold interrupted instructions as well as return addresses. The first have
-// their own line, and the second that of the call before them. Where the instruction before is no
-// call, it must be the first.
+// Telling return addresses from interrupted instructions, since a kernel's stacks hold both. An
+// interrupted instruction has its own line, but a return address has the line of the call before
+// it. An address that follows no call must be an interrupted instruction.
 #pragma once
 
 #include "base/line_draft.h"
@@ -11,7 +11,7 @@
 struct sj_instructions {
 	struct sj_pager pager;
 	uint16_t machine;
-	bool is_indexed; // there are none, but the lines of an index tell where calls end
+	bool is_indexed; // no code is at hand, but a stored index's lines tell where calls end
 	SJ_VEC(struct sj_instruction_part) parts; // by address
 };
 
@@ -24,7 +24,7 @@ void sj_instructions_deinit(struct sj_instructions *instructions);
 enum symjet_result sj_instructions_read(struct sj_instructions *instructions, struct sj_elf *elf,
 					const char *section);
 
-// For those on the heap. Accepts NULL, and clears the pointer.
+// Deinitialises and frees a struct on the heap. Accepts NULL, and clears the pointer.
 void sj_instructions_destroy(struct sj_instructions **instructions);
 
 // Fails only on a passing fault.

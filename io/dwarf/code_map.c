@@ -1,6 +1,7 @@
 #include "io/dwarf/code_map.h"
 
-// Before each section of a relocatable file, so that none starts at 0 or where another ends.
+// The gap before each section of a relocatable file, so that none starts at 0 or where another
+// ends.
 enum {
 	GAP = 16
 };

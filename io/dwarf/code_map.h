@@ -1,5 +1,6 @@
-// A file's executable sections: where DWARF says that they are, and where the build's symbols do.
-// The two differ in a relocatable file, and in a kernel that kallsyms names.
+// A file's executable sections, at two kinds of address: those that DWARF uses, and the symbol
+// addresses, which the build's symbols use. The two differ in a relocatable file, and in a kernel
+// whose symbols come from kallsyms. A section is placed if its symbol address is known.
 #pragma once
 
 #include "io/elf/sections.h"
@@ -26,8 +27,9 @@ struct sj_code_map {
 	bool is_kernel; // or a module
 };
 
-// Without `placements`, a linked file stays where it is, and of a relocatable one only `section`
-// counts, at 0. Fills a zeroed struct, which needs deinit either way.
+// Without `placements`, a linked file's sections are placed at their own addresses. Of a
+// relocatable file only `section` is then placed, at 0. Fills a zeroed struct, which needs deinit
+// even on failure.
 enum symjet_result sj_code_map_init(struct sj_code_map *code, struct sj_elf *elf,
 				    const char *section, const sj_placements *placements);
 void sj_code_map_deinit(struct sj_code_map *code);
@@ -35,7 +37,8 @@ void sj_code_map_deinit(struct sj_code_map *code);
 // NULL if the address is in no code. Linkers leave what they discard at 0, 1, -1 or -2.
 const struct sj_code_section *sj_code_section_at(const struct sj_code_map *code, uint64_t addr);
 
-// Where a range that starts in `section` ends among the symbols.
+// Turns the end of a DWARF range that starts in `section` into a symbol address, cut to the end of
+// the code.
 static inline uint64_t sj_code_end(const struct sj_code_map *code,
 				   const struct sj_code_section *section, uint64_t end)
 {

@@ -155,7 +155,8 @@ enum {
 	DW_LNCT_directory_index = 2,
 };
 
-// Columns of a package's index. The last is a macro section's in version 2.
+// Columns of a .dwp's index. In version 2 of the index, the number of DW_SECT_RNGLISTS stands for a
+// macro section instead.
 enum {
 	DW_SECT_INFO = 1,
 	DW_SECT_ABBREV = 3,

@@ -68,7 +68,8 @@ static enum symjet_result all_listings(const struct survey *survey, uint64_t fro
 	return sj_paged_bytes(&survey->file->sections[SJ_DEBUG_ARANGES], from, UINT64_MAX, section);
 }
 
-// It is only a short cut, so damage merely ends it.
+// Notes where each unit's listing is. .debug_aranges is only a short cut, so damage in it ends the
+// scan without an error.
 static enum symjet_result index_listings(struct survey *survey)
 {
 	struct sj_cursor section;
@@ -76,7 +77,7 @@ static enum symjet_result index_listings(struct survey *survey)
 	SJ_TRY(all_listings(survey, 0, &section));
 	for (const char *start = section.at, *at = start; take_listing(&section, &listing);
 	     at = section.at) {
-		// A unit that is listed twice is asked itself.
+		// If a unit is listed twice, its ranges are read from the unit instead.
 		bool is_known = sj_map_get(&survey->listed, listing.unit_offset);
 		SJ_TRY_ALLOC(sj_map_set(&survey->listed, listing.unit_offset,
 					is_known ? UINT64_MAX : (uint64_t)(at - start) + 1));
@@ -91,7 +92,8 @@ static enum symjet_result read_listing(struct survey *survey, uint64_t offset)
 	SJ_TRY(all_listings(survey, offset, &section));
 	if (!take_listing(&section, &listing))
 		return SYMJET_OK;
-	// Zeros end the list, but so they would where an empty function was discarded.
+	// A pair of zeros should end the list, but a discarded empty function leaves the same pair.
+	// So the loop reads on to the end of the listing.
 	while (sj_cursor_left(&listing.pairs) >= 2U * listing.address_size) {
 		uint64_t start = sj_take_sized(&listing.pairs, listing.address_size),
 			 size = sj_take_sized(&listing.pairs, listing.address_size);

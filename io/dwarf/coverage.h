@@ -9,8 +9,8 @@
 struct sj_coverage {
 	sj_stretches stretches;         // their units are indexes in `with_code`
 	SJ_VEC(uint32_t) with_code;     // units of the file
-	SJ_VEC(uint32_t) with_discards; // those of which the linker has dropped some code
-	char problem[SJ_PROBLEM_MAX];   // with the first unit that could not tell
+	SJ_VEC(uint32_t) with_discards; // units that have lost some code to the linker
+	char problem[SJ_PROBLEM_MAX];   // the first failure to read a unit's addresses
 };
 
 // Needs deinit even if it fails.
@@ -26,6 +26,6 @@ enum symjet_result sj_coverage_contests(const struct sj_coverage *coverage,
 					const struct sj_code_map *code, struct sj_effort *effort,
 					struct sj_map *contested);
 
-// Puts the file and the unit before the latest message.
+// Passes on `result`, with the file and the unit put before its error message.
 enum symjet_result sj_unit_failure(enum symjet_result result, const struct sj_dwarf_file *file,
 				   uint32_t unit);

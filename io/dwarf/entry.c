@@ -69,7 +69,7 @@ static uint16_t narrow(uint64_t number)
 	return (uint16_t)SJ_MIN(number, UINT16_MAX);
 }
 
-// There is room for its fields.
+// The caller has reserved room for MOST_FIELDS more fields.
 static struct sj_abbrev take_abbrev(struct sj_cursor *cursor, struct sj_abbrevs *abbrevs)
 {
 	struct sj_abbrev abbrev = {.first_field = (uint32_t)abbrevs->fields.count,

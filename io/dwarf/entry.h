@@ -50,7 +50,8 @@ struct sj_abbrev {
 	bool has_children;
 };
 
-// One table, read for one format. A zeroed one is empty.
+// One table of abbreviations, with the sizes that its fields have in `format`. A zeroed one is
+// empty.
 struct sj_abbrevs {
 	struct sj_dwarf_format format;
 	SJ_VEC(struct sj_abbrev) list;
@@ -62,8 +63,8 @@ struct sj_abbrevs {
 void sj_abbrevs_deinit(struct sj_abbrevs *abbrevs);
 size_t sj_abbrevs_bytes(const struct sj_abbrevs *abbrevs);
 
-// Replaces its contents with the table at `offset`, or with as much as has `last_code` unless
-// that is 0.
+// Replaces the contents of `abbrevs` with the table at `offset`. Unless `last_code` is 0, reading
+// stops after the abbreviation with that code.
 enum symjet_result sj_abbrevs_read(struct sj_abbrevs *abbrevs, const struct sj_paged *section,
 				   uint64_t offset, struct sj_dwarf_format format,
 				   uint64_t last_code, struct sj_effort *effort);

@@ -29,7 +29,8 @@ uint64_t sj_dwarf_file_size(const struct sj_dwarf_file *file)
 	return size;
 }
 
-// SJ_DEBUG_SECTIONS if it is none that a file in this role needs.
+// The enum sj_debug_section for a section's name; SJ_DEBUG_SECTIONS if a file in this role does not
+// need the section.
 static size_t kind_of(const char *name, enum sj_dwarf_role role)
 {
 	static const char *const names[SJ_DEBUG_SECTIONS] = {
@@ -46,8 +47,9 @@ static size_t kind_of(const char *name, enum sj_dwarf_role role)
 	return SJ_DEBUG_SECTIONS;
 }
 
-// In an object file and a .dwo, each unit of types may have a section of its own. Those are in
-// groups, or come before the one that counts.
+// In an object file and a .dwo, each type unit may have a section of its own, with the same name as
+// the main section. Such sections are in section groups, or come before the main one. So the last
+// section outside a group is taken.
 static enum symjet_result find_sections(struct sj_elf *elf, enum sj_dwarf_role role,
 					struct sj_section *found)
 {

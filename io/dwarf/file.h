@@ -38,12 +38,12 @@ struct sj_dwarf_file {
 	struct sj_pager pager;
 	struct sj_paged sections[SJ_DEBUG_SECTIONS];
 	enum sj_dwarf_role role;
-	SJ_VEC(struct sj_unit_header) units; // in order, but for those of types. None in a .dwp
-	uint64_t first_damage;               // where units could not be told apart, plus one
+	SJ_VEC(struct sj_unit_header) units; // in order, without type units. Empty for a .dwp
+	uint64_t first_damage;               // offset of the first bad header plus one, or 0
 
-	// Set by whoever opens it, if it refers to another.
+	// The SJ_DWARF_ALT file that this file refers to, if any. sj_link_alt() sets these two.
 	struct sj_dwarf_file *alt;
-	char alt_problem[SJ_PROBLEM_MAX]; // why that is not to be had
+	char alt_problem[SJ_PROBLEM_MAX]; // why the alt file could not be opened
 };
 
 // `starts` is as in struct sj_code_map, and NULL unless relocations are to be applied.

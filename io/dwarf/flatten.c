@@ -15,7 +15,7 @@ struct painter {
 	struct sj_effort *effort;
 	struct sj_line_draft *draft;
 	uint64_t done;                        // pieces reach to here
-	const struct sj_scope_change *change; // the last by then
+	const struct sj_scope_change *change; // the last change at or before `done`
 };
 
 void sj_flattener_deinit(struct sj_flattener *flattener)
@@ -69,7 +69,8 @@ static void end_ranges(struct sj_flattener *memory, uint64_t limit)
 	}
 }
 
-// They run from 0 to UINT64_MAX.
+// Lists the addresses at which the innermost scope changes. The list starts with 0 and ends with
+// UINT64_MAX.
 static enum symjet_result find_changes(struct sj_flattener *memory, const struct sj_scopes *scopes)
 {
 	size_t count = scopes->ranges.count;
@@ -109,7 +110,8 @@ static enum symjet_result find_file(struct painter *painter, uint32_t file, uint
 	return SYMJET_OK;
 }
 
-// The node of a place in a scope. `depth` counts the calls that wait for it.
+// Finds or adds the node for `place` in the scope `number`, and first the nodes of its callers.
+// `depth` is that of the recursion.
 static enum symjet_result find_node(struct painter *painter, uint32_t number,
 				    struct sj_line_row place, size_t depth, uint32_t *found)
 {

@@ -4,7 +4,8 @@
 #include "io/demangle.h"
 #include "io/dwarf/name_fit.h"
 
-// A function without code that has the name of a symbol.
+// A function that has no code in the DWARF. If a symbol has its name, it may have been folded into
+// the code at that symbol.
 struct twin {
 	struct sj_function_name name;
 	const struct sj_codeless *entry;
@@ -15,7 +16,7 @@ struct settling {
 	struct sj_namer *namer;
 	struct sj_scopes *scopes;
 	struct sj_line_program *program;
-	// Once they are needed.
+	// These two are filled in when they are first needed.
 	SJ_VEC(struct twin) twins;
 	struct sj_map twin_of_text; // its index plus one
 };
@@ -42,7 +43,8 @@ static const struct sj_string *text_of(const struct settling *settling, const st
 	return text ? settling->namer->draft->texts.list.at[text - 1] : NULL;
 }
 
-// Of two with one name, the one that had code tells what was inlined into it.
+// Names the twins, and indexes them by name. Of two with one name, a discarded one wins: it once
+// had code, so its entry tells what was inlined into it.
 static enum symjet_result name_twins(struct settling *settling)
 {
 	SJ_TRY_ALLOC(sj_vec_reserve(&settling->twins, settling->scopes->codeless.count));
@@ -69,7 +71,8 @@ static enum symjet_result find_twin(struct settling *settling, struct site *site
 	return SYMJET_OK;
 }
 
-// A wrapper may have an alias with the name of what it wraps.
+// Whether the part's function merely wraps the twin: it inlines the twin, and the twin was not
+// discarded. A wrapper may have an alias with the name of what it wraps.
 static enum symjet_result wraps(const struct settling *settling, const struct sj_part *part,
 				const struct twin *twin, bool *does)
 {
@@ -93,7 +96,8 @@ static uint32_t distance_of(const struct sj_sequence *sequence, const struct sj_
 		       : sequence->first_line - name->decl_line;
 }
 
-// Of several, only the function's own stays, if that can be told.
+// If several sequences start at the site, empties all but the named function's own. If that one
+// cannot be told from the others, empties them all.
 static void choose_sequence(const struct site *site, const struct sj_function_name *name)
 {
 	if (site->sequence_count < 2)
@@ -119,7 +123,8 @@ static enum symjet_result add_range(struct settling *settling, uint64_t start, u
 	return SYMJET_OK;
 }
 
-// lld keeps the lines of the function that it folds away, but not its inlined calls.
+// Gives the part's code to the twin. lld keeps the lines of the function that it folds away, but
+// not its inlined calls, so this is only for a twin that had none.
 static enum symjet_result stand_in(struct settling *settling, const struct site *site,
 				   const struct sj_part *part, const struct twin *twin)
 {
@@ -185,8 +190,9 @@ static enum symjet_result settle_bare_lines(struct settling *settling, const str
 			 : SYMJET_OK;
 }
 
-// Where a discarded section would have lain, a function must start a sequence, or else start a
-// symbol and lie within a sequence.
+// Whether a part is a discarded function that gold has left over live code. At addresses that a
+// discarded section could reach, a live function must start a sequence, or else start a symbol and
+// lie within a sequence.
 static bool is_discarded(const struct settling *settling, const struct site *site,
 			 const struct sj_part *part)
 {

@@ -1,8 +1,9 @@
 // Which function has the code at an address, where DWARF leaves that in doubt.
 //
-// Linkers and compilers fold identical functions into one copy, which keeps all their symbols.
-// One of those names the code, and it must not get another function's lines. But a function whose
-// name is not its symbol's is mostly just an alias, so its lines are doubted only on evidence.
+// Linkers and compilers fold identical functions into one copy, which keeps all their symbols. One
+// of those symbols names the code, and the code must not get another function's lines. But where a
+// function's name differs from the symbol's, the two are mostly just aliases. So the function's
+// lines are dropped only on evidence of folding.
 //
 // gold also leaves a discarded function at its offset in its section, which may be in live code.
 #pragma once

@@ -88,7 +88,7 @@ struct sj_dwarf_value sj_take_value(struct sj_cursor *cursor, struct sj_dwarf_fo
 	default: {
 		uint8_t size = sj_form_size(format, form);
 		value.number = sj_take_sized(cursor, size == SJ_SIZE_VARIES ? UINT64_MAX : size);
-		// Its form is never taken for another's.
+		// An unknown form, once cut to 16 bits, must not pass for a known one.
 		value.form = cursor->overrun ? 0 : value.form;
 	}
 	}

@@ -4,9 +4,9 @@
 #include "io/dwarf/code_map.h"
 #include "io/dwarf/unit.h"
 
-// It holds up to the next row of its sequence.
+// A row holds up to the next row of its sequence.
 struct sj_line_row {
-	uint64_t addr; // among the symbols
+	uint64_t addr; // a symbol address: see code_map.h
 	uint32_t file, line, column;
 };
 
@@ -27,16 +27,18 @@ typedef SJ_VEC(struct sj_source_file) sj_source_files;
 struct sj_line_program {
 	const struct sj_dwarf_unit *unit;
 	SJ_VEC(struct sj_line_row) rows;
-	SJ_VEC(struct sj_sequence) sequences; // of code that counts, by start
-	uint64_t discarded_end;               // of the longest that was left at address 0
-	// By their numbers. Before DWARF 5, the first of each is there only to take number 0.
+	SJ_VEC(struct sj_sequence) sequences; // those in placed sections, sorted by start
+	uint64_t discarded_end;               // end of the longest discarded sequence at address 0
+	// Indexed by DWARF's numbers. Before DWARF 5 those start at 1, so item 0 of each list is a
+	// placeholder.
 	sj_source_files directories, files;
 	sj_bytes bytes;
 };
 
 void sj_line_program_deinit(struct sj_line_program *program);
 
-// Replaces its contents. The unit, of which only the root is needed, must outlast them.
+// Replaces the contents of `program`, which keeps a pointer to the unit. Only the unit's root need
+// have been read.
 enum symjet_result sj_line_program_run(struct sj_line_program *program,
 				       const struct sj_dwarf_unit *unit,
 				       const struct sj_code_map *code, struct sj_effort *effort);

@@ -18,7 +18,7 @@ struct dwarf_source {
 	struct sj_coverage coverage;
 	struct sj_shared_starts shared;
 
-	// These look after their own safety.
+	// Threads may share these: each has its own lock, or is atomic.
 	struct sj_foreign_units foreign, foreign_alt;
 	struct sj_package package;
 	_Atomic int64_t effort_left;
@@ -28,7 +28,7 @@ struct dwarf_source {
 	struct sj_map contested;
 };
 
-// One thread's.
+// One thread's memory, reused from one unit to the next.
 struct scratch {
 	struct dwarf_source *dwarf;
 	struct sj_effort effort;
@@ -76,8 +76,10 @@ static enum symjet_result is_contested(void *context, uint64_t addr, bool *is)
 	return result;
 }
 
-// Lines without the inlined calls would pair a function with the lines of what it inlines. So a
-// skeleton serves alone only if clang has left those calls in it.
+// Points the namer at the unit that has the entries: `unit` itself, or the split unit of a
+// skeleton. Lines without the inlined calls would pair a function with the lines of what it
+// inlines. So if the split unit is missing, the skeleton serves only if clang has left those calls
+// in it.
 static enum symjet_result find_entries(struct scratch *scratch, const struct sj_dwarf_unit *unit)
 {
 	struct dwarf_source *dwarf = scratch->dwarf;

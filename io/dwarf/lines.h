@@ -20,14 +20,14 @@ struct sj_dwarf_input {
 	// These two as for sj_code_map_init().
 	const char *section;
 	const sj_placements *placements;
-	struct sj_dwarf_places *places; // the source takes it over, even if that fails
+	struct sj_dwarf_places *places; // the source takes it over, even if opening fails
 };
 
-// The source needs neither handle afterwards.
+// The source needs neither of the two ELF handles afterwards.
 enum symjet_result sj_dwarf_open_lines(const struct sj_dwarf_input *input,
 				       struct sj_line_source **source);
 
-// Finds every file that the DWARF refers to, and reports each. `problem` gets the first that is
-// not to be had, or "".
+// Finds every file that the DWARF refers to, and reports each to `linker`. `problem` gets the
+// message about the first file that could not be found, or "".
 enum symjet_result sj_dwarf_list_links(struct sj_elf *elf, struct sj_linker linker,
 				       char problem[SJ_PROBLEM_MAX]);

@@ -10,7 +10,8 @@ struct listing {
 	struct sj_package package;
 	struct sj_unit_room room;
 	struct sj_split split;
-	// A failure to report is the caller's, and no fault of the files.
+	// The caller's callback, and its latest result. A failure of the callback is no fault of
+	// the files, so it ends the listing.
 	const struct sj_link_report *report;
 	enum symjet_result reported;
 };

@@ -39,14 +39,15 @@ static struct symjet_build_id take_id(struct sj_cursor *cursor, uint64_t length)
 	return id;
 }
 
-// Both ends of such a link have a .debug_sup, with the same checksum.
+// Reads the link in .debug_sup. A file and its alt file both have this section, with the same
+// checksum, which serves as the id.
 static enum symjet_result read_sup(struct sj_elf *elf, struct sj_dwarf_link *link)
 {
 	struct sj_section section;
 	struct sj_cursor bytes;
 	SJ_TRY(sj_section_named(elf, ".debug_sup", &section));
 	SJ_TRY(sj_section_bytes(elf, &section, &bytes));
-	sj_take(&bytes, 3); // the version, and which end this is
+	sj_take(&bytes, 3); // the version, and whether this is the alt file
 	link->path = sj_take_string(&bytes);
 	link->id = take_id(&bytes, sj_take_uleb(&bytes));
 	return SYMJET_OK;

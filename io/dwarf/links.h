@@ -1,5 +1,5 @@
-// The other files that DWARF refers to. Whoever opens it says where they may be, and the reader
-// checks that what is there has the id.
+// The other files that DWARF refers to. Whoever opens the DWARF says where they may be, and the
+// reader checks that a file found there has the expected id.
 #pragma once
 
 #include "io/elf/handle.h"
@@ -17,7 +17,7 @@ struct sj_dwarf_link {
 	struct symjet_build_id id;
 };
 
-// Any thread may use it.
+// The numbered places where a linked file may be. Any thread may use the struct.
 struct sj_dwarf_places {
 	// Opens what is at place `index`, and leaves `*elf` NULL if that is no ELF file.
 	// SYMJET_NOT_FOUND past the last place.
@@ -27,7 +27,7 @@ struct sj_dwarf_places {
 	void (*destroy)(struct sj_dwarf_places *places);
 };
 
-// Is told of a linked file that has been found.
+// A callback for each linked file that has been found.
 struct sj_link_report {
 	enum symjet_result (*report)(void *context, const struct sj_dwarf_link *link,
 				     const struct sj_elf *elf);

@@ -8,7 +8,8 @@ static size_t stem_length(const char *symbol)
 	return strcspn(symbol, ".@");
 }
 
-// A name of Go has dots of its own.
+// Whether the symbol is `name`, perhaps with such a suffix. The symbol cannot just be cut at its
+// first dot, because Go's names have dots of their own.
 static bool is_copy_of(const char *symbol, const struct sj_string *name)
 {
 	return !strncmp(symbol, name->text, name->length) && !stem_length(symbol + name->length);

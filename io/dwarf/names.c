@@ -1,7 +1,7 @@
 #include "io/dwarf/names.h"
 
-// Compilers need three: from a copy to its origin, to a declaration, and with LTO one more.
-// Either limit also ends a circle.
+// Compilers chain at most three references: from a copy to its origin, from there to a declaration,
+// and with LTO one more. These limits also stop at a cycle.
 enum {
 	MOST_REFERENCES = 16,
 	MOST_PARENTS = 64,
@@ -18,7 +18,7 @@ struct facts {
 	uint32_t decl_file, decl_line;
 	bool has_decl_file;
 	uint16_t tag;
-	struct place declaration; // the last of them, which lies in its true parent
+	struct place declaration; // the last entry reached, which lies in the true parent
 };
 
 void sj_namer_deinit(struct sj_namer *namer)
@@ -58,7 +58,8 @@ static enum symjet_result follow(struct sj_namer *namer, struct sj_dwarf_value r
 	} else if (reference.form != DW_FORM_ref_addr) {
 		return sj_fail(SYMJET_BAD_DATA, "a reference has the form %#x", reference.form);
 	}
-	// In a .dwp such offsets count from the unit's own share, of which only the unit is known.
+	// In a .dwp these offsets count from the unit's own share of the section. No other unit is
+	// listed there, so only a reference into the same unit can be followed.
 	const struct sj_dwarf_unit *own = namer->unit;
 	uint64_t own_start = file->units.count ? own->header.offset : 0;
 	if (file == own->file && offset - own_start < own->header.size) {
@@ -94,7 +95,8 @@ static enum symjet_result note_text(struct sj_namer *namer, const struct sj_dwar
 	return sj_effort_spend(namer->effort, sj_text_length(*text));
 }
 
-// It may stop at a linkage name, unless it `wants_all`.
+// Gathers the facts of the entry at `place`, following its references. Unless `wants_all`, it stops
+// once it has a linkage name and the file and line of the declaration.
 static enum symjet_result gather(struct sj_namer *namer, struct place place, bool wants_all,
 				 struct facts *facts)
 {
@@ -160,7 +162,7 @@ static enum symjet_result find_parent(struct sj_namer *namer, struct place *plac
 	return SYMJET_OK;
 }
 
-// Appends to the namer's text.
+// Appends the name to the namer's text, after those of its parents, as in a::b.
 static enum symjet_result qualify(struct sj_namer *namer, const struct facts *facts, size_t depth)
 {
 	struct place parent = facts->declaration;

@@ -4,7 +4,8 @@
 #include "base/line_draft.h"
 #include "io/dwarf/foreign.h"
 
-// For the unit that one thread is reading. A zeroed one needs only the first four fields.
+// Names the functions of the unit that one thread is reading. Set the first four fields, and zero
+// the rest.
 struct sj_namer {
 	const struct sj_dwarf_unit *unit;
 	struct sj_foreign_units *foreign[3]; // by role; NULL if there is no such file
@@ -18,7 +19,7 @@ struct sj_namer {
 
 void sj_namer_deinit(struct sj_namer *namer);
 
-// Forgets the unit before.
+// Forgets what was learnt of the previous unit.
 void sj_namer_clear(struct sj_namer *namer);
 
 #define SJ_UNKNOWN_FILE UINT32_MAX

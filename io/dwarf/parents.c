@@ -21,7 +21,7 @@ enum symjet_result sj_parents_read(const struct sj_dwarf_unit *unit, sj_parents 
 			continue;
 		}
 		sj_skip_entry(&cursor, unit->abbrevs, abbrev);
-		// Nothing asks for the parents of others.
+		// Only the parents of namespaces, types and functions are ever looked up.
 		if (gives_its_name(abbrev) && parents->at[parents->count - 1].parent != parent)
 			SJ_TRY_ALLOC(sj_vec_push(parents, (struct sj_parenthood){offset, parent}));
 		if (abbrev->has_children) {

@@ -8,13 +8,14 @@ struct sj_addr_range {
 	uint64_t start, end;
 };
 
-// At the symbols' addresses, and none empty. A zeroed one is empty; free(list.at) ends it.
+// Ranges of symbol addresses (see code_map.h), none of them empty. A zeroed struct is empty;
+// free(list.at) ends it.
 struct sj_addr_ranges {
 	SJ_VEC(struct sj_addr_range) list;
-	bool has_discarded; // one was left out, since the linker has dropped its code
+	bool has_discarded; // a range was left out, since the linker has dropped its code
 };
 
-// Adds a range as DWARF has it, unless it starts outside the code that counts.
+// Adds a range that is given at DWARF's addresses, unless it starts outside the placed sections.
 enum symjet_result sj_addr_ranges_add(struct sj_addr_ranges *ranges, const struct sj_code_map *code,
 				      uint64_t start, uint64_t end);
 

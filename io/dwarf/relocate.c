@@ -3,8 +3,8 @@
 #include "io/dwarf/form.h"
 #include "io/elf/symtab.h"
 
-// A relocation that stores an address in `size` bytes. Those of size 0 serve only the locations
-// of variables.
+// A relocation that stores an address in `size` bytes. A size of 0 marks types that only locate
+// thread-local variables, and are skipped.
 struct kind {
 	uint16_t machine, type;
 	uint8_t size;

@@ -3,7 +3,7 @@
 // What the entries at one depth lie in.
 struct sj_nest {
 	uint32_t scope;                 // 0 outside a function with code
-	uint32_t codeless;              // else its place in that list plus one, or 0
+	uint32_t codeless;              // a codeless function's index plus one; else 0
 	uint32_t first_part, last_part; // the function's, which are sorted
 };
 
@@ -73,7 +73,8 @@ static enum symjet_result add_function(struct reading *reading, struct sj_nest *
 	return SYMJET_OK;
 }
 
-// Cut to its function, or it would lend that function's calls to another.
+// Adds a range of an inlined call, cut to its function's code. Otherwise the call could show up in
+// a neighbouring function.
 static void add_range(struct sj_scopes *scopes, const struct sj_nest *nest,
 		      struct sj_addr_range range)
 {
@@ -118,7 +119,8 @@ static bool is_c(const struct sj_dwarf_unit *unit)
 	       language == DW_LANG_C11 || language == DW_LANG_C17;
 }
 
-// Whether no function is defined anywhere below it. Most of a C program's entries are below such.
+// Whether no function can be defined below such an entry, so that its children can be skipped. That
+// skips most of a C program's entries.
 static bool holds_no_code(const struct sj_abbrev *abbrev, bool is_in_c)
 {
 	switch (abbrev->tag) {
@@ -143,7 +145,7 @@ static bool skip_children(const struct reading *reading, struct sj_cursor *curso
 	uint64_t here = (uint64_t)(cursor->at - reading->namer->unit->bytes.at);
 	if (sibling->form < DW_FORM_ref1 || sibling->form > DW_FORM_ref_udata)
 		return false;
-	// One that leads back overruns.
+	// A sibling offset that points backwards overruns the cursor.
 	sj_take(cursor, sibling->number - here);
 	return true;
 }

@@ -29,7 +29,7 @@ struct sj_codeless {
 struct sj_scope_range {
 	uint64_t start, end;
 	uint32_t scope;
-	uint32_t part; // the index of the one that it is or lies in
+	uint32_t part; // the index of the part that this range is, or lies in
 };
 
 #define SJ_NO_PART UINT32_MAX
@@ -44,7 +44,7 @@ struct sj_scopes {
 	SJ_VEC(struct sj_part) parts;
 	SJ_VEC(struct sj_codeless) codeless;
 
-	// For reading.
+	// Working memory of sj_scopes_read().
 	SJ_VEC(struct sj_nest) nests;
 	struct sj_addr_ranges found;
 };

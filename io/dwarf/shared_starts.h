@@ -5,7 +5,7 @@
 
 // A zeroed one knows nothing, and so takes every address for shared. free(at) ends it.
 struct sj_shared_starts {
-	uint64_t *at; // ascending, among the symbols
+	uint64_t *at; // ascending symbol addresses: see code_map.h
 	size_t count;
 };
 

@@ -108,7 +108,8 @@ static enum symjet_result check_package(void *context, struct sj_elf *elf, bool 
 	return SYMJET_OK;
 }
 
-// The first that has some unit's id serves all. `*file` is NULL while none has.
+// Finds the .dwp, unless that has been done. The first file that has the id of any unit serves all
+// units. `*file` is NULL until one is found.
 static enum symjet_result seek_package(struct search *search, struct sj_linker linker,
 				       const struct sj_dwarf_file **file)
 {

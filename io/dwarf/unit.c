@@ -1,6 +1,6 @@
 #include "io/dwarf/unit.h"
 
-// Nearly every root is shorter.
+// Nearly every unit's root entry ends within this many bytes.
 enum {
 	LIKELY_ROOT = 1024
 };
@@ -21,7 +21,7 @@ enum symjet_result sj_unit_read_root(struct sj_dwarf_unit *unit)
 		sj_take_entry(&unit->children, unit->abbrevs, abbrev, &unit->root);
 	if (unit->children.overrun)
 		return sj_fail(SYMJET_BAD_DATA, "its first entry is damaged");
-	// A split unit's table follows a header, which has a length and two 16-bit numbers.
+	// A split unit's string offsets follow a header, which has a length and two 16-bit numbers.
 	struct sj_dwarf_format format = unit->header.format;
 	unit->str_offsets_base = unit->file->role == SJ_DWARF_SPLIT
 					 ? unit->shares.str_offsets +

@@ -28,21 +28,22 @@ struct sj_dwarf_unit {
 struct sj_unit_room {
 	sj_bytes bytes;
 	struct sj_abbrevs abbrevs;
-	// Which table that is, if it is a main file's and is whole. Its offset is one more.
+	// The offset of the table in `abbrevs`, plus one, so that the next unit can reuse it. 0
+	// unless the table is from the main file and was read whole.
 	uint64_t abbrev_offset;
 };
 
 void sj_unit_room_deinit(struct sj_unit_room *room);
 
-// These three need the file, the header and the shares. The last needs the bytes and the
-// abbreviations too.
+// These three need the unit's `file`, `header` and `shares` to be set. sj_unit_read_root() also
+// needs `bytes` and `abbrevs`, which the other two read into `room`.
 enum symjet_result sj_unit_read(struct sj_dwarf_unit *unit, struct sj_unit_room *room,
 				struct sj_effort *effort);
 enum symjet_result sj_unit_read_only_root(struct sj_dwarf_unit *unit, struct sj_unit_room *room,
 					  struct sj_effort *effort);
 enum symjet_result sj_unit_read_root(struct sj_dwarf_unit *unit);
 
-// Offsets within a unit that passes this fit in 32 bits.
+// Fails if a unit is too large. Offsets within any other unit fit in 32 bits.
 enum symjet_result sj_unit_check_size(uint64_t size);
 
 // The id that pairs a skeleton with its split unit.
@@ -65,5 +66,5 @@ enum symjet_result sj_unit_address(const struct sj_dwarf_unit *unit, struct sj_d
 enum symjet_result sj_dwarf_item(const struct sj_paged *section, uint64_t base, uint64_t index,
 				 uint8_t size, uint64_t *item);
 
-// Fails, with the reason, if the file's alternate is not to be had.
+// Fails, with the reason, if the file has no alt file.
 enum symjet_result sj_dwarf_need_alt(const struct sj_dwarf_file *file);
