@@ -2,7 +2,8 @@
 
 #include "io/file.h"
 
-// A stretch fills its block but for room in front, for the start of a record that it cuts in two.
+// A stretch fills its block, except for LEAD bytes in front. Those take the first part of a record
+// that began in the stretch before.
 #define LEAD ((size_t)UINT16_MAX + 1)
 #define STRETCH (SJ_PERF_BLOCK - sizeof(struct sj_perf_block) - LEAD)
 
@@ -15,7 +16,7 @@ enum symjet_result sj_perf_ahead_init(struct sj_perf_ahead *ahead, struct sj_per
 	size_t depth = SJ_MIN(threads + 1, SJ_PERF_MOST_AHEAD);
 	*ahead = (struct sj_perf_ahead){file, meta, blocks, .lock = PTHREAD_MUTEX_INITIALIZER,
 					.done = PTHREAD_COND_INITIALIZER};
-	// One more keeps the guesses that are in use.
+	// The extra slot keeps the stretch whose guesses the reader is still using.
 	SJ_TRY_ALLOC(ahead->ring = sj_zeroed_lines((depth + 1) * sizeof *ahead->ring));
 	ahead->ring_size = depth + 1;
 	ahead->depth = depth;
@@ -34,7 +35,8 @@ static struct sj_perf_stretch *stretch_at(const struct sj_perf_ahead *ahead, uin
 	return &ahead->ring[number % ahead->ring_size];
 }
 
-// Records start on a word. Short of memory, it just guesses no further.
+// Tries each multiple of 8 bytes, since records are aligned so. If memory runs out, the guessing
+// just stops.
 static void guess_samples(const struct sj_perf_meta *meta, struct sj_perf_stretch *stretch)
 {
 	const char *at = stretch->window.at, *end = stretch->window.end;
@@ -54,7 +56,8 @@ static void guess_samples(const struct sj_perf_meta *meta, struct sj_perf_stretc
 	}
 }
 
-// With the lock held, which it lets go meanwhile.
+// Claims and reads the next planned stretch. The caller holds the lock, which is released during
+// the read.
 static void read_next(struct sj_perf_ahead *ahead)
 {
 	const struct sj_perf_file *file = ahead->file;
@@ -127,7 +130,8 @@ enum symjet_result sj_perf_ahead_take(struct sj_perf_ahead *ahead, struct sj_per
 {
 	*count = 0;
 	ahead->guess = ahead->guesses_end = NULL;
-	// A file starts with records that change `meta`.
+	// The first read is left to the caller, since a file starts with records that change
+	// `meta`.
 	if (!ahead->depth || !window->block)
 		return SYMJET_OK;
 	SJ_TRY(plan(ahead));

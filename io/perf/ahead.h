@@ -1,9 +1,10 @@
 // Reading a finished file ahead of its reader, on whichever threads offer to.
 //
-// The file is read in stretches of a fixed size. Nobody knows where a stretch's first record begins
-// until the one before has been cut, so whoever reads it takes anything that parses as a sample for
-// one, and makes its entry. The reader uses an entry only if it arrives at that very byte, and
-// parses all else itself. So a wrong guess costs time, and never changes the result.
+// The file is read in stretches of a fixed size. Where a stretch's first record begins is unknown
+// until the stretch before has been cut into records. So the thread that reads a stretch guesses:
+// it makes an entry for anything that parses as a sample. The reader uses such an entry only if a
+// record does start at that very byte, and parses all else itself. So a wrong guess costs time, and
+// never changes the result.
 #pragma once
 
 #include <pthread.h>
@@ -15,7 +16,8 @@
 #define SJ_PERF_MOST_AHEAD 16
 
 struct sj_perf_stretch {
-	// The reader's while it plans the stretch, then its claimant's until it is done.
+	// The reader owns these fields while it plans the stretch. Then the thread that claims the
+	// stretch owns them until it sets `is_done`.
 	_Alignas(64) struct sj_perf_window window;
 	uint64_t offset;
 	SJ_VEC(struct sj_perf_entry) guesses; // of plain samples, in the file's order
@@ -31,7 +33,7 @@ struct sj_perf_ahead {
 	struct sj_perf_blocks *blocks;
 	size_t depth; // how many stretches are read ahead; 0 once it has stopped
 	uint64_t taken;
-	const struct sj_perf_entry *guess, *guesses_end; // what is left of the last one taken
+	const struct sj_perf_entry *guess, *guesses_end; // unused guesses of the last stretch taken
 
 	pthread_mutex_t lock; // guards the two counts; only the reader changes `planned`
 	pthread_cond_t done;
@@ -44,7 +46,7 @@ struct sj_perf_ahead {
 enum symjet_result sj_perf_ahead_init(struct sj_perf_ahead *ahead, struct sj_perf_file *file,
 				      const struct sj_perf_meta *meta,
 				      struct sj_perf_blocks *blocks, unsigned threads);
-// Once nobody helps any more, and before `blocks` goes.
+// Call it once no thread helps any more, and before `blocks` is freed.
 void sj_perf_ahead_deinit(struct sj_perf_ahead *ahead);
 
 // Reads stretches for as long as some are planned and unclaimed.

@@ -24,8 +24,8 @@ static enum symjet_result take_block(struct sj_perf_blocks *blocks, struct sj_pe
 	return SYMJET_OK;
 }
 
-// Where nothing else holds the block, the window goes back to its start, which is still in the
-// cache.
+// If only the window holds its block, the window moves back to the block's start, which is still in
+// the CPU's cache.
 enum symjet_result sj_perf_window_reserve(struct sj_perf_window *window,
 					  struct sj_perf_blocks *blocks, size_t size)
 {

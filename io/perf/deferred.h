@@ -9,7 +9,7 @@
 #include "io/perf/meta.h"
 #include "io/perf/order.h"
 
-// Zeroed at first, but for the first three.
+// Set the first three fields, and zero the rest.
 struct sj_perf_deferral {
 	const struct sj_perf_meta *meta;
 	struct sj_perf_blocks *blocks;
@@ -18,17 +18,18 @@ struct sj_perf_deferral {
 	struct sj_set stays; // each thread's latest
 	SJ_VEC(struct sj_perf_waiter) queue;
 	size_t taken;
-	size_t bytes;    // that wait
-	uint64_t latest; // time
+	size_t bytes;    // memory taken by what waits in the queue
+	uint64_t latest; // the latest time of any entry so far
 };
 
 void sj_perf_deferral_deinit(struct sj_perf_deferral *deferral);
 
-// Takes entries in time order, and their holds.
+// Entries must come in time order. The deferral takes over the hold on each entry's record.
 enum symjet_result sj_perf_deferral_add(struct sj_perf_deferral *deferral,
 					const struct sj_perf_entry *entry);
 
-// Gives the oldest entry, with its frames as an annex; or NULL if it must wait, which it does not
-// with `is_over`. The entry lasts until the next call.
+// Gives the oldest entry, with its user frames as an annex (see kept.h); or NULL if that entry must
+// still wait. With `is_over`, which says that the input has ended, nothing waits. The entry lasts
+// until the next call.
 enum symjet_result sj_perf_deferral_take(struct sj_perf_deferral *deferral, bool is_over,
 					 const struct sj_perf_entry **entry);

@@ -30,7 +30,7 @@ static enum symjet_result open_file(const struct directory *directory, const cha
 	return file->fd < 0 ? sj_fail_errno(errno, path) : SYMJET_OK;
 }
 
-// The greatest N plus one, so that a missing file is noticed.
+// Counts the files data.N as the greatest N plus one, so that a missing file is noticed.
 static enum symjet_result count_parts(const struct directory *directory, size_t *count)
 {
 	int fd = openat(directory->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -69,7 +69,7 @@ static enum symjet_result open_parts(const struct directory *directory, struct s
 					      .part = (uint16_t)(file->parts.count + 1)};
 		char entry[SJ_PATH_MAX];
 		SJ_TRY(open_file(directory, sj_path(entry, "data.%zu", file->parts.count), part));
-		// Those of an unfinished recording may still grow.
+		// The files of an unfinished recording may still grow, so they get no stamp.
 		part->stamp = file->stamp ? part->stamp : 0;
 	}
 	return SYMJET_OK;

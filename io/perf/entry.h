@@ -31,7 +31,8 @@ sj_perf_entry_of_sample(const struct sj_perf_meta *meta, const char *bytes,
 					.record = bytes,
 					.event_type = (uint16_t)type->number,
 					.size = record.size,
-					// Before 6.16, perf wrote these as it does any sample.
+					// Before 6.16, perf wrote off-CPU samples like any other,
+					// without raw data.
 					.is_off_cpu =
 						type->is_off_cpu && type->fields & SJ_PERF_RAW};
 	entry->pid = sj_take_u32(&task);

@@ -32,7 +32,8 @@ struct sj_perf_event_type {
 bool sj_perf_event_type_parse(struct sj_cursor *attr, bool big_endian,
 			      struct sj_perf_event_type *type);
 
-// Whether its samples hold only fields of a fixed size and a call chain, which a replay delivers.
+// Whether the type's samples are plain: they hold only a call chain, and fields of a fixed size
+// that a replay delivers.
 static inline bool sj_perf_is_plain(const struct sj_perf_event_type *type)
 {
 	const uint64_t plain = SJ_PERF_IDENTIFIER | SJ_PERF_IP | SJ_PERF_TID | SJ_PERF_TIME |

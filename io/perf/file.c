@@ -60,7 +60,8 @@ static enum symjet_result damaged(const struct sj_perf_file *file, const char *w
 	return sj_fail(SYMJET_BAD_DATA, "%s: %s at offset %" PRIu64, file->name, what, offset);
 }
 
-// A file's build-ids come after its records, and no name is safe without them.
+// Copies a perf.data file that comes through a pipe to a temporary file. Its build-ids come after
+// its records, and no address can be named safely without them.
 static enum symjet_result spool(struct sj_perf_file *file, const char *header)
 {
 	char path[SJ_PATH_MAX];
@@ -143,8 +144,9 @@ static enum symjet_result read_event_types(const struct loading *loading, struct
 						: damaged(loading->file, "no events", table.offset);
 }
 
-// The bitmap is of longs. Their size shows only in a big-endian file, where the
-// host name, which every perf writes, tells it.
+// Returns the first 64 bits of the bitmap of features, and counts all its set bits. The bitmap is
+// an array of longs, of 4 or 8 bytes. Their size matters only in a big-endian file. There the bit
+// for the host name, which every perf sets, shows which size it is.
 static uint64_t first_features(struct sj_cursor bitmap, uint64_t *count)
 {
 	struct sj_cursor halves = bitmap;

@@ -10,7 +10,7 @@
 struct sj_perf_file {
 	const char *name; // borrowed
 	int fd;
-	int own_fd; // one to close, as that of the copy of a file that came through a pipe; else -1
+	int own_fd; // closed by deinit, as for the temporary copy of a piped file; else -1
 	sj_bytes prefix;
 	size_t prefix_used;
 	bool is_pipe;

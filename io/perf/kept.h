@@ -16,7 +16,7 @@ enum sj_perf_annex_kind {
 	SJ_PERF_FRAMES_LOST_TO_EXEC,
 };
 
-// It lies just before the copy.
+// This struct lies just before the copy of the record.
 struct sj_perf_annex {
 	uint64_t offset; // in the file
 	uint32_t size;
@@ -24,8 +24,8 @@ struct sj_perf_annex {
 	uint16_t kind;
 };
 
-// Copies a record, and with it `bytes` unless that is NULL. The copy lasts until the next unless
-// it is held.
+// Copies a record, and after it the annex's `bytes` unless that is NULL. The copy lasts until the
+// next call, unless it is held (see blocks.h).
 enum symjet_result sj_perf_keep(struct sj_perf_window *window, struct sj_perf_blocks *blocks,
 				const char *record, bool swap, struct sj_perf_annex annex,
 				const char *bytes, const char **copy);

@@ -8,8 +8,9 @@ static bool changes_have_times(const struct sj_perf_meta *meta)
 	return meta->event_types.count;
 }
 
-// A made-up COMM is no sign: perf writes one first for the command that it starts, in either
-// layout. The list of threads is one, where there is no kernel or process to describe.
+// A made-up COMM decides nothing: in either layout, perf first writes one for the command that it
+// starts. A THREAD_MAP does show that the made-up records came first, which matters when there is
+// no kernel or process for an MMAP to describe.
 void sj_perf_layout_decide(enum sj_perf_layout *layout, const struct sj_perf_meta *meta,
 			   uint32_t type, uint64_t time)
 {

@@ -11,7 +11,7 @@ struct sj_perf_build_id {
 	bool repeated; // the path stood for more than one file
 };
 
-// The kernel's, which decides how perf numbers registers.
+// The kernel's architecture, which decides how perf numbers registers.
 enum sj_perf_arch {
 	SJ_PERF_UNKNOWN_ARCH,
 	SJ_PERF_X86,
@@ -30,9 +30,9 @@ struct sj_perf_meta {
 	struct symjet_build_id kernel_id;
 	char host_name[128], release[128];
 	enum sj_perf_arch arch;
-	bool saves_stacks, defers; // some event type does
+	bool saves_stacks, defers; // whether any event type does so
 	bool has_parts;            // it was recorded with --threads
-	bool asks_for_epilogue;    // its command line does: see made_up.h
+	bool asks_for_epilogue;    // by perf's command line: see made_up.h
 	uint64_t major_version;    // of perf; 0 if unknown
 	// One moment, in nanoseconds since 1970 and on the clock of `perf record -k`.
 	struct {
@@ -46,13 +46,13 @@ void sj_perf_meta_deinit(struct sj_perf_meta *meta);
 // These fail with SYMJET_BAD_DATA, and no message, on bytes that do not parse.
 enum symjet_result sj_perf_add_event_type(struct sj_perf_meta *meta, struct sj_cursor *attr);
 enum symjet_result sj_perf_add_event_ids(struct sj_perf_meta *meta,
-					 struct sj_cursor ids); // of the last
+					 struct sj_cursor ids); // of the type added last
 enum symjet_result sj_perf_add_feature(struct sj_perf_meta *meta, uint64_t feature,
 				       struct sj_cursor bytes);
 enum symjet_result sj_perf_add_record(struct sj_perf_meta *meta, struct sj_perf_record record);
 
-// The event type that an id belongs to. Records that perf made up have none, and go by
-// the first. NULL if there is no event type yet.
+// The event type that an id belongs to. Records that perf made up have no known id, and get the
+// first event type. NULL if there is no event type yet.
 static inline const struct sj_perf_event_type *
 sj_perf_event_type_by_id(const struct sj_perf_meta *meta, uint64_t id)
 {
@@ -60,8 +60,8 @@ sj_perf_event_type_by_id(const struct sj_perf_meta *meta, uint64_t id)
 	return meta->event_types.count ? meta->event_types.at[number - (number > 0)] : NULL;
 }
 
-// The event type of a sample, or NULL. Those of one recording all keep their id in the same place,
-// whatever else differs.
+// The event type of a sample, or NULL. All samples of one recording have their id in the same
+// place, whatever else differs.
 static inline const struct sj_perf_event_type *
 sj_perf_event_type_of(const struct sj_perf_meta *meta, struct sj_cursor body)
 {

@@ -3,8 +3,8 @@
 #include "io/perf/records.h"
 #include "io/perf/registers.h"
 
-// The kernel writes these for samples that the hardware dropped, with a time. perf 6.1 and later
-// also close with one for each buffer, with none.
+// The kernel writes LOST_SAMPLES records, with a time, for samples that the hardware dropped. perf
+// 6.1 and later also end a recording with one for each buffer, which has a total and no time.
 static void count_lost_samples(struct sj_perf_omissions *omissions, const struct sj_perf_meta *meta,
 			       struct sj_perf_record record)
 {

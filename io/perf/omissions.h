@@ -18,6 +18,6 @@ void sj_perf_omit_record(struct sj_perf_omissions *omissions, const struct sj_pe
 void sj_perf_omit_fields(struct sj_perf_omissions *omissions, const struct sj_perf_meta *meta,
 			 const struct sj_perf_event_type *type, struct sj_cursor body);
 
-// Fills in those fields of `info`.
+// Fills in the fields of `info` that count losses and omissions.
 void sj_perf_omissions_tell(const struct sj_perf_omissions *omissions,
 			    struct symjet_recording_info *info);

@@ -90,8 +90,9 @@ static bool is_counted(const struct sj_perf_reader *reader, const struct sj_perf
 
 static enum symjet_result queue(struct sj_perf_reader *reader, struct sj_perf_entry entry)
 {
-	// A record that waits keeps its whole block in memory. It is copied where that would be
-	// mostly saved stacks, or would be for long, or for each of many files.
+	// A record that waits keeps its whole block in memory. So the record is copied out if the
+	// block would be mostly saved stacks, if deferred frames could make the wait long, or if
+	// each of many files would keep a block.
 	struct sj_perf_source *source = reader->source;
 	const struct sj_perf_meta *meta = &reader->meta;
 	entry.is_kept = meta->saves_stacks || meta->defers || meta->has_parts;
@@ -137,8 +138,8 @@ static enum symjet_result queue_sample(struct sj_perf_reader *reader, const char
 	return queue(reader, entry);
 }
 
-// The same for all whose entries were made ahead. A sample that could decide the layout, end a
-// round or pass the limit is left to take the long way.
+// As queue_sample(), for a run of samples whose entries were made ahead (see ahead.h). A sample
+// that could decide the layout, end a round or pass the limit is left to queue_sample().
 static enum symjet_result queue_samples(struct sj_perf_reader *reader)
 {
 	struct sj_perf_source *source = reader->source;
@@ -170,13 +171,14 @@ static enum symjet_result queue_change(struct sj_perf_reader *reader, const char
 	sj_perf_layout_decide(&reader->layout, &reader->meta, record->type, entry.time);
 	if (!sj_perf_is_in_epilogue(reader->layout, entry.time))
 		return queue(reader, entry);
-	// At time 0 it would overtake the samples that wait. Only the kernel was the same for them.
+	// At time 0, a record of the epilogue would overtake the samples that wait. That is right
+	// only for the kernel's maps, which were the same when those samples were taken.
 	entry.time = sj_perf_is_kernel_map(&change) ? 0 : reader->order.latest;
 	return reader->file.is_seekable ? SYMJET_OK : queue(reader, entry);
 }
 
-// Sorting costs as much as all that waits, so it is done once for as many rounds as there are
-// files.
+// Ends the current file's round, and turns to the file that is furthest behind. A sort goes through
+// all waiting entries, so with N files only every Nth round sorts.
 static enum symjet_result end_round(struct sj_perf_reader *reader)
 {
 	struct sj_perf_source *source = reader->source;
@@ -222,7 +224,8 @@ static bool is_description(uint32_t type)
 	       type == SJ_PERF_FEATURE;
 }
 
-// In the pipe format, even the event types are part of an epilogue.
+// Scans the rest of the file for the records that make up `meta`. In the pipe format, even the
+// event types may come last, in the epilogue.
 static enum symjet_result describe_ahead(struct sj_perf_reader *reader)
 {
 	SJ_AUTO(sj_perf_scan_deinit) struct sj_perf_scan scan;

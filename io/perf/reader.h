@@ -1,12 +1,12 @@
 // A recording as its samples and changes, checked and in time order.
 //
-// perf empties each CPU's buffer in turn, and marks the end of each round. A record of the next
-// round may be older than some of this one, but not than any of the round before. A directory has
-// no such marks, but each of its files is all but in order. There a round is a few records of
-// whichever file is furthest behind.
+// perf empties each CPU's buffer in turn, and marks the end of each such round. A record may be
+// older than some records of the previous round, but not older than any of the round before that. A
+// directory has no such marks, but each of its files is nearly in order. There a round is a few
+// records of whichever file is furthest behind.
 //
-// An epilogue (see made_up.h) is left out if the file is seekable, for a survey to bring
-// forward. In a pipe it applies from where it stands.
+// If the file is seekable, an epilogue (see made_up.h) is left out here, and the replay finds it
+// beforehand with a scan (see scan.h). In a pipe, the epilogue applies from where it stands.
 #pragma once
 
 #include "io/perf/deferred.h"
@@ -20,7 +20,7 @@ typedef void sj_perf_guard_fn(void *context, bool locked);
 // One file, being read.
 struct sj_perf_source {
 	struct sj_perf_stream stream;
-	uint64_t latest;      // of its records so far
+	uint64_t latest;      // the latest time of its records so far
 	uint64_t last_latest; // the same, when its last round ended
 	uint64_t safe;        // none of its records to come is older
 	size_t records;       // in this round
@@ -49,7 +49,8 @@ struct sj_perf_reader {
 	bool is_described;          // `meta` has been read ahead
 	struct sj_perf_omissions omissions;
 	bool ended;
-	// Why it, or a file of it, ended early, which is told once everything else is out.
+	// Why the recording, or one of its files, ended early. This is reported after all entries
+	// have been given out.
 	enum symjet_result fault;
 	char message[SJ_MESSAGE_MAX];
 };
@@ -62,8 +63,9 @@ void sj_perf_reader_deinit(struct sj_perf_reader *reader);
 // Before the first entry: lets so many threads help with `ahead`.
 enum symjet_result sj_perf_reader_share(struct sj_perf_reader *reader, unsigned threads);
 
-// Gives the next entries, which last until the next call. Their records are held: let them go. With
-// none, the input has ended, or has paused and the caller would not wait.
+// Gives the next entries, which last until the next call. The caller must release each entry's
+// record with sj_perf_let_go(). `*count` is 0 if the input has ended, or if it has paused and
+// `may_wait` is false.
 enum symjet_result sj_perf_reader_next(struct sj_perf_reader *reader, bool may_wait,
 				       const struct sj_perf_entry **entries, size_t *count);
 

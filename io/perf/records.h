@@ -18,7 +18,7 @@ struct sj_perf_change {
 
 bool sj_perf_is_change(uint32_t type);
 
-// A map that is neither is a guest's.
+// A map for which both of these are false belongs to a virtual machine's guest.
 bool sj_perf_is_kernel_map(const struct sj_perf_change *change);
 bool sj_perf_is_user_map(const struct sj_perf_change *change);
 

@@ -13,8 +13,9 @@ static const uint8_t of_x86_64[] = {0,    3,    2,    1,    4, 5, 6,  7,  16, NO
 				    NONE, NONE, NONE, NONE, 8, 9, 10, 11, 12, 13,   14,   15};
 static const uint8_t of_i386[] = {0, 3, 1, 2, 6, 7, 5, 4, 8};
 
-// A recording that was killed does not name its machine. But perf asks for all of a machine's
-// registers, and only ARM has as many as i386, whose code segment is one of two.
+// Guesses the architecture, which a recording that was killed does not name. perf asks for all of a
+// machine's registers, so the set that was saved tells the machine. Only 32-bit ARM has the same
+// set as i386, and i386 is known by the two values that its code segment can have.
 static enum sj_perf_arch arch_by_registers(uint64_t saved, struct sj_cursor values)
 {
 	const uint64_t all_of_x86_64 = 0xff0fff, all_of_i386 = 0xffff, all_of_arm64 = 0x1ffffffff,

@@ -12,7 +12,7 @@ static inline struct sj_cursor sj_perf_take_words(struct sj_cursor *cursor, uint
 				  cursor->overrun};
 }
 
-// Of the counters that start at `at`. SIZE_MAX if they go past `end`.
+// The size in bytes of the counters that start at `at`. SIZE_MAX if they go past `end`.
 size_t sj_perf_counters_size(const struct sj_perf_event_type *type, const char *at, const char *end,
 			     bool swap);
 

@@ -67,8 +67,9 @@ static void cut_off_stack(struct sj_perf_stream *stream, struct sj_perf_window *
 	stream->leapt = 0;
 }
 
-// The kernel takes reads with gaps for random, and would fetch each from the disk alone. It heeds
-// advice only for a stretch as long as its own read-ahead.
+// Leaps over a saved stack, leaving it unread in the file. Linux takes reads with gaps for random
+// access, and would fetch each from the disk alone, so it is advised to read ahead. One piece of
+// advice covers no more than Linux's own read-ahead, hence the loop.
 static void leap(struct sj_perf_stream *stream, size_t head, size_t room)
 {
 	struct sj_perf_file *file = stream->file;
@@ -156,7 +157,8 @@ static enum symjet_result inflate_more(struct sj_perf_stream *stream)
 	return SYMJET_OK;
 }
 
-// Deals with the records that are about other bytes. Clears `*bytes` for those.
+// Handles the records that wrap other data: compressed records, and those followed by a payload to
+// skip. Sets `*bytes` to NULL for such a record.
 static enum symjet_result unwrap(struct sj_perf_stream *stream, const char **bytes)
 {
 	struct sj_perf_record record = sj_perf_record_at(*bytes, stream->meta->swap);
@@ -190,8 +192,8 @@ static enum symjet_result finish(struct sj_perf_stream *stream)
 		       : SYMJET_OK;
 }
 
-// Reads grow again while no stack is leapt over. Until then, whoever reads the stacks checks that
-// the file is the same.
+// Reads are short after a leap, and double in size until the next leap. A short read does not check
+// that the file is unchanged: whoever reads the stacks does that.
 static enum symjet_result read_more(struct sj_perf_stream *stream, size_t *count)
 {
 	struct sj_perf_file *file = stream->file;

@@ -9,7 +9,7 @@
 #include "io/perf/file.h"
 #include "io/perf/kept.h"
 
-// Zeroed at first, but for the first four.
+// Set the first four fields, and zero the rest.
 struct sj_perf_stream {
 	struct sj_perf_file *file;
 	const struct sj_perf_meta *meta;
@@ -22,8 +22,8 @@ struct sj_perf_stream {
 	uint64_t to_skip; // of a payload
 	uint64_t offset;  // of the last record, or of the compressed one around it
 
-	// Of the last record, if that had a saved stack. Its bytes are NULL if they are to be read
-	// from the file.
+	// The saved stack of the last record, if it had one. `stack` is NULL if the bytes are to be
+	// read from the file.
 	struct sj_perf_annex annex;
 	const char *stack;
 	size_t leapt;     // bytes of the next record that were left in the file
@@ -31,7 +31,7 @@ struct sj_perf_stream {
 	uint64_t advised; // the kernel has been asked to read this far
 };
 
-// It may be called again.
+// Safe to call more than once.
 void sj_perf_stream_deinit(struct sj_perf_stream *stream);
 
 enum sj_perf_outcome {
@@ -54,7 +54,7 @@ static inline size_t sj_perf_stream_samples(struct sj_perf_stream *stream, size_
 		       : 0;
 }
 
-// Has the last record, which had no stack cut off, come once more.
+// Makes the next call give the last record again. That record must not have had a stack cut off.
 void sj_perf_stream_put_back(struct sj_perf_stream *stream, const char *record);
 
 // Fails, naming the last record.
