@@ -42,7 +42,7 @@ static void set_depth(struct sj_frame *frame, unsigned number, int32_t depth)
 	}
 }
 
-// Loads or stores a register, that far below the CFA.
+// Notes a load or store of a register at `depth` bytes below the CFA.
 static void transfer(struct sj_frame *frame, bool loads, unsigned number, int32_t depth)
 {
 	if (number != FP && number != LINK)

@@ -172,7 +172,8 @@ static void run_instruction(struct sj_cfi_rows *rows)
 	case GNU_ARGS_SIZE:
 		sj_take_uleb(program);
 		break;
-	// A signature is taken off every return address, so it does not matter which have one.
+	// These say whether pointer authentication has signed the return address. The walk takes
+	// the signature off every return address, so they do not matter.
 	case NEGATE_RA_STATE:
 	case NEGATE_RA_STATE_WITH_PC:
 	case NOP:

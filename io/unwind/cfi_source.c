@@ -5,7 +5,7 @@
 #include "io/unwind/lax_cfi.h"
 #include "io/unwind/step.h"
 
-// A few microseconds of work.
+// Compiling this many FDEs takes a few microseconds.
 enum {
 	UNIT_FDES = 8
 };
@@ -25,7 +25,8 @@ static struct cfi_source *cfi_of(const struct sj_rule_source *source)
 	return SJ_CONTAINER(source, struct cfi_source, source);
 }
 
-// Leaves no rules in `flow` if the FDE's own are to stand.
+// Puts rules from the function's code in `flow` if its FDE is lax (see lax_cfi.h). Leaves `flow`
+// without rules if the FDE is to be used as it is.
 static enum symjet_result mend(const struct cfi_source *from, const struct sj_fde *fde,
 			       struct sj_flow *flow)
 {
@@ -93,7 +94,7 @@ static enum symjet_result open_text(struct cfi_source *from, struct sj_elf *elf)
 		       : sj_paged_init(&from->text, &from->pager, elf, &text, false);
 }
 
-// `kind` says which kind of section it is.
+// `kind` has only `is_eh_frame` and `is_unbounded` set.
 static enum symjet_result open_section(struct sj_elf *elf, const struct sj_section *section,
 				       struct sj_cfi kind, struct sj_rule_source **out)
 {
@@ -148,7 +149,8 @@ static enum symjet_result read_header(struct sj_elf *elf, uint64_t *addr)
 	return SYMJET_OK;
 }
 
-// For a file without section headers. It takes in the rest of its segment.
+// Makes up .eh_frame for a file without section headers. Its size is unknown, so it runs to the end
+// of its segment.
 static enum symjet_result make_up_section(struct sj_elf *elf, struct sj_section *section)
 {
 	uint64_t addr;

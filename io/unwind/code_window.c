@@ -8,7 +8,8 @@ enum symjet_result sj_code_window_init(struct sj_code_window *window, struct sj_
 	sj_segments *segments = &window->segments;
 	bool has_offsets;
 	SJ_TRY(sj_elf_segments(elf, ".text", segments, &has_offsets));
-	// Overlapping ones could have the same bytes read again and again.
+	// Keep no more code than the file has bytes. Otherwise overlapping segments could have the
+	// same bytes read again and again.
 	size_t kept = 0;
 	uint64_t bytes_left = sj_elf_bytes_from(elf, 0);
 	SJ_EACH (segment, segments)

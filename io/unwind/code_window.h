@@ -39,7 +39,7 @@ static inline bool sj_take_endbr(struct sj_text *code)
 	return SJ_TAKE_CODE(code, "\xf3\x0f\x1e\xfa") || SJ_TAKE_CODE(code, "\xf3\x0f\x1e\xfb");
 }
 
-// AArch64's are little-endian in any file.
+// Reads an AArch64 instruction. They are little-endian in any file.
 static inline uint32_t sj_instruction_at(const char *bytes)
 {
 	struct sj_cursor cursor = sj_cursor_of(bytes, 4, SJ_HOST_IS_BIG);

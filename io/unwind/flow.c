@@ -7,7 +7,7 @@
 struct sj_flow_point {
 	struct sj_frame frame; // before its instruction
 	struct sj_frame after;
-	uint8_t size; // of that; 0 until it is reached
+	uint8_t size; // of the instruction; 0 until it is reached
 	bool is_reached;
 };
 
@@ -45,7 +45,7 @@ static bool is_gone(const struct sj_cpu *cpu, const struct sj_frame *frame)
 	return frame->depth == (sj_has_link_register(cpu) ? 0 : cpu->word) && frame->has_ra;
 }
 
-// A slot goes before a register, which may have been put to another use.
+// A value saved on the stack is preferred to its register, which may have been put to another use.
 static struct sj_rule rule_of(const struct sj_frame *frame)
 {
 	bool has_record = frame->fp_depth != SJ_LOST && frame->fp_at;
@@ -100,7 +100,8 @@ static struct sj_instruction apply(const struct follower *follower, size_t index
 				  : sj_x86_apply(code, cpu->word, frame);
 }
 
-// Without a frame, a jump that leaves is a call. With one, it goes to a cold part or by a table.
+// Follows a call, branch or jump. A jump out of the function is a tail call if the frame is gone.
+// If the frame is still there, the jump goes to a cold part or through a table of jumps.
 static enum symjet_result jump(struct follower *follower, size_t index,
 			       struct sj_instruction instruction, const struct sj_frame *frame)
 {
@@ -183,7 +184,9 @@ static enum symjet_result follow_from(struct follower *follower, size_t index,
 	return SYMJET_OK;
 }
 
-// What no path reaches is given the frame of the function's body, or else none.
+// Follows every path from the entry. In a whole function, code that no path reaches is then
+// followed too: with the frame of the function's body if `rest_has_frame`, and else with the frame
+// at the entry.
 static enum symjet_result follow_all(struct follower *follower, bool rest_has_frame)
 {
 	struct sj_flow *flow = follower->flow;

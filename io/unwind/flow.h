@@ -20,11 +20,12 @@ struct sj_function_code {
 	bool follows_plt;
 };
 
-// It is zeroed at first, and serves one function after another.
+// What following a function found. Zeroed at first, and reused for one function after another.
 struct sj_flow {
 	sj_rule_ranges rules;     // ascending; none unless it adds up
 	SJ_VEC(uint64_t) callees; // what it calls, or jumps to in the end
-	// It saves its return address or returns, as a mere label within a function would not.
+	// The code saves its return address or returns. That shows `entry` to be a function's
+	// start, and not a mere label within one.
 	bool shows_entry;
 
 	// The rest is for flow.c alone.

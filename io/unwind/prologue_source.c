@@ -160,7 +160,8 @@ static enum symjet_result read_function(struct prologues *prologues,
 	return SYMJET_OK;
 }
 
-// Nothing calls the code at a program's entry point. That is short, and ends where a rule begins.
+// Marks the code at a program's entry point as outermost, since nothing calls it. That code is
+// short, and is taken to end no later than where the next rule begins.
 static enum symjet_result add_entry_point(struct prologues *prologues, const struct sj_cfi *covered)
 {
 	uint64_t start = sj_elf_entry_point(prologues->window.elf), size = 128;

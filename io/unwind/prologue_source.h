@@ -1,6 +1,7 @@
-// Rules for functions that have no call frame information, from their code. Where that cannot be
-// followed, it must show that they keep a frame pointer. A function that does not would lend its
-// caller's record, and hide that caller.
+// Rules for functions that have no call frame information, from their code. If a function's code
+// cannot be followed (see flow.h), it must at least show that the function keeps a frame pointer.
+// Otherwise the frame pointer would lead to the caller's frame record, and the walk would skip that
+// caller.
 #pragma once
 
 #include "io/elf/handle.h"

@@ -7,7 +7,7 @@
 #include "io/unwind/code_window.h"
 #include "io/unwind/listed_source.h"
 
-// It passes over what has an FDE in `covered`, which may be NULL. `more`, which may be NULL too,
-// are other functions to start from.
+// Functions that have an FDE in `covered` are skipped. `more` lists other functions to start from.
+// Either may be NULL.
 enum symjet_result sj_start_up_rules(struct sj_code_window *window, const struct sj_cfi *covered,
 				     const sj_symbols *more, sj_rule_ranges *ranges);

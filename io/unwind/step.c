@@ -2,8 +2,9 @@
 
 #include "io/unwind/expression.h"
 
-// In an epilogue, a register has been popped while the rules still name its slot. That lies just
-// below the copy, and the register has the same value.
+// Loads a saved register from its slot. In an epilogue the register may have been popped while the
+// rules still name the slot. The slot then lies just below the copy of the stack, and the register
+// itself has the value.
 static enum sj_stepped load_saved(const struct sj_stack *stack,
 				  const struct sj_registers *registers, unsigned number,
 				  uint64_t addr, uint64_t *value)

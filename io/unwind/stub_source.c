@@ -139,8 +139,8 @@ bool sj_starts_with_trampoline(uint16_t machine, struct sj_text code)
 	return false;
 }
 
-// A return address is looked up less one, so the rule begins a byte early, unless x86's `ret` is
-// there.
+// Adds a rule for each trampoline of this kind in `code`. The walk looks up the byte before a
+// return address, so the rule begins a byte early, unless that byte is x86's `ret`.
 static enum symjet_result match(struct stubs *stubs, uint64_t addr, struct sj_text code,
 				const struct trampoline *kind)
 {
@@ -155,7 +155,8 @@ static enum symjet_result match(struct stubs *stubs, uint64_t addr, struct sj_te
 	return SYMJET_OK;
 }
 
-// Windows overlap by more than a trampoline. So short a gap is only padding.
+// Searches code that has no FDE for trampolines, a window at a time. Windows overlap by more than a
+// trampoline's length. A gap shorter than the overlap is only padding, and is skipped.
 static enum symjet_result search_gap(struct stubs *stubs, uint64_t start, uint64_t end)
 {
 	const uint64_t overlap = 16;

@@ -1,5 +1,6 @@
-// Rules for the stubs that linkers and C libraries often leave without: PLT entries, and the
-// trampolines that return from signal handlers. They are known by their instructions.
+// Rules for the stubs that linkers and C libraries often leave without call frame information: PLT
+// entries, and the trampolines that return from signal handlers. They are known by their
+// instructions.
 #pragma once
 
 #include "base/text.h"

@@ -49,8 +49,10 @@ static bool has_copy_of_fp(const struct walker *walker, uint64_t addr, uint64_t 
 	return false;
 }
 
-// A function that has pushed a record mostly points the frame pointer at it. If it has left that
-// at an older record instead, then it has saved that very value, lower down.
+// Recovers the stack pointer from the frame pointer, after a step by frame record has lost it. A
+// function that has pushed a record mostly points the frame pointer at that record. If it has left
+// the frame pointer at an older record instead, the stack has a saved copy of that value lower
+// down, and nothing is recovered.
 static void recover_sp(struct walker *walker)
 {
 	const struct sj_cpu *cpu = walker->cpu;
@@ -63,7 +65,8 @@ static void recover_sp(struct walker *walker)
 		sj_set_register(registers, cpu->sp, sp);
 }
 
-// Each such step runs a function's program from its start, and every frame could have a huge one.
+// Interprets the function's FDE from its start. Every frame could have a huge FDE, so the total for
+// one walk is limited.
 static enum sj_stepped step_by_cfi(struct walker *walker)
 {
 	const struct sj_fde *fde = sj_cfi_find(walker->code.cfi, walker->code.objdump_addr);
@@ -130,8 +133,9 @@ static bool has_rules(const struct sj_code *code)
 	return code->kind == SJ_CODE_JIT || code->kind == SJ_CODE_IN_FILE;
 }
 
-// Code without a frame pointer may keep anything in that register. So what a record gives must be
-// code, and not in a function that has yet to make room for a call. Only its file can show that.
+// Whether code that a frame record leads to can be a caller. A function without a frame pointer may
+// keep anything in that register, so the record may be false. A true caller is JIT code, or is in a
+// file whose rule shows no sign that the function has yet to make its frame.
 static bool can_have_called(const struct sj_cpu *cpu, const struct sj_code *code)
 {
 	struct sj_rule rule = code->rule;
@@ -139,7 +143,8 @@ static bool can_have_called(const struct sj_cpu *cpu, const struct sj_code *code
 	       (rule.kind != SJ_RULE_FROM_SP || (rule.ra_at && rule.size > cpu->word));
 }
 
-// Any anonymous memory may hold JIT code, as far as the maps tell, and that is what a stack is.
+// Whether an address is in the copy of the stack. The maps cannot tell a stack from JIT code, since
+// both are anonymous memory.
 static bool is_in_copy(const struct sj_stack *stack, uint64_t addr)
 {
 	return addr - stack->start < sj_cursor_left(&stack->bytes);

@@ -25,14 +25,14 @@ struct sj_code {
 	uint32_t dso;
 	// The rest are for code in a file.
 	struct sj_rule rule;
-	const struct sj_cfi *cfi; // which that was made from, or NULL
+	const struct sj_cfi *cfi; // what `rule` was made from, or NULL
 	uint64_t objdump_addr;
 };
 
 struct sj_walk {
 	struct sj_stack stack;
 	const struct sj_registers *registers; // with the program counter and the stack pointer
-	uint64_t highest_addr; // that is mapped. Higher bits of a return address sign it
+	uint64_t highest_addr; // that is mapped; bits above it are pointer authentication's
 	// Fails only on a passing fault.
 	enum symjet_result (*find)(void *context, uint64_t runtime_addr, struct sj_code *code);
 	void *context;
@@ -61,6 +61,6 @@ static inline size_t sj_walk_most_rows(size_t stack_size)
 	return stack_size / sizeof(uint32_t) + 2;
 }
 
-// With `is_plain` it follows every register from the start, as it otherwise does only when it finds
-// that it needs one. The outcome is the same.
+// With `is_plain`, the walk follows every register from the start. Otherwise it uses the compact
+// rules, and starts again the plain way only if it lacks a register. The outcome is the same.
 enum symjet_result sj_walk(const struct sj_walk *walk, bool is_plain, struct sj_walked *walked);

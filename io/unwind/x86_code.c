@@ -2,7 +2,7 @@
 
 #include "io/unwind/code_window.h"
 
-// As instructions number them.
+// Registers, as instructions number them. MEMORY stands for an operand that is no register.
 enum {
 	SP = 4,
 	FP = 5,
