@@ -11,8 +11,9 @@ struct sj_audience {
 #define SJ_EVERYONE ((struct sj_audience){.mode = 0644})
 #define SJ_OWNER_ALONE ((struct sj_audience){.mode = 0600})
 
-// Leaves out those whom an open file, or a folder above it, shuts out. A folder that also holds
-// `store` does not count, since it guards the new file too. In doubt, only the owner is left.
+// Removes from the audience those who may not read the open file `fd`, or may not enter a folder
+// above it. A folder that also holds `store`, where the new file goes, does not count, since it
+// guards the new file too. In doubt, only the owner is left.
 void sj_audience_narrow(struct sj_audience *audience, int fd, const char *store);
 
 // The permissions for a new file in an open folder.

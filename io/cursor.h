@@ -63,8 +63,8 @@ static inline uint8_t sj_take_u8(struct sj_cursor *cursor)
 	return byte ? (uint8_t)*byte : 0;
 }
 
-// LEB128 has seven bits in each byte, the least first. Those past 64 are dropped. `*width` is how
-// many there were.
+// LEB128 has seven bits in each byte, the least significant first. Bits past the 64th are dropped.
+// `*width` gets the number of bits read, and stops growing once it has passed 64.
 static inline uint64_t sj_take_leb(struct sj_cursor *cursor, unsigned *width)
 {
 	uint64_t value = 0;

@@ -16,7 +16,8 @@
 
 #define LIBRARY "libdebuginfod.so.1"
 
-// Until a server has begun to send, the first number that progress gets counts rounds of waiting.
+// Until a server has begun to send, libdebuginfod passes the progress callback a count of its
+// rounds of waiting in place of a count of bytes.
 enum {
 	MOST_ROUNDS = 4096
 };
@@ -118,7 +119,8 @@ static int on_progress(struct client *client, long bytes, long total)
 	return transfer->is_cancelled;
 }
 
-// Only curl's words in the verbose log tell of a status other than 404. 0 if there is none.
+// The first HTTP error status other than 404, or 0 if there is none. Only curl's messages in the
+// verbose log reveal it.
 static long http_failure(int log)
 {
 	static const char phrase[] = "returned error: ";
@@ -161,8 +163,8 @@ enum symjet_result sj_debuginfod_load(void)
 }
 
 // libdebuginfod 0.188 closes a descriptor twice in nearly every query, and in between another
-// thread may have been given that number. So this thread gets a table of its own. It keeps only
-// the standard three, since a copy of a socket would hold that open.
+// thread may have been given that number. So this thread gets a descriptor table of its own. It
+// keeps only the standard three, since a copy of a socket's descriptor would hold the socket open.
 static enum symjet_result leave_descriptors(void)
 {
 	if (!syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE))

@@ -25,11 +25,12 @@ uint64_t sj_debuginfod_timeout_ms(void);
 
 enum symjet_result sj_debuginfod_load(void);
 
-// Once that has succeeded, brings the file to `path`, unchecked. SYMJET_NOT_FOUND if no server has
-// it, and SYMJET_IO_ERROR if that could not be learnt. Messages do not name the file.
+// Downloads the file to `transfer->path`, without checking its contents. sj_debuginfod_load() must
+// have succeeded. SYMJET_NOT_FOUND if no server has the file, and SYMJET_IO_ERROR if the query or
+// the download failed. Messages do not name the file.
 //
-// It needs a thread of its own: from then on that shares no descriptors with the process.
+// Call it on a thread of its own, because that thread stops sharing descriptors with the process.
 enum symjet_result sj_debuginfod_fetch(struct sj_transfer *transfer);
 
-// Opens what libdebuginfod's cache has. SYMJET_NOT_FOUND if that is nothing.
+// Opens the file in libdebuginfod's cache. SYMJET_NOT_FOUND if it is absent or empty.
 enum symjet_result sj_debuginfod_open_cached(struct sj_transfer *transfer, int *fd);

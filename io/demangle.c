@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "io/demangle_cost.h"
 
-// libiberty refuses a longer C++ name. What makes one that long is mostly its
-// parameters, which are not parsed, so the start of it is tried.
+// libiberty refuses a longer C++ name. Most of such a name is usually its parameters. So when those
+// are not wanted, the name is cut to this length and tried.
 enum {
 	LONGEST_CXX = 1023
 };

@@ -13,6 +13,7 @@ static inline bool sj_may_be_mangled(const char *name)
 // build.
 enum symjet_result sj_demangle(const char *name, sj_bytes *out);
 
-// The same with a C++ function's parameters, and then also with the type that a template returns.
+// The same, but the first adds a C++ function's parameters, and the second also adds the return
+// type of a template function.
 enum symjet_result sj_demangle_signature(const char *name, sj_bytes *out);
 enum symjet_result sj_demangle_whole(const char *name, sj_bytes *out);

@@ -12,7 +12,7 @@ enum {
 	MOST_NODES = 1 << 18
 };
 
-// In base 62, and ended by an underscore.
+// `number` is in base 62, and ends with an underscore.
 static bool may_exceed_nine(const char *number)
 {
 	return *number && *number != '_' && (*number > '9' || number[1] != '_');
@@ -97,7 +97,8 @@ static void visit(struct walk *walk, const struct demangle_component *node, size
 	}
 }
 
-// Packs are searched for through every use of a shared node, and an empty one prints nothing.
+// To expand a parameter pack, libiberty searches a shared node again at each of its uses. An empty
+// pack prints nothing, so the limit on output does not stop that search.
 static bool may_have_packs(const char *name)
 {
 	return strstr(name, "Dp") || strstr(name, "sp") || strstr(name, "sZ") ||
@@ -109,7 +110,8 @@ enum symjet_result sj_cxx_is_cheap(const char *name, int options, bool *is_cheap
 	*is_cheap = name[1] == 'Z' && count_retries(name) <= MOST_RETRIES;
 	if (!*is_cheap || !may_have_packs(name) || count_references(name) <= MOST_REFERENCES)
 		return SYMJET_OK;
-	// Of the two spellings of "sr", this call knows one only; a name with the other fails.
+	// Compilers mangle a scoped name ("sr") in two ways, and cplus_demangle_v3_components()
+	// knows only one. A name with the other fails to parse.
 	void *nodes;
 	errno = 0;
 	const struct demangle_component *root = cplus_demangle_v3_components(name, options, &nodes);

@@ -4,11 +4,11 @@
 
 #include "base/result.h"
 
-// Rust's demangler counts through every lifetime of a for<...>, up to 2^64, even in
-// parts that it does not print. Only parsing can tell a large count from the same
-// letters in an identifier or a hash, so this changes one letter of each: a count
-// becomes a syntax error, and anything else stays valid. Returns whether it changed any.
-// If the changed name demangles, the original is safe.
+// Rust's demangler counts through every lifetime of a binder, for<...>, up to 2^64, even in parts
+// that it does not print. Only parsing can tell a binder with a large count from the same letters
+// in an identifier or a hash. So this changes one letter wherever they occur: a real binder becomes
+// a syntax error, and anything else stays valid. Returns whether it changed the name. If the
+// changed name demangles, the original is safe.
 bool sj_disarm_rust_binders(char *name);
 
 // `options` are libiberty's. `*is_cheap` is false on failure, and may be for a name that does not

@@ -12,11 +12,11 @@
 
 // One thread's share. Work is counted in bytes read.
 struct sj_effort {
-	_Atomic int64_t *left; // of all threads; it only counts
+	_Atomic int64_t *left; // shared by all threads; only a count, which orders nothing
 	uint64_t unbooked;
 };
 
-// Real files take two or three times their size.
+// Raises the bound for one more file. Real files need only two or three times their size.
 static inline void sj_effort_allow(struct sj_effort *effort, uint64_t file_bytes)
 {
 	*effort->left += (int64_t)(64 * file_bytes);

@@ -23,7 +23,8 @@ enum symjet_result sj_read_at(int fd, const char *name, uint64_t offset, void *d
 
 enum symjet_result sj_write_all(int fd, const char *name, const void *data, size_t size);
 
-// Changes when a file is written to, but not when it is renamed or deleted.
+// A file's stamp: a hash that changes when the file is written to, but not when it is renamed or
+// deleted.
 uint64_t sj_file_stamp(const struct stat *status);
 
 // Fails if the open file no longer has this stamp, so that what has been read of it

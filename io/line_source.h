@@ -6,7 +6,7 @@
 
 // The build's symbols, against which a reader may check what it finds.
 struct sj_symbol_finder {
-	// The name of the one that starts at an address; NULL if none does.
+	// The name of the symbol that starts at an address; NULL if none does.
 	const char *(*starting_at)(const void *context, uint64_t addr);
 	const void *context;
 };
@@ -14,7 +14,7 @@ struct sj_symbol_finder {
 // One thread's state, from one unit to the next. Zeroed at first.
 struct sj_line_reader {
 	struct sj_line_draft draft;
-	void *scratch; // the source's
+	void *scratch; // made by the source's read_unit(), and freed by its free_scratch()
 };
 
 struct sj_line_source;
@@ -38,8 +38,8 @@ struct sj_line_source {
 	sj_stretches stretches; // at objdump addresses, in any order, and none empty
 	uint32_t unit_count;
 	uint32_t unit_shift;    // unless it is 0, the stretches are cut evenly: see sj_even_unit()
-	bool has_links;         // to other files, which one machine may have and another not
-	bool keeps_descriptors; // so not many may stay open
+	bool has_links;         // it refers to other files, which not every machine may have
+	bool keeps_descriptors; // it holds files open, so the cache keeps few such sources
 	char problem[SJ_PROBLEM_MAX]; // damage that has hidden some units
 };
 

@@ -31,10 +31,10 @@ enum symjet_result sj_reader_line(struct sj_reader *reader, bool take_unfinished
 // Parses one line of a table. SYMJET_BAD_DATA, which needs no message, if it is no row.
 typedef enum symjet_result sj_row_fn(void *context, struct sj_text line);
 
-// Feeds `parse` every line but blank ones, # comments and a leading title. A bad
-// row fails the whole file, since a lost row would hand its addresses to another.
-// `shape` says what a row looks like. `root` is as for sj_open_regular(); without
-// it, `path` is the user's own and may be a pipe.
+// Feeds `parse` every line but blank ones, # comments and a leading title. A bad row fails the
+// whole file, since the addresses of a skipped row would be taken for another row's. `shape` says
+// what a row looks like, for the error message. `root` is as for sj_open_regular(); without it,
+// `path` is the user's own and may be a pipe.
 enum symjet_result sj_read_rows(const char *root, const char *path, const char *shape,
 				sj_row_fn *parse, void *context);
 

@@ -100,7 +100,8 @@ static int open_unnamed(int parent, mode_t mode)
 		       : openat(parent, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
 }
 
-// Only a rename can replace a file. False, with errno, if that or the link fails.
+// Gives the unnamed file its name. Only a rename can replace a file, so if the name is taken this
+// links the file as `temporary` and renames that. False, with errno set, on failure.
 static bool link_unnamed(int fd, int parent, const char *temporary, const char *name)
 {
 	char path[32];

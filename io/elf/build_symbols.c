@@ -57,7 +57,8 @@ static enum symjet_result drop_named(sj_symbols *symbols, size_t first)
 	return SYMJET_OK;
 }
 
-// Go's own tables name what no symbol table does. A symbol's name may say more than theirs.
+// Adds the functions from Go's own tables that no symbol table has. Where both have a function the
+// symbol is kept, since its name may say more.
 static enum symjet_result add_go_functions(struct sj_elf *main, struct sj_build_symbols *out)
 {
 	SJ_TRY(sj_go_read_symbols(main));

@@ -9,12 +9,12 @@ struct sj_build_symbols {
 	char problem[SJ_PROBLEM_MAX]; // a damaged part that was left out
 };
 
-// Fills a zeroed `out`; the caller frees `symbols.at`, even on failure. Either file may
-// be NULL, but not both. Of a relocatable file, only `section` is read.
+// Fills a zeroed `out`; the caller frees `symbols.at` with sj_large_free(), even on failure. Either
+// file may be NULL, but not both. Of a relocatable file, only `section` is read.
 enum symjet_result sj_elf_build_symbols(struct sj_elf *main, struct sj_elf *debug,
 					const char *section, struct sj_build_symbols *out);
 
-// A hash of all in this file that its symbols are made from, but for what a build-id
-// vouches for: equal build-ids and equal digests mean equal symbols. What it reads is
-// kept for sj_elf_build_symbols(). Damage does not fail it.
+// A hash of the parts of this file that its symbols are made from, leaving out those that a
+// build-id vouches for. So equal build-ids and equal digests mean equal symbols. The sections that
+// are read stay in memory for sj_elf_build_symbols(). Damage does not make the call fail.
 enum symjet_result sj_elf_digest(struct sj_elf *elf, uint64_t *digest);

@@ -44,7 +44,8 @@ static bool matters(const struct sj_elf *elf, const struct sj_section *section, 
 		!strcmp(section->name, ".debug_frame"));
 }
 
-// No build-id vouches for these: some build systems give all Go programs the same one.
+// Go's functions are hashed even if the file has a build-id, because some build systems give all Go
+// programs the same one.
 static enum symjet_result mix_go_functions(struct sj_elf *elf, uint64_t *hash)
 {
 	SJ_TRY(sj_go_read_symbols(elf));
@@ -65,7 +66,8 @@ enum symjet_result sj_elf_digest(struct sj_elf *elf, uint64_t *digest)
 				 header->type};
 	uint64_t hash = sj_hash_bytes(sj_hash_bytes(0, kind, sizeof kind), elf->section_names,
 				      elf->section_names_size);
-	// The tables go first, so that no lesser part uses up the limit before them.
+	// The symbol tables go first, so that no other section uses up SJ_MAX_SECTION_BYTES before
+	// them.
 	SJ_TRY(mix_table(elf, SHT_SYMTAB, &hash));
 	SJ_TRY(mix_table(elf, SHT_DYNSYM, &hash));
 	struct sj_section eh_frame_hdr;

@@ -104,7 +104,8 @@ static enum symjet_result read_tags(struct image *image, struct tags *tags)
 	return SYMJET_OK;
 }
 
-// The table's second word is the count. Words have 32 bits, but on Alpha and s390x.
+// Counts the symbols by DT_HASH, whose second word is the count. Words have 32 bits, except on
+// Alpha and s390x.
 static enum symjet_result count_by_hash(struct image *image, uint64_t addr, uint64_t *count)
 {
 	const struct sj_elf *elf = image->elf;

@@ -83,7 +83,7 @@ static enum symjet_result read_section_names(struct sj_elf *elf)
 	return SYMJET_OK;
 }
 
-// Named with "." or ".z" before `name`, and not empty.
+// Whether the section is named .NAME or .zNAME, and has contents.
 static bool is_debug_section(const struct sj_section *section, const char *name)
 {
 	const char *own = section->name;
@@ -112,7 +112,9 @@ static enum symjet_result read_sections(struct sj_elf *elf)
 					  header->sh_addralign));
 	}
 	elf->is_debug = lacks_code && !has_code;
-	// A static program of one source file may never have had a local symbol.
+	// `strip -x` leaves the names of source files, but no local symbols. A static program of
+	// one source file may never have had a local symbol, so there it takes two names to show
+	// stripping.
 	size_t bare_files = 0;
 	if (!elf->is_debug)
 		SJ_TRY(sj_symtab_count_bare_files(elf, &symtab, &bare_files));
@@ -126,8 +128,8 @@ static uint64_t word_at(const char *bytes, bool is_64, bool swap)
 	return is_64 ? sj_take_u64(&word) : sj_take_u32(&word);
 }
 
-// libelf fills in some 200 bytes for each section as it opens a file, so the count is
-// checked first. One too large for the header is the size of section 0.
+// libelf fills in some 200 bytes for each section as it opens a file, so the count is checked
+// first. A count too large for the ELF header is stored as the size of section 0.
 static enum symjet_result check_section_count(const struct sj_elf *elf)
 {
 #define PLACE(type, field) (is_64 ? offsetof(Elf64_##type, field) : offsetof(Elf32_##type, field))

@@ -26,10 +26,11 @@ struct sj_elf {
 	uint64_t file_size;
 	uint64_t stamp; // changes with the file's identity, size and time
 	sj_bytes image; // the whole file, if it is not read through `fd`
-	// False too where `strip -x` has left one, so that a debug file is still looked for.
+	// Also false for a .symtab without its local symbols, as `strip -x` leaves it, so that a
+	// debug file is still looked for.
 	bool has_symtab;
 	bool is_debug;  // a split debug file: its code is left out
-	bool has_dwarf; // of an index: it has all the lines that DWARF gave
+	bool has_dwarf; // for a stored index, whether it has all the lines that DWARF gave
 	bool has_debug_frame;
 	// A stored index serves in place of the files that it was made from. It has their header,
 	// segments and symbols, and no sections. NULL for an ELF file.

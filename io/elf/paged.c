@@ -5,10 +5,11 @@
 
 #include "io/file.h"
 
-// Up to here, keeping the file open is not worth a descriptor.
+// A section up to this size is read whole, since it is not worth keeping a descriptor open for.
 #define MOST_READ_WHOLE SJ_MIB
 
-// No real section comes near, and zlib cannot.
+// The greatest ratio of inflated to stored size. No real section comes near it, and zlib cannot
+// reach it.
 #define MOST_INFLATION 2048
 
 enum symjet_result sj_pager_init(struct sj_pager *pager, const struct sj_elf *elf)

@@ -18,7 +18,7 @@ struct sj_pager {
 	uint64_t stamp;
 	bool swap;
 	uint64_t inflated;
-	atomic_size_t bytes;  // in memory; it only counts
+	atomic_size_t bytes;  // in memory; only a count, which orders nothing
 	pthread_mutex_t lock; // held while blocks are read
 };
 
@@ -27,19 +27,20 @@ struct sj_paged {
 	struct sj_pager *pager;
 	char *data;
 	uint64_t size, file_offset;
-	// By block, or NULL if it is whole. The release store in sj_paged_fetch() pairs with the
-	// acquire load in sj_paged_bytes().
+	// Whether each block has been read; NULL if the section is in memory whole. The release
+	// store in sj_paged_fetch() pairs with the acquire load in sj_paged_bytes().
 	atomic_bool *present;
 };
 
-// Needs deinit even if it fails. So does a section.
+// A pager needs deinit even if its init fails. So does a struct sj_paged.
 enum symjet_result sj_pager_init(struct sj_pager *pager, const struct sj_elf *elf);
 void sj_pager_deinit(struct sj_pager *pager);
 
-// Fails if the file has been written to, so that what has been read may be parts of two.
+// Fails if the file has been written to, since the blocks read so far may then be from two versions
+// of it.
 enum symjet_result sj_pager_unchanged(const struct sj_pager *pager);
 
-// One that is to be changed must be `whole`.
+// With `whole`, the section is read at once. A caller that will change the bytes needs that.
 enum symjet_result sj_paged_init(struct sj_paged *paged, struct sj_pager *pager,
 				 const struct sj_elf *elf, const struct sj_section *section,
 				 bool whole);

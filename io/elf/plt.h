@@ -25,12 +25,12 @@ static inline bool sj_plt_ranges_hold(const struct sj_plt_ranges *ranges, uint64
 	return false;
 }
 
-// Leaves the symbols that start among the stubs covering nothing. They are the linker's
+// Sets the size to 0 of each symbol that starts among the stubs. Such symbols are the linker's
 // labels, or IFUNCs that it moved there with their own size, and would run over other stubs.
 enum symjet_result sj_plt_disarm_labels(struct sj_elf *elf, sj_symbols *symbols);
 
 // Appends the stubs. Call it last: those of IFUNCs take their names from `symbols`.
 enum symjet_result sj_plt_name_stubs(struct sj_elf *elf, sj_symbols *symbols);
 
-// Whether that may read this section, besides .dynsym and its strings.
+// Whether sj_plt_name_stubs() may read this section, besides .dynsym and its strings.
 bool sj_plt_reads(const struct sj_elf *elf, const struct sj_section *section);

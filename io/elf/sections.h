@@ -39,7 +39,8 @@ uint64_t sj_elf_entry_point(const struct sj_elf *elf);
 // An index past the last is not found.
 enum symjet_result sj_segment_at(struct sj_elf *elf, size_t index, GElf_Phdr *segment, bool *found);
 
-// An index past the last gives no section. The other two give the first that matches.
+// These find a section by its index, or the first with a name or a type. If there is none,
+// `section->index` is 0.
 enum symjet_result sj_section_at(struct sj_elf *elf, size_t index, struct sj_section *section);
 enum symjet_result sj_section_named(struct sj_elf *elf, const char *name,
 				    struct sj_section *section);
@@ -54,7 +55,7 @@ enum symjet_result sj_section_stored(struct sj_elf *elf, const struct sj_section
 enum symjet_result sj_section_bytes(struct sj_elf *elf, const struct sj_section *section,
 				    struct sj_cursor *bytes);
 
-// Frees all that those two have read.
+// Frees all that sj_section_stored() and sj_section_bytes() have read.
 void sj_sections_release(struct sj_elf *elf);
 
 // A compressed section, which is either flagged so or named .zdebug_*.

@@ -5,7 +5,8 @@
 #include "io/elf/sections.h"
 #include "io/unwind/cfi.h"
 
-// Where the functions that have unwind rules start, in order. At most one of its two forms has any.
+// Where the functions that have unwind rules start, in order. They are either in `pairs` or in
+// `cfi`, never in both.
 struct starts {
 	struct sj_cursor pairs; // of .eh_frame_hdr: 32-bit distances from `base`
 	uint64_t base;
@@ -61,15 +62,15 @@ static enum symjet_result read_rules(struct sj_elf *elf, const char *name, struc
 	return sj_cursor_left(&cfi->section) > SJ_MAX_CFI ? SYMJET_OK : sj_cfi_read(cfi);
 }
 
-// Static programs have no header.
+// Falls back on .eh_frame itself, since static programs have no .eh_frame_hdr.
 static enum symjet_result read_eh_frame(struct sj_elf *code, struct starts *starts)
 {
 	SJ_TRY(read_header(code, starts));
 	return count_of(starts) ? SYMJET_OK : read_rules(code, ".eh_frame", &starts->cfi);
 }
 
-// In Linux and in Go programs the section is large, and lists nothing new: the kernel needs all its
-// symbols for kallsyms, and Go has its own table of functions.
+// Skips .debug_frame in Linux and in Go programs, where it is large and lists nothing new: the
+// kernel needs all its symbols for kallsyms, and Go has its own table of functions.
 static enum symjet_result read_debug_frame(struct sj_elf *elf, enum sj_locals locals,
 					   struct starts *starts)
 {
@@ -119,8 +120,9 @@ static uint64_t next_function(const struct starts *starts, uint64_t addr)
 	return next;
 }
 
-// A table that looks whole may still lack a function: that of an object that was stripped before
-// it was linked, say.
+// Ends each sizeless symbol where the next function with unwind rules starts. Even a symbol table
+// that looks whole may lack a function, such as one from an object file that was stripped before
+// linking.
 static void stop_at_functions(const struct starts *starts, struct sj_symbol *symbols, size_t count)
 {
 	for (struct sj_symbol *at = symbols; at < symbols + count; at++)
@@ -128,7 +130,7 @@ static void stop_at_functions(const struct starts *starts, struct sj_symbol *sym
 			at->size = SJ_MIN(at->size, next_function(starts, at->start) - at->start);
 }
 
-// One program may have some of its functions in each kind of section.
+// Checks both .eh_frame and .debug_frame, since one program may have some functions in each.
 static enum symjet_result judge_by_rules(struct sj_elf *code, struct sj_elf *debug,
 					 enum sj_locals locals, struct sj_symbol *symbols,
 					 size_t count, bool *is_partial)

@@ -4,8 +4,8 @@
 
 #include "io/elf/symbols.h"
 
-// Leaves the sizeless among `symbols` covering nothing, if the census or the unwind
-// rules of either file show that some functions are missing. Both may be NULL.
+// Sets the size of the sizeless among `symbols` to 0, if the census or the unwind rules of either
+// file show that some functions have no symbol. Either file may be NULL.
 enum symjet_result sj_sizeless_judge(struct sj_elf *code, struct sj_elf *debug,
 				     struct sj_census census, struct sj_symbol *symbols,
 				     size_t count);

@@ -11,7 +11,7 @@
 // Entries are sifted a block at a time, without a branch on their types, which follow no pattern.
 #define BLOCK ((size_t)128)
 
-// What placing a symbol needs to know of its section.
+// A symbol's home is its section. This is what place() needs to know of it.
 struct home {
 	uint64_t start, size;
 	uint16_t types; // of the symbols that are kept
@@ -47,7 +47,7 @@ static uint16_t types_kept(const struct home *home, bool relocatable)
 {
 	if (home->wanted)
 		return FUNCTIONS | TYPE(STT_OBJECT) | (home->is_code ? TYPE(STT_NOTYPE) : 0);
-	// place() notes that these are lost.
+	// A relocatable file's descriptors are let through only so that place() notes them as lost.
 	return home->is_descriptors && relocatable ? FUNCTIONS : 0;
 }
 
@@ -136,7 +136,8 @@ static bool follow_descriptor(struct source *source, struct sj_symbol *symbol)
 	return symbol->start;
 }
 
-// For an entry of a type that its home keeps. False if it names nothing.
+// Gives a symbol its start, size and flags. The entry's type must be in `home->types`. False if the
+// entry names nothing.
 static bool place(struct source *source, const GElf_Sym *raw, const struct home *home,
 		  struct sj_symbol *symbol)
 {
@@ -189,7 +190,7 @@ struct entry {
 	const struct home *home;
 };
 
-// Keeps those of a block that may name something, and gives their number.
+// Puts the entries of a block that may name something in `kept`, and returns how many there are.
 static size_t sift(const struct source *source, const struct table *table, const GElf_Sym *block,
 		   size_t first, size_t count, struct entry *kept, struct types *types)
 {
@@ -214,7 +215,7 @@ static size_t sift(const struct source *source, const struct table *table, const
 	return kept_count;
 }
 
-// `symbols` has room for them.
+// Appends the entries as symbols. The caller has reserved room in `symbols`.
 static enum symjet_result add_entries(struct source *source, struct table *table,
 				      const struct entry *entries, size_t count,
 				      sj_symbols *symbols, struct types *types)

@@ -101,7 +101,7 @@ static inline uint64_t sj_function_start(const struct sj_elf *elf, uint64_t valu
 enum symjet_result sj_symtab_wide_indexes(struct sj_elf *elf, const struct sj_section *table,
 					  struct sj_cursor *indexes);
 
-// Opens .symtab, with those.
+// Opens .symtab together with its table of wide section numbers.
 enum symjet_result sj_symtab_open_full(struct sj_elf *elf, struct sj_symtab *symtab,
 				       struct sj_cursor *wide_indexes);
 

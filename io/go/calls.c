@@ -5,7 +5,9 @@ static uint64_t call_size(const struct sj_go_tables *tables)
 	return tables->module.layout >= SJ_GO_1_20 ? 16 : 20;
 }
 
-// An array has no stored length. But a call's number is above its caller's, and the last is in use.
+// An array has no stored length. But an inlined call has a higher number than its caller, so the
+// last call is the innermost at some instruction. The highest number in the pc-value table
+// therefore gives the length.
 static uint64_t array_size(const struct sj_go_tables *tables, const struct sj_go_function *function)
 {
 	int64_t last = -1;

@@ -73,9 +73,9 @@ static enum symjet_result text_of(struct sj_go_drafter *drafter, enum sj_go_part
 static enum symjet_result node_of(struct sj_go_drafter *drafter, const struct sj_go_run *run,
 				  unsigned depth, uint32_t *number);
 
-// The compiler now and then loses a call's site, and points at the function's first instruction
-// instead. That shows if the function begins by making a frame, or if the site is not in a call
-// that comes before this one.
+// Whether the compiler has lost a call's site. It then points at the function's first instruction
+// instead. There are two signs: the site is at offset 0 of a function that begins by making a
+// frame, or it lies in a call whose number is not below that of `call`.
 static bool is_lost(const struct sj_go_drafter *drafter, int32_t call, uint32_t site)
 {
 	const struct sj_go_function *function = &drafter->function;

@@ -11,7 +11,7 @@ struct sj_go_run {
 	int32_t call; // the innermost inlined one; negative if there is none
 };
 
-// For the functions of one draft. The first four are set, and the rest zeroed.
+// Drafts the functions of one unit. Set the first four fields, and zero the rest.
 struct sj_go_drafter {
 	const struct sj_go_tables *tables;
 	const struct sj_go_calls *calls;

@@ -18,7 +18,8 @@ enum {
 	GO_BUILD_ID_NOTE = 4,
 };
 
-// Tells files apart whose section names are lost. Go's notes are aligned to 4 bytes.
+// Looks for Go's build-id note, which marks a Go program even if its section names are lost. Go's
+// notes are aligned to 4 bytes.
 static enum symjet_result has_go_note(struct sj_elf *elf, const GElf_Phdr *segment, bool *found)
 {
 	char bytes[512];

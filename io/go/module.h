@@ -22,7 +22,8 @@ enum sj_go_part {
 	SJ_GO_PARTS,
 };
 
-// From Go 1.18 code is known by its offset. An external linker may put gaps between sections.
+// A text section. From Go 1.18, the tables give code as offsets, which this turns into addresses.
+// An external linker may put gaps between the sections.
 struct sj_go_text {
 	uint64_t offset, addr;
 };

@@ -25,7 +25,8 @@ enum role {
 	INJECTED, // the runtime fakes a call of it from wherever the goroutine was
 };
 
-// Go 1.16 has no flags, and those of later releases do not tell all.
+// These functions are known by name, because Go 1.16 has no flags for functions, and the flags of
+// later releases do not tell every role.
 static const struct {
 	const char *name;
 	enum role role;
@@ -62,8 +63,8 @@ static enum role role_of(const struct go_source *go, const struct sj_go_function
 	return function->flags & SJ_GO_IS_OUTERMOST ? OUTERMOST : ORDINARY;
 }
 
-// With a link register, a frame begins with the return address. A fake call there has a frame
-// that no table describes.
+// On a CPU with a link register, the return address is at the bottom of the frame. There an
+// INJECTED call also has a frame that no table describes, so it cannot be unwound.
 static struct sj_rule rule_of(const struct sj_cpu *cpu, enum role role, int32_t depth)
 {
 	bool has_link = sj_has_link_register(cpu);

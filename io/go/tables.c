@@ -23,7 +23,7 @@ static struct sj_cursor part_from(const struct sj_go_tables *tables, enum sj_go_
 	return cursor;
 }
 
-// Of the fields that were pointers until Go 1.18 made them offsets.
+// The size of the fields that were pointers until Go 1.18 made them offsets.
 static size_t field_size(const struct sj_go_tables *tables)
 {
 	return tables->is_64 && tables->module.layout == SJ_GO_1_16 ? 8 : 4;
@@ -96,7 +96,9 @@ enum symjet_result sj_go_explain(const struct sj_elf *elf, enum symjet_result re
 		       : sj_fail(result, "%s: Go's tables: %s", elf->name, symjet_last_error());
 }
 
-// `data` is just after a function's pc-value tables. Pointers are aligned, as the part is.
+// Takes the address of a function's inlined calls from its list of data. `data` is just after the
+// function's pc-value tables. The list is aligned to its field size, counting from the start of the
+// part.
 static uint64_t take_call_tree(const struct sj_go_tables *tables, struct sj_cursor *data)
 {
 	size_t size = field_size(tables),
@@ -170,8 +172,8 @@ struct sj_go_walk sj_go_walk_of(const struct sj_go_tables *tables,
 				   .value = -1};
 }
 
-// A step is a change of value, with its sign in the lowest bit, and a length. No change ends the
-// table, but in the first step. Only the last step can be empty.
+// A step is a change of value, with its sign in the lowest bit, and a length. A change of 0 ends
+// the table, except in the first step. Only the last step can be empty.
 bool sj_go_walk_next(struct sj_go_walk *walk)
 {
 	struct sj_cursor step = sj_cursor_of(

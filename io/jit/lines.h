@@ -4,20 +4,20 @@
 #include "base/vec.h"
 #include "io/jit/files.h"
 
-// It holds up to the next.
+// A line holds up to the offset of the next line.
 struct sj_jit_line {
 	uint64_t offset; // in the code
 	uint32_t line, column;
 	struct sj_text file;
 };
 
-// The first three are set, and the rest zeroed.
+// Set the first three fields, and zero the rest.
 struct sj_jit_line_reader {
 	int fd; // borrowed
 	const char *name;
 	struct sj_jitdump_header header;
 	sj_bytes record;
-	SJ_VEC(struct sj_jit_line) lines; // of the last record, in order. Files point into it
+	SJ_VEC(struct sj_jit_line) lines; // from `record`, in order. Their files point into it
 };
 
 void sj_jit_line_reader_deinit(struct sj_jit_line_reader *reader);

@@ -54,7 +54,7 @@ enum symjet_result sj_process_vdso(uint32_t pid, uint64_t start, uint64_t length
 	return sj_read_at(fd, path, start, image->at, length);
 }
 
-// Both fields end with the value that matters.
+// Each of the two lines lists several numbers, and the last is the one wanted.
 static enum symjet_result parse_status(void *context, struct sj_text line)
 {
 	struct sj_process_status *status = context;

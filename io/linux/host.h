@@ -16,7 +16,7 @@ enum symjet_result sj_host_vdso(sj_bytes *image);
 enum symjet_result sj_process_vdso(uint32_t pid, uint64_t start, uint64_t length, sj_bytes *image);
 
 struct sj_process_status {
-	uint32_t uid;       // the one that its files get
+	uint32_t uid;       // the file system uid, which owns the files that it creates
 	uint32_t inner_pid; // in its own pid namespace
 };
 
@@ -24,7 +24,7 @@ enum symjet_result sj_process_status(uint32_t pid, struct sj_process_status *sta
 
 struct sj_process_start {
 	uint64_t ticks;       // since boot. With its pid, that names a process for good
-	uint32_t forked_from; // its parent now, unless it has called exec
+	uint32_t forked_from; // its present parent; 0 if it has called exec since the fork
 };
 
 // SYMJET_NOT_FOUND unless the process maps `addr`: the sign that a pid still means
@@ -34,10 +34,11 @@ enum symjet_result sj_process_maps_addr(uint32_t pid, uint64_t addr);
 // SYMJET_NOT_FOUND if the process has exited, or is a kernel thread.
 enum symjet_result sj_process_has_maps(uint32_t pid);
 
-// A thread through which to read the process: the first loses its maps when it exits.
+// Finds a thread through which to read the process. The main thread loses its maps when it exits,
+// even if others live on.
 enum symjet_result sj_process_live_thread(uint32_t pid, uint32_t *tid);
 
 enum symjet_result sj_process_start(uint32_t pid, struct sj_process_start *start);
 
-// The earliest wall time that such a count can stand for.
+// The earliest wall time, in nanoseconds, that a count of clock ticks since boot can stand for.
 uint64_t sj_wall_time_of_ticks(uint64_t ticks);

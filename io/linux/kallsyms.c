@@ -106,8 +106,9 @@ uint64_t sj_kernel_start(const sj_symbols *symbols)
 	return text ? text : sj_kernel_symbol(symbols, "_stext");
 }
 
-// The kernel's symbols below its start are per-CPU offsets. A module's in the kernel's
-// code are references to it: a live patch lists a weak one as w, like a definition.
+// Drops symbols that are not where they are listed. The kernel's symbols below its start are
+// per-CPU offsets. A module's symbols inside the kernel's code are only references: a live patch
+// lists a weak reference as w, like a definition.
 static void drop_misplaced(sj_symbols *symbols)
 {
 	uint64_t start = sj_kernel_start(symbols), end = sj_kernel_symbol(symbols, "_etext");

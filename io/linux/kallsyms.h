@@ -31,7 +31,8 @@ static inline const char *sj_kallsyms_owner_name(const struct sj_kallsyms *kalls
 	return kallsyms->owners.list.at[owner - 1]->text;
 }
 
-// The address of one of the kernel's own symbols, in either kind of list; else 0.
+// The address of one of the kernel's own symbols, or 0. `symbols` may come from kallsyms or from an
+// ELF file.
 uint64_t sj_kernel_symbol(const sj_symbols *symbols, const char *name);
 
 // Where the kernel starts: the first of _text and _stext that is not zero; else 0.

@@ -77,7 +77,8 @@ enum symjet_result sj_proc_maps_trim(struct sj_proc_maps *maps, const char *root
 				return result;
 			if (result == SYMJET_OK)
 				break;
-			// A CR of the copy's may follow a blank of the file's.
+			// Drop a CR first and look again, since the real name may end in a blank
+			// before it.
 			if (!sj_text_drop(&path, "\r"))
 				sj_text_trim(&path);
 			*(char *)path.end = '\0'; // the arena's own copy

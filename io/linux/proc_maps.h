@@ -19,6 +19,7 @@ struct sj_proc_maps {
 enum symjet_result sj_proc_maps_read(const char *path, struct sj_proc_maps *maps);
 void sj_proc_maps_deinit(struct sj_proc_maps *maps);
 
-// A path runs to the end of its row, and may end in a blank or a CR. A copy of the maps may have
-// gained either, so this takes them off unless a file under `root`, which may be NULL, has them.
+// A path runs to the end of its row, and may really end in a blank or a CR. But a copy of the maps
+// may also have gained those. So this trims each path, unless a file exists under the untrimmed
+// name. `root` is as for sj_stat_in(), and may be NULL.
 enum symjet_result sj_proc_maps_trim(struct sj_proc_maps *maps, const char *root);

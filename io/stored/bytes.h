@@ -40,7 +40,7 @@ static inline struct sj_cursor sj_stored_cursor(const void *data, size_t size)
 	return sj_cursor_of(data, size, SJ_HOST_IS_BIG);
 }
 
-// One that exceeds `most` overruns the cursor, and gives 0.
+// Takes a LEB128 number. A number above `most` overruns the cursor, and gives 0.
 static inline uint64_t sj_take_at_most(struct sj_cursor *cursor, uint64_t most)
 {
 	uint64_t value = sj_take_uleb(cursor);

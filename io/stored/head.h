@@ -39,17 +39,17 @@ struct sj_stored_head {
 	uint32_t code_first, code_end; // the spans, less than 4 GiB apart, that hold most code
 
 	enum symjet_line_source line_source;
-	// Each is cut into units of 2^unit_shift bytes, numbered on from its `unit`.
+	// Each stretch is cut into units of 2^unit_shift bytes: see sj_even_unit().
 	sj_stretches stretches;
 	uint32_t unit_shift, unit_count;
 
 	uint32_t seed;        // of the records' checksums, which tells them from another index's
 	uint32_t body_crc;    // of all that follows, so that the head identifies the whole
-	uint64_t record_size; // of all together
+	uint64_t record_size; // of all records together
 	uint64_t string_size;
 };
 
-// One that has been read. Immutable, and shared by whoever reads the rest.
+// An index whose head has been read. Immutable, and shared by whoever reads the rest.
 struct sj_stored {
 	struct sj_stored_head head;
 	const char *name;

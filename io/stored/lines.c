@@ -26,7 +26,7 @@ struct page {
 	sj_bytes bytes;
 };
 
-// One thread's.
+// One thread's memory, reused from one unit to the next.
 struct scratch {
 	const struct stored_source *from;
 	struct sj_effort effort;
@@ -52,7 +52,8 @@ static void free_scratch(void *memory)
 	free(scratch);
 }
 
-// A page reaches on to the end of the string that it was read for.
+// Finds a shared string, and checks its CRC. A cached page is read past its usual end if the string
+// runs on.
 static enum symjet_result find_shared(struct scratch *scratch, uint64_t offset, size_t length,
 				      const char **text)
 {
@@ -145,7 +146,8 @@ static enum symjet_result take_nodes(const struct scratch *scratch, struct sj_cu
 	return SYMJET_OK;
 }
 
-// A unit also has a piece for the byte after its last, so that it knows if that follows a call.
+// A unit also has a piece for the byte after its last, to record whether that address follows a
+// call.
 static enum symjet_result take_pieces(struct sj_cursor cursor, struct sj_stretch unit,
 				      struct sj_line_draft *draft)
 {

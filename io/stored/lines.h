@@ -5,7 +5,7 @@
 #include "io/line_source.h"
 #include "io/stored/head.h"
 
-// `*source` is NULL if it has none. It adds `bias` to each address, and needs neither `stored` nor
-// `fd` afterwards.
+// `*source` stays NULL if the index has no lines. The source adds `bias` to each address. It takes
+// its own reference to `stored` and its own copy of `fd`.
 enum symjet_result sj_stored_open_lines(struct sj_stored *stored, int fd, uint64_t bias,
 					struct sj_line_source **source);

@@ -45,7 +45,7 @@ enum symjet_result sj_record_at(const struct sj_records *records, uint32_t numbe
 					  (start - base),
 				  end - start - 4);
 	struct sj_cursor crc = sj_stored_cursor(bytes->end, 4);
-	// Even an empty one's depends on its number.
+	// The checksum starts from the record's number, so even an empty record has its own.
 	uint32_t sum =
 		sj_crc(records->stored->head.seed + number, bytes->at, sj_cursor_left(bytes));
 	return sj_take_u32(&crc) == sum ? SYMJET_OK : sj_record_damaged(records->stored, number);

@@ -7,7 +7,7 @@
 
 // Some records in a row, read at once. A zeroed one is empty; free(bytes.at) ends it.
 struct sj_records {
-	sj_bytes bytes; // their offsets, and then themselves
+	sj_bytes bytes; // their offsets, and then the records
 	const struct sj_stored *stored;
 	uint32_t first, count;
 };
@@ -16,7 +16,8 @@ struct sj_records {
 enum symjet_result sj_records_read(struct sj_records *records, const struct sj_stored *stored,
 				   int fd, uint32_t first, uint32_t count, uint64_t most);
 
-// One of those, checked. The offsets need no checksum: a wrong one fails the record's.
+// One of the records that have been read, with its checksum verified. The offsets need no checksum,
+// since a wrong offset fails the record's.
 enum symjet_result sj_record_at(const struct sj_records *records, uint32_t number,
 				struct sj_cursor *bytes);
 

@@ -58,7 +58,7 @@ enum symjet_result sj_stored_starts_read(const struct sj_stored *stored, int fd,
 	return bytes.overrun ? sj_record_damaged(stored, 0) : SYMJET_OK;
 }
 
-// It lies within [first, last].
+// Takes a span, which must lie within [first, last].
 static struct sj_stored_span take_span(struct sj_cursor *cursor, uint64_t first, uint64_t last,
 				       uint32_t number)
 {
@@ -131,7 +131,8 @@ enum symjet_result sj_stored_symbols_read(const struct sj_stored *stored, int fd
 	SJ_AUTO_FREE struct sj_stored_span *spans = NULL;
 	SJ_TRY(sj_stored_spans_read(stored, fd, records, &spans));
 	SJ_TRY_ALLOC(sj_large_reserve(symbols, head->span_count + head->marks.count));
-	// Each won among its aliases. If all were there, it would win again.
+	// Each stored symbol was the best of its aliases. If the index was made from a full symbol
+	// table, the symbol gets the highest rank, so that it beats them again.
 	uint16_t flags =
 		head->flags & SJ_STORED_ALL_SYMBOLS
 			? SJ_SYMBOL_SIZED | SJ_SYMBOL_TYPED | SJ_SYMBOL_STRONG | SJ_SYMBOL_GLOBAL

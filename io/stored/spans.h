@@ -7,7 +7,8 @@
 struct sj_stored_span {
 	uint64_t start, last;
 	uint64_t symbol_start;
-	// Of a symbol's first span, with a NUL after it. NULL in those that resume it.
+	// The symbol's name, with a NUL after it, in the symbol's first span. NULL in later spans,
+	// which resume the symbol after a nested one.
 	const char *name;
 	uint32_t length;
 	uint32_t origin; // the number of that first span
@@ -20,13 +21,14 @@ enum symjet_result sj_stored_spans_write(const struct sj_stored_span *spans, siz
 // Sets `starts[n]` to that of the first span of group n. They ascend.
 enum symjet_result sj_stored_starts_read(const struct sj_stored *stored, int fd, uint64_t *starts);
 
-// Where a group has fewer than SJ_GROUP_SPANS, it is the last.
+// The number of spans in a group. Only the last group can have fewer than SJ_GROUP_SPANS.
 static inline uint32_t sj_stored_group_size(const struct sj_stored_head *head, uint32_t group)
 {
 	return SJ_MIN(head->span_count - group * SJ_GROUP_SPANS, SJ_GROUP_SPANS);
 }
 
-// Reads so many groups. The names lie in `records`, and the spans between those groups' starts.
+// Reads `count` groups from `first` on into `spans`, and checks that each span lies within its
+// group's addresses. `starts` is from sj_stored_starts_read(). The names point into `records`.
 enum symjet_result sj_stored_groups_read(const struct sj_stored *stored, int fd,
 					 const uint64_t *starts, uint32_t first, uint32_t count,
 					 struct sj_records *records, struct sj_stored_span *spans);
@@ -35,6 +37,6 @@ enum symjet_result sj_stored_groups_read(const struct sj_stored *stored, int fd,
 enum symjet_result sj_stored_spans_read(const struct sj_stored *stored, int fd,
 					struct sj_records *records, struct sj_stored_span **spans);
 
-// Appends them as symbols, for a table that other files add to, and then the marks.
+// Appends the index's symbols and then its marks, for a table that other files add to as well.
 enum symjet_result sj_stored_symbols_read(const struct sj_stored *stored, int fd,
 					  struct sj_records *records, sj_symbols *symbols);
