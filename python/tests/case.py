@@ -1,5 +1,6 @@
 """A test case with two libraries, a store of their debug files and a new engine."""
 
+import signal
 import tempfile
 import unittest
 from pathlib import Path
@@ -32,6 +33,11 @@ class Case(unittest.TestCase):
 
     def setUp(self):
         self.engine = self.enterContext(symjet.Engine(debug_dirs=[self.store]))
+
+    def catch_ctrl_c(self):
+        """A shell starts its background jobs with SIGINT ignored."""
+        self.addCleanup(signal.signal, signal.SIGINT,
+                        signal.signal(signal.SIGINT, signal.default_int_handler))
 
     def assert_names(self, batch, expected):
         batch.validate(full=True)

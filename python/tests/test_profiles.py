@@ -167,6 +167,7 @@ class Recordings(ProfileCase):
         self.assertRaises(symjet.BadDataError, profile.add_recording, io.BytesIO(b"no recording"))
 
     def test_ctrl_c_ends_a_silent_pipe_and_keeps_the_profile(self):
+        self.catch_ctrl_c()
         reader, writer = map(self.enterContext, map(io.FileIO, os.pipe(), "rw"))
         writer.write(self.recording().pipe())
         profile = self.counted([self.stack(5)])

@@ -201,8 +201,7 @@ class Recordings(Case):
         self.assertRaisesRegex(ValueError, "closed", waiting.result)
 
     def test_ctrl_c_on_a_silent_pipe(self):
-        self.addCleanup(signal.signal, signal.SIGINT,
-                        signal.signal(signal.SIGINT, signal.default_int_handler))
+        self.catch_ctrl_c()
         main = threading.get_ident()
         for data in b"PERF", self.writer.file()[:4000], self.writer.pipe()[:4000]:
             pipe = self.open_pipe(data)
