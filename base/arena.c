@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/arithmetic.h"
 #include "base/limits.h"
 #include "base/result.h"
 
@@ -42,7 +43,7 @@ void *sj_arena_alloc_aligned(struct sj_arena *arena, size_t size)
 	char *memory = sj_arena_alloc(arena, size + most_padding);
 	if (!memory)
 		return NULL;
-	size_t padding = -(uintptr_t)memory & most_padding;
+	size_t padding = sj_padding((uintptr_t)memory, sizeof(uint64_t));
 	sj_arena_give_back(arena, most_padding - padding);
 	return memory + padding;
 }

@@ -13,6 +13,12 @@ static inline uint64_t sj_round_up(uint64_t size, uint64_t unit)
 	return (size + unit - 1) & ~(unit - 1);
 }
 
+// How far `position` is from the next multiple of `unit`, which is a power of two.
+static inline uint64_t sj_padding(uint64_t position, uint64_t unit)
+{
+	return -position & (unit - 1);
+}
+
 // Whether 1 <= number <= last, in one comparison: 0 wraps around to the greatest value.
 static inline bool sj_is_from_one_to(uint64_t number, uint64_t last)
 {
@@ -36,4 +42,17 @@ static inline uint64_t sj_decrement_to_zero(uint64_t number)
 static inline unsigned sj_highest_bit(uint32_t bits)
 {
 	return 31 - (unsigned)__builtin_clz(bits);
+}
+
+// The value of a two's complement number that has `width` bits, fewer than 64.
+static inline int64_t sj_sign_extend(uint64_t bits, unsigned width)
+{
+	uint64_t sign = (uint64_t)1 << (width - 1);
+	return (int64_t)((bits ^ sign) - sign);
+}
+
+// Zigzag coding numbers the integers in the order 0, -1, 1, -2, 2.
+static inline int64_t sj_from_zigzag(uint64_t coded)
+{
+	return (int64_t)(coded >> 1 ^ -(coded & 1));
 }

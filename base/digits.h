@@ -45,7 +45,8 @@ static inline bool take_eight(const char *text, uint32_t *value)
 
 static inline unsigned hex_length(uint64_t value)
 {
-	return (unsigned)(67 - __builtin_clzll(value | 1)) / 4;
+	unsigned bits = 64 - (unsigned)__builtin_clzll(value | 1);
+	return (bits + 3) / 4;
 }
 
 static inline char *put_eight(char *out, uint32_t value)

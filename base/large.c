@@ -39,7 +39,7 @@ static union header *map_huge_pages(size_t size)
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (start == MAP_FAILED)
 		return NULL;
-	size_t lead = -(uintptr_t)start & (HUGE_PAGE - 1);
+	size_t lead = sj_padding((uintptr_t)start, HUGE_PAGE);
 	if (lead)
 		munmap(start, lead);
 	munmap(start + lead + size, HUGE_PAGE - lead);

@@ -11,7 +11,7 @@ enum symjet_result labels_render_in(const struct labels *labels, struct sj_arena
 		      DIGITS_SLACK;
 	char *memory = sj_arena_alloc(arena, most);
 	SJ_TRY_ALLOC(memory);
-	size_t padding = sj_round_up((uintptr_t)memory, _Alignof(struct label)) - (uintptr_t)memory;
+	size_t padding = sj_padding((uintptr_t)memory, _Alignof(struct label));
 	struct label *label = (void *)(memory + padding);
 	char *end = sj_escape(label->text, text, length, labels->style);
 	label->length = (uint32_t)(end - label->text);

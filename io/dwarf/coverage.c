@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/arithmetic.h"
+
 struct survey {
 	const struct sj_dwarf_file *file;
 	const struct sj_code_map *code;
@@ -57,7 +59,7 @@ static bool take_listing(struct sj_cursor *section, struct listing *listing)
 	uint8_t size = listing->address_size = sj_take_u8(&part);
 	if (version != 2 || (size != 4 && size != 8) || sj_take_u8(&part))
 		return false;
-	sj_take(&part, (size_t)(start - part.at) & (2U * size - 1));
+	sj_take(&part, sj_padding((size_t)(part.at - start), 2 * (size_t)size));
 	listing->pairs = part;
 	return !part.overrun;
 }

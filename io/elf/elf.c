@@ -33,12 +33,12 @@ bool sj_notes_build_id(const void *notes, size_t size, size_t align, bool swap,
 		       struct symjet_build_id *id)
 {
 	struct sj_cursor cursor = sj_cursor_of(notes, size, swap);
-	size_t mask = align == 8 ? 7 : 3;
+	size_t unit = align == 8 ? 8 : 4;
 	while (!cursor.overrun) {
 		uint32_t name_size = sj_take_u32(&cursor), length = sj_take_u32(&cursor),
 			 type = sj_take_u32(&cursor);
 		const char *name = sj_take(&cursor, name_size);
-		sj_take(&cursor, (size_t)((const char *)notes - cursor.at) & mask);
+		sj_take(&cursor, sj_padding((size_t)(cursor.at - (const char *)notes), unit));
 		const char *bytes = sj_take(&cursor, length);
 		if (name && bytes && type == NT_GNU_BUILD_ID && name_size == 4 &&
 		    !memcmp(name, "GNU", 4) && length) {
@@ -47,7 +47,7 @@ bool sj_notes_build_id(const void *notes, size_t size, size_t align, bool swap,
 			memcpy(id->bytes, bytes, id->length);
 			return true;
 		}
-		sj_take(&cursor, (size_t)((const char *)notes - cursor.at) & mask);
+		sj_take(&cursor, sj_padding((size_t)(cursor.at - (const char *)notes), unit));
 	}
 	return false;
 }
@@ -337,7 +337,7 @@ enum symjet_result sj_elf_debuglink(struct sj_elf *elf, const char **name, uint3
 	SJ_TRY(sj_section_named(elf, ".gnu_debuglink", &section));
 	SJ_TRY(sj_section_bytes(elf, &section, &bytes));
 	const char *link = sj_take_string(&bytes);
-	sj_take(&bytes, 3 - strlen(link) % 4);
+	sj_take(&bytes, sj_padding(strlen(link) + 1, 4));
 	*crc = sj_take_u32(&bytes);
 	*name = *link && !bytes.overrun ? link : NULL;
 	return SYMJET_OK;

@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include "base/arithmetic.h"
+
 // ---- x86 ----
 
 // Stubs start and end on multiples of this.
@@ -131,7 +133,7 @@ static bool take_aarch64(struct sj_cursor *code, struct sj_stub *stub)
 	if (!adrp || !ldr || !take_instruction(code, WHOLE, BR_X17))
 		return false;
 	uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-	pages = (pages ^ 1 << 20) - (1 << 20);
+	pages = (uint64_t)sj_sign_extend(pages, 21);
 	stub->target =
 		(adrp_addr & ~(uint64_t)0xfff) + (pages << 12) + (uint64_t)(ldr >> 10 & 0xfff) * 8;
 	if ((code->at - start) % 8 && !take_instruction(code, WHOLE, NOP))

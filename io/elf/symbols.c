@@ -23,7 +23,6 @@ struct source {
 	struct home *homes; // by section; the first is for symbols that have none
 	struct home text;
 	bool is_kernel, is_module;
-	uint64_t mode_bit;     // 1 if a function's lowest bit is no part of its address
 	uint8_t flags[2][256]; // by whether the section is code, and by st_info
 	sj_versions versions;
 	// .opd, on ppc64 ELFv1.
@@ -149,7 +148,7 @@ static bool place(struct source *source, const GElf_Sym *raw, const struct home 
 		return false;
 	}
 	*symbol = (struct sj_symbol){
-		.start = raw->st_value & ~(source->mode_bit & function),
+		.start = function ? sj_function_start(source->elf, raw->st_value) : raw->st_value,
 		.size = raw->st_size,
 		.flags = source->flags[home->is_code][raw->st_info] |
 			 (raw->st_size ? SJ_SYMBOL_SIZED : 0),
@@ -298,10 +297,8 @@ enum symjet_result sj_symbols_read(struct sj_elf *elf, struct sj_elf *code, cons
 	if (elf->stored)
 		return read_index(elf, symbols, census);
 	SJ_AUTO(source_deinit)
-	struct source source = {.elf = elf,
-				.mode_bit = !sj_function_start(elf, 1),
-				.descriptors = sj_elf_cursor(elf, "", 0),
-				.census = *census};
+	struct source source = {
+		.elf = elf, .descriptors = sj_elf_cursor(elf, "", 0), .census = *census};
 	SJ_TRY(find_homes(&source, section));
 	tabulate_flags(&source);
 	if (code && elf->header.machine == EM_PPC64)

@@ -71,7 +71,8 @@ enum symjet_result sj_go_memory_init(struct sj_go_memory *memory, struct sj_elf 
 		if (!found)
 			return dynamic.p_filesz ? read_relocations(memory, &dynamic) : SYMJET_OK;
 		uint64_t in_file = sj_elf_bytes_from(elf, segment.p_offset);
-		segment.p_filesz = SJ_MIN(segment.p_filesz, SJ_MIN(in_file, ~segment.p_vaddr));
+		segment.p_filesz =
+			SJ_MIN(segment.p_filesz, SJ_MIN(in_file, UINT64_MAX - segment.p_vaddr));
 		if (segment.p_type == PT_DYNAMIC)
 			dynamic = segment;
 		SJ_TRY_ALLOC(segment.p_type != PT_LOAD || sj_vec_push(&memory->loads, segment));

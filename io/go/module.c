@@ -1,5 +1,7 @@
 #include "io/go/module.h"
 
+#include "base/arithmetic.h"
+
 // The words of moduledata. A slice is a pointer, a length and a capacity.
 enum {
 	HEADER_WORD = 0,
@@ -28,9 +30,9 @@ static enum symjet_result has_go_note(struct sj_elf *elf, const GElf_Phdr *segme
 	for (struct sj_cursor notes = sj_elf_cursor(elf, bytes, size); !notes.overrun && !*found;) {
 		uint64_t name_size = sj_take_u32(&notes), length = sj_take_u32(&notes),
 			 type = sj_take_u32(&notes);
-		const char *name = sj_take(&notes, (name_size + 3) / 4 * 4);
+		const char *name = sj_take(&notes, sj_round_up(name_size, 4));
 		*found = name && type == GO_BUILD_ID_NOTE && name_size && !memcmp(name, "Go", 3);
-		sj_take(&notes, (length + 3) / 4 * 4);
+		sj_take(&notes, sj_round_up(length, 4));
 	}
 	return SYMJET_OK;
 }
@@ -122,7 +124,7 @@ static enum symjet_result search_in(struct search *search, uint64_t addr, uint64
 	SJ_AUTO_FREE sj_bytes bytes = {0};
 	SJ_TRY(sj_go_memory_read(search->memory, addr, size, &bytes));
 	struct sj_cursor data = sj_elf_cursor(elf, bytes.at, bytes.count);
-	sj_take(&data, -addr % search->word_size);
+	sj_take(&data, sj_padding(addr, search->word_size));
 	for (; sj_cursor_left(&data) && !search->found; sj_take(&data, search->word_size)) {
 		if (!take_slices(search, data))
 			continue;

@@ -1,5 +1,7 @@
 #include "io/go/tables.h"
 
+#include "base/arithmetic.h"
+
 enum {
 	CALLS_TABLE = 2,    // among a function's further pc-value tables
 	CALL_TREE_DATA = 3, // among its data
@@ -103,7 +105,7 @@ static uint64_t take_call_tree(const struct sj_go_tables *tables, struct sj_curs
 {
 	size_t size = field_size(tables),
 	       offset = (size_t)(data->at - part_from(tables, SJ_GO_FUNCTIONS, 0).at);
-	sj_take(data, -offset % size + CALL_TREE_DATA * size);
+	sj_take(data, sj_padding(offset, size) + CALL_TREE_DATA * size);
 	uint64_t value = take_field(tables, data);
 	if (tables->module.layout == SJ_GO_1_16)
 		return value;
@@ -185,7 +187,7 @@ bool sj_go_walk_next(struct sj_go_walk *walk)
 	if (walk->is_damaged || !length)
 		return false;
 	walk->steps.at = step.at;
-	walk->value = (int32_t)((uint32_t)walk->value + (change >> 1 ^ -(change & 1)));
+	walk->value = (int32_t)((uint32_t)walk->value + (uint32_t)sj_from_zigzag(change));
 	walk->end += length;
 	return true;
 }

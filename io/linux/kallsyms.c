@@ -141,8 +141,9 @@ static void bound(sj_symbols *symbols)
 			group.owner = SJ_MIN(group.owner, symbols->at[first - 1].owner);
 		}
 		uint64_t size = next ? next->start - group.start : UINT64_MAX;
+		uint64_t rest_of_page = SJ_KERNEL_PAGE - group.start % SJ_KERNEL_PAGE;
 		if (!reaches(&group, next))
-			size = SJ_MIN(size, 2 * SJ_KERNEL_PAGE - group.start % SJ_KERNEL_PAGE);
+			size = SJ_MIN(size, rest_of_page + SJ_KERNEL_PAGE);
 		for (size_t i = first; i < end; i++)
 			symbols->at[i].size = size;
 		following = group;

@@ -2,6 +2,7 @@
 // this in its header and footer; a pipe sends it as records.
 #pragma once
 
+#include "base/arithmetic.h"
 #include "base/strings.h"
 #include "io/perf/event_type.h"
 
@@ -57,7 +58,7 @@ static inline const struct sj_perf_event_type *
 sj_perf_event_type_by_id(const struct sj_perf_meta *meta, uint64_t id)
 {
 	uint64_t number = meta->event_types.count > 1 ? sj_map_get(&meta->event_type_by_id, id) : 0;
-	return meta->event_types.count ? meta->event_types.at[number - (number > 0)] : NULL;
+	return meta->event_types.count ? meta->event_types.at[sj_decrement_to_zero(number)] : NULL;
 }
 
 // The event type of a sample, or NULL. All samples of one recording have their id in the same

@@ -2,6 +2,7 @@
 
 #include <sys/sysmacros.h>
 
+#include "base/arithmetic.h"
 #include "base/result.h"
 
 enum {
@@ -116,8 +117,8 @@ bool sj_perf_change_parse(struct sj_perf_record record, struct sj_perf_change *c
 	}
 	if (record.type == SJ_PERF_MMAP2)
 		take_file_identity(&record, change);
-	if (change->start)
-		change->length = SJ_MIN(change->length, -change->start);
+	if (change->length && sj_range_wraps(change->start, change->length))
+		change->length = UINT64_MAX - change->start + 1;
 	change->name = sj_take_string(body);
 	return !body->overrun;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "base/arithmetic.h"
 #include "io/effort.h"
 #include "io/file.h"
 #include "io/inflate.h"
@@ -117,7 +118,7 @@ static enum symjet_result take_texts(struct scratch *scratch, struct sj_cursor *
 
 static uint32_t add_difference(uint32_t before, uint64_t difference)
 {
-	return before + (uint32_t)(difference >> 1 ^ -(difference & 1));
+	return before + (uint32_t)sj_from_zigzag(difference);
 }
 
 static enum symjet_result take_nodes(const struct scratch *scratch, struct sj_cursor *from,

@@ -1,5 +1,6 @@
 #include "io/unwind/x86_code.h"
 
+#include "base/arithmetic.h"
 #include "io/unwind/code_window.h"
 
 // Registers, as instructions number them. MEMORY stands for an operand that is no register.
@@ -33,7 +34,7 @@ static struct operands take_operands(struct decoder *decoder)
 static int64_t take_constant(struct decoder *decoder, bool is_byte)
 {
 	if (is_byte)
-		return (int64_t)(sj_take_u8(&decoder->rest) ^ 0x80) - 0x80;
+		return sj_sign_extend(sj_take_u8(&decoder->rest), 8);
 	return (int32_t)sj_take_u32(&decoder->rest);
 }
 
