@@ -9,13 +9,13 @@ from .result import Failed
 def names_only(path: Path, copy: Path) -> Path:
     """Gives `copy`, or `path` itself if binutils cannot make one.
 
-    The notes go too, since a build-id would lead the commands to the DWARF in /usr/lib/debug.
+    The build-id goes too, since it would lead the commands to the DWARF in /usr/lib/debug.
     """
     if not shutil.which("objcopy"):
         return path
     try:
         Command(["objcopy", "--strip-debug", "--remove-section=.gnu_debuglink",
-                 "--remove-section=.note*", path, copy]).output()
+                 "--remove-section=.note.gnu.build-id", path, copy]).output()
     except Failed:
         return path
     return copy
