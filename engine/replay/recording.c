@@ -206,6 +206,7 @@ static enum symjet_result replay_on(struct symjet_engine *engine, struct run *ru
 {
 	SJ_TRY(sj_retire_all(engine));
 	run->recording->replayed = true;
+	run->recording->intake.timeline.has_threads = run->replay.threads > 1;
 	struct sj_perf_reader *reader = &run->recording->intake.reader;
 	SJ_TRY(sj_perf_reader_share(reader, run->replay.threads));
 	for (unsigned i = 0; i < run->replay.threads; i++)

@@ -1,5 +1,6 @@
 #include "engine/replay/survey.h"
 
+#include "engine/sync/threads.h"
 #include "io/perf/scan.h"
 
 struct pass {
@@ -117,6 +118,23 @@ static enum symjet_result ensure_done(struct sj_survey *survey)
 		sj_survey_deinit(survey);
 	survey->is_done = result == SYMJET_OK;
 	return result;
+}
+
+static void *run_surveyor(void *survey)
+{
+	(void)ensure_done(survey);
+	return NULL;
+}
+
+void sj_surveyor_start(struct sj_surveyor *surveyor, struct sj_survey *survey)
+{
+	surveyor->is_running = !sj_thread_start(&surveyor->thread, run_surveyor, survey, false);
+}
+
+void sj_surveyor_join(struct sj_surveyor *surveyor)
+{
+	if (surveyor->is_running)
+		pthread_join(surveyor->thread, NULL);
 }
 
 enum symjet_result sj_survey_kernel_maps(struct sj_survey *survey, const sj_kernel_maps **maps)

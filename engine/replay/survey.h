@@ -31,6 +31,16 @@ struct sj_survey {
 
 void sj_survey_deinit(struct sj_survey *survey);
 
+// A thread that makes the pass before the first question. Until it is joined, nobody may use the
+// survey or advance its reader. If it fails, that question makes the pass again.
+struct sj_surveyor {
+	pthread_t thread;
+	bool is_running;
+};
+
+void sj_surveyor_start(struct sj_surveyor *surveyor, struct sj_survey *survey);
+void sj_surveyor_join(struct sj_surveyor *surveyor); // accepts a zeroed one
+
 // The maps of the kernel and its modules, wherever in the recording they are.
 enum symjet_result sj_survey_kernel_maps(struct sj_survey *survey, const sj_kernel_maps **maps);
 

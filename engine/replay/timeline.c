@@ -118,6 +118,40 @@ static enum symjet_result install_kernel(struct sj_timeline *timeline,
 	return SYMJET_OK;
 }
 
+// A program's end matters only to a perf map on this machine, and takes a survey to find.
+static bool needs_end(struct sj_timeline *timeline, uint32_t pid)
+{
+	if (timeline->engine->site.paths.symfs ||
+	    timeline->source.machine == SYMJET_OTHER_MACHINE ||
+	    !timeline->survey.reader->file.is_seekable || pid == timeline->has_no_perf_map)
+		return false;
+	char path[SJ_PATH_MAX];
+	if (timeline->survey.is_done || !access(sj_path(path, "/tmp/perf-%u.map", pid), F_OK))
+		return true;
+	timeline->has_no_perf_map = pid;
+	return false;
+}
+
+static bool will_need_survey(struct sj_timeline *timeline)
+{
+	SJ_EACH (event, &timeline->events)
+		if (event->kind == SYMJET_EVENT_MAP && needs_end(timeline, event->pid))
+			return !timeline->survey.is_done;
+	return false;
+}
+
+static enum symjet_result prepare_kernel(struct sj_timeline *timeline,
+					 struct sj_prepared_kernel *prepared)
+{
+	// kallsyms and a survey each take tens of milliseconds, so they are read side by side.
+	SJ_AUTO(sj_surveyor_join) struct sj_surveyor surveyor = {0};
+	if (timeline->has_threads && will_need_survey(timeline))
+		sj_surveyor_start(&surveyor, &timeline->survey);
+	SJ_TRY(sj_kernel_plan_init(&prepared->plan, &timeline->engine->site.paths,
+				   &timeline->kernel.evidence, &timeline->kernel.files));
+	return sj_kernel_make_tables(timeline->engine, prepared);
+}
+
 static enum symjet_result plan_kernel(struct sj_timeline *timeline)
 {
 	struct sj_recorded_kernel *kernel = &timeline->kernel;
@@ -127,25 +161,16 @@ static enum symjet_result plan_kernel(struct sj_timeline *timeline)
 	if (kernel->state == SJ_KERNEL_POSTPONED)
 		return SYMJET_OK;
 	SJ_AUTO(sj_prepared_kernel_deinit) struct sj_prepared_kernel prepared = {0};
-	SJ_TRY(sj_kernel_plan_init(&prepared.plan, &timeline->engine->site.paths, &kernel->evidence,
-				   &kernel->files));
-	SJ_TRY(sj_kernel_make_tables(timeline->engine, &prepared));
+	SJ_TRY(prepare_kernel(timeline, &prepared));
 	return install_kernel(timeline, &prepared);
 }
 
-// A program's end matters only to a perf map on this machine, and takes a survey to find.
 static enum symjet_result find_end(struct sj_timeline *timeline, uint32_t pid,
 				   struct sj_event_detail *detail)
 {
-	if (timeline->engine->site.paths.symfs ||
-	    timeline->source.machine == SYMJET_OTHER_MACHINE ||
-	    !timeline->survey.reader->file.is_seekable || pid == timeline->has_no_perf_map)
-		return SYMJET_OK;
-	char path[SJ_PATH_MAX];
-	if (timeline->survey.is_done || !access(sj_path(path, "/tmp/perf-%u.map", pid), F_OK))
-		return sj_survey_end(&timeline->survey, pid, detail->mapped_by, &detail->ended);
-	timeline->has_no_perf_map = pid;
-	return SYMJET_OK;
+	return needs_end(timeline, pid)
+		       ? sj_survey_end(&timeline->survey, pid, detail->mapped_by, &detail->ended)
+		       : SYMJET_OK;
 }
 
 static enum symjet_result apply(struct sj_timeline *timeline)

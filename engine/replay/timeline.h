@@ -19,6 +19,7 @@ struct sj_timeline {
 	struct symjet_engine *engine;
 	const struct sj_perf_meta *meta;
 	bool without_maps;
+	bool has_threads; // the replay may use more than one
 	struct sj_survey survey;
 	size_t epilogue_applied; // how many of its changes
 	uint64_t epilogue_due;   // the time of the next
