@@ -213,7 +213,9 @@ enum line_kind address_line_parse(const struct address_syntax *syntax, struct sj
 				  struct address_line *line)
 {
 	*line = (struct address_line){0};
-	sj_text_take(&text, "\xef\xbb\xbf");
+	// A program that saves a file again may add a second byte-order mark.
+	while (sj_text_take(&text, "\xef\xbb\xbf"))
+		continue;
 	struct sj_text trimmed = text, words[MAX_WORDS];
 	sj_text_trim(&trimmed);
 	if (holds(trimmed, "\r"))

@@ -41,6 +41,10 @@ class Lines(TextTest):
             "#0  0x11100 in ?? ()", "    #3 0x11100 in work /src/a.c:3:5",
             "#7 11000\n#11000\n11100")], ["work", "main"])
 
+    def test_a_byte_order_mark_may_be_doubled(self):
+        self.assert_reads(["\ufeff\ufeff" + text for text in (
+            "11100\n", "\r\n11100\n", "addr,count\n11100,11000\n")], ["work"])
+
     def test_decimal_addresses_may_be_signed_or_saved_as_doubles(self):
         text = f"{0xffffffff81000100}\n{0xffffffff81000200 - 2**64}\n[<ffffffff81000100>]\n"
         self.assert_reads([text], ["schedule", "idle", "schedule"], "--vmlinux vmlinux --radix 10")

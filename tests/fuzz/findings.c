@@ -48,4 +48,5 @@ static void write_endless_names(void)
 void write_findings(void)
 {
 	write_endless_names();
+	seed_text("address_text", "crash-only-byte-order-marks", "\xef\xbb\xbf\xef\xbb\xbf\r\n");
 }
