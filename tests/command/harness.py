@@ -1,5 +1,6 @@
 """Runs the command in a directory of fixtures. Meson names both programs in the environment."""
 import os
+import resource
 import subprocess
 import tempfile
 import unittest
@@ -46,6 +47,13 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(done.returncode, status, self.errors)
         self.assertRegex(self.errors, r"\A(symjet: [^\x00-\x1f]*\n)*\Z")
         return done.stdout
+
+    def run_out_of_room(self, arguments, file_size):
+        """Must fail under a cap on files. The cap would cut gcov's files, so they go aside."""
+        self.run_bytes(
+            arguments, status=1,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size)),
+            env={**os.environ, "GCOV_PREFIX": "gcov", "GCOV_ERROR_FILE": os.devnull})
 
     def lines(self, arguments, stdin=b"", status=0):
         return self.run_bytes(arguments, stdin, status).decode().splitlines()

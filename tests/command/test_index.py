@@ -1,5 +1,4 @@
 """The verb index. tests/stored.c tests the indexes themselves."""
-import resource
 import shutil
 from pathlib import Path
 
@@ -48,8 +47,7 @@ class Index(CommandTest):
         self.assert_said("no ELF file")
 
     def test_a_failed_write_leaves_no_part_of_a_file(self):
-        self.run_bytes("index -o out lib/app", status=1,
-                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40, 40)))
+        self.run_out_of_room("index -o out lib/app", 40)
         self.assertEqual(contents("out"), {})
 
     def test_info_tells_of_an_index(self):

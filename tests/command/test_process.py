@@ -2,7 +2,6 @@
 import fcntl
 import os
 import pty
-import resource
 import select
 import signal
 import subprocess
@@ -132,8 +131,7 @@ class OutputFile(CommandTest):
         self.assert_said("absent/out")
 
     def test_failed_write_leaves_nothing(self):
-        self.run_bytes(f"resolve long.data -o {self.path}", status=1,
-                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
+        self.run_out_of_room(f"resolve long.data -o {self.path}", 999)
         self.assert_untouched()
 
     def test_signal_leaves_nothing(self):
