@@ -64,7 +64,7 @@ def _sample_columns(recording: int | None, samples: Any) -> list[Any]:
 
 
 class Recording:
-    """A perf.data file, pipe or directory, which is read once, a batch ahead of its reader.
+    """A perf.data file, pipe or directory, which is read once, at most two batches ahead.
 
     `source` is a path, a descriptor or a binary file; the last two stay open. An `engine` says
     where files are, and forgets its processes and kernel. Without `kallsyms` or `vmlinux`, the

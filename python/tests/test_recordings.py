@@ -173,11 +173,15 @@ class Recordings(Case):
                 recording = symjet.Recording(self.path, batch_frames=1, threads=1, engine=engine)
                 reader = recording.batches()
                 first = reader.read_next_batch()
+                time.sleep(0.1)  # lets it get as far ahead as it will
                 if is_closed:
                     recording.close()
                     self.assertRaisesRegex(ValueError, "closed", reader.read_next_batch)
                 del recording, reader
-                self.assertLess(engine.stats().frames["ok"], sum(map(len, self.names)) / 3)
+                # Three batches of about one size are named: ours, one that waits, and the next.
+                limit = 3.5 * sum(map(len, self.names[:len(first)]))
+                self.assertLess(limit, sum(map(len, self.names)), "the recording is too short")
+                self.assertLess(engine.stats().frames["ok"], limit)
                 self.assertEqual(descriptors(), before)
                 self.assert_names(first, self.names[:len(first)])
                 again = symjet.Recording(self.path, engine=engine).batches().read_all()
