@@ -24,6 +24,12 @@ MAPS = """7f0000000000-7f0000001000 r-xp 00001000 08:01 0 /lib/app
 """
 
 
+def capped(kind, value):
+    """Options for a run under a resource limit. That would cut gcov's files, so they go aside."""
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (value, value)),
+            "env": {**os.environ, "GCOV_PREFIX": "gcov", "GCOV_ERROR_FILE": os.devnull}}
+
+
 class CommandTest(unittest.TestCase):
     maxDiff = 2000
 
@@ -47,13 +53,6 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(done.returncode, status, self.errors)
         self.assertRegex(self.errors, r"\A(symjet: [^\x00-\x1f]*\n)*\Z")
         return done.stdout
-
-    def run_out_of_room(self, arguments, file_size):
-        """Must fail under a cap on files. The cap would cut gcov's files, so they go aside."""
-        self.run_bytes(
-            arguments, status=1,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size)),
-            env={**os.environ, "GCOV_PREFIX": "gcov", "GCOV_ERROR_FILE": os.devnull})
 
     def lines(self, arguments, stdin=b"", status=0):
         return self.run_bytes(arguments, stdin, status).decode().splitlines()

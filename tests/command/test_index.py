@@ -1,8 +1,9 @@
 """The verb index. tests/stored.c tests the indexes themselves."""
+import resource
 import shutil
 from pathlib import Path
 
-from harness import CommandTest
+from harness import CommandTest, capped
 
 PAIRS = "--input-format build-id --from objdump --debug-dir out"
 
@@ -47,7 +48,7 @@ class Index(CommandTest):
         self.assert_said("no ELF file")
 
     def test_a_failed_write_leaves_no_part_of_a_file(self):
-        self.run_out_of_room("index -o out lib/app", 40)
+        self.run_bytes("index -o out lib/app", status=1, **capped(resource.RLIMIT_FSIZE, 40))
         self.assertEqual(contents("out"), {})
 
     def test_info_tells_of_an_index(self):

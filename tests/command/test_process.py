@@ -2,6 +2,7 @@
 import fcntl
 import os
 import pty
+import resource
 import select
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import termios
 import time
 from pathlib import Path
 
-from harness import HANG_SECONDS, CommandTest
+from harness import HANG_SECONDS, CommandTest, capped
 
 
 class Streams(CommandTest):
@@ -131,7 +132,8 @@ class OutputFile(CommandTest):
         self.assert_said("absent/out")
 
     def test_failed_write_leaves_nothing(self):
-        self.run_out_of_room(f"resolve long.data -o {self.path}", 999)
+        self.run_bytes(f"resolve long.data -o {self.path}", status=1,
+                       **capped(resource.RLIMIT_FSIZE, 999))
         self.assert_untouched()
 
     def test_signal_leaves_nothing(self):

@@ -9,17 +9,14 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import HANG_SECONDS, SYMJET, CommandTest
+from harness import HANG_SECONDS, SYMJET, CommandTest, capped
 
 SANITIZED = os.environ.get("SYMJET_SANITIZED") == "1"
 
 
 def run_capped(arguments, kind, value, stdin=b""):
-    """A cap would cut the files of a build for coverage, so it gets nowhere to write them."""
-    return subprocess.run(
-        [SYMJET, *arguments.split()], input=stdin, capture_output=True, timeout=HANG_SECONDS,
-        preexec_fn=lambda: resource.setrlimit(kind, (value, value)),
-        env={**os.environ, "GCOV_PREFIX": os.devnull})
+    return subprocess.run([SYMJET, *arguments.split()], input=stdin, capture_output=True,
+                          timeout=HANG_SECONDS, **capped(kind, value))
 
 
 class FaultTest(CommandTest):
