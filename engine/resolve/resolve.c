@@ -284,10 +284,10 @@ static void look_up_again(struct resolution *resolution, struct sj_wait_group *g
 static enum symjet_result finish_without_waiting(struct resolution *resolution,
 						 struct sj_wait_group *group)
 {
-	SJ_TRY(sj_object_request(group->object, true));
 	sj_rcu_read_lock();
 	bool has_table = sj_object_has_table(group->object);
 	sj_rcu_read_unlock();
+	SJ_TRY(sj_object_request(group->object, true));
 	if (has_table)
 		look_up_again(resolution, group);
 	for (size_t row; sj_waiting_next(&resolution->waiting, group, &row);) {
